@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(tpczip VERSION 1.0.0 DESCRIPTION "Compression of ALICE TPC clusters" LANGUAGES C CXX)
+
+option(TPCZIP_BUILD_TESTS "Build the tests" ON)
+option(TPCZIP_BUILD_PERF "Build the benchmarks" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+add_compile_options(-Wall -Wextra)
+
+find_package(Kokkos 4.5 REQUIRED)
+find_package(KokkosKernels REQUIRED)
+
+foreach(part IN ITEMS core io config app)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt")
+    add_subdirectory(${part})
+  endif()
+endforeach()
+if(TPCZIP_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(TPCZIP_BUILD_PERF AND EXISTS "${PROJECT_SOURCE_DIR}/perf/CMakeLists.txt")
+  add_subdirectory(perf)
+endif()

@@ -1,0 +1,10 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+add_library(tpczip_core STATIC ${sources})
+add_library(tpczip::core ALIAS tpczip_core)
+set_target_properties(tpczip_core PROPERTIES EXPORT_NAME core POSITION_INDEPENDENT_CODE ON)
+target_compile_features(tpczip_core PUBLIC cxx_std_20)
+# The private headers in src/ are visible inside this build and are never installed.
+target_include_directories(tpczip_core PUBLIC
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${CMAKE_CURRENT_SOURCE_DIR}/src>"
+  $<INSTALL_INTERFACE:include>)
+target_link_libraries(tpczip_core PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels)

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tpczip/settings.hpp"
+
+namespace tpczip {
+
+/// The id of the track model that `compress` uses.
+inline constexpr std::uint32_t kTrackModel = 1;
+
+/// The bits of `FrameHeader::nCompressionModes`.
+inline constexpr std::uint32_t kModeTruncate = 1;
+inline constexpr std::uint32_t kModeDifferences = 2;
+inline constexpr std::uint32_t kModeTrackModel = 4;
+
+/// What a column has one entry for. There is a residual for each attached cluster but a track's first.
+enum class Length : std::uint8_t { track, attached, residual, unattached, row };
+
+/// All that describes a compressed frame, apart from its columns.
+struct FrameHeader {
+  std::uint64_t nTracks = 0;
+  std::uint64_t nAttachedClusters = 0;
+  std::uint64_t nUnattachedClusters = 0;
+  std::uint64_t nInputClusters = 0;
+  std::uint64_t nRejectedClusters = 0;
+  std::uint64_t digest = 0;
+  float solenoidBz = 0;
+  std::int32_t maxTimeBin = 0;
+  std::uint32_t nCompressionModes = 0;
+  std::uint32_t trackModel = 0;  ///< 0 for none.
+  SortOrder sortOrder = SortOrder::none;
+  Rejection rejection = Rejection::none;
+  float rejectQPtB5 = 0;
+  std::uint32_t bitsCharge = 0;
+  std::uint32_t bitsWidth = 0;
+  /// False where another program made the columns: the five settings above then mean nothing.
+  bool settingsKnown = true;
+
+  bool operator==(const FrameHeader&) const = default;
+
+  [[nodiscard]] std::uint64_t nStoredClusters() const { return nAttachedClusters + nUnattachedClusters; }
+
+  [[nodiscard]] std::uint64_t count(Length length) const {
+    switch (length) {
+      case Length::track:
+        return nTracks;
+      case Length::attached:
+        return nAttachedClusters;
+      case Length::residual:
+        return nAttachedClusters - nTracks;
+      case Length::unattached:
+        return nUnattachedClusters;
+      case Length::row:
+        break;
+    }
+    return kSectorRows;
+  }
+};
+
+/// Throws unless the counts add up and are within the limits, and the modes and the track model are known.
+void checkHeader(const FrameHeader& header);
+
+}  // namespace tpczip

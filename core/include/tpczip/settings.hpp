@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace tpczip {
+
+inline constexpr std::uint32_t kSectors = 36;
+inline constexpr std::uint32_t kRows = 152;
+inline constexpr std::uint32_t kSectorRows = kSectors * kRows;
+
+inline constexpr std::uint64_t kMaxClusters = std::uint64_t{1} << 30;
+inline constexpr std::uint64_t kMaxHits = std::uint64_t{1} << 30;
+inline constexpr std::uint64_t kMaxTracks = std::uint64_t{1} << 26;
+
+/// The order of a row's unattached clusters. The numbers are O2's.
+enum class SortOrder : std::uint8_t { time = 0, pad = 1, zTimePad = 2, zPadTime = 3, none = 4 };
+
+/// Which clusters are dropped. The numbers are O2's.
+enum class Rejection : std::uint8_t {
+  none = 0,
+  A = 1,  ///< Those of loopers, of tracks below the momentum cut, of secondary legs and at high inclination.
+  B = 2,  ///< Also all that no track claims.
+};
+
+/// The shape of the kernels. Every shape gives the same bytes on every back end.
+enum class Kernels : std::uint8_t { automatic, host, team };
+
+/// The defaults lose data: lossless is `truncate = false` with `rejection = Rejection::none`.
+struct CompressionSettings {
+  bool truncate = true;     ///< Keep only `chargeBits` and `widthBits` significant bits.
+  bool differences = true;  ///< Sort the rows and store steps.
+  bool trackModel = true;   ///< Store the clusters of tracks as residuals.
+  SortOrder sortOrder = SortOrder::time;
+  Rejection rejection = Rejection::A;
+  float rejectQPtB5 = 20;        ///< The cut on |qPt|, scaled to a field of 5 kG.
+  std::uint32_t chargeBits = 4;  ///< 0 to 16; 0 keeps all.
+  std::uint32_t widthBits = 3;   ///< 0 to 16; 0 keeps all.
+};
+
+/// Cuts on decoded clusters. The defaults keep all.
+struct Filters {
+  bool noiseBursts = false;
+  std::optional<std::vector<std::uint32_t>> sectors;
+  std::uint32_t timeFrom = 0;  ///< Keeps time >= this, in time bins.
+  std::uint32_t timeCut = 0;   ///< If not 0, keeps time < this, in time bins.
+  std::optional<std::uint32_t> qTotCut;
+  std::optional<std::uint32_t> qMaxCut;
+  std::optional<std::uint32_t> singlePadQMaxCut;
+  std::optional<std::uint32_t> singleTimeQMaxCut;
+
+  bool operator==(const Filters&) const = default;
+  [[nodiscard]] bool any() const { return *this != Filters{}; }
+};
+
+struct DecompressionSettings {
+  bool withTracks = false;  ///< Also give the stored tracks and their hits. An error with any filter.
+  Filters filters;
+};
+
+}  // namespace tpczip

@@ -1,0 +1,22 @@
+#include "support/testing_switches.hpp"
+
+#include <cstdlib>
+
+namespace tpczip::detail {
+namespace {
+
+int numberInEnvironment(const char* name) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? static_cast<int>(std::strtol(text, nullptr, 10)) : 0;
+}
+
+}  // namespace
+
+TestingSwitches& testingSwitches() {
+  static TestingSwitches switches{numberInEnvironment("TPCZIP_TEST_SEPARATE_MIRRORS") != 0,
+                                  numberInEnvironment("TPCZIP_TEST_BASELINE_CPU") != 0,
+                                  numberInEnvironment("TPCZIP_TEST_TEAM_SIZE")};
+  return switches;
+}
+
+}  // namespace tpczip::detail

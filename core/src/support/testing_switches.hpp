@@ -1,0 +1,18 @@
+#pragma once
+
+namespace tpczip::detail {
+
+/// Ways to make a CPU run take the paths of other hardware. None changes a result.
+struct TestingSwitches {
+  /// TPCZIP_TEST_SEPARATE_MIRRORS=1: mirrors are copies, and reused memory is poisoned, so a forgotten copy shows.
+  bool separateMirrors = false;
+  /// TPCZIP_TEST_BASELINE_CPU=1: no instructions beyond those that the build assumes.
+  bool baselineCpu = false;
+  /// TPCZIP_TEST_TEAM_SIZE=N: the threads in a team of the `team` kernels. 0 lets the back end choose.
+  int teamSize = 0;
+};
+
+/// Read from the environment at the first call. Tests may change it between calls of the library.
+TestingSwitches& testingSwitches();
+
+}  // namespace tpczip::detail
