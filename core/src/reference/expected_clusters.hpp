@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "tpczip/frame.hpp"
+#include "tpczip/header.hpp"
+#include "tpczip/settings.hpp"
+
+namespace tpczip::detail {
+
+/// The clusters that must come back from a frame, worked out in plain serial code. Needs one bit a cluster.
+class ExpectedClusters {
+ public:
+  /// `original` must outlive this. Throws Error for a frame or settings that `compress` must refuse.
+  ExpectedClusters(const HostFrame& original, const CompressionSettings& settings);
+
+  /// Those of row `sector * kRows + row` that survive rejection, truncated and in canonical order.
+  [[nodiscard]] std::vector<Cluster> row(std::uint32_t sectorRow) const;
+
+  [[nodiscard]] std::uint64_t nRejected() const { return nRejected_; }
+
+ private:
+  const HostFrame* original_;
+  CompressionSettings settings_;
+  std::vector<std::uint64_t> rowStart_;
+  std::vector<bool> rejected_;
+  std::uint64_t nRejected_ = 0;
+};
+
+/// The settings that a frame was compressed with. Where they are unknown, those that lose nothing.
+CompressionSettings settingsOf(const FrameHeader& header);
+
+}  // namespace tpczip::detail
