@@ -1,0 +1,82 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tpczip/columns.hpp"
+#include "tpczip/frame.hpp"
+#include "tpczip/io.hpp"
+
+namespace tpczip {
+
+enum class FileKind : std::uint8_t { clusters, compressed };
+enum class Encoding : std::uint8_t { columns, ans };
+
+/// A frame of a cluster file, as its metadata gives it.
+struct ClusterFrameInfo {
+  FrameShape shape;
+  float solenoidBz = 0;
+  std::int32_t maxTimeBin = 0;
+  std::uint64_t scratchBytes = 0;  ///< The most memory that `read` takes beside the frame, and frees again.
+};
+
+/// A frame of a compressed file, as its metadata gives it.
+struct CompressedFrameInfo {
+  FrameHeader header;
+  Encoding encoding = Encoding::columns;
+  bool verified = false;
+  std::uint64_t ansBytes = 0;      ///< 0 with the encoding `columns`.
+  std::uint64_t scratchBytes = 0;  ///< The most memory that `read` takes beside the frame, and frees again.
+};
+
+struct DatasetInfo {
+  std::string name;  ///< Below the frame, such as `clusters/time`, `qTotU` or `ans`.
+  std::uint64_t entries = 0;
+  std::uint64_t storedBytes = 0;
+};
+
+namespace detail {
+struct ReaderState;
+}
+
+/// An open cluster file or compressed file. Each frame is checked when it is asked for, so that a damaged frame does
+/// not keep the others from being read. Asking for the wrong kind or encoding of frame is an Error.
+class FileReader {
+ public:
+  explicit FileReader(const std::filesystem::path& path, IoOptions options = {});
+  FileReader(const FileReader&) = delete;
+  FileReader& operator=(const FileReader&) = delete;
+  FileReader(FileReader&&) noexcept;
+  FileReader& operator=(FileReader&&) noexcept;
+  ~FileReader();
+
+  [[nodiscard]] FileKind kind() const;
+  /// The frames' names in natural order: `tf2` comes before `tf10`.
+  [[nodiscard]] const std::vector<std::string>& frames() const;
+  /// Such as "tpczip 1.0.0". Empty if another program wrote the file.
+  [[nodiscard]] std::string writerVersion() const;
+  [[nodiscard]] std::optional<SourceRecord> source() const;
+
+  // These read metadata alone, and check the format's limits, so that a frame can be refused before it is allocated.
+  [[nodiscard]] ClusterFrameInfo clusterInfo(const std::string& name) const;
+  [[nodiscard]] CompressedFrameInfo compressedInfo(const std::string& name) const;
+  /// The datasets of a frame that the format names.
+  [[nodiscard]] std::vector<DatasetInfo> datasets(const std::string& name) const;
+
+  // These reuse the storage of their last argument; `exec` is only fenced before that storage grows.
+  void read(const ExecSpace& exec, const std::string& name, HostFrame& frame);
+  void read(const ExecSpace& exec, const std::string& name, HostCompressedFrame& compressed);
+  /// For the encoding `ans`. `decodeAns` takes these bytes and the header from `compressedInfo`.
+  void read(const ExecSpace& exec, const std::string& name, Bytes<MirrorSpace>& coded);
+
+  /// The part of the time in `read` that went to inflating, since the last call.
+  double takeInflateSeconds();
+
+ private:
+  friend class FileWriter;
+  std::shared_ptr<detail::ReaderState> state_;
+};
+
+}  // namespace tpczip

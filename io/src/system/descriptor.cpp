@@ -1,0 +1,70 @@
+#include "system/descriptor.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "tpczip/error.hpp"
+
+namespace tpczip::detail {
+namespace {
+
+struct stat statusOf(int descriptor) {
+  struct stat status = {};
+  if (fstat(descriptor, &status) != 0) failSystem("cannot get the size", errno);
+  return status;
+}
+
+}  // namespace
+
+void failSystem(const std::string& action, int code) {
+  throw Error(ErrorKind::io, action + ": " + std::generic_category().message(code));
+}
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+Descriptor Descriptor::openToRead(const std::filesystem::path& path) {
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (file.number_ < 0) failSystem("cannot open", errno);
+  const mode_t mode = statusOf(file.number_).st_mode;
+  if (S_ISDIR(mode)) throw Error(ErrorKind::io, "is a folder, not a file");
+  if (!S_ISREG(mode)) throw Error(ErrorKind::io, "is not a regular file");
+  return file;
+}
+
+std::uint64_t Descriptor::size() const { return static_cast<std::uint64_t>(statusOf(number_).st_size); }
+
+std::size_t Descriptor::readUpTo(std::uint64_t offset, void* bytes, std::size_t size) const {
+  std::size_t done = 0;
+  while (done < size) {
+    const ssize_t count =
+        pread(number_, static_cast<char*>(bytes) + done, size - done, static_cast<off_t>(offset + done));
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) failSystem("cannot read", errno);
+    if (count > 0) done += static_cast<std::size_t>(count);
+  }
+  return done;
+}
+
+void Descriptor::read(std::uint64_t offset, void* bytes, std::size_t size) const {
+  if (readUpTo(offset, bytes, size) != size) {
+    throw Error(ErrorKind::badData, "is cut short: it ends before byte " + std::to_string(offset + size));
+  }
+}
+
+void Descriptor::write(std::uint64_t offset, const void* bytes, std::size_t size) const {
+  for (std::size_t done = 0; done < size;) {
+    const ssize_t count =
+        pwrite(number_, static_cast<const char*>(bytes) + done, size - done, static_cast<off_t>(offset + done));
+    if (count == 0) failSystem("cannot write", ENOSPC);
+    if (count < 0 && errno != EINTR) failSystem("cannot write", errno);
+    if (count > 0) done += static_cast<std::size_t>(count);
+  }
+}
+
+}  // namespace tpczip::detail

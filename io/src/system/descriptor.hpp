@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <utility>
+
+namespace tpczip::detail {
+
+/// Throws an I/O Error that reads "<action>: <the system's text for code>".
+[[noreturn]] void failSystem(const std::string& action, int code);
+
+/// Owns a file descriptor. The texts of its errors do not name the file.
+class Descriptor {
+ public:
+  explicit Descriptor(int number = -1) : number_(number) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  /// Refuses all but regular files, and does not wait for a pipe's writer.
+  static Descriptor openToRead(const std::filesystem::path& path);
+
+  [[nodiscard]] int number() const { return number_; }
+  [[nodiscard]] std::uint64_t size() const;
+
+  /// Gives the number of bytes read, which is less than `size` only at the file's end.
+  std::size_t readUpTo(std::uint64_t offset, void* bytes, std::size_t size) const;
+  /// Throws if the file ends first.
+  void read(std::uint64_t offset, void* bytes, std::size_t size) const;
+  void write(std::uint64_t offset, const void* bytes, std::size_t size) const;
+
+ private:
+  int number_;
+};
+
+}  // namespace tpczip::detail
