@@ -12,7 +12,7 @@ struct SimulationSettings {
   bool triggered = false;        ///< All collisions at time 0 and maxTimeBin = 0, whatever `occupancy` is.
   double gain = 1;               ///< Scales the charges of tracks; from 0.01 to 100.
   double noiseShare = 0.05;      ///< The share of clusters that no particle made, from 0 to 1.
-  double occupancy = 1;  ///< Clusters a time bin, in units of 5000; from 0.001 to 1000. Sets the frame's length.
+  double occupancy = 1;          ///< Collision rate, from 0.001 to 1000; 1 gives 5000 clusters a time bin.
 };
 
 /// Throws Error of kind badArgument or limit, which names the setting, unless all are in range.
