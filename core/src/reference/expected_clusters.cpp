@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <string>
 
 #include "frame/checks.hpp"
+#include "reference/range_checks.hpp"
 #include "reference/rows.hpp"
 
 namespace tpczip::detail {
@@ -16,27 +16,20 @@ constexpr std::uint32_t kOwnerField = 0x03FFFFFF;
 constexpr std::uint32_t kGoodLegBit = 0x10000000;
 constexpr std::uint32_t kHighInclinationBit = 0x04000000;
 constexpr std::uint8_t kFitRejectedBits = 0x60;
-constexpr std::uint32_t kFirstBadTime = 1U << 24;
-
-void checkBelow(const char* column, std::uint64_t index, const char* what, std::uint64_t value, std::uint64_t limit) {
-  if (value < limit) return;
-  failData(std::string(column) + ": entry " + std::to_string(index) + " has " + what + " " + std::to_string(value) +
-           ", which is not below " + std::to_string(limit));
-}
 
 void checkOriginal(const HostFrame& frame) {
   checkLengths(frame);
   if (!std::isfinite(frame.solenoidBz)) failData("solenoidBz: is not a finite number");
   const FrameShape shape = frame.shape();
-  for (std::size_t i = 0; i < shape.clusters; ++i) checkBelow("clusters/time", i, "time", frame.time(i), kFirstBadTime);
+  checkAllBelow("clusters/time", frame.time, kFirstBadTime);
   for (std::size_t i = 0; i < frame.attachment.size(); ++i) {
     const std::uint32_t word = frame.attachment(i);
-    if (word != 0) checkBelow("clusters/attachment", i, "owner", word & kOwnerField, shape.tracks);
+    if (word != 0) checkBelow("clusters/attachment: owner", i, word & kOwnerField, shape.tracks);
   }
   std::uint64_t nHits = 0;
   for (std::size_t track = 0; track < shape.tracks; ++track) nHits += frame.nHits(track);
-  checkLength("hits/cluster", shape.hits, nHits);
-  for (std::size_t i = 0; i < nHits; ++i) checkBelow("hits/cluster", i, "cluster", frame.hitCluster(i), shape.clusters);
+  checkSum("tracks/nHits", nHits, shape.hits);
+  checkAllBelow("hits/cluster", frame.hitCluster, shape.clusters);
 }
 
 bool rejectsOwner(const HostFrame& frame, std::size_t track, float cut) {

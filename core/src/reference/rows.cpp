@@ -1,9 +1,8 @@
 #include "reference/rows.hpp"
 
-#include <string>
 #include <tuple>
 
-#include "frame/checks.hpp"
+#include "reference/range_checks.hpp"
 
 namespace tpczip::detail::reference {
 
@@ -12,14 +11,10 @@ bool comesBefore(const Cluster& a, const Cluster& b) {
          std::tie(b.time, b.pad, b.sigmaTime, b.sigmaPad, b.qMax, b.qTot, b.flags);
 }
 
-std::vector<std::uint64_t> rowStarts(std::string_view column, const MirrorView<std::uint32_t>& counts,
-                                     std::uint64_t total) {
+std::vector<std::uint64_t> rowStarts(const char* column, const MirrorView<std::uint32_t>& counts, std::uint64_t total) {
   std::vector<std::uint64_t> starts{0};
   for (std::size_t row = 0; row < counts.size(); ++row) starts.push_back(starts.back() + counts(row));
-  if (starts.back() != total) {
-    failData(std::string(column) + ": adds up to " + std::to_string(starts.back()) + ", but there are " +
-             std::to_string(total) + " clusters");
-  }
+  checkSum(column, starts.back(), total);
   return starts;
 }
 
@@ -33,6 +28,16 @@ Cluster clusterAt(const HostFrame& frame, std::uint64_t index, std::uint32_t sec
           .flags = frame.flags(index),
           .sector = static_cast<std::uint8_t>(sectorRow / kRows),
           .row = static_cast<std::uint8_t>(sectorRow % kRows)};
+}
+
+void putCluster(const Cluster& cluster, const HostFrame& frame, std::uint64_t index) {
+  frame.time(index) = cluster.time;
+  frame.pad(index) = cluster.pad;
+  frame.sigmaTime(index) = cluster.sigmaTime;
+  frame.sigmaPad(index) = cluster.sigmaPad;
+  frame.qMax(index) = cluster.qMax;
+  frame.qTot(index) = cluster.qTot;
+  frame.flags(index) = cluster.flags;
 }
 
 }  // namespace tpczip::detail::reference

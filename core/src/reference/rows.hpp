@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 #include <vector>
 
 #include "tpczip/frame.hpp"
@@ -13,10 +12,11 @@ namespace tpczip::detail::reference {
 bool comesBefore(const Cluster& a, const Cluster& b);
 
 /// Where each row starts, and the total at the end. Throws unless the counts add up to `total`.
-std::vector<std::uint64_t> rowStarts(std::string_view column, const MirrorView<std::uint32_t>& counts,
-                                     std::uint64_t total);
+std::vector<std::uint64_t> rowStarts(const char* column, const MirrorView<std::uint32_t>& counts, std::uint64_t total);
 
 /// The cluster at `index`, which lies in row `sectorRow`.
 Cluster clusterAt(const HostFrame& frame, std::uint64_t index, std::uint32_t sectorRow);
+
+void putCluster(const Cluster& cluster, const HostFrame& frame, std::uint64_t index);
 
 }  // namespace tpczip::detail::reference
