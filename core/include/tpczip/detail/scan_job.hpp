@@ -71,7 +71,6 @@ struct ScanJob {
   }
 
   /// Hands the item to the consumer, and returns its inclusive prefix.
-  // NOLINTNEXTLINE(modernize-use-nodiscard)
   KOKKOS_FORCEINLINE_FUNCTION Value store(std::uint64_t index, const Value& exclusive, const Item& item) const {
     const ScanPrefix<Value> prefix{exclusive, op(exclusive, item.value)};
     if constexpr (kBareValues) {

@@ -9,7 +9,7 @@
 
 namespace tpczip::detail {
 
-// NOLINTNEXTLINE(performance-enum-size): GPUs have native atomics from 32 bits on.
+// GPUs have native atomics from 32 bits on.
 enum TileStatus : std::uint32_t { kTileNone = 0, kTileAggregate, kTilePrefix };
 
 template <class Value>

@@ -1,0 +1,12 @@
+# These link only under the preset `fuzz`. They are declared in every build so that clang-tidy sees them.
+add_custom_target(fuzzers)
+file(GLOB sources CONFIGURE_DEPENDS *_fuzzer.cpp)
+foreach(source IN LISTS sources)
+  get_filename_component(name "${source}" NAME_WE)
+  add_executable(${name} EXCLUDE_FROM_ALL "${source}")
+  target_include_directories(${name} PRIVATE ..)
+  target_compile_options(${name} PRIVATE -O1)
+  target_link_libraries(${name} PRIVATE tpczip::io tpczip_config)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers ${name})
+endforeach()
