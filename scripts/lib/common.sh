@@ -53,3 +53,5 @@ inspect_units() {
   flock build/inspect.lock scripts/build inspect --configure-only
   python3 scripts/lib/inspect_units.py --jobs "$(job_count)" "$@"
 }
+
+describe_commit() { git describe --always --dirty --abbrev=12 2> /dev/null || echo unknown; }

@@ -1,0 +1,13 @@
+# A project of its own: cmake -S examples -B build/examples -DCMAKE_PREFIX_PATH=<where tpczip is installed>
+cmake_minimum_required(VERSION 3.25)
+project(tpczip_examples CXX)
+
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(tpczip 1.0 REQUIRED)
+endif()
+
+add_executable(round_trip round_trip.cpp)
+target_link_libraries(round_trip PRIVATE tpczip::core)
+
+add_executable(compress_file compress_file.cpp)
+target_link_libraries(compress_file PRIVATE tpczip::io)

@@ -1,0 +1,56 @@
+from pathlib import Path
+
+from spack.package import conflicts, depends_on, variant, version
+from spack_repo.builtin.build_systems.cmake import CMakePackage
+from spack_repo.builtin.build_systems.cuda import CudaPackage
+from spack_repo.builtin.build_systems.rocm import ROCmPackage
+
+
+class Tpczip(CMakePackage, CudaPackage, ROCmPackage):
+    """Compression of ALICE TPC clusters into HDF5, on CPUs and GPUs."""
+
+    # The checkout that this recipe lies in.
+    git = Path(__file__).resolve().parents[5].as_uri()
+
+    version("main", branch="main")
+
+    variant("mpi", default=True, description="Spread jobs over MPI ranks")
+
+    conflicts("+cuda", when="+rocm", msg="a build has one GPU back end")
+    conflicts("cuda_arch=none", when="+cuda", msg="name the GPU, as in cuda_arch=90")
+    conflicts("amdgpu_target=none", when="+rocm", msg="name the GPU, as in amdgpu_target=gfx90a")
+
+    depends_on("c", type="build")
+    depends_on("cxx", type="build")
+    depends_on("cmake@3.25:", type="build")
+    depends_on("pkgconfig", type="build")
+    depends_on("cli11@2.1:", type="build")
+    depends_on("nlohmann-json@3.11:", type="build")
+    depends_on("googletest+gmock", type="test")
+    depends_on("hdf5@1.10.7:")
+    depends_on("libdeflate")
+    depends_on("xxhash@0.8:")
+    depends_on("mpi", when="+mpi")
+
+    depends_on("kokkos@4.5: cxxstd=20")
+    depends_on("kokkos-kernels@4.5:")
+    depends_on("kokkos+openmp~cuda~rocm", when="~cuda~rocm")
+    depends_on("kokkos@4.7.01:", when="+cuda ^cuda@13:")
+    for arch in CudaPackage.cuda_arch_values:
+        depends_on(f"kokkos+cuda+wrapper cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
+    for target in ROCmPackage.amdgpu_targets:
+        depends_on(f"kokkos+rocm amdgpu_target={target}", when=f"+rocm amdgpu_target={target}")
+
+    def cmake_args(self):
+        arguments = [
+            self.define_from_variant("TPCZIP_MPI", "mpi"),
+            self.define("TPCZIP_BUILD_TESTS", self.run_tests),
+            self.define("TPCZIP_BUILD_PERF", False),
+        ]
+        if self.spec.satisfies("+cuda"):
+            arguments.append(self.define("TPCZIP_BACK_END", "CUDA"))
+            arguments.append(self.define("CMAKE_CXX_COMPILER", self["kokkos"].kokkos_cxx))
+        if self.spec.satisfies("+rocm"):
+            arguments.append(self.define("TPCZIP_BACK_END", "HIP"))
+            arguments.append(self.define("CMAKE_CXX_COMPILER", self.spec["hip"].hipcc))
+        return arguments

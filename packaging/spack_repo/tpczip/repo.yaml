@@ -1,0 +1,3 @@
+repo:
+  namespace: tpczip
+  api: v2.0

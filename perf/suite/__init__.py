@@ -1,0 +1,1 @@
+"""The driver of the perf suite; see docs/perf-suite.md."""

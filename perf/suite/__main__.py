@@ -1,0 +1,142 @@
+"""Measures tpczip's speed and memory, and prints each target beside its figure. See docs/perf-suite.md."""
+
+from __future__ import annotations
+
+import argparse
+import datetime
+import os
+import platform
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from .compare import check_comparable, regressions
+from .measure import TIMED_PARTS, Bench, Settings
+from .plot import save_plot
+from .results import Results, measured_cases
+from .tables import print_results, print_table
+from .targets import all_targets
+
+PARTS = (*TIMED_PARTS, "memory")
+BRIEF = Settings(clusters=20_000, copies=10, sizes=[5_000, 40_000], stream_length=1 << 18, repetitions=1)
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError
+    return int(text)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/perf", description=__doc__)
+    add = parser.add_argument
+    add("--input", metavar="FILE", help="a cluster file, whose first frame is the base; default: simulated")
+    add("--clusters", type=positive, metavar="N", help="of the simulated base frame; default: 2 million")
+    add("--copies", type=positive, metavar="N", help="of the base frame in the repeated one; default: 10")
+    add("--sizes", type=positive, nargs="+", metavar="N", help="clusters a frame; default: 100 thousand to 72 million")
+    add("--threads", type=positive, nargs="+", metavar="N", help="default: 1, 2, 4, ... and all")
+    add("--kernels", choices=("auto", "host", "team"))
+    add("--repetitions", type=positive, metavar="N", help="samples a case, a third of them for slow parts; default: 9")
+    add("--only", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help=", ".join(PARTS))
+    add("--filter", default=".", metavar="REGEX", help="only the timed cases whose name matches")
+    add("--brief", action="store_true", help="tiny frames and one sample: shows only that the suite works")
+    add("-o", "--output", type=Path, default=Path("perf.json"), metavar="FILE", help="the plot goes beside it")
+    add("--compare", type=Path, metavar="BASE.json", help="exit with 1 if a case got slower or larger")
+    add("--plant-slowdown", metavar="TEXT", help="make cases with this in their name 30%% slower, to try --compare")
+    add("--show", type=Path, metavar="FILE", help="print and plot an earlier result, and measure nothing")
+    add("--launcher", metavar="COMMAND", help="starts N ranks when N is appended; default: 'mpirun -n'; '' for none")
+    add("--scratch", type=Path, metavar="FOLDER", help="for about 8 GB of files; default: the temporary folder")
+    add("--programs", type=Path, required=True, help=argparse.SUPPRESS)
+    add("--commit", default="unknown", help=argparse.SUPPRESS)
+    return parser.parse_args()
+
+
+def chosen_settings(arguments: argparse.Namespace) -> Settings:
+    defaults = BRIEF if arguments.brief else Settings()
+    given = {key: value for key, value in vars(arguments).items() if hasattr(defaults, key) and value is not None}
+    settings = replace(defaults, **given)
+    cores = len(os.sched_getaffinity(0))
+    threads = settings.threads or [cores, *(1 << power for power in range(cores.bit_length()))]
+    return replace(settings, threads=sorted({1, *threads}))
+
+
+def chosen_launcher(arguments: argparse.Namespace) -> list[str]:
+    if arguments.launcher is not None:
+        return shlex.split(arguments.launcher)
+    version = subprocess.check_output([arguments.programs / "tpczip", "--version"], text=True)
+    if not shutil.which("mpirun") or "with MPI" not in version:
+        return []
+    # Open MPI would refuse root, as in a container, and machines that it counts as one core.
+    allowances = ["OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1", "OMPI_MCA_rmaps_base_oversubscribe=1"]
+    return ["env", *allowances, "mpirun", "-n"]
+
+
+def processor() -> str:
+    name = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(encoding="utf-8"), re.MULTILINE)
+    return f"{name[1] if name else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
+
+
+def measure(bench: Bench, arguments: argparse.Namespace) -> Results:
+    results = Results(settings=asdict(bench.settings))
+    for key in arguments.only:
+        print(f"measuring {key}", file=sys.stderr, flush=True)
+        if key == "memory":
+            results.memory = bench.peak_memory()
+        elif measured_cases(part := bench.time_part(key, arguments.filter)):
+            results.parts[key] = part
+    if not results.parts and not results.memory:
+        raise ValueError(f"no case matches {arguments.filter!r}")
+    results.context = {
+        "commit": arguments.commit,
+        "date": datetime.datetime.now().astimezone().isoformat(timespec="seconds"),
+        "processor": processor(),
+        "input": bench.settings.input or "simulated",
+        **bench.describe(),
+    }
+    return results
+
+
+def show(results: Results, path: Path) -> None:
+    print_results(results)
+    try:
+        save_plot(results, path.with_suffix(".png"))
+        print(f"\nThe figures are in {path}, and their plot in {path.with_suffix('.png')}")
+    except ImportError:
+        print(f"\nThe figures are in {path}. Where Matplotlib is installed, --show plots them.")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.show:
+        show(Results.load(arguments.show), arguments.show)
+        return 0
+    settings = chosen_settings(arguments)
+    base = Results.load(arguments.compare) if arguments.compare else None
+    if base:
+        check_comparable(base, asdict(settings))
+        if arguments.compare.resolve() == arguments.output.resolve():
+            raise ValueError(f"{arguments.output}: the result would replace the base; choose another with -o")
+    with tempfile.TemporaryDirectory(prefix="tpczip-perf-", dir=arguments.scratch) as scratch:
+        launcher = chosen_launcher(arguments) if "commands" in arguments.only else []
+        bench = Bench(settings, arguments.programs, Path(scratch), launcher, arguments.plant_slowdown)
+        results = measure(bench, arguments)
+        results.save(arguments.output, [{**asdict(target), "met": target.met()} for target in all_targets(results)])
+        show(results, arguments.output)
+        if not base:
+            return 0
+        found = regressions(base, results, bench.time_part)
+    print_table(["regressions", "growth"], [[name, f"{factor - 1:+.0%}"] for name, factor in found.items()])
+    print(f"\n{len(found)} regressions against {arguments.compare}")
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(run(parse_arguments()))
+    except (OSError, ValueError, RuntimeError, re.error, subprocess.CalledProcessError) as error:
+        print(f"perf: {error}", file=sys.stderr)
+        sys.exit(2)

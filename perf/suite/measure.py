@@ -1,0 +1,137 @@
+"""Runs the benchmark program and the executable."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shlex
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .results import Part, Peak, read_google_benchmark
+
+TIMED_PARTS = ("codec", "stages", "sizes", "scan", "sorts", "peers", "commands")
+SLOW_PARTS = ("sizes", "commands")
+ENCODINGS = ("columns", "ans")
+FRAME_COUNTS = (5, 100)
+SMALL_FRAME = 500_000
+RANK_FILES = 4
+
+
+@dataclass
+class Settings:
+    """What is measured. Two runs can be compared if these agree."""
+
+    input: str | None = None
+    clusters: int = 2_000_000
+    copies: int = 10
+    sizes: list[int] = field(default_factory=lambda: [100_000, 2_000_000, 7_000_000, 72_000_000])
+    threads: list[int] = field(default_factory=list)
+    stream_length: int = 1 << 26
+    kernels: str = "auto"
+    repetitions: int = 9
+
+
+@dataclass
+class Bench:
+    settings: Settings
+    programs: Path
+    scratch: Path
+    launcher: list[str]
+    plant: str | None = None
+    context: dict[str, str] = field(default_factory=dict)
+
+    def time_part(self, name: str, pattern: str = ".") -> Part:
+        """Times the cases of a part that match, interleaved with its yardsticks."""
+        settings, report = self.settings, self.scratch / "report.json"
+        commands = self._commands(pattern) if name == "commands" else {}
+        threads = {"stages": [1], "commands": settings.threads[:2]}.get(name, settings.threads)
+        repetitions = (settings.repetitions + 2) // 3 if name in SLOW_PARTS else settings.repetitions
+        arguments = [
+            *("measure", name, "--kernels", settings.kernels, "--stream-length", settings.stream_length),
+            *("--copies", *sorted({1, settings.copies}), "--sizes", *settings.sizes, "--threads", *threads),
+            *(word for case, (_, line) in commands.items() for word in ("--commands", case, line)),
+            *(["--plant", self.plant] if self.plant else []),
+            f"--benchmark_filter=^yardstick/|{pattern}",
+            f"--benchmark_repetitions={repetitions}",
+            "--benchmark_enable_random_interleaving=true",
+            f"--benchmark_out={report}",
+        ]
+        self._call_program(arguments)
+        data = json.loads(report.read_text(encoding="utf-8"))
+        self.context = {key: data["context"][key] for key in ("compiler", "back_end", "kokkos", "base_clusters")}
+        part = read_google_benchmark(data)
+        for case in part.keys() & commands.keys():
+            part[case].items = commands[case][0]
+        return part
+
+    def peak_memory(self) -> dict[str, Peak]:
+        """The peaks of whole commands: on the largest frame, and on files of few and of many small ones."""
+        largest = max(self.settings.sizes)
+        small = min(SMALL_FRAME, max(largest // 10, 1))
+        files = {"largest": (largest, 1), **{f"frames:{count}": (small, count) for count in FRAME_COUNTS}}
+        peaks = {}
+        for label, (size, frames) in files.items():
+            source, clusters = self._write("memory.h5", size, frames)
+            for encoding in ENCODINGS:
+                packed = self.scratch / "memory-packed.h5"
+                for task, paths in (("compress", (source, packed)), ("decompress", (packed, self.scratch / "out.h5"))):
+                    peak = peak_resident_bytes(self._tpczip(task, *paths, encoding))
+                    peaks[f"memory/{task}_{encoding}/{label}"] = Peak(clusters, peak)
+        return peaks
+
+    def describe(self) -> dict[str, str]:
+        """The compiler, the back end, Kokkos' version, and the size of the base frame."""
+        if not self.context:
+            self.time_part("peers", "^$")
+        return self.context
+
+    def _call_program(self, arguments: list[object]) -> str:
+        base = ["--input", self.settings.input] if self.settings.input else ["--clusters", self.settings.clusters]
+        command = [str(word) for word in (self.programs / "tpczip_perf", *base, *arguments)]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        if result.returncode != 0:
+            raise RuntimeError(f"tpczip_perf ended with status {result.returncode}:\n{result.stderr[-2000:]}")
+        return result.stdout
+
+    def _write(self, name: str, size: int, frames: int = 1) -> tuple[Path, int]:
+        path = self.scratch / name
+        return path, int(self._call_program(["write", path, "--about", size, "--frames", frames]))
+
+    def _tpczip(self, task: str, source: Path, target: Path, encoding: str, threads: int | None = None) -> list[str]:
+        command = [str(self.programs / "tpczip"), task, str(source), "-o", str(target), "--overwrite", "--quiet"]
+        command += ["--set", f"execution.kernels={self.settings.kernels}"]
+        command += ["--set", f"storage.encoding={encoding}"] if task == "compress" else []
+        return command + (["--threads", str(threads)] if threads else [])
+
+    def _commands(self, pattern: str) -> dict[str, tuple[int, str]]:
+        """For each case that matches, its clusters and its shell line."""
+        source, clusters = self._write("repeated.h5", int(self.describe()["base_clusters"]) * self.settings.copies)
+        commands = {}
+        for encoding in ENCODINGS:
+            packed = self.scratch / f"{encoding}.h5"
+            subprocess.run(self._tpczip("compress", source, packed, encoding), check=True)
+            for task, path in (("compress", source), ("decompress", packed)):
+                command = self._tpczip(task, path, self.scratch / f"out-{task}.h5", encoding, 1)
+                commands[f"commands/{task}_{encoding}/threads:1"] = (clusters, shlex.join(command))
+        if self.launcher and 2 in self.settings.threads:
+            folder = self.scratch / "many"
+            folder.mkdir(exist_ok=True)
+            for index in range(RANK_FILES):
+                (folder / f"{index}.h5").unlink(missing_ok=True)
+                os.link(source, folder / f"{index}.h5")
+            command = self._tpczip("compress", folder, self.scratch / "many-out", "ans", 1)
+            for ranks in (1, 2):
+                line = shlex.join([*self.launcher, str(ranks), *command])
+                commands[f"commands/compress_ans/ranks:{ranks}"] = (RANK_FILES * clusters, line)
+        return {name: command for name, command in commands.items() if re.search(pattern, name)}
+
+
+def peak_resident_bytes(command: list[str]) -> int:
+    """A child starts with its parent's peak, so this is measured from here and not from the large benchmark program."""
+    _, status, usage = os.wait4(os.posix_spawn(command[0], command, os.environ), 0)
+    if status != 0:
+        raise RuntimeError(f"this failed: {shlex.join(command)}")
+    return usage.ru_maxrss * 1024

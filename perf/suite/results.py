@@ -1,0 +1,82 @@
+"""The figures of a run, as they are kept in its JSON file."""
+
+from __future__ import annotations
+
+import json
+import statistics
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+FORMAT = "tpczip.perf/1"
+Z = "yardstick/Z"
+
+
+@dataclass
+class Case:
+    items: float
+    seconds: list[float] = field(default_factory=list)
+    counters: dict[str, list[float]] = field(default_factory=dict)
+
+    def median(self) -> float:
+        """Seconds an item."""
+        return statistics.median(self.seconds) / self.items
+
+    def fastest(self) -> float:
+        """Seconds an item."""
+        return min(self.seconds) / self.items
+
+
+Part = dict[str, Case]
+"""Cases that ran interleaved in one process, the yardsticks among them."""
+
+
+@dataclass
+class Peak:
+    clusters: int
+    bytes: int
+
+
+@dataclass
+class Results:
+    context: dict[str, Any] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
+    parts: dict[str, Part] = field(default_factory=dict)
+    memory: dict[str, Peak] = field(default_factory=dict)
+
+    def save(self, path: Path, targets: list[dict[str, Any]]) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps({"format": FORMAT, **asdict(self), "targets": targets}, indent=1), encoding="utf-8")
+
+    @staticmethod
+    def load(path: Path) -> Results:
+        try:
+            data = json.loads(path.read_text(encoding="utf-8"))
+            if data["format"] != FORMAT:
+                raise ValueError(f"its format is {data['format']!r}")
+            parts = {key: {name: Case(**case) for name, case in part.items()} for key, part in data["parts"].items()}
+            memory = {name: Peak(**peak) for name, peak in data["memory"].items()}
+            return Results(data["context"], data["settings"], parts, memory)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise ValueError(f"{path}: not a result of scripts/perf ({error})") from error
+
+
+def in_z(part: Part, name: str) -> float:
+    return part[name].median() / part[Z].median()
+
+
+def measured_cases(part: Part) -> list[str]:
+    return [name for name in part if not name.startswith("yardstick/")]
+
+
+def read_google_benchmark(report: dict[str, Any]) -> Part:
+    part: Part = {}
+    for run in sorted(report["benchmarks"], key=lambda run: run["family_index"]):
+        if run["run_type"] != "iteration":
+            continue
+        case = part.setdefault(run["name"].split("/iterations:")[0], Case(run["items"]))
+        case.seconds.append(run["real_time"] / 1e3)
+        for name, value in run.items():
+            if name == "bytes" or name.startswith("stage:"):
+                case.counters.setdefault(name, []).append(value)
+    return part

@@ -1,0 +1,60 @@
+"""The results as text."""
+
+from __future__ import annotations
+
+import statistics
+
+from .results import Part, Results, Z, in_z, measured_cases
+from .targets import O2_SAMPLE_CLUSTERS, all_targets
+
+
+def print_table(header: list[str], rows: list[list[str]]) -> None:
+    if not rows:
+        return
+    widths = [max(map(len, column)) for column in zip(header, *rows)]
+    print()
+    for first, *rest in (header, *rows):
+        print("  ".join([first.ljust(widths[0]), *(cell.rjust(width) for cell, width in zip(rest, widths[1:]))]))
+
+
+def print_cases(key: str, part: Part) -> None:
+    rows = []
+    for name, case in part.items():
+        spread = max(case.seconds) / min(case.seconds) - 1
+        bits = f"{8 * case.counters['bytes'][0] / case.items:.1f}" if "bytes" in case.counters else ""
+        figures = [f"{case.items:,.0f}", f"{case.median() * 1e9:.3f}", f"{in_z(part, name):.3f}", f"{spread:.0%}"]
+        rows.append([name, *figures, bits])
+    print_table([key, "items", "ns an item", "Z", "spread", "bits an item"], rows)
+
+
+def stage_times(part: Part, name: str) -> dict[str, float]:
+    """Seconds a cluster, by stage."""
+    case = part[name]
+    stages = {key: values for key, values in case.counters.items() if key.startswith("stage:")}
+    return {key.removeprefix("stage:"): statistics.median(values) / case.items for key, values in stages.items()}
+
+
+def print_stages(part: Part) -> None:
+    for name in measured_cases(part):
+        byte, z = part["yardstick/memcpy/threads:1"].median(), part[Z].median()
+        times = stage_times(part, name)
+        times["all, with copies and fences"] = part[name].median()
+        rows = [[stage, f"{time * 1e9:.2f}", f"{time / z:.3f}", f"{time / byte:.1f}"] for stage, time in times.items()]
+        print_table([name, "ns a cluster", "Z", "bytes that memcpy moves in that time"], rows)
+
+
+def print_results(results: Results) -> None:
+    for key, value in results.context.items():
+        print(f"{key}: {value}")
+    for key, part in results.parts.items():
+        print_cases(key, part)
+    print_stages(results.parts.get("stages", {}))
+    peaks = [[name, f"{peak.clusters:,}", f"{peak.bytes / 2**20:.1f}"] for name, peak in results.memory.items()]
+    print_table(["memory", "clusters a frame", "peak MiB"], peaks)
+    rows = []
+    for target in all_targets(results):
+        bound = f"{'>=' if target.at_least else '<='} {target.bound:g}"
+        rows.append([target.what, f"{target.measured:.2f}", bound, "met" if target.met() else "MISSED"])
+    print_table(["targets", "measured", "target", ""], rows)
+    if rows and int(results.context.get("base_clusters", O2_SAMPLE_CLUSTERS)) != O2_SAMPLE_CLUSTERS:
+        print("\nZ and O2's figures are defined on the sample pbpb-2m.h5. On this frame they are only a guide.")

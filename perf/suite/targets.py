@@ -1,0 +1,101 @@
+"""The project's targets for speed and memory, each a ratio of figures from one run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .measure import ENCODINGS, FRAME_COUNTS
+from .results import Part, Peak, Results, in_z
+
+O2_SAMPLE_CLUSTERS = 2_000_211
+# O2's time a cluster on one thread, in Z: on the sample pbpb-2m.h5, and on that repeated ten times.
+O2_IN_Z = {
+    "compress": {"x1": 3.6, "x10": 5.1},
+    "decompress": {"x1": 1.8, "x10": 3.0},
+    "compress_ans": {"x1": 4.8, "x10": 6.4},
+    "decompress_ans": {"x1": 3.3, "x10": 4.7},
+}
+# The first target, and the one for the tuned code.
+TIMES_O2 = {"compress": (3, 6), "decompress": (2, 4), "compress_ans": (3, 4), "decompress_ans": (2.5, 3)}
+COMMAND_IN_Z = {"ans": 2.5, "columns": 4.5}
+SCALING_SHARE = 0.85
+
+
+@dataclass
+class Target:
+    what: str
+    measured: float
+    bound: float
+    at_least: bool
+
+    def met(self) -> bool:
+        return self.measured >= self.bound if self.at_least else self.measured <= self.bound
+
+
+def speed_up(part: Part, slow: str, fast: str) -> float:
+    return part[slow].median() / part[fast].median()
+
+
+def scaling(part: Part) -> Iterator[Target]:
+    for name in part:
+        one = name[:-1] + "1"
+        if name.endswith(":2") and one in part and not name.startswith("yardstick/"):
+            ideal = speed_up(part, "yardstick/arithmetic/threads:1", "yardstick/arithmetic/threads:2")
+            share = speed_up(part, one, name) / ideal
+            yield Target(f"{name}: share of an arithmetic loop's speed-up of {ideal:.2f}", share, SCALING_SHARE, True)
+
+
+def against_o2(part: Part) -> Iterator[Target]:
+    for direction, frames in O2_IN_Z.items():
+        for frame, o2 in frames.items():
+            name = f"codec/{direction}/{frame}/threads:1"
+            for bound in TIMES_O2[direction] if name in part else ():
+                yield Target(f"{name}: times O2's speed", o2 / in_z(part, name), bound, True)
+
+
+def whole_commands(part: Part) -> Iterator[Target]:
+    for encoding, bound in COMMAND_IN_Z.items():
+        name = f"commands/compress_{encoding}/threads:1"
+        if name in part:
+            yield Target(f"{name}: Z a cluster, file to file", in_z(part, name), bound, False)
+
+
+def long_frames(part: Part, sizes: list[int]) -> Iterator[Target]:
+    for direction in O2_IN_Z if len(sizes) > 1 else ():
+        long, short = (f"sizes/{direction}/{size}/threads:1" for size in sorted(sizes, reverse=True)[:2])
+        if long in part and short in part:
+            what = f"sizes/{direction}: time a cluster at {part[long].items:,.0f} over that at {part[short].items:,.0f}"
+            yield Target(what, speed_up(part, long, short), 1.3, False)
+
+
+def scan(part: Part) -> Iterator[Target]:
+    ours, kokkos, copy = "scan/single_pass/threads:2", "scan/parallel_scan/threads:2", "yardstick/memcpy/threads:2"
+    if ours in part and kokkos in part:
+        yield Target(f"{ours}: times parallel_scan's speed", speed_up(part, kokkos, ours), 1.5, True)
+    if ours in part:
+        bytes_an_item = part[copy].items / part[ours].items
+        yield Target(f"{ours}: times memcpy's time", speed_up(part, ours, copy) / bytes_an_item, 2, False)
+
+
+def memory(peaks: dict[str, Peak]) -> Iterator[Target]:
+    few, many = FRAME_COUNTS
+    for name in (f"memory/{task}_{encoding}" for task in ("compress", "decompress") for encoding in ENCODINGS):
+        peak = peaks[f"{name}/largest"]
+        yield Target(f"{name}: peak bytes a cluster at {peak.clusters:,}", peak.bytes / peak.clusters, 64, False)
+        growth = peaks[f"{name}/frames:{many}"].bytes / peaks[f"{name}/frames:{few}"].bytes
+        yield Target(f"{name}: peak over {many} frames, over that over {few}", growth, 1.1, False)
+
+
+def all_targets(results: Results) -> list[Target]:
+    """Those whose cases were run."""
+    codec, commands = results.parts.get("codec", {}), results.parts.get("commands", {})
+    return [
+        *against_o2(codec),
+        *scaling(codec),
+        *whole_commands(commands),
+        *scaling(commands),
+        *long_frames(results.parts.get("sizes", {}), results.settings["sizes"]),
+        *scan(results.parts.get("scan", {})),
+        *(memory(results.memory) if results.memory else ()),
+    ]
