@@ -1,0 +1,100 @@
+#include "chunks/filters.hpp"
+
+#include <libdeflate.h>
+
+#include <algorithm>
+#include <cstring>
+#include <new>
+#include <stdexcept>
+
+namespace tpczip::detail {
+namespace {
+
+// With the width fixed and no aliasing, the compiler turns these loops into vector packs and unpacks.
+template <class Word>
+void shuffleWords(const Word* __restrict words, std::size_t count, std::uint8_t* __restrict planes,
+                  std::size_t planeSize) {
+  for (std::size_t byte = 0; byte < sizeof(Word); ++byte, planes += planeSize) {
+    for (std::size_t index = 0; index < count; ++index) {
+      planes[index] = static_cast<std::uint8_t>(words[index] >> (8 * byte));
+    }
+    std::memset(planes + count, 0, planeSize - count);
+  }
+}
+
+template <std::size_t Width>
+void unshuffleWords(const std::uint8_t* __restrict planes, std::size_t planeSize, std::uint8_t* __restrict entries,
+                    std::size_t count) {
+  for (std::size_t index = 0; index < count; ++index) {
+    for (std::size_t byte = 0; byte < Width; ++byte) entries[index * Width + byte] = planes[byte * planeSize + index];
+  }
+}
+
+/// Modulo 65535, but as in ones' complement: only 0 gives 0.
+std::uint64_t foldSum(std::uint64_t sum) { return sum == 0 ? 0 : (sum - 1) % 65535 + 1; }
+
+}  // namespace
+
+void shuffle(const void* entries, std::size_t count, std::size_t entrySize, std::uint8_t* planes,
+             std::size_t planeSize) {
+  if (entrySize == 1) shuffleWords(static_cast<const std::uint8_t*>(entries), count, planes, planeSize);
+  if (entrySize == 2) shuffleWords(static_cast<const std::uint16_t*>(entries), count, planes, planeSize);
+  if (entrySize == 4) shuffleWords(static_cast<const std::uint32_t*>(entries), count, planes, planeSize);
+}
+
+void unshuffle(const std::uint8_t* planes, std::size_t planeSize, void* entries, std::size_t count,
+               std::size_t entrySize) {
+  auto* bytes = static_cast<std::uint8_t*>(entries);
+  if (entrySize == 1) std::memcpy(bytes, planes, count);
+  if (entrySize == 2) unshuffleWords<2>(planes, planeSize, bytes, count);
+  if (entrySize == 4) unshuffleWords<4>(planes, planeSize, bytes, count);
+  if (entrySize == 8) unshuffleWords<8>(planes, planeSize, bytes, count);
+}
+
+std::uint32_t fletcher32(std::span<const std::uint8_t> bytes) {
+  constexpr std::size_t kBlockWords = 256;  // The weighted sum of so many fits in 32 bits.
+  std::uint64_t sum = 0;
+  std::uint64_t sumOfSums = 0;
+  while (bytes.size() >= 2) {
+    const auto words = static_cast<std::uint32_t>(std::min(bytes.size() / 2, kBlockWords));
+    std::uint32_t plain = 0;
+    std::uint32_t weighted = 0;
+    for (std::size_t index = 0; index < words; ++index) {
+      const auto word = static_cast<std::uint16_t>(bytes[2 * index] << 8 | bytes[2 * index + 1]);
+      plain += word;
+      weighted += std::uint32_t{word} * static_cast<std::uint16_t>(words - index);
+    }
+    sumOfSums = foldSum(sumOfSums + words * sum + weighted);
+    sum = foldSum(sum + plain);
+    bytes = bytes.subspan(std::size_t{2} * words);
+  }
+  if (!bytes.empty()) {
+    sum = foldSum(sum + (std::uint64_t{bytes[0]} << 8));
+    sumOfSums = foldSum(sumOfSums + sum);
+  }
+  return static_cast<std::uint32_t>(sumOfSums << 16 | sum);
+}
+
+Deflater::Deflater(int level) : compressor_(libdeflate_alloc_compressor(level), libdeflate_free_compressor) {
+  if (!compressor_) throw std::bad_alloc();
+}
+
+std::size_t Deflater::bound(std::size_t size) { return size + size / 8 + 2048; }
+
+std::size_t Deflater::deflate(std::span<const std::uint8_t> planes, std::size_t, std::uint8_t* stream) {
+  const std::size_t size =
+      libdeflate_zlib_compress(compressor_.get(), planes.data(), planes.size(), stream, bound(planes.size()));
+  if (size == 0) throw std::logic_error("a deflated chunk outgrew its bound");
+  return size;
+}
+
+Inflater::Inflater() : decompressor_(libdeflate_alloc_decompressor(), libdeflate_free_decompressor) {
+  if (!decompressor_) throw std::bad_alloc();
+}
+
+bool Inflater::inflate(std::span<const std::uint8_t> stream, std::span<std::uint8_t> bytes) {
+  return libdeflate_zlib_decompress(decompressor_.get(), stream.data(), stream.size(), bytes.data(), bytes.size(),
+                                    nullptr) == LIBDEFLATE_SUCCESS;
+}
+
+}  // namespace tpczip::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+struct libdeflate_compressor;
+struct libdeflate_decompressor;
+
+// HDF5's stock filters, to the byte, without HDF5, so that they can run on any thread.
+
+namespace tpczip::detail {
+
+/// Spreads `count` entries of 1, 2 or 4 bytes over one plane for each byte, and fills each plane up to `planeSize`
+/// with zeros.
+void shuffle(const void* entries, std::size_t count, std::size_t entrySize, std::uint8_t* planes,
+             std::size_t planeSize);
+
+/// Gathers the first `count` entries, of 1, 2, 4 or 8 bytes, from their planes.
+void unshuffle(const std::uint8_t* planes, std::size_t planeSize, void* entries, std::size_t count,
+               std::size_t entrySize);
+
+std::uint32_t fletcher32(std::span<const std::uint8_t> bytes);
+
+class Deflater {
+ public:
+  explicit Deflater(int level);
+
+  /// The room that `deflate` needs for `size` bytes.
+  static std::size_t bound(std::size_t size);
+
+  /// Writes one zlib stream of all planes, and gives its size.
+  std::size_t deflate(std::span<const std::uint8_t> planes, std::size_t planeSize, std::uint8_t* stream);
+
+ private:
+  std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor_;
+};
+
+class Inflater {
+ public:
+  Inflater();
+
+  /// False unless `stream` is a zlib stream with the right checksum that fills `bytes` exactly.
+  [[nodiscard]] bool inflate(std::span<const std::uint8_t> stream, std::span<std::uint8_t> bytes);
+
+ private:
+  std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> decompressor_;
+};
+
+}  // namespace tpczip::detail

@@ -1,0 +1,136 @@
+#include "chunks/stored_column.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace tpczip::detail {
+namespace {
+
+// A chunk is unpacked whole, however few of its entries the dataset has.
+constexpr std::uint64_t kLargestIdleChunk = std::uint64_t{256} << 20;
+
+/// The text that an HDF5 call of the form get(buffer, size) gives.
+template <class Getter>
+std::string textFrom(const Getter& get) {
+  std::vector<char> text(checked(get(nullptr, 0)) + 1);
+  checked(get(text.data(), text.size()));
+  return text.data();
+}
+
+// For a source that it cannot find, HDF5 gives fill values and no error.
+void checkVirtualSources(hid_t dataset, hid_t properties) {
+  namespace fs = std::filesystem;
+  const fs::path own = textFrom([&](char* text, std::size_t size) { return H5Fget_name(dataset, text, size); });
+  std::size_t sources = 0;
+  checked(H5Pget_virtual_count(properties, &sources));
+  const Handle access(H5Fget_access_plist(Handle(H5Iget_file_id(dataset))));
+  for (std::size_t index = 0; index < sources; ++index) {
+    const fs::path file =
+        textFrom([&](char* text, std::size_t size) { return H5Pget_virtual_filename(properties, index, text, size); });
+    const std::string object =
+        textFrom([&](char* text, std::size_t size) { return H5Pget_virtual_dsetname(properties, index, text, size); });
+    const auto holdsSource = [&](const fs::path& path) {
+      std::error_code ignored;
+      if (!fs::is_regular_file(path, ignored)) return false;
+      return H5Oexists_by_name(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access)), object.c_str(), H5P_DEFAULT) > 0;
+    };
+    const fs::path folder = own.parent_path();
+    if (file == "." ? holdsSource(own) : holdsSource(folder / file) || holdsSource(file)) continue;
+    if (file.is_absolute() && holdsSource(folder / file.filename())) continue;
+    failFile("is virtual, and its source " + printable(object + " in " + file.string()) + " cannot be opened");
+  }
+}
+
+/// Nothing unless the filters are some of shuffle, deflate and Fletcher-32, in this order. Throws for an unknown one.
+std::optional<Pipeline> pipelineOf(hid_t properties, std::size_t entrySize) {
+  Pipeline pipeline;
+  const int filters = checked(H5Pget_nfilters(properties));
+  bool isStock = filters != 0;
+  for (int index = 0; index < filters; ++index) {
+    std::array<char, 64> name = {};
+    std::size_t nParameters = 1;
+    unsigned parameter = 0;
+    const H5Z_filter_t filter = checked(
+        H5Pget_filter2(properties, index, nullptr, &nParameters, &parameter, name.size() - 1, name.data(), nullptr));
+    const std::uint32_t bit = 1U << (index % 32);
+    if (filter == H5Z_FILTER_SHUFFLE && index == 0 && parameter == entrySize) {
+      pipeline.shuffle = bit;
+    } else if (filter == H5Z_FILTER_DEFLATE && pipeline.deflate == 0 && pipeline.fletcher32 == 0) {
+      pipeline.deflate = bit;
+    } else if (filter == H5Z_FILTER_FLETCHER32 && pipeline.fletcher32 == 0) {
+      pipeline.fletcher32 = bit;
+    } else if (H5Zfilter_avail(filter) > 0) {
+      isStock = false;
+    } else {
+      failFile("needs the HDF5 filter " + std::to_string(filter) + " (" + printable(name.data()) +
+               "), which is not installed: set HDF5_PLUGIN_PATH, or store it with deflate");
+    }
+  }
+  return isStock ? std::optional(pipeline) : std::nullopt;
+}
+
+void describeChunks(StoredColumn& column, hid_t properties) {
+  std::vector<hsize_t> chunk(H5S_MAX_RANK);
+  chunk.resize(checked(H5Pget_chunk(properties, H5S_MAX_RANK, chunk.data())));
+  if (chunk.empty() || chunk.size() != column.extents.size() || std::ranges::count(chunk, 0) != 0) {
+    failFile("has a damaged chunk layout");
+  }
+  const std::size_t entrySize = H5Tget_size(Handle(H5Dget_type(column.dataset)));
+  column.chunkSteps = chunk[column.axis];
+  column.chunkBytes = entrySize;
+  bool isRun = true;
+  for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
+    column.chunkBytes = saturatedProduct(column.chunkBytes, chunk[axis]);
+    isRun = isRun && (axis == column.axis || chunk[axis] == column.extents[axis]);
+  }
+  if (column.chunkBytes > kLargestIdleChunk && column.chunkBytes / 2 > saturatedProduct(column.entries, entrySize)) {
+    throw Error(ErrorKind::limit, "has chunks of " + std::to_string(column.chunkBytes) + " bytes for " +
+                                      std::to_string(column.entries) + " entries, which is over the limit of 256 MiB");
+  }
+  const std::optional<Pipeline> pipeline = pipelineOf(properties, entrySize);
+  unsigned edgeOptions = 0;
+  checked(H5Pget_chunk_opts(properties, &edgeOptions));
+  if (isRun && edgeOptions == 0 && column.numbers.asInFile) column.pipeline = pipeline;
+}
+
+}  // namespace
+
+StoredColumn::StoredColumn(Handle object, std::string columnName)
+    : name(std::move(columnName)),
+      dataset(object.isDataset() ? std::move(object) : throw Error(ErrorKind::badData, "is not a dataset")),
+      numbers(Handle(H5Dget_type(dataset))),
+      extents(H5S_MAX_RANK) {
+  const Handle space(H5Dget_space(dataset));
+  extents.resize(checked(H5Sget_simple_extent_dims(space, extents.data(), nullptr)));
+  entries = entriesOf(space);
+  if (entries == 0) return;
+  while (axis + 1 < extents.size() && extents[axis] == 1) ++axis;
+  if (!extents.empty()) stride = entries / extents[axis];
+  const Handle properties(H5Dget_create_plist(dataset));
+  const H5D_layout_t layout = checked(H5Pget_layout(properties));
+  if (layout == H5D_CHUNKED) describeChunks(*this, properties);
+  if (layout == H5D_VIRTUAL) checkVirtualSources(dataset, properties);
+  // HDF5 would read past the end of such a dataset's bytes.
+  if (layout == H5D_COMPACT && storedBytes() < saturatedProduct(entries, H5Tget_size(Handle(H5Dget_type(dataset))))) {
+    failFile("is damaged: it has fewer bytes than entries");
+  }
+}
+
+std::vector<hsize_t> StoredColumn::squeezedExtents() const {
+  std::vector<hsize_t> squeezed = extents;
+  std::erase(squeezed, 1);
+  return squeezed;
+}
+
+std::string StoredColumn::shapeText() const {
+  std::string text;
+  for (const hsize_t extent : extents) text += (text.empty() ? "" : " x ") + std::to_string(extent);
+  return text.empty() ? std::to_string(entries) : text;
+}
+
+void StoredColumn::checkIsVector() const {
+  if (entries == 0 || squeezedExtents().size() <= 1) return;
+  failFile("has the shape " + shapeText() + ", expected N, N x 1 or 1 x N");
+}
+
+}  // namespace tpczip::detail

@@ -1,0 +1,60 @@
+#include "tpczip/file_reader.hpp"
+
+#include "reader_state.hpp"
+
+namespace tpczip {
+namespace {
+
+template <class Stored, class Target>
+void readStoredFrame(detail::ReaderState& state, const ExecSpace& exec, const std::string& name, Target& target) {
+  state.withFrame<Stored>(name, [&](Stored& frame) {
+    frame.warnOfLosses("frame " + name, state.context);
+    frame.read(exec, target, state.context);
+  });
+}
+
+}  // namespace
+
+FileReader::FileReader(const std::filesystem::path& path, IoOptions options) {
+  const detail::QuietHdf5 quiet;
+  state_ = std::make_shared<detail::ReaderState>(path, std::move(options));
+}
+
+FileReader::FileReader(FileReader&&) noexcept = default;
+FileReader& FileReader::operator=(FileReader&&) noexcept = default;
+FileReader::~FileReader() = default;
+
+FileKind FileReader::kind() const { return state_->root.kind; }
+const std::vector<std::string>& FileReader::frames() const { return state_->root.frames; }
+std::string FileReader::writerVersion() const { return state_->root.writerVersion; }
+std::optional<SourceRecord> FileReader::source() const { return state_->root.source; }
+
+ClusterFrameInfo FileReader::clusterInfo(const std::string& name) const {
+  return state_->withFrame<detail::StoredClusterFrame>(
+      name, [&](const auto& frame) { return frame.info(state_->context.threads()); });
+}
+
+CompressedFrameInfo FileReader::compressedInfo(const std::string& name) const {
+  return state_->withFrame<detail::StoredCompressedFrame>(
+      name, [&](const auto& frame) { return frame.info(state_->context.threads()); });
+}
+
+std::vector<DatasetInfo> FileReader::datasets(const std::string& name) const {
+  return state_->withAnyFrame(name, [](const detail::StoredFrame& frame) { return frame.datasets(); });
+}
+
+void FileReader::read(const ExecSpace& exec, const std::string& name, HostFrame& frame) {
+  readStoredFrame<detail::StoredClusterFrame>(*state_, exec, name, frame);
+}
+
+void FileReader::read(const ExecSpace& exec, const std::string& name, HostCompressedFrame& compressed) {
+  readStoredFrame<detail::StoredCompressedFrame>(*state_, exec, name, compressed);
+}
+
+void FileReader::read(const ExecSpace& exec, const std::string& name, Bytes<MirrorSpace>& coded) {
+  readStoredFrame<detail::StoredCompressedFrame>(*state_, exec, name, coded);
+}
+
+double FileReader::takeInflateSeconds() { return state_->context.takeCodingSeconds(); }
+
+}  // namespace tpczip

@@ -1,0 +1,76 @@
+#include "hdf5/handle.hpp"
+
+#include <array>
+#include <cstdlib>
+#include <limits>
+
+#include "system/descriptor.hpp"
+
+namespace tpczip::detail {
+namespace {
+
+struct Hdf5Cause {
+  std::array<char, 1024> text = {};
+  bool outOfMemory = false;
+};
+
+herr_t takeInnermostCause(unsigned depth, const H5E_error2_t* error, void* data) {
+  auto& cause = *static_cast<Hdf5Cause*>(data);
+  if (depth != 0 || error->desc == nullptr) return 0;
+  std::string_view(error->desc).copy(cause.text.data(), cause.text.size() - 1);
+  cause.outOfMemory = error->min_num == H5E_NOSPACE;
+  return 0;
+}
+
+void silenceHdf5() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
+
+}  // namespace
+
+void failHdf5(std::string_view action) {
+  Hdf5Cause cause;
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, takeInnermostCause, &cause);
+  H5Eclear2(H5E_DEFAULT);
+  const std::string what(action);
+  const std::string_view text = cause.text.data();
+  constexpr std::string_view kErrno = "errno = ";
+  if (const std::size_t at = text.rfind(kErrno); at != std::string_view::npos) {
+    failSystem(what, static_cast<int>(std::strtol(cause.text.data() + at + kErrno.size(), nullptr, 10)));
+  }
+  if (cause.outOfMemory) throw Error(ErrorKind::limit, what + ": out of memory");
+  const std::string detail = printable(text.substr(0, text.find('\n')));
+  if (action == kCannotWrite) throw Error(ErrorKind::io, what + ": " + detail);
+  if (text.starts_with("truncated file")) failFile("is cut short (" + detail + ")");
+  if (text.starts_with("file signature not found")) failFile("is not an HDF5 file, or its start is damaged");
+  failFile(what + ": the file is damaged (" + detail + ")");
+}
+
+QuietHdf5::QuietHdf5() {
+  if (H5Eget_auto2(H5E_DEFAULT, &printer_, &printerData_) < 0) printer_ = nullptr;
+  silenceHdf5();
+  // HDF5 leaks on some damaged files, and then complains at exit. This runs before its own handler does.
+  [[maybe_unused]] static const int registered = std::atexit(silenceHdf5);
+}
+
+QuietHdf5::~QuietHdf5() { H5Eset_auto2(H5E_DEFAULT, printer_, printerData_); }
+
+Handle::~Handle() {
+  if (id_ < 0) return;
+  const QuietHdf5 quiet;
+  H5Idec_ref(id_);
+}
+
+std::uint64_t saturatedProduct(std::uint64_t left, std::uint64_t right) {
+  constexpr std::uint64_t kLargest = std::numeric_limits<std::uint64_t>::max();
+  return right != 0 && left > kLargest / right ? kLargest : left * right;
+}
+
+std::uint64_t entriesOf(hid_t space) {
+  if (checked(H5Sget_simple_extent_type(space)) == H5S_NULL) return 0;
+  std::array<hsize_t, H5S_MAX_RANK> extents = {};
+  const int rank = checked(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
+  std::uint64_t entries = 1;
+  for (int axis = 0; axis < rank; ++axis) entries = saturatedProduct(entries, extents[axis]);
+  return entries;
+}
+
+}  // namespace tpczip::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "hdf5/handle.hpp"
+#include "hdf5/output_driver.hpp"
+
+namespace tpczip::detail {
+
+/// Opens a file to read, without locking it.
+Handle openHdf5File(const std::filesystem::path& path);
+/// Creates a file in the format of HDF5 1.10, whose metadata is checksummed.
+Handle createHdf5File(OutputDriver& driver);
+
+/// Opens a group's member, following links.
+Handle openMember(hid_t group, const std::string& name);
+Handle createGroup(hid_t parent, const std::string& name);
+/// Turns object times off in `properties`, a dataset creation property list.
+Handle createDataset(hid_t parent, const std::string& name, hid_t type, hid_t space, hid_t properties);
+/// A link creation property list for names in UTF-8.
+Handle utf8LinkProperties();
+
+bool equalIgnoringCase(std::string_view left, std::string_view right);
+
+/// The names of a group's members or of an object's attributes. It remembers which were asked for.
+class Names {
+ public:
+  static Names ofMembers(hid_t group);
+  static Names ofAttributes(hid_t object);
+
+  /// In byte order.
+  [[nodiscard]] const std::vector<std::string>& all() const { return names_; }
+  /// The name as the file spells it: `name` itself, or else the only one that differs in letter case alone.
+  std::optional<std::string> find(std::string_view name);
+  /// Those that `find` has not given.
+  [[nodiscard]] std::vector<std::string> others() const;
+
+ private:
+  explicit Names(std::vector<std::string> names);
+
+  std::vector<std::string> names_;
+  std::vector<bool> found_;
+};
+
+/// An open group, whose members are found in any letter case.
+struct Group {
+  /// Throws unless `object` is a group.
+  explicit Group(Handle object);
+
+  std::optional<Handle> find(const std::string& name);
+  std::optional<Group> findGroup(const std::string& name);
+
+  Handle handle;
+  Names members;
+};
+
+}  // namespace tpczip::detail

@@ -1,0 +1,166 @@
+#include "layout/root.hpp"
+
+#include <algorithm>
+
+namespace tpczip::detail {
+namespace {
+
+constexpr std::int32_t kFormatVersion = 1;
+constexpr std::string_view kWriterPrefix = "tpczip ";
+
+std::string formatName(FileKind kind) { return kind == FileKind::clusters ? "tpczip.clusters" : "tpczip.compressed"; }
+
+std::optional<FileKind> statedKind(Attributes& attributes) {
+  if (!attributes.has("format")) return std::nullopt;
+  const std::string format = attributes.text("format");
+  for (const FileKind kind : {FileKind::clusters, FileKind::compressed}) {
+    if (equalIgnoringCase(format, formatName(kind))) return kind;
+  }
+  failFile("format: is \"" + printable(format.substr(0, 60)) + "\", expected tpczip.clusters or tpczip.compressed");
+}
+
+void checkVersion(Attributes& attributes) {
+  if (!attributes.has("version")) return;
+  const auto version = attributes.whole<std::uint64_t>("version", 1);
+  if (version <= kFormatVersion) return;
+  throw Error(ErrorKind::tooNew, "version: " + std::to_string(version) +
+                                     " is too new for this release, which reads versions up to " +
+                                     std::to_string(kFormatVersion));
+}
+
+/// Attributes of these names in another program's file are the user's, and are carried along like any other.
+void readWriterRecord(hid_t object, Attributes& attributes, Root& root) {
+  try {
+    Attributes probe(object);
+    if (!probe.has("writerVersion") || !probe.text("writerVersion").starts_with(kWriterPrefix)) return;
+  } catch (const Error&) {
+    return;
+  }
+  root.writerVersion = attributes.text("writerVersion");
+  if (!attributes.has("sourceHash")) return;
+  root.source = {attributes.whole<std::uint64_t>("sourceSize"), attributes.whole<std::int64_t>("sourceTime"),
+                 attributes.whole<std::uint64_t>("sourceHash"), attributes.text("sourceSettings")};
+}
+
+/// A member that cannot be opened counts as a frame, so that it fails in its turn and is not passed over.
+bool mayBeFrame(hid_t frames, const std::string& name) {
+  const hid_t object = H5Oopen(frames, name.c_str(), H5P_DEFAULT);
+  return object < 0 || Handle(object).isGroup();
+}
+
+void warnOfLostMember(const std::string& name, const std::string& place, IoContext& context) {
+  context.warn(place, name + " is not part of the format and would be lost: put it under extra/ to keep it");
+}
+
+std::size_t digitRunEnd(std::string_view text, std::size_t at) {
+  return std::min(text.find_first_not_of("0123456789", at), text.size());
+}
+
+std::string_view withoutLeadingZeros(std::string_view digits) {
+  return digits.substr(std::min(digits.find_first_not_of('0'), digits.size()));
+}
+
+}  // namespace
+
+Root::Root(hid_t file, IoContext& context) {
+  Group group(Handle(H5Oopen(file, "/", H5P_DEFAULT), "cannot open"));
+  Attributes attributes(group.handle);
+  const std::optional<FileKind> stated = statedKind(attributes);
+  checkVersion(attributes);
+  readWriterRecord(group.handle, attributes, *this);
+  std::optional<Group> all = group.findGroup("frames");
+  if (all) {
+    for (const std::string& name : all->members.all()) {
+      if (mayBeFrame(all->handle, name)) {
+        frames.push_back(name);
+      } else {
+        warnOfLostMember("frames/" + name, "", context);
+      }
+    }
+    std::ranges::sort(frames, naturallyBefore);
+    framesGroup = std::move(all->handle);
+    warnOfLostAttributes(framesGroup, "frames", "", context);
+  }
+  if (stated) {
+    kind = *stated;
+  } else if (!frames.empty()) {
+    within("frame " + frames.front(), [&] {
+      Group first = openFrame(frames.front());
+      if (!first.members.find("clusters") && Attributes(first.handle).has("digest")) kind = FileKind::compressed;
+    });
+  }
+  carried = findCarried(group, attributes, kind);
+  if (!all && (!stated || !group.members.others().empty())) {
+    failFile("frames: the group is missing; a tpczip file keeps each frame under /frames/<name>");
+  }
+  warnOfLostMembers(group, "", "", context);
+}
+
+bool Root::hasFrame(const std::string& name) const { return std::ranges::binary_search(frames, name, naturallyBefore); }
+
+Group Root::openFrame(const std::string& name) const {
+  if (!hasFrame(name)) throw Error(ErrorKind::badArgument, "there is no such frame");
+  return Group(openMember(framesGroup, name));
+}
+
+void writeRootAttributes(hid_t root, FileKind kind, const std::optional<SourceRecord>& source) {
+  writeText(root, "format", formatName(kind));
+  writeNumber(root, "version", kFormatVersion);
+  writeText(root, "writerVersion", std::string(kWriterPrefix) + TPCZIP_WRITER_VERSION);
+  if (!source) return;
+  writeNumber(root, "sourceSize", source->size);
+  writeNumber(root, "sourceTime", source->time);
+  writeNumber(root, "sourceHash", source->hash);
+  writeText(root, "sourceSettings", source->settings);
+}
+
+bool naturallyBefore(std::string_view left, std::string_view right) {
+  std::size_t leftAt = 0;
+  std::size_t rightAt = 0;
+  while (leftAt < left.size() && rightAt < right.size()) {
+    const std::size_t leftEnd = digitRunEnd(left, leftAt);
+    const std::size_t rightEnd = digitRunEnd(right, rightAt);
+    if (leftEnd == leftAt || rightEnd == rightAt) {
+      if (left[leftAt] != right[rightAt]) return left.substr(leftAt, 1) < right.substr(rightAt, 1);
+      ++leftAt;
+      ++rightAt;
+      continue;
+    }
+    const std::string_view leftNumber = withoutLeadingZeros(left.substr(leftAt, leftEnd - leftAt));
+    const std::string_view rightNumber = withoutLeadingZeros(right.substr(rightAt, rightEnd - rightAt));
+    if (leftNumber.size() != rightNumber.size()) return leftNumber.size() < rightNumber.size();
+    if (leftNumber != rightNumber) return leftNumber < rightNumber;
+    leftAt = leftEnd;
+    rightAt = rightEnd;
+  }
+  if (leftAt == left.size() && rightAt == right.size()) return left < right;
+  return leftAt == left.size();
+}
+
+Carried findCarried(Group& group, const Attributes& attributes, FileKind kind) {
+  Carried carried;
+  carried.extra = within("extra", [&] { return group.find("extra"); });
+  if (kind == FileKind::clusters) {
+    carried.attributeOwner = Handle(H5Oopen(group.handle, ".", H5P_DEFAULT));
+    carried.attributes = attributes.others();
+  } else if (std::optional<Group> holder = group.findGroup("inputAttributes")) {
+    carried.attributeOwner = std::move(holder->handle);
+    carried.attributes = within("inputAttributes", [&] { return Names::ofAttributes(carried.attributeOwner).all(); });
+  }
+  return carried;
+}
+
+void warnOfLostMembers(const Group& group, const std::string& prefix, const std::string& place, IoContext& context) {
+  for (const std::string& name : group.members.others()) warnOfLostMember(prefix + name, place, context);
+}
+
+void warnOfLostAttributes(hid_t object, const std::string& name, const std::string& place, IoContext& context) {
+  const Names attributes = within(name, [&] { return Names::ofAttributes(object); });
+  if (attributes.all().empty()) return;
+  std::string list;
+  for (const std::string& attribute : attributes.all()) list += (list.empty() ? "" : ", ") + attribute;
+  context.warn(place, "the attributes of " + name + " (" + list +
+                          ") would be lost: only those of the root, of a frame and under extra/ are kept");
+}
+
+}  // namespace tpczip::detail

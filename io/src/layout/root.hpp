@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "hdf5/attributes.hpp"
+#include "tpczip/file_reader.hpp"
+
+namespace tpczip::detail {
+
+/// What of a root or a frame is carried along into an output.
+struct Carried {
+  Handle attributeOwner;  ///< Not open if there are no attributes.
+  std::vector<std::string> attributes;
+  std::optional<Handle> extra;
+};
+
+/// The root of a file of either kind.
+struct Root {
+  /// Throws unless it is a tpczip file of a known version. Warns of members that would be lost.
+  Root(hid_t file, IoContext& context);
+
+  [[nodiscard]] bool hasFrame(const std::string& name) const;
+  [[nodiscard]] Group openFrame(const std::string& name) const;
+
+  FileKind kind = FileKind::clusters;
+  std::string writerVersion;
+  std::optional<SourceRecord> source;
+  std::vector<std::string> frames;
+  Handle framesGroup;
+  Carried carried;
+};
+
+void writeRootAttributes(hid_t root, FileKind kind, const std::optional<SourceRecord>& source);
+
+/// Digit runs compare as numbers, of any length. Ties fall to byte order.
+bool naturallyBefore(std::string_view left, std::string_view right);
+
+/// `attributes` are those of `group`, after the format's own were asked for.
+Carried findCarried(Group& group, const Attributes& attributes, FileKind kind);
+
+/// Warns of the members of `group` that nothing has asked for. `prefix` goes before their names.
+void warnOfLostMembers(const Group& group, const std::string& prefix, const std::string& place, IoContext& context);
+/// Warns of the attributes of `object`, which is called `name`.
+void warnOfLostAttributes(hid_t object, const std::string& name, const std::string& place, IoContext& context);
+
+}  // namespace tpczip::detail

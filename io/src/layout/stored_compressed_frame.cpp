@@ -1,0 +1,73 @@
+#include <array>
+
+#include "layout/frame_header.hpp"
+#include "layout/stored_frame.hpp"
+
+namespace tpczip::detail {
+namespace {
+
+// In the order of Length.
+constexpr std::array<const char*, 5> kCountNames = {"nTracks", "nAttachedClusters", "nAttachedClustersReduced",
+                                                    "nUnattachedClusters", "nSliceRows"};
+
+/// Well above the columns' own size, which the coder exceeds by a few percent at most.
+std::uint64_t mostAnsBytes(const FrameHeader& header) {
+  return 64 * (header.nStoredClusters() + header.nTracks) + (std::uint64_t{16} << 20);
+}
+
+}  // namespace
+
+StoredCompressedFrame::StoredCompressedFrame(Group group)
+    : StoredFrame(std::move(group)), info_(readHeader(attributes_)) {
+  if (info_.encoding == Encoding::ans) {
+    const StoredColumn& coded = *open(group_, "ans", true);
+    within(coded.name, [&] {
+      coded.checkIsVector();
+      if (coded.entries <= mostAnsBytes(info_.header)) return;
+      failFile("has " + std::to_string(coded.entries) + " bytes, far too many for the frame's counts");
+    });
+    info_.ansBytes = coded.entries;
+  } else {
+    forEachColumn([&](ColumnInfo column) {
+      checkEntries(*open(group_, std::string(column.name), true), info_.header.count(column.length),
+                   kCountNames.at(static_cast<std::size_t>(column.length)));
+    });
+  }
+  checkHeaderChecksum(attributes_, info_);
+}
+
+CompressedFrameInfo StoredCompressedFrame::info(unsigned threads) const {
+  CompressedFrameInfo info = info_;
+  info.scratchBytes = scratchBytes(threads);
+  return info;
+}
+
+void StoredCompressedFrame::warnOfLosses(const std::string& place, IoContext& context) {
+  for (const char* name : {"extra", "inputAttributes"}) within(name, [&] { group_.members.find(name); });
+  warnOfLostMembers(group_, "", place, context);
+}
+
+void StoredCompressedFrame::checkReadable(Encoding encoding) const {
+  if (info_.encoding != encoding) throw Error(ErrorKind::badArgument, "is not in the encoding that was asked for");
+  for (const auto& column : columns_) {
+    if (column->entries == 0 || column->storedBytes() != 0) continue;
+    failFile(column->name + ": its " + std::to_string(column->entries) + " entries are missing or damaged");
+  }
+}
+
+void StoredCompressedFrame::read(const ExecSpace& exec, HostCompressedFrame& compressed, IoContext& context) const {
+  checkReadable(Encoding::columns);
+  compressed.allocate(exec, info_.header);
+  std::vector<ColumnRead> reads;
+  forEachColumn([&](ColumnInfo column, auto& view) { reads.emplace_back(*find(column.name), view.data()); },
+                compressed);
+  readColumns(reads, context, Unwritten::damage);
+}
+
+void StoredCompressedFrame::read(const ExecSpace& exec, Bytes<MirrorSpace>& coded, IoContext& context) const {
+  checkReadable(Encoding::ans);
+  coded.allocate(exec, info_.ansBytes);
+  readColumns({{*find("ans"), coded.view.data()}}, context, Unwritten::damage);
+}
+
+}  // namespace tpczip::detail

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "chunks/column_reader.hpp"
+#include "layout/root.hpp"
+
+namespace tpczip::detail {
+
+/// What open frames of both kinds share: the group, and the columns that the format names, by their path below it.
+class StoredFrame {
+ public:
+  [[nodiscard]] std::vector<DatasetInfo> datasets() const;
+  Carried carried(FileKind kind) { return findCarried(group_, attributes_, kind); }
+
+ protected:
+  explicit StoredFrame(Group group) : group_(std::move(group)), attributes_(group_.handle) {}
+
+  /// Opens the member of `parent` that `path` ends in. Gives null if there is none and it is not required.
+  const StoredColumn* open(Group& parent, const std::string& path, bool isRequired);
+  [[nodiscard]] const StoredColumn* find(std::string_view path) const;
+  /// Throws unless `column` is a plain column of as many entries as `reference` says.
+  static void checkEntries(const StoredColumn& column, std::uint64_t expected, const std::string& reference);
+  [[nodiscard]] std::uint64_t scratchBytes(unsigned threads) const;
+
+  Group group_;
+  Attributes attributes_;
+  std::vector<std::unique_ptr<StoredColumn>> columns_;
+};
+
+/// A frame of a cluster file, with all that its metadata allows checked.
+class StoredClusterFrame : public StoredFrame {
+ public:
+  explicit StoredClusterFrame(Group group);
+
+  [[nodiscard]] ClusterFrameInfo info(unsigned threads) const;
+  /// Warns of all in the frame that an output will not have.
+  void warnOfLosses(const std::string& place, IoContext& context);
+  void read(const ExecSpace& exec, HostFrame& frame, IoContext& context) const;
+
+ private:
+  Group& part(const std::string& path) { return parts_.at(path.substr(0, path.find('/'))); }
+  void openParts();
+  void openPlacement();
+  void openColumns();
+  [[nodiscard]] std::vector<std::uint32_t> readRowCounts(IoContext& context) const;
+
+  std::map<std::string, Group> parts_;  ///< clusters, and tracks and hits or neither.
+  ClusterFrameInfo info_;
+};
+
+/// A frame of a compressed file, with all that its metadata allows checked.
+class StoredCompressedFrame : public StoredFrame {
+ public:
+  explicit StoredCompressedFrame(Group group);
+
+  [[nodiscard]] CompressedFrameInfo info(unsigned threads) const;
+  void warnOfLosses(const std::string& place, IoContext& context);
+  void read(const ExecSpace& exec, HostCompressedFrame& compressed, IoContext& context) const;
+  void read(const ExecSpace& exec, Bytes<MirrorSpace>& coded, IoContext& context) const;
+
+ private:
+  void checkReadable(Encoding encoding) const;
+
+  CompressedFrameInfo info_;
+};
+
+}  // namespace tpczip::detail

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+
+#include "layout/stored_frame.hpp"
+
+namespace tpczip::detail {
+
+/// An open input, which a FileReader shares with the FileWriters that carry parts of it along.
+struct ReaderState {
+  ReaderState(const std::filesystem::path& path, IoOptions options)
+      : context(path, std::move(options)),
+        file(within(context.path(), [&] { return openHdf5File(path); })),
+        root(within(context.path(), [&] { return Root(file, context); })) {}
+
+  /// Opens a frame as a `Stored`, and calls `work` with it. Errors name the file and the frame.
+  template <class Stored, class Work>
+  decltype(auto) withFrame(const std::string& name, const Work& work) {
+    const QuietHdf5 quiet;
+    if (root.kind != (std::is_same_v<Stored, StoredClusterFrame> ? FileKind::clusters : FileKind::compressed)) {
+      failFile(printable(context.path()) + (root.kind == FileKind::clusters
+                                                ? ": is a cluster file, not a compressed file"
+                                                : ": is a compressed file, not a cluster file"));
+    }
+    return within(context.path() + ": frame " + name, [&] {
+      Stored frame(root.openFrame(name));
+      return work(frame);
+    });
+  }
+
+  template <class Work>
+  decltype(auto) withAnyFrame(const std::string& name, const Work& work) {
+    if (root.kind == FileKind::clusters) return withFrame<StoredClusterFrame>(name, work);
+    return withFrame<StoredCompressedFrame>(name, work);
+  }
+
+  IoContext context;
+  Handle file;
+  Root root;
+};
+
+}  // namespace tpczip::detail

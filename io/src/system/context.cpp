@@ -1,0 +1,39 @@
+#include "system/context.hpp"
+
+#include <algorithm>
+
+namespace tpczip::detail {
+
+std::string printable(std::string_view text) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string result;
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    if (code < 0x20 || code == 0x7F) {
+      result += {'\\', 'x', kDigits[code >> 4], kDigits[code & 15]};
+    } else {
+      result += letter;
+    }
+  }
+  return result;
+}
+
+IoContext::IoContext(const std::filesystem::path& path, IoOptions options)
+    : path_(path.string()), options_(std::move(options)) {
+  options_.threads = std::max(options_.threads, 1U);
+  if (options_.deflateLevel < 0 || options_.deflateLevel > 9) {
+    throw Error(ErrorKind::badArgument,
+                "the deflate level " + std::to_string(options_.deflateLevel) + " is not 0 to 9");
+  }
+}
+
+void IoContext::poll() const {
+  if (options_.cancelled && options_.cancelled()) throw Cancelled();
+}
+
+void IoContext::warn(const std::string& place, const std::string& message) {
+  if (!options_.warn || !warned_.insert(message).second) return;
+  options_.warn(printable(path_ + ": " + (place.empty() ? "" : place + ": ") + message));
+}
+
+}  // namespace tpczip::detail

@@ -1,0 +1,45 @@
+#include "system/hash.hpp"
+
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "system/context.hpp"
+#include "system/descriptor.hpp"
+
+namespace tpczip {
+
+std::uint64_t detail::hashBytes(const void* bytes, std::size_t size) { return XXH3_64bits(bytes, size); }
+
+SourceRecord statSource(const std::filesystem::path& path) {
+  struct stat status = {};
+  detail::within(path.string(), [&] {
+    if (stat(path.c_str(), &status) != 0) detail::failSystem("cannot open", errno);
+  });
+  // Unsigned, so that a time after the year 2262 wraps and does not overflow.
+  const std::uint64_t time =
+      static_cast<std::uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000U + status.st_mtim.tv_nsec;
+  return {static_cast<std::uint64_t>(status.st_size), static_cast<std::int64_t>(time), 0, {}};
+}
+
+std::uint64_t hashFile(const std::filesystem::path& path, const IoOptions& options) {
+  constexpr std::size_t kBlock = std::size_t{256} << 10;  // Stays in the cache between the read and the hash.
+  const detail::IoContext context(path, options);
+  return detail::within(context.path(), [&] {
+    const auto file = detail::Descriptor::openToRead(path);
+    const auto block = detail::makeBuffer<std::uint8_t>(kBlock);
+    XXH3_state_t state = {};
+    XXH3_64bits_reset(&state);
+    for (std::uint64_t offset = 0;; offset += kBlock) {
+      context.poll();
+      const std::size_t size = file.readUpTo(offset, block.get(), kBlock);
+      XXH3_64bits_update(&state, block.get(), size);
+      if (size < kBlock) return XXH3_64bits_digest(&state);
+    }
+  });
+}
+
+}  // namespace tpczip

@@ -1,0 +1,158 @@
+#include "system/pending_file.hpp"
+
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <vector>
+
+#include "system/temporary_names.hpp"
+
+namespace tpczip::detail {
+namespace {
+
+constexpr std::uint64_t kWriteBackBytes = std::uint64_t{16} << 20;
+
+/// The name of a live temporary, where a signal handler can read it without locks or allocation.
+struct NameSlot {
+  std::atomic<bool> taken;
+  std::atomic<bool> filled;
+  std::array<char, PATH_MAX> path;
+};
+
+std::array<NameSlot, 64> nameSlots;
+std::atomic<bool> pendingFilesAbandoned;
+
+/// Gives -1 if no slot is free: such a file is then left for `removeLeftovers` after a signal.
+int publishName(const std::string& path) {
+  if (path.size() >= PATH_MAX) return -1;
+  for (std::size_t index = 0; index < nameSlots.size(); ++index) {
+    NameSlot& slot = nameSlots[index];
+    if (slot.taken.exchange(true)) continue;
+    slot.path[path.copy(slot.path.data(), path.size())] = '\0';
+    slot.filled = true;
+    return static_cast<int>(index);
+  }
+  return -1;
+}
+
+void syncToDisk(const Descriptor& file) {
+  // Some file systems have no way to sync, above all for folders.
+  if (fsync(file.number()) != 0 && errno != EINVAL && errno != ENOTSUP) failSystem("cannot write", errno);
+}
+
+/// False if the name was taken and that file was kept.
+bool giveFinalName(const std::filesystem::path& from, const std::filesystem::path& to, IfExists ifExists) {
+  if (ifExists == IfExists::keep) {
+    // Unlike a check before a rename, this is atomic, also on NFS. Some file systems have no hard links.
+    if (link(from.c_str(), to.c_str()) == 0) return true;
+    if (access(to.c_str(), F_OK) == 0) return false;
+  }
+  if (std::rename(from.c_str(), to.c_str()) != 0) failSystem("cannot give the file its name", errno);
+  return true;
+}
+
+}  // namespace
+
+PendingFile::PendingFile(const std::filesystem::path& path) {
+  namespace fs = std::filesystem;
+  std::error_code error;
+  path_ = fs::absolute(path, error);
+  if (error) failSystem("cannot create", error.value());
+  const fs::file_status status = fs::status(path_, error);
+  if (error == std::errc::filename_too_long) failSystem("cannot create", error.value());
+  if (!path_.has_filename() || fs::is_directory(status)) throw Error(ErrorKind::io, "is a folder, not a file");
+  if (fs::exists(status) && !fs::is_regular_file(status)) throw Error(ErrorKind::io, "is not a regular file");
+  fs::create_directories(path_.parent_path(), error);
+  if (error) failSystem("cannot create its folder", error.value());
+  rlimit limit = {};
+  sizeLimit_ = getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+  createTemporary();
+}
+
+PendingFile::~PendingFile() { removeTemporary(); }
+
+void PendingFile::createTemporary() {
+  temporary_ = temporaryNameFor(path_);
+  slot_ = publishName(temporary_.string());
+  const int number = open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  const int code = errno;
+  descriptor_ = Descriptor(number);
+  if (number >= 0 && !pendingFilesAbandoned) return;
+  removeTemporary();
+  if (number < 0) failSystem("cannot create", code);
+  throw Cancelled();
+}
+
+void PendingFile::removeTemporary() noexcept {
+  if (descriptor_.number() >= 0) {
+    descriptor_ = Descriptor();  // First, since NFS keeps an open file under yet another name.
+    unlink(temporary_.c_str());
+  }
+  if (slot_ < 0) return;
+  nameSlots[slot_].filled = false;
+  nameSlots[slot_].taken = false;
+  slot_ = -1;
+}
+
+// A run on another node took the file for a leftover, say while this one was suspended. It is still open here.
+void PendingFile::restoreTemporary() {
+  const Descriptor removed = std::move(descriptor_);
+  removeTemporary();
+  createTemporary();
+  std::vector<char> block(std::size_t{1} << 20);
+  for (std::uint64_t offset = 0; offset < removed.size(); offset += block.size()) {
+    write(offset, block.data(), removed.readUpTo(offset, block.data(), block.size()));
+  }
+}
+
+// The system would answer with SIGXFSZ, which ends the process and leaves the temporary behind.
+void PendingFile::checkSizeLimit(std::uint64_t size) const {
+  if (size <= sizeLimit_) return;
+  failSystem("cannot write beyond the file size limit of " + std::to_string(sizeLimit_) + " bytes", EFBIG);
+}
+
+void PendingFile::write(std::uint64_t offset, const void* bytes, std::size_t size) {
+  checkSizeLimit(offset + size);
+  descriptor_.write(offset, bytes, size);
+  bytesSinceWriteBack_ += size;
+  if (bytesSinceWriteBack_ < kWriteBackBytes) return;
+  // A hint: the disk works from now on, and the sync in `commit` has less to wait for.
+  sync_file_range(descriptor_.number(), 0, 0, SYNC_FILE_RANGE_WRITE);
+  bytesSinceWriteBack_ = 0;
+}
+
+void PendingFile::resize(std::uint64_t size) {
+  checkSizeLimit(size);
+  if (ftruncate(descriptor_.number(), static_cast<off_t>(size)) != 0) failSystem("cannot write", errno);
+}
+
+std::optional<std::uint64_t> PendingFile::commit(IfExists ifExists) {
+  if (!pendingFilesAbandoned && access(temporary_.c_str(), F_OK) != 0) restoreTemporary();
+  if (!pendingFilesAbandoned) syncToDisk(descriptor_);
+  if (pendingFilesAbandoned) throw Cancelled();
+  const std::uint64_t size = descriptor_.size();
+  const bool named = giveFinalName(temporary_, path_, ifExists);
+  removeTemporary();
+  if (!named) return std::nullopt;
+  // A folder may allow writing but not reading; it cannot be synced then.
+  const Descriptor folder(open(path_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder.number() >= 0) syncToDisk(folder);
+  return size;
+}
+
+void abandonPendingFiles() noexcept {
+  const int interruptedErrno = errno;
+  pendingFilesAbandoned = true;
+  for (const NameSlot& slot : nameSlots) {
+    if (slot.filled) unlink(slot.path.data());
+  }
+  errno = interruptedErrno;
+}
+
+}  // namespace tpczip::detail
