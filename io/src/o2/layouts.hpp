@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "tpczip/settings.hpp"
+
+// O2's structures, as they lie in memory.
+
+namespace tpczip::detail {
+
+inline constexpr std::uint32_t kO2TimeBits = 24;
+inline constexpr std::uint64_t kO2CountBytes = kSectorRows * sizeof(std::uint32_t);
+/// What O2 stores for a field or a frame length that it does not know.
+inline constexpr std::int32_t kO2Unknown = -1000000;
+/// How many records are converted at once.
+inline constexpr std::size_t kO2BlockRecords = std::size_t{1} << 15;
+
+struct O2Cluster {
+  std::uint32_t timeAndFlags;
+  std::uint16_t pad;
+  std::uint8_t sigmaTime;
+  std::uint8_t sigmaPad;
+  std::uint16_t qMax;
+  std::uint16_t qTot;
+};
+static_assert(sizeof(O2Cluster) == 12);
+
+struct O2CompressedHeader {
+  std::uint32_t nTracks;
+  std::uint32_t nAttachedClusters;
+  std::uint32_t nUnattachedClusters;
+  std::uint32_t nAttachedClustersReduced;
+  std::uint32_t nSliceRows;
+  std::uint8_t nCompressionModes;
+  std::array<std::uint8_t, 3> padding;
+  float solenoidBz;
+  std::int32_t maxTimeBin;
+  std::array<std::uint64_t, 23> offsets;  ///< In the order of forEachColumn.
+  std::uint64_t totalDataSize;
+  std::uint64_t ptrForward;
+};
+static_assert(sizeof(O2CompressedHeader) == 232);
+
+}  // namespace tpczip::detail
