@@ -15,5 +15,5 @@ target_include_directories(tpczip_io PUBLIC
   $<INSTALL_INTERFACE:include>)
 target_include_directories(tpczip_io SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 # libdeflate is linked by its path, so that users of the installed package need no pkg-config.
-target_link_libraries(tpczip_io PUBLIC tpczip::core PRIVATE HDF5::HDF5 Threads::Threads ${libdeflate_LINK_LIBRARIES})
+target_link_libraries(tpczip_io PUBLIC tpczip::core PRIVATE hdf5::hdf5 Threads::Threads ${libdeflate_LINK_LIBRARIES})
 target_include_directories(tpczip_io SYSTEM PRIVATE ${libdeflate_INCLUDE_DIRS})

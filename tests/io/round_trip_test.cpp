@@ -1,6 +1,6 @@
 #include "plain_hdf5.hpp"
 #include "samples.hpp"
-#include "shared_folder.hpp"
+#include "support/shared_folder.hpp"
 
 namespace tpczip::test {
 namespace {
