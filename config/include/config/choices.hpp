@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "config/job.hpp"
+
+namespace tpczip::config {
+
+// The names that a job gives to the values of each enum, in the enum's order.
+
+constexpr auto choicesOf(Task /*unused*/) {
+  return std::to_array<std::string_view>(
+      {"compress", "decompress", "repack", "verify", "inspect", "simulate", "tune", "import", "export"});
+}
+constexpr auto choicesOf(SortOrder /*unused*/) {
+  return std::to_array<std::string_view>({"time", "pad", "ztimepad", "zpadtime", "none"});
+}
+constexpr auto choicesOf(Rejection /*unused*/) { return std::to_array<std::string_view>({"none", "A", "B"}); }
+constexpr auto choicesOf(Kernels /*unused*/) { return std::to_array<std::string_view>({"auto", "host", "team"}); }
+constexpr auto choicesOf(Encoding /*unused*/) { return std::to_array<std::string_view>({"columns", "ans"}); }
+constexpr auto choicesOf(Decoder /*unused*/) { return std::to_array<std::string_view>({"parallel", "reference"}); }
+
+template <class Enum>
+std::string nameOf(Enum value) {
+  return std::string(choicesOf(value).at(static_cast<std::size_t>(value)));
+}
+
+}  // namespace tpczip::config

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "simulate/simulation_settings.hpp"
+#include "tpczip/settings.hpp"
+
+namespace tpczip::config {
+
+using Path = std::filesystem::path;
+
+enum class Task : std::uint8_t { compress, decompress, repack, verify, inspect, simulate, tune, importO2, exportO2 };
+enum class Encoding : std::uint8_t { columns, ans };
+enum class Decoder : std::uint8_t { parallel, reference };
+
+/// One of `count` jobs that share the inputs. `index` counts from 0.
+struct Shard {
+  std::uint32_t index = 0;
+  std::uint32_t count = 1;
+};
+
+struct Storage {
+  Encoding encoding = Encoding::columns;
+  std::uint32_t deflateLevel = 1;
+};
+
+struct Expectations {
+  std::optional<float> solenoidBz;
+  std::optional<std::int32_t> maxTimeBin;
+};
+
+struct Execution {
+  std::optional<std::uint32_t> threads;
+  Kernels kernels = Kernels::automatic;
+  std::optional<double> memoryLimitGib;
+  bool overlap = true;
+};
+
+/// The values that `tune` combines. Where a list is absent, the job's own compression setting is used.
+struct TuneGrid {
+  std::optional<std::vector<SortOrder>> sortOrder;
+  std::optional<std::vector<Rejection>> rejection = std::vector{Rejection::none, Rejection::A};
+  std::optional<std::vector<float>> rejectQPtB5;
+  std::optional<std::vector<std::uint32_t>> chargeBits = std::vector<std::uint32_t>{3, 4, 5, 0};
+  std::optional<std::vector<std::uint32_t>> widthBits = std::vector<std::uint32_t>{2, 3, 0};
+};
+
+/// All that one run does. docs/command-line.md describes each key.
+struct Job {
+  Path file;  ///< The job file, if there is one. It is not a key.
+
+  Task task = Task::compress;
+  std::vector<Path> input;  ///< Files, folders and patterns.
+  std::optional<Path> inputList;
+  std::optional<Path> output;
+  std::optional<Path> inputRoot;
+  std::optional<Path> report;
+  std::optional<Path> against;
+  std::optional<std::vector<std::string>> frames;  ///< Names, and ranges written FIRST..LAST.
+  std::optional<Shard> shard;
+  bool overwrite = false;
+  bool dryRun = false;
+  bool quiet = false;
+  bool json = false;
+
+  CompressionSettings compression;
+  bool verify = false;
+  Storage storage;
+  Decoder decoder = Decoder::parallel;
+  DecompressionSettings decompression;
+  bool salvage = false;
+  Expectations expect;
+  Execution execution;
+  detail::SimulationSettings simulation;
+  std::uint32_t simulatedFrames = 1;
+  TuneGrid tune;
+};
+
+[[nodiscard]] inline bool readsFiles(Task task) { return task != Task::simulate; }
+[[nodiscard]] inline bool printsItsResult(Task task) { return task == Task::inspect || task == Task::tune; }
+[[nodiscard]] inline bool writesFiles(Task task) { return task != Task::verify && !printsItsResult(task); }
+
+}  // namespace tpczip::config

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "config/job.hpp"
+
+namespace tpczip::config {
+
+/// Every key of the job, with absolute paths: as a job file in any folder, it does the same again.
+nlohmann::ordered_json toJson(const Job& job);
+
+/// The double that prints with the fewest digits and still reads back as `value`.
+double shortestDouble(float value);
+
+}  // namespace tpczip::config

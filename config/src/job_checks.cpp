@@ -1,0 +1,51 @@
+#include "config/choices.hpp"
+#include "config/job_reader.hpp"
+#include "text.hpp"
+
+namespace tpczip::config {
+namespace {
+
+void checkFiles(const Job& job) {
+  const std::string task = nameOf(job.task);
+  if (readsFiles(job.task) && job.input.empty() && !job.inputList) {
+    failJob("input: " + task + " needs an input file");
+  }
+  if (writesFiles(job.task) && !job.output) failJob("output: " + task + " needs an output (-o OUT)");
+  if (job.frames && job.frames->empty()) failJob("frames: the list is empty; null selects every frame");
+  if (job.task == Task::importO2 && job.frames) {
+    const std::string& name = job.frames->front();
+    if (job.frames->size() > 1 || name == "." || name.find('/') != std::string::npos) {
+      failJob("frames: for import this is the one name that the frame gets, without a slash");
+    }
+  }
+}
+
+void checkFilters(const DecompressionSettings& settings) {
+  const Filters& filters = settings.filters;
+  if (settings.withTracks && filters.any()) {
+    failJob("decompression.with_tracks: cannot be used with a filter, which would drop the tracks' hits");
+  }
+}
+
+template <class List>
+void checkGridList(const std::string& key, const List& list) {
+  if (list && list->empty()) failJob("tune." + key + ": the list is empty; null uses compression." + key);
+}
+
+void checkGrid(const TuneGrid& grid) {
+  checkGridList("sort_order", grid.sortOrder);
+  checkGridList("rejection", grid.rejection);
+  checkGridList("reject_qpt_b5", grid.rejectQPtB5);
+  checkGridList("charge_bits", grid.chargeBits);
+  checkGridList("width_bits", grid.widthBits);
+}
+
+}  // namespace
+
+void checkJob(const Job& job) {
+  checkFiles(job);
+  if (job.task == Task::decompress) checkFilters(job.decompression);
+  if (job.task == Task::tune) checkGrid(job.tune);
+}
+
+}  // namespace tpczip::config

@@ -1,0 +1,59 @@
+#include "config/job_json.hpp"
+
+#include <array>
+#include <charconv>
+#include <nlohmann/json.hpp>
+
+#include "config/choices.hpp"
+#include "keys.hpp"
+
+namespace tpczip::config {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+template <class Type>
+Json jsonOf(const Type& value) {
+  if constexpr (std::is_enum_v<Type>) {
+    return nameOf(value);
+  } else {
+    return value;
+  }
+}
+
+Json jsonOf(float value) { return shortestDouble(value); }
+Json jsonOf(const Path& path) { return std::filesystem::absolute(path).string(); }
+Json jsonOf(const Shard& shard) { return std::to_string(shard.index) + "/" + std::to_string(shard.count); }
+
+template <class Item>
+Json jsonOf(const std::vector<Item>& items) {
+  Json list = Json::array();
+  for (const Item& item : items) list.push_back(jsonOf(item));
+  return list;
+}
+
+template <class Type>
+Json jsonOf(const std::optional<Type>& value) {
+  return value ? jsonOf(*value) : Json();
+}
+
+}  // namespace
+
+double shortestDouble(float value) {
+  std::array<char, 32> digits{};
+  const char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
+  double result = value;
+  std::from_chars(digits.data(), end, result);
+  return result;
+}
+
+nlohmann::ordered_json toJson(const Job& job) {
+  Json json;
+  forEachKey(job, [&](const std::string& key, const auto& member, Bounds) {
+    const std::size_t dot = key.find('.');
+    (dot == std::string::npos ? json[key] : json[key.substr(0, dot)][key.substr(dot + 1)]) = jsonOf(member);
+  });
+  return json;
+}
+
+}  // namespace tpczip::config

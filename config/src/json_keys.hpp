@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "config/job.hpp"
+
+namespace tpczip::config {
+
+/// Whether `text` is strict JSON.
+bool isJson(const std::string& text);
+
+/// Assigns what the strict JSON `text` holds to the key or section `key`, or to the whole job if that is empty.
+/// A fault in a whole job names its line.
+void assignJson(const std::string& key, const std::string& text, const Path& folder, Job& job);
+
+}  // namespace tpczip::config

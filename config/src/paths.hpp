@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "config/job.hpp"
+
+namespace tpczip::config {
+
+/// Replaces a leading ~ and each ${VAR}, unless a file has that very name, and starts a relative path at `folder`.
+Path resolvePath(const std::string& typed, const Path& folder);
+
+}  // namespace tpczip::config

@@ -1,0 +1,155 @@
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+#include <random>
+
+#include "job_text.hpp"
+
+namespace tpczip::config {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::string asUtf16(std::u16string_view text, bool bigEndian) {
+  std::string bytes;
+  for (const char16_t unit : text) {
+    bytes += static_cast<char>(bigEndian ? unit >> 8 : unit & 0xFF);
+    bytes += static_cast<char>(bigEndian ? unit & 0xFF : unit >> 8);
+  }
+  return bytes;
+}
+
+TEST(JobFile, ReadsEachEncodingAndLineEnd) {
+  const std::u16string wide = u"{\r\n\"output\": \"donn\u00e9es \U0001F600\"\r\n}";
+  const std::string plain = "{\n\"output\": \"données 😀\"\n}";
+  for (const std::string& text :
+       {plain, "\xEF\xBB\xBF" + plain, std::string("// old Mac\r{\"output\":\xC2\xA0\"données 😀\"}"),
+        asUtf16(wide, false), asUtf16(wide, true), asUtf16(u"\uFEFF" + wide, false), asUtf16(u"\uFEFF" + wide, true)}) {
+    EXPECT_EQ(jobFrom(text).output, "/jobs/données 😀");
+  }
+}
+
+TEST(JobFile, SkipsCommentsAndTrailingCommasButNotInsideText) {
+  const Job job = jobFrom(R"(# it's a job
+    { /* "output": "no", */ "input": ["a//b,]", "c\"#/*", ], // the "inputs"
+      "storage": {"deflate_level": 3, /* last */ }, })");
+  EXPECT_THAT(job.input, ElementsAre("/jobs/a//b,]", "/jobs/c\"#/*"));
+  EXPECT_EQ(job.output, std::nullopt);
+  EXPECT_EQ(job.storage.deflateLevel, 3);
+}
+
+TEST(JobFile, TakesValuesInAnyLetterCaseAndNumbersInQuotes) {
+  const Job job = jobFrom(R"({"task": "Repack", "overwrite": True, "report": NULL, "storage": {"encoding": "ANS"},
+    "compression": {"sort_order": "ZTimePad", "rejection": "b", "truncate": "FALSE", "charge_bits": " 5 ",
+                    "width_bits": 2.0, "reject_qpt_b5": "12.5"},
+    "simulation": {"clusters": 72E6, "seed": 18446744073709551615}, "decompression": {"sectors": ["1", 35]}})");
+  EXPECT_EQ(job.task, Task::repack);
+  EXPECT_TRUE(job.overwrite);
+  EXPECT_EQ(job.storage.encoding, Encoding::ans);
+  EXPECT_EQ(job.compression.sortOrder, SortOrder::zTimePad);
+  EXPECT_EQ(job.compression.rejection, Rejection::B);
+  EXPECT_FALSE(job.compression.truncate);
+  EXPECT_EQ(job.compression.chargeBits, 5);
+  EXPECT_EQ(job.compression.widthBits, 2);
+  EXPECT_EQ(job.compression.rejectQPtB5, 12.5F);
+  EXPECT_EQ(job.simulation.clusters, 72'000'000);
+  EXPECT_EQ(job.simulation.seed, UINT64_MAX);
+  EXPECT_THAT(job.decompression.filters.sectors.value(), ElementsAre(1, 35));
+}
+
+TEST(JobFile, TakesO2sNumbersForSortOrderAndRejection) {
+  const Job job = jobFrom(R"({"compression": {"sort_order": 3, "rejection": "0"}})");
+  EXPECT_EQ(job.compression.sortOrder, SortOrder::zPadTime);
+  EXPECT_EQ(job.compression.rejection, Rejection::none);
+  EXPECT_THAT(refusalOfText(R"({"storage": {"encoding": 1}})"), HasSubstr(R"(one of "columns", "ans", found 1)"));
+}
+
+TEST(JobFile, ExpandsHomeAndVariablesInPaths) {
+  setenv("HOME", "/home/ada", 1);
+  setenv("TPCZIP_RUN", "run 7", 1);
+  const Job job = jobFrom(R"({"input": "~/${TPCZIP_RUN}/a,b.h5", "output": "${TPCZIP_RUN}/", "report": "/r~$x"})");
+  EXPECT_THAT(job.input, ElementsAre("/home/ada/run 7/a,b.h5"));
+  EXPECT_EQ(job.output.value().string(), "/jobs/run 7/");
+  EXPECT_EQ(job.report, "/r~$x");
+}
+
+TEST(JobFile, NamesTheLineTheKeyAndTheCause) {
+  const std::pair<std::string, std::string> cases[] = {
+      {"{\"quiet\": true,\n\n\"quiet\": true}", R"(line 3: the key "quiet" is repeated; it was first given on line 1)"},
+      {"{\"storage\": {},\r\n\"storage\": {}}", R"(line 2: the key "storage" is repeated)"},
+      {"{/*\n*/\"compression\": {\"charge_bits\": 17\n}}",
+       "line 2: compression.charge_bits: expected a whole number from 0 to 16, found 17"},
+      {R"({"compression": {"width_bits": 2.5}})", "line 1: compression.width_bits: expected a whole number"},
+      {R"({"compression": {"truncate": "maybe"}})", "line 1: compression.truncate: expected true or false"},
+      {R"({"compression": {"reject_qpt_b5": "nan"}})", "line 1: compression.reject_qpt_b5: expected a number"},
+      {R"({"compression": {"sort_ordr": 1}})",
+       R"(line 1: unknown key "compression.sort_ordr"; did you mean "compression.sort_order"?)"},
+      {R"({"threads": 1})", R"(line 1: unknown key "threads"; did you mean "execution.threads"?)"},
+      {R"({"compression": 4})", "line 1: compression: expected an object"},
+      {R"({"output": ["a"]})", "line 1: output: expected one value, found a list"},
+      {R"({"output": {}})", "line 1: output: expected a value, found an object"},
+      {R"({"output": "a\u0000b"})", R"(line 1: output: "a\u0000b" is not a path)"},
+      {R"({"output": "${TPCZIP_UNSET}"})", R"(line 1: output: the environment variable "TPCZIP_UNSET" is not set)"},
+      {R"({"input": [1]})", "line 1: input: expected a path in quotes, found 1"},
+      {R"({"input": [["a"]]})", "line 1: input: expected a value, found a list within a list"},
+      {R"({"shard": "4/4"})", "line 1: shard: expected I/N with I from 0 to N - 1"},
+      {"{\"quiet\": true\n\"json\": true}", "line 2: not valid JSON"},
+      {"{\"output\": \"caf\xE9\"}", "line 1: is not UTF-8"},
+      {"{\n'quiet': true}", "line 2: keys and text need straight double quotes"},
+      {"{} /* ", "line 1: this comment has no end"},
+      {"[]", "line 1: a job is an object"},
+      {" \n", "is empty"},
+      {std::string(1'000'000, '['), "line 1: is nested over the limit of 32"},
+  };
+  for (const auto& [text, message] : cases) EXPECT_THAT(refusalOfText(text), HasSubstr("job.json: " + message));
+}
+
+TEST(JobFile, RefusesAnEndlessFile) {
+  Job job;
+  EXPECT_EQ(refusalOf([&] { readJobFile("/dev/zero", job); }), "/dev/zero: is over the limit of 16 MiB");
+}
+
+TEST(JobFile, GivesAJobOrAnErrorForEveryMutation) {
+  const std::string clean = R"({"input": ["a", "~/${HOME}"], /* c */ "shard": "1/2", "tune": {"width_bits": [1, 2,]}})";
+  std::mt19937 random(1);
+  int refused = 0;
+  for (int round = 0; round < 5000; ++round) {
+    std::string text = clean;
+    text[random() % text.size()] = round % 2 == 0 ? clean[random() % clean.size()] : static_cast<char>(random());
+    if (round % 5 == 0) text.erase(random() % text.size(), random() % 8);
+    refused += refusalOfText(text).starts_with("job.json: ") ? 1 : 0;
+  }
+  EXPECT_GT(refused, 2500);
+  EXPECT_LT(refused, 5000);
+}
+
+TEST(Assignment, TakesPlainTextOrJson) {
+  Job job = jobFrom(R"({"report": "r.json"})");
+  for (const char* assignment : {"decompression.sectors=3, 4", "tune.sort_order=[time,pad]", "tune.width_bits=[1,2]",
+                                 "output=123", "input=[ab].h5", "report=null", R"(storage={"encoding": "ans"})"}) {
+    applyAssignment(assignment, job);
+  }
+  EXPECT_THAT(job.decompression.filters.sectors.value(), ElementsAre(3, 4));
+  EXPECT_THAT(job.tune.sortOrder.value(), ElementsAre(SortOrder::time, SortOrder::pad));
+  EXPECT_THAT(job.tune.widthBits.value(), ElementsAre(1, 2));
+  EXPECT_EQ(job.output, "123");
+  EXPECT_THAT(job.input, ElementsAre("[ab].h5"));
+  EXPECT_EQ(job.report, std::nullopt);
+  EXPECT_EQ(job.storage.encoding, Encoding::ans);
+  EXPECT_EQ(refusalOf([&] { applyAssignment("quiet", job); }), R"(--set: expected KEY=VALUE, found "quiet")");
+}
+
+TEST(JobChecks, NameWhatIsMissingOrContradictory) {
+  const auto check = [](const std::string& text) { return refusalOf([&] { checkJob(jobFrom(text)); }); };
+  EXPECT_THAT(check(R"({"output": "b"})"), HasSubstr("input: compress needs"));
+  EXPECT_THAT(check(R"({"input": "a"})"), HasSubstr("output: compress needs"));
+  EXPECT_EQ(check(R"({"task": "verify", "input": "a"})"), "accepted");
+  EXPECT_THAT(check(R"({"task": "tune", "input": "a", "tune": {"rejection": []}})"), HasSubstr("tune.rejection"));
+  EXPECT_THAT(check(R"({"task": "decompress", "input": "a", "output": "b",
+                        "decompression": {"with_tracks": true, "qmax_cut": 0}})"),
+              HasSubstr("with_tracks: cannot be used with a filter"));
+}
+
+}  // namespace
+}  // namespace tpczip::config
