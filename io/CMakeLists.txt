@@ -1,4 +1,4 @@
-find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C GLOBAL)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libdeflate REQUIRED libdeflate)
@@ -14,6 +14,7 @@ target_include_directories(tpczip_io PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${CMAKE_CURRENT_SOURCE_DIR}/src>"
   $<INSTALL_INTERFACE:include>)
 target_include_directories(tpczip_io SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
+target_link_libraries(tpczip_io INTERFACE $<BUILD_INTERFACE:hdf5::hdf5>)
 # libdeflate is linked by its path, so that users of the installed package need no pkg-config.
 target_link_libraries(tpczip_io PUBLIC tpczip::core PRIVATE hdf5::hdf5 Threads::Threads ${libdeflate_LINK_LIBRARIES})
 target_include_directories(tpczip_io SYSTEM PRIVATE ${libdeflate_INCLUDE_DIRS})

@@ -3,12 +3,16 @@
 #include <libdeflate.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <new>
 #include <stdexcept>
 
 namespace tpczip::detail {
 namespace {
+
+constexpr std::array<std::uint8_t, 2> kZlibHeader = {0x78, 0x01};
+constexpr std::size_t kDeflateSample = 4096;
 
 // With the width fixed and no aliasing, the compiler turns these loops into vector packs and unpacks.
 template <class Word>
@@ -75,17 +79,42 @@ std::uint32_t fletcher32(std::span<const std::uint8_t> bytes) {
   return static_cast<std::uint32_t>(sumOfSums << 16 | sum);
 }
 
-Deflater::Deflater(int level) : compressor_(libdeflate_alloc_compressor(level), libdeflate_free_compressor) {
+Deflater::Deflater(int level)
+    : level_(level), compressor_(libdeflate_alloc_compressor(level), libdeflate_free_compressor) {
   if (!compressor_) throw std::bad_alloc();
 }
 
 std::size_t Deflater::bound(std::size_t size) { return size + size / 8 + 2048; }
 
-std::size_t Deflater::deflate(std::span<const std::uint8_t> planes, std::size_t, std::uint8_t* stream) {
-  const std::size_t size =
-      libdeflate_zlib_compress(compressor_.get(), planes.data(), planes.size(), stream, bound(planes.size()));
-  if (size == 0) throw std::logic_error("a deflated chunk outgrew its bound");
-  return size;
+bool Deflater::matchesPay(std::span<const std::uint8_t> plane, const HuffmanBlock& block) {
+  const auto sample = plane.subspan((plane.size() - kDeflateSample) / 2, kDeflateSample);
+  std::array<std::uint8_t, 2 * kDeflateSample> trial;
+  const std::size_t withMatches =
+      libdeflate_deflate_compress(compressor_.get(), sample.data(), sample.size(), trial.data(), trial.size());
+  const std::size_t without = block.codedBytes(sample);
+  return withMatches + without / 32 < without || block.codedBytes() > plane.size() + plane.size() / 64;
+}
+
+std::size_t Deflater::deflate(std::span<const std::uint8_t> planes, std::size_t planeSize, std::uint8_t* stream) {
+  const std::uint32_t checksum = libdeflate_adler32(1, planes.data(), planes.size());
+  const std::uint8_t* const checksumAtMost = stream + bound(planes.size()) - sizeof checksum;
+  std::uint8_t* out = std::ranges::copy(kZlibHeader, stream).out;
+  // The noise is in the low bytes, whose planes come first. Nothing can follow libdeflate's part, which ends the
+  // stream.
+  while (level_ == 1 && planeSize >= 4 * kDeflateSample && !planes.empty()) {
+    const HuffmanBlock block(planes.first(planeSize));
+    if (matchesPay(planes.first(planeSize), block)) break;
+    planes = planes.subspan(planeSize);
+    out = block.write(out, planes.empty());
+  }
+  if (!planes.empty()) {
+    const std::size_t size =
+        libdeflate_deflate_compress(compressor_.get(), planes.data(), planes.size(), out, checksumAtMost - out);
+    if (size == 0) throw std::logic_error("a deflated chunk outgrew its bound");
+    out += size;
+  }
+  for (const int shift : {24, 16, 8, 0}) *out++ = static_cast<std::uint8_t>(checksum >> shift);
+  return out - stream;
 }
 
 Inflater::Inflater() : decompressor_(libdeflate_alloc_decompressor(), libdeflate_free_decompressor) {

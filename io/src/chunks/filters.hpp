@@ -5,6 +5,8 @@
 #include <memory>
 #include <span>
 
+#include "chunks/huffman_block.hpp"
+
 struct libdeflate_compressor;
 struct libdeflate_decompressor;
 
@@ -30,10 +32,14 @@ class Deflater {
   /// The room that `deflate` needs for `size` bytes.
   static std::size_t bound(std::size_t size);
 
-  /// Writes one zlib stream of all planes, and gives its size.
+  /// Writes one zlib stream of all planes, and gives its size. Level 1 seeks no matches in planes of noise.
   std::size_t deflate(std::span<const std::uint8_t> planes, std::size_t planeSize, std::uint8_t* stream);
 
  private:
+  /// Judged by a sample.
+  bool matchesPay(std::span<const std::uint8_t> plane, const HuffmanBlock& block);
+
+  int level_;
   std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor_;
 };
 

@@ -47,14 +47,15 @@ std::size_t applyLzf(unsigned flags, std::size_t nParameters, const unsigned* pa
   const std::size_t expanded = expandLzf({static_cast<const std::uint8_t*>(*bytes), size}, {out, room});
   H5free_memory(std::exchange(*bytes, out));
   *capacity = room;
-  return expanded;
+  return expanded < chunkBytes ? 0 : expanded;
 }
 
 }  // namespace
 
 void registerLzfFilter() {
   if (H5Zfilter_avail(kLzfFilter) > 0) return;
-  const H5Z_class2_t filter = {H5Z_CLASS_T_VERS, kLzfFilter, 0, 1, "lzf", nullptr, nullptr, applyLzf};
+  // It declines every chunk that it is asked to encode, and HDF5 then stores that chunk as it is.
+  const H5Z_class2_t filter = {H5Z_CLASS_T_VERS, kLzfFilter, 1, 1, "lzf", nullptr, nullptr, applyLzf};
   checked(H5Zregister(&filter));
 }
 

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace tpczip::detail {
+
+/// A block of a deflate stream (RFC 1951) that has Huffman codes and no matches. Most byte planes of clusters are noise
+/// with an uneven distribution: a search for matches takes most of a compressor's time there, and makes them larger.
+/// libdeflate has no way to leave it out.
+class HuffmanBlock {
+ public:
+  /// Builds the code for `bytes`, which are not empty and outlive this.
+  explicit HuffmanBlock(std::span<const std::uint8_t> bytes);
+
+  /// The size of the codes for some of those bytes.
+  [[nodiscard]] std::size_t codedBytes(std::span<const std::uint8_t> part) const;
+  [[nodiscard]] std::size_t codedBytes() const { return codedBytes_; }
+
+  /// Writes the block so that it ends with a whole byte, and gives its end. It touches less than 200 bytes more
+  /// than the codes take.
+  std::uint8_t* write(std::uint8_t* out, bool isLast) const;
+
+ private:
+  static constexpr std::size_t kSymbols = 257;  ///< The bytes, and the end of the block.
+
+  std::span<const std::uint8_t> bytes_;
+  std::array<std::uint8_t, kSymbols> lengths_ = {};
+  std::size_t codedBytes_ = 0;
+};
+
+}  // namespace tpczip::detail

@@ -1,0 +1,38 @@
+// The input is a file in one of O2's layouts. Seed it with exported buffers; -max_len must be above 22000.
+
+#include <sys/mman.h>
+
+#include <optional>
+
+#include "system/descriptor.hpp"
+#include "tpczip/o2_buffers.hpp"
+
+namespace {
+
+void importAs(const std::string& path, std::optional<tpczip::O2Format> format, const tpczip::Conditions& conditions) {
+  try {
+    const tpczip::O2Reader reader(path, conditions, {}, format);
+    if (reader.format() == tpczip::O2Format::compressed) {
+      tpczip::HostCompressedFrame compressed;
+      reader.read({}, compressed);
+    } else {
+      tpczip::HostFrame frame;
+      reader.read({}, frame);
+    }
+  } catch (const tpczip::Error&) {
+    return;  // A refusal is a right answer.
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  if (!Kokkos::is_initialized()) Kokkos::initialize();
+  const tpczip::detail::Descriptor file(memfd_create("buffer", 0));
+  file.write(0, data, size);
+  const std::string path = "/proc/self/fd/" + std::to_string(file.number());
+  importAs(path, std::nullopt, {});
+  importAs(path, tpczip::O2Format::clusters, {5.0F, 0});
+  importAs(path, tpczip::O2Format::compressed, {});
+  return 0;
+}
