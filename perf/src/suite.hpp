@@ -55,7 +55,7 @@ class Suite {
 
 /// Makes a value at the first call, and gives that same one to every copy of the function that is returned.
 template <class Make>
-auto lazily(Make make) {
+auto lazily(const Make& make) {
   using Value = std::invoke_result_t<Make>;
   return [make, slot = std::make_shared<std::shared_ptr<Value>>()] {
     if (!*slot) *slot = std::make_shared<Value>(make());
