@@ -127,6 +127,22 @@ TEST_F(BadClusterFile, SectorsAndRowsMustBeInRangeAndAgreeWithTheCounts) {
   expectRefused([&](auto& file) { addPlacement(file); }, {"clusters/nClusters: disagrees", "sector 0, row 0"});
 }
 
+TEST_F(BadClusterFile, NoFlippedBitInTheHeapOfStringsHangsOrCrashesTheReader) {
+  PlainHdf5(path).setText("/", "format", "tpczip.clusters");
+  const std::string whole = bytesOf(path);
+  const std::size_t heap = whole.find("GCOL");
+  ASSERT_NE(heap, std::string::npos);
+  // The sizes of the heap, of the string and of the free space, and the string's index.
+  for (const std::size_t at : {8, 9, 10, 12, 16, 17, 24, 25, 26, 31, 57, 58, 63}) {
+    for (const int bit : {4, 5, 7}) {
+      std::string bytes = whole;
+      bytes[heap + at] = static_cast<char>(bytes[heap + at] ^ (1 << bit));
+      putBytes(path, bytes);
+      expectIoError([&] { FileReader{path}; }, ErrorKind::badData, {"file.h5: format: ", "damaged"});
+    }
+  }
+}
+
 TEST_F(BadClusterFile, AFilterThatIsNotInstalledIsNamed) {
   const auto configure = [](hid_t list) { H5Pset_filter(list, 305, H5Z_FLAG_OPTIONAL, 0, nullptr); };
   expectRefused([&](auto& file) { file.put(clusters + "pad", {}, {H5T_STD_U16LE, {300}, {300}, configure}); },

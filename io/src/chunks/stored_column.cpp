@@ -3,24 +3,18 @@
 #include <algorithm>
 #include <array>
 
+#include "hdf5/objects.hpp"
+
 namespace tpczip::detail {
 namespace {
 
 // A chunk is unpacked whole, however few of its entries the dataset has.
 constexpr std::uint64_t kLargestIdleChunk = std::uint64_t{256} << 20;
 
-/// The text that an HDF5 call of the form get(buffer, size) gives.
-template <class Getter>
-std::string textFrom(const Getter& get) {
-  std::vector<char> text(checked(get(nullptr, 0)) + 1);
-  checked(get(text.data(), text.size()));
-  return text.data();
-}
-
 // For a source that it cannot find, HDF5 gives fill values and no error.
 void checkVirtualSources(hid_t dataset, hid_t properties) {
   namespace fs = std::filesystem;
-  const fs::path own = textFrom([&](char* text, std::size_t size) { return H5Fget_name(dataset, text, size); });
+  const fs::path own = fileNameOf(dataset);
   std::size_t sources = 0;
   checked(H5Pget_virtual_count(properties, &sources));
   const Handle access(H5Fget_access_plist(Handle(H5Iget_file_id(dataset))));

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "hdf5/raw_values.hpp"
+#include "hdf5/string_heap.hpp"
 
 namespace tpczip::detail {
 namespace {
@@ -16,6 +17,7 @@ std::vector<std::string> readStrings(hid_t attribute) {
   const Handle space(H5Aget_space(attribute));
   RawValues values(type, space);
   if (values.empty()) return {};
+  checkStringHeaps(attribute, type, space);
   checked(H5Aread(attribute, type, values.data()));
   const bool isVariable = checked(H5Tis_variable_str(type)) != 0;
   const bool spacePadded = checked(H5Tget_strpad(type)) == H5T_STR_SPACEPAD;

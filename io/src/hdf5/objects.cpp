@@ -98,6 +98,10 @@ Handle createDataset(hid_t parent, const std::string& name, hid_t type, hid_t sp
                 kCannotWrite);
 }
 
+std::string fileNameOf(hid_t object) {
+  return textFrom([&](char* text, std::size_t size) { return H5Fget_name(object, text, size); });
+}
+
 bool equalIgnoringCase(std::string_view left, std::string_view right) {
   const auto lower = [](char letter) { return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter; };
   return std::ranges::equal(left, right, {}, lower, lower);

@@ -22,6 +22,17 @@ Handle createDataset(hid_t parent, const std::string& name, hid_t type, hid_t sp
 /// A link creation property list for names in UTF-8.
 Handle utf8LinkProperties();
 
+/// The text that an HDF5 call of the form get(buffer, size) gives.
+template <class Getter>
+std::string textFrom(const Getter& get) {
+  std::vector<char> text(checked(get(nullptr, 0)) + 1);
+  checked(get(text.data(), text.size()));
+  return text.data();
+}
+
+/// The path by which the file of an object was opened. Behind an external link that is another file.
+std::string fileNameOf(hid_t object);
+
 bool equalIgnoringCase(std::string_view left, std::string_view right);
 
 /// The names of a group's members or of an object's attributes. It remembers which were asked for.

@@ -5,6 +5,7 @@
 
 #include "hdf5/attributes.hpp"
 #include "hdf5/raw_values.hpp"
+#include "hdf5/string_heap.hpp"
 
 namespace tpczip::detail {
 namespace {
@@ -50,6 +51,7 @@ bool rewriteDataset(hid_t dataset, hid_t parent, const std::string& name) {
   const Handle space(H5Dget_space(dataset));
   const Handle properties(H5Dget_create_plist(dataset));
   if (checked(H5Tdetect_class(type, H5T_REFERENCE)) != 0 || !canRewrite(dataset, type, space, properties)) return false;
+  checkStringHeaps(dataset, type, space);
   RawValues values(type, space);
   if (!values.empty()) checked(H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
   Handle copy = createDataset(parent, name, type, space, properties);

@@ -1,0 +1,101 @@
+#include "hdf5/string_heap.hpp"
+
+#include <cstring>
+#include <map>
+#include <vector>
+
+#include "hdf5/objects.hpp"
+#include "hdf5/raw_values.hpp"
+
+namespace tpczip::detail {
+namespace {
+
+// The layouts are those of HDF5's file format specification, with addresses and sizes of eight bytes.
+
+struct [[gnu::packed]] StoredString {
+  std::uint32_t length;
+  std::uint64_t heapAddress;  ///< 0 for none.
+  std::uint32_t index;
+};
+
+/// Starts a heap, and each object in it.
+struct HeapRecord {
+  std::uint64_t label;  ///< A heap's signature and version; in its low 16 bits, an object's index.
+  std::uint64_t size;
+};
+
+constexpr std::uint64_t kHeapLabel = 0x014C4F4347;  // "GCOL", version 1.
+constexpr std::uint64_t kHeapLabelMask = 0xFFFFFFFFFF;
+constexpr const char* kStoredStringTag = "tpczip stored string";
+
+herr_t keepStoredString(hid_t from, hid_t to, H5T_cdata_t* call, std::size_t, std::size_t, std::size_t, void*, void*, hid_t) {
+  if (call->command != H5T_CONV_INIT) return 0;
+  call->need_bkg = H5T_BKG_NO;
+  char* tag = H5Tget_tag(to);
+  const bool isOurs = tag != nullptr && std::strcmp(tag, kStoredStringTag) == 0;
+  H5free_memory(tag);
+  return isOurs && H5Tget_size(from) == sizeof(StoredString) ? 0 : -1;
+}
+
+/// A type in which HDF5 gives a string as its StoredString, and leaves the heap alone.
+Handle storedStringType(hid_t stringType) {
+  Handle type(H5Tcreate(H5T_OPAQUE, sizeof(StoredString)));
+  checked(H5Tset_tag(type, kStoredStringTag));
+  [[maybe_unused]] static const herr_t registered =
+      checked(H5Tregister(H5T_PERS_SOFT, kStoredStringTag, stringType, type, keepStoredString));
+  return type;
+}
+
+[[noreturn]] void failStringHeap() { failFile("the file is damaged where it keeps strings of variable length"); }
+
+using SizeByIndex = std::map<std::uint32_t, std::uint64_t>;
+
+SizeByIndex listHeap(const Descriptor& file, std::uint64_t start) {
+  const std::uint64_t fileSize = file.size();
+  HeapRecord record = {};
+  if (start >= fileSize) failStringHeap();
+  file.read(start, &record, sizeof record);
+  if ((record.label & kHeapLabelMask) != kHeapLabel || record.size > fileSize - start) failStringHeap();
+  const std::uint64_t end = start + record.size;
+  SizeByIndex sizes;
+  for (std::uint64_t at = start + sizeof record; at + sizeof record <= end;) {
+    file.read(at, &record, sizeof record);
+    const auto index = static_cast<std::uint16_t>(record.label);
+    // Index 0 is the free space, whose size includes its record.
+    const std::uint64_t step = index == 0 ? record.size : sizeof record + (record.size + 7) / 8 * 8;
+    if (record.size > end - at || step > end - at || step < sizeof record) failStringHeap();
+    if (index != 0) sizes[index] = record.size;
+    at += step;
+  }
+  return sizes;
+}
+
+}  // namespace
+
+void checkStringHeaps(hid_t object, hid_t type, hid_t space) {
+  if (checked(H5Tis_variable_str(type)) == 0 || entriesOf(space) == 0) return;
+  const Handle properties(H5Fget_create_plist(Handle(H5Iget_file_id(object))));
+  std::size_t addressBytes = 0;
+  std::size_t sizeBytes = 0;
+  hsize_t base = 0;
+  checked(H5Pget_sizes(properties, &addressBytes, &sizeBytes));
+  checked(H5Pget_userblock(properties, &base));
+  if (addressBytes != 8 || sizeBytes != 8) return;
+
+  RawValues::checkSize(saturatedProduct(entriesOf(space), sizeof(StoredString)));
+  std::vector<StoredString> strings(entriesOf(space));
+  const Handle stored = storedStringType(type);
+  checked(H5Iget_type(object) == H5I_ATTR ? H5Aread(object, stored, strings.data())
+                                          : H5Dread(object, stored, H5S_ALL, H5S_ALL, H5P_DEFAULT, strings.data()));
+  const Descriptor file = Descriptor::openToRead(fileNameOf(object));
+  std::map<std::uint64_t, SizeByIndex> heaps;
+  for (const StoredString& string : strings) {
+    if (string.heapAddress == 0) continue;
+    const auto [heap, isNew] = heaps.try_emplace(base + string.heapAddress);
+    if (isNew) heap->second = listHeap(file, heap->first);
+    const auto entry = heap->second.find(std::uint32_t{string.index});
+    if (entry == heap->second.end() || entry->second != string.length) failStringHeap();
+  }
+}
+
+}  // namespace tpczip::detail
