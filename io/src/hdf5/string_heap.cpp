@@ -28,7 +28,8 @@ constexpr std::uint64_t kHeapLabel = 0x014C4F4347;  // "GCOL", version 1.
 constexpr std::uint64_t kHeapLabelMask = 0xFFFFFFFFFF;
 constexpr const char* kStoredStringTag = "tpczip stored string";
 
-herr_t keepStoredString(hid_t from, hid_t to, H5T_cdata_t* call, std::size_t, std::size_t, std::size_t, void*, void*, hid_t) {
+herr_t keepStoredString(hid_t from, hid_t to, H5T_cdata_t* call, std::size_t, std::size_t, std::size_t, void*, void*,
+                        hid_t) {
   if (call->command != H5T_CONV_INIT) return 0;
   call->need_bkg = H5T_BKG_NO;
   char* tag = H5Tget_tag(to);
