@@ -1,0 +1,43 @@
+#pragma once
+
+#include "cluster/record.hpp"
+
+namespace tpczip::detail {
+
+inline constexpr U32 kAllBits = 16;
+
+/// Keeps `bits` significant bits, 1 to 16, of a 16-bit value. Only a value that is rounded gets capped.
+KOKKOS_FORCEINLINE_FUNCTION U32 keepSignificantBits(U32 value, U32 bits, U32 cap) {
+  U32 dropped = value >> bits;
+  dropped |= dropped >> 1;
+  dropped |= dropped >> 2;
+  dropped |= dropped >> 4;
+  dropped |= dropped >> 8;
+  const U32 rounded = (value + ((dropped + 1) >> 1)) & ~dropped;
+  return dropped == 0 ? value : lesser(rounded, cap);
+}
+
+struct Truncation {
+  U32 chargeBits;
+  U32 widthBits;
+
+  static Truncation of(const CompressionSettings& settings) {
+    const auto kept = [&](U32 bits) { return settings.truncate && bits != 0 ? bits : kAllBits; };
+    return {kept(settings.chargeBits), kept(settings.widthBits)};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION Fields operator()(const Fields& f) const {
+    constexpr U32 kMostQTot = 25599;
+    constexpr U32 kMostQMax = 1023;
+    constexpr U32 kMostWidth = 255;
+    return {f.time,
+            f.pad,
+            keepSignificantBits(f.sigmaTime, widthBits, kMostWidth),
+            keepSignificantBits(f.sigmaPad, widthBits, kMostWidth),
+            keepSignificantBits(f.qMax, chargeBits, kMostQMax),
+            keepSignificantBits(f.qTot, chargeBits, kMostQTot),
+            f.flags};
+  }
+};
+
+}  // namespace tpczip::detail

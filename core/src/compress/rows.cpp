@@ -1,0 +1,209 @@
+#include "compress/rows.hpp"
+
+#include "cluster/digest.hpp"
+#include "cluster/truncation.hpp"
+#include "compress/fates.hpp"
+#include "sort/bucket_sorter.hpp"
+#include "sort/row_sort.hpp"
+#include "tpczip/scan.hpp"
+
+namespace tpczip::detail {
+namespace {
+
+/// What both shapes know and do for each cluster.
+struct RowEncoding {
+  Input input;
+  const U32* fates;
+  Truncation truncate;
+  SortOrder order;  ///< None without differences.
+  U32 stepMask;     ///< All ones with differences, else 0.
+  Segments rows;
+  Record* attached;
+  FieldPointers columns;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Record load(std::size_t cluster, U32 place) const {
+    return Record::of(truncate(input.fields.fields(cluster)), place);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U64 digestTerm(std::size_t cluster, const Record& record,
+                                                           U32 sectorRow) const {
+    return clusterHash(record, sectorRow) & (U64{0} - static_cast<U64>(fates[cluster] != fate::kRejected));
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void store(std::size_t index, const Record& record, const Record& previous) const {
+    columns.store(index,
+                  record.at(record.time() - (previous.time() & stepMask), record.pad() - (previous.pad() & stepMask)));
+  }
+};
+
+/// The `host` shape: a worker takes a row from the input to the columns while it is in the cache.
+struct RowEncodingTask {
+  static constexpr U32 kRowsPerTask = 8;
+  static constexpr U32 kStrip = 256;
+
+  RowEncoding job;
+  RowBenches benches;
+  U64* digest;
+
+  KOKKOS_FUNCTION void operator()(U32 worker, U32 task) const {
+    const RowBenches::Bench bench = benches[worker];
+    U64 sum = 0;
+    for (U32 row = task * kRowsPerTask; row < (task + 1) * kRowsPerTask; ++row) {
+      const bool sorts = job.order != SortOrder::none;
+      sum += distribute(row, sorts ? bench.unsorted : bench.sorted);
+      if (sorts) bench.sort(bench.unsorted, job.rows.length(row), job.order);
+      write(row, bench.sorted);
+    }
+    Kokkos::atomic_add(digest, sum);
+  }
+
+  /// Returns the row's share of the digest.
+  KOKKOS_FUNCTION U64 distribute(U32 row, Record* unattached) const {
+    const U32 place = placeOfSectorRow(row);
+    const std::size_t end = job.input.rows.starts[row + 1];
+    U64 sum = 0;
+    for (std::size_t first = job.input.rows.starts[row]; first < end; first += kStrip) {
+      const std::size_t count = lesser<std::size_t>(end - first, kStrip);
+      Record strip[kStrip];
+      TPCZIP_INDEPENDENT
+      for (std::size_t at = 0; at < count; ++at) {
+        const Record record = job.load(first + at, place);
+        strip[at].timeFlags = record.timeFlags;
+        strip[at].padWidths = record.padWidths;
+        strip[at].charges = record.charges;
+        strip[at].tag = record.tag;
+        sum += job.digestTerm(first + at, record, row);
+      }
+      // No branch, since fates are random: a rejected cluster is written too, and then overwritten.
+      for (std::size_t at = 0; at < count; ++at) {
+        const U32 word = job.fates[first + at];
+        Record* const targets[] = {unattached, job.attached + (word & ~fate::kAttached)};
+        *targets[word >> 31] = strip[at];
+        unattached += static_cast<U32>(fate::isUnattached(word));
+      }
+    }
+    return sum;
+  }
+
+  KOKKOS_FUNCTION void write(U32 row, Record* sorted) const {
+    Record* const previous = sorted - 1;
+    *previous = {};
+    const std::size_t first = job.rows.starts[row];
+    const std::size_t count = job.rows.length(row);
+    TPCZIP_INDEPENDENT
+    for (std::size_t at = 0; at < count; ++at) job.store(first + at, sorted[at], previous[at]);
+  }
+};
+
+U64 encodeRowByRow(const Launcher& launcher, const RowEncoding& job, U32 longest) {
+  const Stage stage = launcher.stage("encodeRows");
+  U64* const digest = launcher.zeroedScratch<U64>("digest", 1);
+  // One more than the longest row, since rejected clusters are written past its end.
+  forEachTask(launcher, "tpczip::encodeRows", kSectorRows / RowEncodingTask::kRowsPerTask,
+              RowEncodingTask{job, RowBenches(launcher, longest + 1), digest});
+  return launcher.fetch(digest);
+}
+
+struct Tally {
+  U64 digest;
+  U32 unattached;
+};
+
+struct AddTallies {
+  [[nodiscard]] KOKKOS_FUNCTION static Tally identity() { return {0, 0}; }
+  KOKKOS_FUNCTION Tally operator()(const Tally& a, const Tally& b) const {
+    return {a.digest + b.digest, a.unattached + b.unattached};
+  }
+};
+
+/// The `team` shape starts with one compaction over all clusters, so no row's length matters. Returns the digest.
+U64 compactUnattached(const Launcher& launcher, const RowEncoding& job, Record* unattached) {
+  using Item = ScanItem<Tally, Record, 1>;
+  const Stage stage = launcher.stage("compactRows");
+  const auto total = singlePassScan(
+      "tpczip::compactRows", launcher.exec(), job.input.clusterCount(), AddTallies{},
+      KOKKOS_LAMBDA(U64 cluster)->Item {
+        const U32 row = job.input.rows.holding(static_cast<U32>(cluster));
+        const Record record = job.load(cluster, placeOfSectorRow(row));
+        const U32 word = job.fates[cluster];
+        if (fate::isAttached(word)) job.attached[fate::slot(word)] = record;
+        const bool stays = fate::isUnattached(word);
+        return {{job.digestTerm(cluster, record, row), stays ? 1U : 0U}, false, record, {stays}};
+      },
+      KOKKOS_LAMBDA(U64 /*cluster*/, const ScanPrefix<Tally>& prefix, const Item& item) {
+        if (item.flags[0]) unattached[prefix.exclusive.unattached] = item.payload;
+      },
+      launcher.scanState(), launcher.scanOptions());
+  return launcher.fetch(total.data()).digest;
+}
+
+void sortAndStore(const Launcher& launcher, const RowEncoding& job, const Record* unattached) {
+  const U32* indices = nullptr;
+  if (job.order != SortOrder::none) {
+    const Stage stage = launcher.stage("sortRows");
+    indices = sortRows(launcher, job.rows, unattached, job.order);
+  }
+  const Stage stage = launcher.stage("storeRows");
+  forEach(
+      launcher, "tpczip::storeRows", static_cast<U32>(job.rows.total), KOKKOS_LAMBDA(U32 at) {
+        const auto sorted = [&](U32 index) { return unattached[indices != nullptr ? indices[index] : index]; };
+        const Record record = sorted(at);
+        job.store(at, record, at == job.rows.starts[sectorRowAt(record.tag)] ? Record{} : sorted(at - 1));
+      });
+}
+
+}  // namespace
+
+Segments countUnattached(const Launcher& launcher, const Input& input, const U32* fates) {
+  const Stage stage = launcher.stage("countRows");
+  U32* const counts = launcher.zeroedScratch<U32>("unattachedCounts", kSectorRows);
+  // Tiles of equal size rather than rows, so that a long row is shared out.
+  constexpr U32 kTile = 8192;
+  const U32 clusters = input.clusterCount();
+  forEachTeam(
+      launcher, "tpczip::countRows", divideUp(clusters, kTile), {256}, KOKKOS_LAMBDA(const Team& team) {
+        U32 begin = static_cast<U32>(team.league_rank()) * kTile;
+        const U32 tileEnd = lesser(begin + kTile, clusters);
+        for (U32 row = input.rows.holding(begin); begin < tileEnd; ++row) {
+          const U32* const first = fates + begin;
+          const U32 length = lesser(input.rows.starts[row + 1], tileEnd) - begin;
+          U32 count = 0;
+          if (team.team_size() == 1) {
+            for (std::size_t at = 0; at < length; ++at) count += static_cast<U32>(fate::isUnattached(first[at]));
+          } else {
+            Kokkos::parallel_reduce(
+                Kokkos::TeamThreadRange(team, length),
+                [&](U32 at, U32& sum) { sum += static_cast<U32>(fate::isUnattached(first[at])); }, count);
+          }
+          if (team.team_rank() == 0) Kokkos::atomic_add(counts + row, count);
+          begin += length;
+        }
+      });
+  return segmentsOf(launcher, "unattachedRows", counts, kSectorRows);
+}
+
+U64 encodeRows(const Launcher& launcher, const Input& input, const U32* fates, const CompressionSettings& settings,
+               const Segments& unattachedRows, Record* attached, const DeviceCompressedFrame& compressed) {
+  U32* const counts = compressed.nSliceRowClusters.data();
+  forEach(
+      launcher, "tpczip::encodeRows::counts", kSectorRows,
+      KOKKOS_LAMBDA(U32 row) { counts[row] = unattachedRows.length(row); });
+  const RowEncoding job{input,
+                        fates,
+                        Truncation::of(settings),
+                        settings.differences ? settings.sortOrder : SortOrder::none,
+                        settings.differences ? ~U32{0} : 0,
+                        unattachedRows,
+                        attached,
+                        unattachedFieldsOf(compressed)};
+  if (!launcher.teams()) {
+    const U32 longest = longestSegment(launcher, unattachedRows);
+    if (longest <= BucketSorter::kLongestRow) return encodeRowByRow(launcher, job, longest);
+  }
+  auto* const unattached = launcher.scratch<Record>("rowRecords", unattachedRows.total);
+  const U64 digest = compactUnattached(launcher, job, unattached);
+  sortAndStore(launcher, job, unattached);
+  return digest;
+}
+
+}  // namespace tpczip::detail

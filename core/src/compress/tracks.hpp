@@ -1,0 +1,11 @@
+#pragma once
+
+#include "compress/attach.hpp"
+
+namespace tpczip::detail {
+
+/// Runs the track model over the attached records, and fills the columns of the tracks and of their clusters.
+void encodeTracks(const Launcher& launcher, const Input& input, const StoredTracks& tracks, const Record* attached,
+                  const DeviceCompressedFrame& compressed);
+
+}  // namespace tpczip::detail

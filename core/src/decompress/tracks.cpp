@@ -1,0 +1,97 @@
+#include "decompress/tracks.hpp"
+
+#include "model/detector.hpp"
+#include "model/track_lanes.hpp"
+#include "model/track_teams.hpp"
+
+namespace tpczip::detail {
+namespace {
+
+/// Leads from the columns to the rows. Teams share the rows' cursors, while each chunk of the `host` shape has its own.
+template <bool kSharedCursors>
+struct DecoderPort {
+  static constexpr bool kDecodes = true;
+
+  struct Track {
+    U32 index;
+    U32 length;
+    U32 qPt;
+    U32 firstCluster;
+  };
+
+  AttachedPointers columns;
+  Segments tracks;
+  const U16* places;
+  U32* cursors;
+  const U32* rowStarts;
+  Record* records;
+
+  [[nodiscard]] KOKKOS_FUNCTION DecoderPort forChunk(U32 chunk) const {
+    DecoderPort port = *this;
+    port.cursors += std::size_t{chunk} * kSectorRows;
+    return port;
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION Track track(U32 index) const {
+    return {index, tracks.length(index), columns.qPt[index], tracks.starts[index]};
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION model::Hit hitAt(std::size_t cluster, U32 time, U32 pad) const {
+    return model::Hit::of(columns.fields.loadAttributes(cluster).at(time, pad), places[cluster]);
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION model::Hit first(const Track& track) const {
+    return hitAt(track.firstCluster, columns.firstTime[track.index], columns.firstPad[track.index]);
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION model::Hit load(const Track& track, U32 j) const {
+    const std::size_t cluster = std::size_t{track.firstCluster} + j;
+    const std::size_t residual = cluster - track.index - 1;
+    return hitAt(cluster, columns.fields.time[residual], columns.fields.pad[residual]);
+  }
+
+  KOKKOS_FUNCTION void storeFirst(const Track& track) const { store(track, 0, first(track)); }
+
+  KOKKOS_FUNCTION void store(const Track& track, U32 j, model::Hit hit) const {
+    const U32 cluster = track.firstCluster + j;
+    const U32 row = sectorRowAt(hit.place());
+    const U32 rank = kSharedCursors ? Kokkos::atomic_fetch_add(cursors + row, 1U) : cursors[row]++;
+    Record* const record = records + rowStarts[row] + rank;
+    *record = columns.fields.loadAttributes(cluster, cluster).at(hit.time(), hit.pad());
+    // A sector's rows are more streams than the hardware's prefetcher follows.
+    prefetch(record + 4);
+  }
+};
+
+}  // namespace
+
+void decodeTracks(const Launcher& launcher, const DeviceCompressedFrame& compressed, const Segments& tracks,
+                  const AttachedPlaces& attached, const U32* rowStarts, Record* records) {
+  const Stage stage = launcher.stage("decodeTracks");
+  const model::Detector detector = model::detectorOnDevice(launcher, compressed.header.solenoidBz);
+  const AttachedPointers columns = attachedOf(compressed);
+  if (launcher.teams()) {
+    model::runInTeams(launcher, "tpczip::decodeTracks", detector, tracks.count,
+                      DecoderPort<true>{columns, tracks, attached.places, attached.cursors, rowStarts, records});
+  } else {
+    model::runInLanes(launcher, "tpczip::decodeTracks", detector, model::TrackChunks::of(launcher, tracks.count),
+                      DecoderPort<false>{columns, tracks, attached.places, attached.cursors, rowStarts, records});
+  }
+}
+
+void restoreTracks(const Launcher& launcher, const DeviceCompressedFrame& compressed, const DeviceFrame& frame) {
+  const Stage stage = launcher.stage("restoreTracks");
+  const AttachedPointers columns = attachedOf(compressed);
+  float* const qPt = frame.qPt.data();
+  U32* const nHits = frame.nHits.data();
+  forEach(
+      launcher, "tpczip::restoreTracks", static_cast<U32>(frame.qPt.size()), KOKKOS_LAMBDA(std::size_t track) {
+        qPt[track] = static_cast<float>((columns.qPt[track] - 127) * 20.0 / 127);
+        nHits[track] = columns.nClusters[track];
+      });
+  launcher.fill(frame.ok.data(), 1, frame.ok.size());
+  launcher.fill(frame.looper.data(), 0, frame.looper.size());
+  launcher.fill(frame.hitState.data(), 0, frame.hitState.size());
+}
+
+}  // namespace tpczip::detail

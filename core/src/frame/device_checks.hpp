@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+
+#include "frame/checks.hpp"
+#include "support/offsets.hpp"
+
+namespace tpczip::detail {
+
+/// Throws, naming the first entry, unless all are below `limit`. `meaning` says what the limit is.
+template <class View>
+void checkBelow(const Launcher& launcher, const std::string& name, const View& values, U32 limit, const char* meaning) {
+  const auto entry = firstAtLeast(launcher, values.data(), values.size(), limit);
+  if (!entry) return;
+  failData(name + ": entry " + std::to_string(*entry) + " is " +
+           std::to_string(launcher.fetch(values.data() + *entry)) + ", but must be below " + std::to_string(limit) +
+           " (" + meaning + ")");
+}
+
+/// The segments with these lengths. Throws unless they add up to `total`, which is the number of `what`.
+template <class View>
+Segments checkedSegments(const Launcher& launcher, const std::string& name, const View& lengths, U64 total,
+                         const char* what) {
+  const Segments segments = segmentsOf(launcher, name, lengths.data(), static_cast<U32>(lengths.size()));
+  if (segments.total != total) {
+    failData(name + ": adds up to " + std::to_string(segments.total) + ", but there are " + std::to_string(total) +
+             " " + what);
+  }
+  return segments;
+}
+
+/// Where the tracks and the rows of unattached clusters lie in the columns.
+struct ColumnLayout {
+  Segments tracks;
+  Segments rows;
+};
+
+/// Throws unless the counts add up, every track has a cluster, and all times have 24 bits.
+ColumnLayout checkedLayout(const Launcher& launcher, const DeviceCompressedFrame& compressed);
+
+/// The same for the counts alone.
+ColumnLayout checkedCounts(const Launcher& launcher, const DeviceCompressedFrame& compressed);
+
+}  // namespace tpczip::detail

@@ -1,0 +1,41 @@
+#include "model/detector.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "cluster/geometry.hpp"
+
+namespace tpczip::detail::model {
+namespace {
+
+constexpr I32 rowsPerCmAt(U32 row) {
+  if (row < 63) return 341;
+  if (row < 97) return 256;
+  return row < 127 ? 213 : 171;
+}
+
+/// All positions, then all scales.
+constexpr std::array<U32, std::size_t{2} * kRows> packedRows() {
+  std::array<U32, std::size_t{2} * kRows> words{};
+  for (U32 index = 0; index < kRows; ++index) {
+    const I32 width = geometry::kPadWidth[index];
+    const Row row = Row::of((geometry::kRowX[index] * 128 + 5000) / 10000, geometry::kPadCount[index],
+                            rowsPerCmAt(index), (width * 16384 + 5000) / 10000, (20480000 + width / 2) / width);
+    words[index] = row.position;
+    words[kRows + index] = row.scales;
+  }
+  return words;
+}
+
+}  // namespace
+
+Detector detectorOnDevice(const Launcher& launcher, float solenoidBz) {
+  static constexpr auto kWords = packedRows();
+  U32* const words = launcher.scratch<U32>("rowConstants", kWords.size());
+  launcher.copyToDevice(words, kWords.data(), sizeof(kWords));
+  // The product is exact, so no compiler flag can change it.
+  const double gauss = clamped(static_cast<double>(solenoidBz) * 1000, -20000.0, 20000.0);
+  return {words, words + kRows, static_cast<I32>(std::lround(gauss))};
+}
+
+}  // namespace tpczip::detail::model

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "model/track_model.hpp"
+#include "support/loops.hpp"
+
+// The `team` shape of the track model. Its port is that of track_lanes.hpp.
+namespace tpczip::detail::model {
+
+/// A thread follows one track, but a track's hits lie side by side in memory. So the team reads a tile of hits along
+/// the tracks into scratch memory, runs the model across them, and writes the results along the tracks again.
+template <class Port>
+struct TrackTeamKernel {
+  static constexpr U32 kTracks = 32;
+  static constexpr U32 kSteps = 32;
+
+  struct Tile {
+    decltype(std::declval<Port>().track(0)) tracks[kTracks];
+    State states[kTracks];
+    Hit hits[kTracks][kSteps + 1];  // The spare entry spreads the tracks over the memory banks.
+  };
+
+  Detector detector;
+  Port port;
+  U32 trackCount;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    Tile& tile = teamScratch<Tile>(team);
+    const U32 begin = static_cast<U32>(team.league_rank()) * kTracks;
+    const U32 tracks = lesser(trackCount - begin, U32{kTracks});
+    acrossTeam(team, tracks, [&](U32 seat) {
+      const auto track = port.track(begin + seat);
+      tile.tracks[seat] = track;
+      tile.states[seat] = start(detector, port.first(track), track.qPt);
+      port.storeFirst(track);
+    });
+    team.team_barrier();
+    U32 longest = 0;
+    for (U32 seat = 0; seat < tracks; ++seat) longest = greater(longest, tile.tracks[seat].length);
+    for (U32 first = 1; first < longest; first += kSteps) runTile(team, tile, tracks, first);
+  }
+
+  KOKKOS_FUNCTION void runTile(const Team& team, Tile& tile, U32 tracks, U32 first) const {
+    const auto alongTracks = [&](const auto& visit) {
+      acrossTeam(team, tracks * kSteps, [&](U32 index) {
+        const auto& track = tile.tracks[index / kSteps];
+        const U32 j = first + index % kSteps;
+        if (j < track.length) visit(track, j, tile.hits[index / kSteps][index % kSteps]);
+      });
+      team.team_barrier();
+    };
+    alongTracks([&](const auto& track, U32 j, Hit& hit) { hit = port.load(track, j); });
+    acrossTeam(team, tracks, [&](U32 seat) {
+      State state = tile.states[seat];
+      for (U32 at = 0; at < kSteps && first + at < tile.tracks[seat].length; ++at) {
+        tile.hits[seat][at] = turnAndStep<Port::kDecodes>(detector, state, tile.hits[seat][at]);
+      }
+      tile.states[seat] = state;
+    });
+    team.team_barrier();
+    alongTracks([&](const auto& track, U32 j, const Hit& hit) { port.store(track, j, hit); });
+  }
+};
+
+template <class Port>
+void runInTeams(const Launcher& launcher, const char* label, const Detector& detector, U32 tracks, const Port& port) {
+  using Kernel = TrackTeamKernel<Port>;
+  forEachTeam(launcher, label, divideUp(tracks, Kernel::kTracks), {Kernel::kTracks, sizeof(typename Kernel::Tile)},
+              Kernel{detector, port, tracks});
+}
+
+}  // namespace tpczip::detail::model

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+
+#include "cluster/record.hpp"
+
+namespace tpczip::detail {
+
+/// A cluster's time and pad, 40 bits in all, arranged so that the numbers are in `order`, which is not none.
+KOKKOS_FORCEINLINE_FUNCTION U64 positionKey(SortOrder order, const Record& record) {
+  const U64 time = record.time();
+  const U64 pad = record.pad();
+  if (order == SortOrder::time) return time << 16 | pad;
+  if (order == SortOrder::pad) return pad << 24 | time;
+  if (order == SortOrder::zTimePad) return (time >> 3) << 19 | pad << 3 | (time & 7);
+  return (pad >> 3) << 27 | time << 3 | (pad & 7);
+}
+
+/// Orders indices into `records`: by position, then canonically, then by tag.
+struct ComesBefore {
+  const Record* records;
+  SortOrder order;
+
+  KOKKOS_FORCEINLINE_FUNCTION static U64 tieKey(const Record& r) {
+    return U64{r.sigmaTime()} << 48 | U64{r.sigmaPad()} << 40 | U64{r.qMax()} << 24 | r.qTot() << 8 | r.flags();
+  }
+
+  KOKKOS_FUNCTION bool operator()(U32 first, U32 second) const {
+    const Record& a = records[first];
+    const Record& b = records[second];
+    if (positionKey(order, a) != positionKey(order, b)) return positionKey(order, a) < positionKey(order, b);
+    return tieKey(a) != tieKey(b) ? tieKey(a) < tieKey(b) : a.tag < b.tag;
+  }
+};
+
+/// For a GPU thread, which has no std::sort. Never quadratic.
+template <class T, class Less>
+KOKKOS_FUNCTION void heapSort(T* values, U32 count, const Less& less) {
+  const auto sink = [&](U32 parent, U32 end, T value) {
+    for (U32 child = 2 * parent + 1; child < end; child = 2 * parent + 1) {
+      if (child + 1 < end && less(values[child], values[child + 1])) ++child;
+      if (!less(value, values[child])) break;
+      values[parent] = values[child];
+      parent = child;
+    }
+    values[parent] = value;
+  };
+  for (U32 parent = count / 2; parent-- > 0;) sink(parent, count, values[parent]);
+  for (U32 end = count; end-- > 1;) {
+    const T last = values[end];
+    values[end] = values[0];
+    sink(0, end, last);
+  }
+}
+
+/// Sorts within one thread. It is not inlined, since its callers are flattened and seldom need it.
+template <class T, class Less>
+[[gnu::noinline]] KOKKOS_FUNCTION void sortAlone(T* values, U32 count, const Less& less) {
+  KOKKOS_IF_ON_HOST((std::sort(values, values + count, less);))
+  KOKKOS_IF_ON_DEVICE((heapSort(values, count, less);))
+}
+
+}  // namespace tpczip::detail
