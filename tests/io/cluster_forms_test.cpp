@@ -185,7 +185,10 @@ TEST_F(ClusterForms, UnwrittenChunksHoldTheFillValueAndSkippedFiltersAreSkipped)
   std::fill_n(expected["clusters/qMax"].begin(), 100, 9);
   std::fill_n(expected["clusters/qMax"].begin() + 200, 100, 9);
   std::ranges::fill(expected["clusters/flags"], 0);
-  expectClean();
+  EXPECT_TRUE(valuesOf(loadClusters()) == expected);
+  EXPECT_THAT(warnings,
+              testing::UnorderedElementsAre(testing::HasSubstr("clusters/qMax has entries that were never written"),
+                                            testing::HasSubstr("clusters/flags")));
 }
 
 TEST_F(ClusterForms, HardSoftAndExternalLinksAndVirtualDatasets) {

@@ -177,7 +177,12 @@ class ChunkBatch {
   std::vector<Inflater> inflaters_;
 };
 
-void readRawChunks(const ColumnRead& read, ChunkBatch& batch, const IoContext& context, Unwritten unwritten) {
+// HDF5 allows it, but it is also what a writer that died leaves behind.
+void warnOfUnwritten(const StoredColumn& column, IoContext& context) {
+  context.warn("", column.name + " has entries that were never written; they are read as its fill value");
+}
+
+void readRawChunks(const ColumnRead& read, ChunkBatch& batch, IoContext& context, Unwritten unwritten) {
   const StoredColumn& column = *read.column;
   const std::uint64_t chunkEntries = column.chunkSteps * column.stride;
   for (std::uint64_t first = 0; first < column.entries; first += chunkEntries) {
@@ -188,6 +193,7 @@ void readRawChunks(const ColumnRead& read, ChunkBatch& batch, const IoContext& c
       if (unwritten == Unwritten::damage)
         failFile("the chunk at entry " + std::to_string(first) + " is missing or damaged");
       readThroughLibrary(read, first, first + count, context);
+      warnOfUnwritten(column, context);
     });
   }
 }
@@ -205,6 +211,7 @@ void readColumns(const std::vector<ColumnRead>& reads, IoContext& context, Unwri
       batchBytes = std::max(batchBytes, batchBytesFor(column, context.threads()));
     } else {
       within(column.name, [&] { readThroughLibrary(read, 0, column.entries, context); });
+      if (!column.isVirtual && column.storedBytes() == 0) warnOfUnwritten(column, context);
     }
   }
   if (rawReads.empty()) return;

@@ -103,7 +103,8 @@ StoredColumn::StoredColumn(Handle object, std::string columnName)
   const Handle properties(H5Dget_create_plist(dataset));
   const H5D_layout_t layout = checked(H5Pget_layout(properties));
   if (layout == H5D_CHUNKED) describeChunks(*this, properties);
-  if (layout == H5D_VIRTUAL) checkVirtualSources(dataset, properties);
+  isVirtual = layout == H5D_VIRTUAL;
+  if (isVirtual) checkVirtualSources(dataset, properties);
   // HDF5 would read past the end of such a dataset's bytes.
   if (layout == H5D_COMPACT && storedBytes() < saturatedProduct(entries, H5Tget_size(Handle(H5Dget_type(dataset))))) {
     failFile("is damaged: it has fewer bytes than entries");

@@ -38,6 +38,7 @@ struct StoredColumn {
   std::uint64_t stride = 1;      ///< Entries for each step along `axis`.
   std::uint64_t chunkSteps = 0;  ///< A chunk's extent along `axis`; 0 if it has no chunks.
   std::uint64_t chunkBytes = 0;
+  bool isVirtual = false;
   std::optional<Pipeline> pipeline;  ///< Set if each chunk is a run of entries that can be read raw.
 };
 

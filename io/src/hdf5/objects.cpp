@@ -16,7 +16,7 @@ void limitMetadataCache(hid_t access) {
   cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
   checked(H5Pget_mdc_config(access, &cache));
   cache.set_initial_size = true;
-  cache.initial_size = cache.min_size = std::size_t{128} << 10;
+  cache.initial_size = cache.min_size = std::size_t{32} << 10;
   cache.incr_mode = H5C_incr__off;
   checked(H5Pset_mdc_config(access, &cache));
 }
