@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <bit>
+
+#include "ans/fields.hpp"
+#include "support/launcher.hpp"
+#include "tpczip/header.hpp"
+
+namespace tpczip::detail::ans {
+
+static_assert(std::endian::native == std::endian::little, "the coded bytes are read and written as native words");
+
+enum class Method : U8 { raw, coded };
+
+/// The start of a frame's bytes. The checksum of all that is before it ends them.
+struct Prologue {
+  Method method;
+  U8 extraChargeBits;
+  RowOrder rowOrder;
+  U8 differences;
+  U32 tracks;
+  U32 attached;
+  U32 unattached;
+  U32 tableBytes;
+  std::array<U32, kFields> fieldBytes;  ///< For statistics alone.
+};
+
+static_assert(sizeof(Prologue) == 20 + 4 * kFields);
+inline constexpr std::size_t kChecksumBytes = sizeof(U64);
+
+/// Of `size` bytes on the device, a multiple of 4, at any address. Waits for it.
+U64 checksumOf(const Launcher& launcher, const U8* bytes, std::size_t size);
+
+/// Fills the last bytes of a frame with the checksum of the others.
+void writeChecksum(const Launcher& launcher, U8* bytes, std::size_t size);
+
+/// The size of a frame with Method::raw.
+std::size_t rawSize(const FrameHeader& header);
+
+}  // namespace tpczip::detail::ans

@@ -1,0 +1,163 @@
+#include "ans/tables.hpp"
+#include "ans/tokens.hpp"
+#include "support/loops.hpp"
+#include "support/offsets.hpp"
+
+namespace tpczip::detail::ans {
+namespace {
+
+constexpr U32 kMostDescriptionWords = 255;
+constexpr int kLogFractionBits = 16;
+
+KOKKOS_INLINE_FUNCTION U32 topBit(U32 value) {
+  return 31 - static_cast<U32>(Kokkos::Experimental::countl_zero_builtin(value));
+}
+
+/// log2 of a positive number in fixed point, by a cubic.
+KOKKOS_INLINE_FUNCTION I64 logTwo(U32 value) {
+  const U32 whole = topBit(value);
+  const I64 fraction = (value << (31 - whole)) >> 15 & 0xFFFF;
+  const I64 bow = (fraction * (65536 - fraction)) >> 16;
+  return (I64{whole} << kLogFractionBits) + fraction + ((bow * (27715 - ((fraction * 10440) >> 16))) >> 16);
+}
+
+KOKKOS_INLINE_FUNCTION U32 sumOfTable(const U32* counts) {
+  U32 total = 0;
+  for (U32 symbol = 0; symbol < kAlphabet; ++symbol) total += counts[symbol];
+  return total;
+}
+
+/// The square root of a count, which keeps as much of it as is not noise. Large tables are scaled down first.
+KOKKOS_INLINE_FUNCTION U32 weightOf(U32 count, U32 total) {
+  constexpr U32 kMostTotal = 16384;
+  const auto fourfold = static_cast<U32>(U64{count} * 4 * kMostTotal / greater(total, kMostTotal));
+  U32 root = 0;
+  for (U32 bit = 256; bit != 0; bit /= 2) root += (root + bit) * (root + bit) <= fourfold ? bit : 0;
+  return greater((root + 1) / 2, 1U);
+}
+
+class DescriptionWriter {
+ public:
+  KOKKOS_FUNCTION explicit DescriptionWriter(U16* words) : words_(words) {}
+
+  KOKKOS_FUNCTION void put(U32 value, U32 bits) {
+    pending_ |= value << pendingBits_;
+    pendingBits_ += bits;
+    if (pendingBits_ < 16) return;
+    words_[length_++] = static_cast<U16>(pending_);
+    pending_ >>= 16;
+    pendingBits_ -= 16;
+  }
+
+  KOKKOS_FUNCTION void putExpGolomb(U32 value, U32 order) {
+    const U32 shifted = value + (1U << order);
+    const U32 bits = topBit(shifted);
+    put(1U << (bits - order), bits - order + 1);
+    put(lowBits(shifted, bits), bits);
+  }
+
+  /// Returns the number of words.
+  KOKKOS_FUNCTION U32 finish() {
+    put(0, 15);
+    return length_;
+  }
+
+ private:
+  U16* words_;
+  U32 length_ = 0;
+  U32 pending_ = 0;
+  U32 pendingBits_ = 0;
+};
+
+/// The weights' squares add up to little over 16384, which keeps a description well below kMostDescriptionWords.
+KOKKOS_INLINE_FUNCTION U32 describe(const U32* counts, U32 total, U16* words) {
+  if (total == 0) return 0;
+  U32 present = 0;
+  for (U32 symbol = 0; symbol < kAlphabet; ++symbol) present += lesser(counts[symbol], 1U);
+  DescriptionWriter writer(words);
+  writer.put(present - 1, 8);
+  for (U32 symbol = 0, expected = 0, previous = 0; present != 0; ++symbol) {
+    if (counts[symbol] == 0) continue;
+    const U32 weight = weightOf(counts[symbol], total);
+    writer.putExpGolomb(symbol - expected, 0);
+    writer.putExpGolomb(zigzag<32>(weight - previous), 1);
+    expected = symbol + 1;
+    previous = weight;
+    --present;
+  }
+  return writer.finish();
+}
+
+/// How many bits a context saves with a table of its own, against the table of its whole field.
+KOKKOS_INLINE_FUNCTION I64 savedBits(const U32* counts, U32 total, const U32* fieldCounts) {
+  I64 saved = total * (logTwo(sumOfTable(fieldCounts)) - logTwo(total));
+  for (U32 symbol = 0; symbol < kAlphabet; ++symbol) {
+    if (counts[symbol] != 0) saved += counts[symbol] * (logTwo(counts[symbol]) - logTwo(fieldCounts[symbol]));
+  }
+  return saved >> kLogFractionBits;
+}
+
+/// Sets each shared table's counts to the sum of the contexts whose `lengths` are 0.
+void sumSharedCounts(const Launcher& launcher, U32* counts, const U32* lengths) {
+  forEachTeam(
+      launcher, "tpczip::ans::sharedCounts", kFields, {kAlphabet}, KOKKOS_LAMBDA(const Team& team) {
+        const TableGroup group = TableGroup::ofField(team.league_rank());
+        U32* const shared = counts + std::size_t{group.shared} * kAlphabet;
+        acrossTeam(team, kAlphabet, [&](U32 symbol) { shared[symbol] = 0; });
+        for (std::size_t table = group.first; table < group.shared; ++table) {
+          if (lengths[table] != 0) continue;
+          acrossTeam(team, kAlphabet, [&](U32 symbol) { shared[symbol] += counts[table * kAlphabet + symbol]; });
+        }
+      });
+}
+
+}  // namespace
+
+TableBytes describeTables(const Launcher& launcher, U32* counts) {
+  U32* const lengths = launcher.zeroedScratch<U32>("descriptionLengths", kTables);
+  U16* const descriptions = launcher.scratch<U16>("descriptions", std::size_t{kTables} * kMostDescriptionWords);
+  sumSharedCounts(launcher, counts, lengths);
+  forEach(
+      launcher, "tpczip::ans::describeOwn", kTables, KOKKOS_LAMBDA(std::size_t table) {
+        const std::size_t shared = TableGroup::ofTable(table).shared;
+        const U32* const own = counts + table * kAlphabet;
+        const U32 total = sumOfTable(own);
+        if (table == shared || total == 0) return;
+        const U32 words = describe(own, total, descriptions + table * kMostDescriptionWords);
+        if (savedBits(own, total, counts + shared * kAlphabet) > I64{words} * 16) lengths[table] = words;
+      });
+  sumSharedCounts(launcher, counts, lengths);
+  forEach(
+      launcher, "tpczip::ans::describeShared", kFields, KOKKOS_LAMBDA(U32 field) {
+        const std::size_t table = TableGroup::ofField(field).shared;
+        const U32* const shared = counts + table * kAlphabet;
+        lengths[table] = describe(shared, sumOfTable(shared), descriptions + table * kMostDescriptionWords);
+      });
+
+  const Segments packed = segmentsOf(launcher, "descriptionStarts", lengths, kTables);
+  const U32 size = kDirectoryBytes + divideUp(static_cast<U32>(packed.total), 2U) * 4;
+  U8* const bytes = launcher.zeroedScratch<U8>("tableBytes", size);
+  forEach(
+      launcher, "tpczip::ans::packTables", kTables, KOKKOS_LAMBDA(std::size_t table) {
+        bytes[table] = static_cast<U8>(lengths[table]);
+        U16* const words = reinterpret_cast<U16*>(bytes + kDirectoryBytes) + packed.starts[table];
+        for (U32 word = 0; word < lengths[table]; ++word)
+          words[word] = descriptions[table * kMostDescriptionWords + word];
+      });
+  return {bytes, size};
+}
+
+void addSymbolBits(const Launcher& launcher, const U32* counts, const Tables& tables, U64* bits) {
+  forEach(
+      launcher, "tpczip::ans::symbolBits", kTables, KOKKOS_LAMBDA(std::size_t table) {
+        const TableGroup group = TableGroup::ofTable(table);
+        if (table == group.shared || sumOfTable(counts + table * kAlphabet) == 0) return;
+        I64 sum = 0;
+        for (std::size_t entry = table * kAlphabet; entry < (table + 1) * kAlphabet; ++entry) {
+          if (counts[entry] != 0) sum += counts[entry] * (logTwo(kSlots) - logTwo(tables.ranges[entry] & 0xFFFF));
+        }
+        Kokkos::atomic_add(bits + group.field, static_cast<U64>(sum >> kLogFractionBits));
+      });
+}
+
+}  // namespace tpczip::detail::ans

@@ -1,0 +1,13 @@
+tpczip_add_tests(core)
+set_tests_properties(core PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=2")
+
+# The same tests on the paths that other hardware takes.
+function(tpczip_rerun_core name environment filter)
+  add_test(NAME core_${name} COMMAND core_tests --gtest_filter=${filter} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(core_${name} PROPERTIES ENVIRONMENT "OMP_WAIT_POLICY=passive;${environment}")
+endfunction()
+tpczip_rerun_core(separate_mirrors "OMP_NUM_THREADS=1;TPCZIP_TEST_SEPARATE_MIRRORS=1" "-*Large*")
+tpczip_rerun_core(baseline_cpu "OMP_NUM_THREADS=7;TPCZIP_TEST_BASELINE_CPU=1" "Shapes*:Frozen*")
+foreach(size IN ITEMS 3 8 32)
+  tpczip_rerun_core(teams_of_${size} "OMP_NUM_THREADS=${size};TPCZIP_TEST_TEAM_SIZE=${size}" "Shapes*:Frozen*")
+endforeach()

@@ -1,0 +1,76 @@
+#include "codec_calls.hpp"
+#include "frames.hpp"
+#include "tpczip/codec.hpp"
+#include "tpczip/mirror.hpp"
+
+namespace tpczip::test {
+namespace {
+
+/// Counts through all 8 modes, 5 orders and 3 rejections, with bit counts from 0 to 16.
+CompressionSettings settingsNumber(std::uint32_t number) {
+  return {(number & 1) != 0,
+          (number & 2) != 0,
+          (number & 4) != 0,
+          static_cast<SortOrder>(number / 8 % 5),
+          static_cast<Rejection>(number / 40 % 3),
+          static_cast<float>(number % 7 * 4),
+          number % 17,
+          number / 3 % 17};
+}
+
+TEST(RoundTrip, HoldsForSimulatedFramesInEverySetting) {
+  const HostFrame frame = simulatedFrame(1, 12000);
+  for (std::uint32_t number = 0; number < 120; ++number) {
+    SCOPED_TRACE(number);
+    expectRoundTrip(frame, settingsNumber(number));
+  }
+}
+
+TEST(RoundTrip, HoldsForWildFramesInEverySetting) {
+  for (std::uint32_t number = 0; number < 120; ++number) {
+    SCOPED_TRACE(number);
+    FrameBuilder frame = wildFrame(number, 1000 + 20 * number);
+    if (number % 11 == 0) frame.words.clear();
+    expectRoundTrip(frame.build(), settingsNumber(number));
+  }
+}
+
+TEST(RoundTrip, ReusedBuffersLeaveNoTrace) {
+  const ExecSpace exec;
+  Workspace workspace;
+  DeviceFrame input;
+  DeviceCompressedFrame columns;
+  Bytes<DeviceSpace> coded;
+  DeviceFrame output;
+  for (const std::uint64_t clusters : {50000, 3000, 0, 70000}) {
+    const HostFrame frame = simulatedFrame(clusters, clusters);
+    toDevice(exec, frame, input);
+    compress(exec, input, {}, workspace, columns);
+    encodeAns(exec, columns, workspace, coded);
+    decodeAns(exec, columns.header, coded.view, workspace, columns);
+    decompress(exec, columns, {}, workspace, output);
+    HostFrame result;
+    toHost(exec, output, result);
+    exec.fence();
+    EXPECT_EQ(difference(result, decompressed(compressed(frame))), "");
+  }
+}
+
+// These also run with teams of several sizes, and without wide vectors.
+
+TEST(Shapes, AgreeOnASimulatedFrame) {
+  const auto columns = expectRoundTrip(simulatedFrame(2, 80000), {});
+  EXPECT_GT(columns.header.nAttachedClusters, 32768U) << "more than one block of the entropy coder";
+  EXPECT_GT(columns.header.nRejectedClusters, 0U);
+}
+
+TEST(Shapes, AgreeOnWildFrames) {
+  expectRoundTrip(wildFrame(1, 4000).build(), lossless());
+  FrameBuilder withoutWords = wildFrame(2, 2000);
+  withoutWords.words.clear();
+  expectRoundTrip(withoutWords.build(), settingsNumber(5));
+  expectRoundTrip(FrameBuilder{}.build(), {});
+}
+
+}  // namespace
+}  // namespace tpczip::test
