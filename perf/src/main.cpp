@@ -30,6 +30,7 @@ std::map<std::string, std::vector<Adder>> suiteParts() {
           {"stages", {addStages, addMemcpy}},
           {"sizes", {addSizes}},
           {"scan", {addScans, addMemcpy}},
+          {"sorts", {addSorts}},
           {"peers", {addPeers}},
           {"commands", {addCommands, addArithmetic}}};
 }

@@ -88,6 +88,7 @@ void addCodec(const Suite& suite);
 void addSizes(const Suite& suite);
 void addStages(const Suite& suite);
 void addScans(const Suite& suite);
+void addSorts(const Suite& suite);
 void addCommands(const Suite& suite);
 
 }  // namespace tpczip::perf
