@@ -76,7 +76,7 @@ Work directionWork(const std::shared_ptr<Pipeline>& pipeline, const Direction& d
             std::invoke(direction.step, *pipeline, exec);
             exec.fence();
             for (const auto& [kernel, seconds] : pipeline->workspace.takeSeconds()) {
-              counters["stage:" + kernel] = seconds;
+              counters["stage:" + kernel] += seconds;
             }
           }};
 }

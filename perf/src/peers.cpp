@@ -109,7 +109,7 @@ class PeerRun {
 
 Work packingWork(const Peer& peer, const HostFrame& frame) {
   const auto run = std::make_shared<PeerRun>(peer, frame);
-  return {frame.time.size(), [run](Counters& counters) { counters["bytes"] = static_cast<double>(run->pack()); }};
+  return {frame.time.size(), [run](Counters& counters) { counters["bytes"] += static_cast<double>(run->pack()); }};
 }
 
 Work unpackingWork(const Peer& peer, const HostFrame& frame) {

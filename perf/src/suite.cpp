@@ -29,14 +29,14 @@ double timeOnce(const Work& work, bool planted, Counters& counters) {
 
 void takeSample(benchmark::State& state, const Work& work, bool planted) {
   Counters counters;
+  int runs = 0;
   for ([[maybe_unused]] auto iteration : state) {
     double seconds = 0;
-    int runs = 0;
     for (; seconds < kShortestSample; ++runs) seconds += timeOnce(work, planted, counters);
     state.SetIterationTime(seconds / runs);
   }
   state.counters["items"] = static_cast<double>(work.items);
-  for (const auto& [name, value] : counters) state.counters[name] = value;
+  for (const auto& [name, value] : counters) state.counters[name] = value / runs;
 }
 
 }  // namespace

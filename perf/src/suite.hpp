@@ -30,7 +30,7 @@ using Counters = std::map<std::string, double>;
 /// One thing to time.
 struct Work {
   std::uint64_t items;
-  /// Does it once and waits for it. It may note figures of its own.
+  /// Does it once and waits for it. It may add to counters, which are averaged over the runs.
   std::function<void(Counters&)> run;
 };
 

@@ -124,7 +124,8 @@ def run(arguments: argparse.Namespace) -> int:
         launcher = chosen_launcher(arguments) if "commands" in arguments.only else []
         bench = Bench(settings, arguments.programs, Path(scratch), launcher, arguments.plant_slowdown)
         results = measure(bench, arguments)
-        results.save(arguments.output, [{**asdict(target), "met": target.met()} for target in all_targets(results)])
+        targets = [{**asdict(target), "verdict": target.verdict()} for target in all_targets(results)]
+        results.save(arguments.output, targets)
         show(results, arguments.output)
         if not base:
             return 0

@@ -54,7 +54,7 @@ def print_results(results: Results) -> None:
     rows = []
     for target in all_targets(results):
         bound = f"{'>=' if target.at_least else '<='} {target.bound:g}"
-        rows.append([target.what, f"{target.measured:.2f}", bound, "met" if target.met() else "MISSED"])
+        rows.append([target.what, f"{target.measured:.2f}", bound, target.verdict()])
     print_table(["targets", "measured", "target", ""], rows)
     if rows and int(results.context.get("base_clusters", O2_SAMPLE_CLUSTERS)) != O2_SAMPLE_CLUSTERS:
         print("\nZ and O2's figures are defined on the sample pbpb-2m.h5. On this frame they are only a guide.")

@@ -20,6 +20,8 @@ O2_IN_Z = {
 TIMES_O2 = {"compress": (3, 6), "decompress": (2, 4), "compress_ans": (3, 4), "decompress_ans": (2.5, 3)}
 COMMAND_IN_Z = {"ans": 2.5, "columns": 4.5}
 SCALING_SHARE = 0.85
+# Below this the second core was not free, and anything would seem to scale.
+QUIET_SPEED_UP = 1.5
 
 
 @dataclass
@@ -28,6 +30,10 @@ class Target:
     measured: float
     bound: float
     at_least: bool
+    conclusive: bool = True
+
+    def verdict(self) -> str:
+        return "machine too busy" if not self.conclusive else "met" if self.met() else "MISSED"
 
     def met(self) -> bool:
         return self.measured >= self.bound if self.at_least else self.measured <= self.bound
@@ -43,7 +49,8 @@ def scaling(part: Part) -> Iterator[Target]:
         if name.endswith(":2") and one in part and not name.startswith("yardstick/"):
             ideal = speed_up(part, "yardstick/arithmetic/threads:1", "yardstick/arithmetic/threads:2")
             share = speed_up(part, one, name) / ideal
-            yield Target(f"{name}: share of an arithmetic loop's speed-up of {ideal:.2f}", share, SCALING_SHARE, True)
+            what = f"{name}: share of an arithmetic loop's speed-up of {ideal:.2f}"
+            yield Target(what, share, SCALING_SHARE, True, conclusive=ideal >= QUIET_SPEED_UP)
 
 
 def against_o2(part: Part) -> Iterator[Target]:
