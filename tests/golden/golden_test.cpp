@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/codec_calls.hpp"
 #include "frame/frame_columns.hpp"
 #include "golden_file.hpp"
 #include "reference/comparison.hpp"
 #include "reference/reference_decoder.hpp"
-#include "support/codec_on_host.hpp"
 #include "support/shared_folder.hpp"
 #include "tpczip/o2_buffers.hpp"
 
@@ -18,22 +18,22 @@ HostFrame goldenInput(const std::string& name) {
   return readFrame(sharedFolder() / "golden" / (name + "-input.h5"), name);
 }
 
-void expectGoldenColumns(const GoldenFile& golden, const std::string& group, const HostCompressedFrame& compressed) {
+void expectGoldenColumns(const GoldenFile& golden, const std::string& group, const HostCompressedFrame& columns) {
   const std::vector<std::string> stored = golden.members(group);
   forEachColumn(
       [&](ColumnInfo column, const auto& view) {
         const std::string name(column.name);
         const bool isStored = std::count(stored.begin(), stored.end(), name) != 0;
-        EXPECT_EQ(widened(view), isStored ? golden.values(group + "/" + name) : std::vector<std::uint32_t>()) << name;
+        EXPECT_EQ(valuesOf(view), isStored ? golden.values(group + "/" + name) : std::vector<std::uint32_t>()) << name;
       },
-      compressed);
+      columns);
 }
 
 void expectGoldenClusters(const GoldenFile& golden, const std::string& group, const HostFrame& frame) {
-  EXPECT_EQ(widened(frame.nClusters), golden.values(group + "/nClusters"));
+  EXPECT_EQ(valuesOf(frame.nClusters), golden.values(group + "/nClusters"));
   detail::forEachClusterField(
       [&](std::string_view path, const auto& view) {
-        EXPECT_EQ(widened(view), golden.values(group + std::string(path.substr(path.find('/'))))) << path;
+        EXPECT_EQ(valuesOf(view), golden.values(group + std::string(path.substr(path.find('/'))))) << path;
       },
       frame);
 }
@@ -65,17 +65,19 @@ class Golden : public testing::TestWithParam<Kernels> {
   void SetUp() override { TPCZIP_SKIP_WITHOUT_SHARED(); }
 
   // Both decoders must give what the reference works out from the input.
-  void expectRoundTrip(const HostFrame& input, const HostCompressedFrame& compressed) {
-    const CompressionSettings settings = detail::settingsOf(compressed.header);
+  static void expectDecodesToInput(const HostFrame& input, const HostCompressedFrame& columns) {
+    const CompressionSettings settings = detail::settingsOf(columns.header);
     HostFrame byReference;
-    detail::referenceDecompress(compressed, false, byReference);
-    for (const HostFrame& decoded : {codec.decompress(compressed), byReference}) {
+    detail::referenceDecompress(columns, false, byReference);
+    for (const HostFrame& decoded : {decompressed(columns, {}, GetParam()), byReference}) {
       const detail::Comparison comparison = detail::compareWithOriginal(input, settings, decoded);
       EXPECT_TRUE(comparison.equal()) << comparison.describe();
     }
   }
 
-  CodecOnHost codec{GetParam()};
+  static HostCompressedFrame compressInShape(const HostFrame& input, const CompressionSettings& settings) {
+    return compressed(input, settings, GetParam());
+  }
 };
 
 TEST_P(Golden, CodedColumnsEqualThoseOfO2) {
@@ -86,10 +88,10 @@ TEST_P(Golden, CodedColumnsEqualThoseOfO2) {
       const GoldenFile golden(frame + suffix);
       for (const std::string& group : golden.members()) {
         SCOPED_TRACE(testing::Message() << frame << suffix << ": " << group);
-        const HostCompressedFrame compressed = codec.compress(input, golden.settings(group));
-        EXPECT_EQ(compressed.header.nStoredClusters(), golden.number(group, "nStored"));
-        expectGoldenColumns(golden, group, compressed);
-        expectRoundTrip(input, compressed);
+        const HostCompressedFrame columns = compressInShape(input, golden.settings(group));
+        EXPECT_EQ(columns.header.nStoredClusters(), golden.number(group, "nStored"));
+        expectGoldenColumns(golden, group, columns);
+        expectDecodesToInput(input, columns);
         ++nGroups;
       }
     }
@@ -104,14 +106,14 @@ TEST_P(Golden, ClustersFromTheTrackModelEqualThoseOfO2) {
     const GoldenFile golden(frame + "-decoded.h5");
     for (const std::string& group : golden.members()) {
       SCOPED_TRACE(testing::Message() << frame << ": " << group);
-      const HostCompressedFrame compressed = codec.compress(input, golden.settings(group));
-      EXPECT_GT(compressed.header.nAttachedClusters, 2000U);
-      EXPECT_EQ(compressed.header.nStoredClusters(), golden.number(group, "nStored"));
+      const HostCompressedFrame columns = compressInShape(input, golden.settings(group));
+      EXPECT_GT(columns.header.nAttachedClusters, 2000U);
+      EXPECT_EQ(columns.header.nStoredClusters(), golden.number(group, "nStored"));
       HostFrame byReference;
-      detail::referenceDecompress(compressed, false, byReference);
+      detail::referenceDecompress(columns, false, byReference);
       expectGoldenClusters(golden, group, byReference);
-      expectGoldenClusters(golden, group, codec.decompress(compressed));
-      expectRoundTrip(input, compressed);
+      expectGoldenClusters(golden, group, decompressed(columns, {}, GetParam()));
+      expectDecodesToInput(input, columns);
       ++nGroups;
     }
   }
@@ -125,31 +127,31 @@ TEST_P(Golden, TruncationEqualsThatOfO2ForEveryValueAndBitCount) {
   const auto sigma = golden.values("sigma");
   const HostFrame input = frameOfEveryValue();
   for (std::uint32_t bits = 0; bits <= 16; ++bits) {
-    const HostCompressedFrame compressed = codec.compress(input, {.chargeBits = bits, .widthBits = 16 - bits});
-    expectTableRow(compressed.qTotU, qTot, bits);
-    expectTableRow(compressed.qMaxU, qMax, bits);
-    expectTableRow(compressed.sigmaPadU, sigma, 16 - bits);
-    expectTableRow(compressed.sigmaTimeU, sigma, 16 - bits);
-    expectRoundTrip(input, compressed);
+    const HostCompressedFrame columns = compressInShape(input, {.chargeBits = bits, .widthBits = 16 - bits});
+    expectTableRow(columns.qTotU, qTot, bits);
+    expectTableRow(columns.qMaxU, qMax, bits);
+    expectTableRow(columns.sigmaPadU, sigma, 16 - bits);
+    expectTableRow(columns.sigmaTimeU, sigma, 16 - bits);
+    expectDecodesToInput(input, columns);
   }
 }
 
 // O2 sorts a row in chunks of 1024 and tpczip as a whole, so the columns differ by design, but not the clusters.
 TEST_P(Golden, LongRowIsSortedWholeAndHoldsTheClustersOfO2) {
   const HostFrame input = goldenInput("longrow");
-  const HostCompressedFrame ours = codec.compress(input, {.trackModel = false, .rejection = Rejection::none});
-  const auto steps = widened(ours.timeDiffU);
-  const auto times = widened(input.time);
+  const HostCompressedFrame ours = compressInShape(input, {.trackModel = false, .rejection = Rejection::none});
+  const auto steps = valuesOf(ours.timeDiffU);
+  const auto times = valuesOf(input.time);
   ASSERT_EQ(steps.size(), 2500U);
   EXPECT_EQ(std::accumulate(steps.begin(), steps.end(), std::uint64_t{0}), std::ranges::max(times));
-  expectRoundTrip(input, ours);
+  expectDecodesToInput(input, ours);
 
   HostCompressedFrame theirs;
   O2Reader(sharedFolder() / "golden" / "longrow-m3.o2bin", {input.solenoidBz, input.maxTimeBin})
       .read(ExecSpace(), theirs);
-  ASSERT_NE(widened(theirs.timeDiffU), steps);
+  ASSERT_NE(valuesOf(theirs.timeDiffU), steps);
   theirs.header = ours.header;
-  expectRoundTrip(input, theirs);
+  expectDecodesToInput(input, theirs);
 }
 
 INSTANTIATE_TEST_SUITE_P(Shape, Golden, testing::Values(Kernels::host, Kernels::team),

@@ -4,14 +4,12 @@
 
 #include <cmath>
 #include <cstdio>
-#include <cstring>
 #include <unordered_map>
 
-#include "frame/frame_columns.hpp"
+#include "core/codec_calls.hpp"
 #include "golden_file.hpp"
 #include "reference/comparison.hpp"
 #include "reference/reference_decoder.hpp"
-#include "support/codec_on_host.hpp"
 #include "support/shared_folder.hpp"
 #include "tpczip/file_writer.hpp"
 
@@ -34,16 +32,11 @@ std::ostream& operator<<(std::ostream& stream, const ResultsOfO2& results) { ret
 template <class View>
 double entropyOf(const View& column) {
   std::unordered_map<std::uint32_t, double> counts;
-  for (const std::uint32_t value : widened(column)) ++counts[value];
+  for (const std::uint32_t value : valuesOf(column)) ++counts[value];
   const auto total = static_cast<double>(column.size());
   double bits = 0;
   for (const auto& [value, count] : counts) bits -= count / total * std::log2(count / total);
   return bits;
-}
-
-template <class View>
-bool sameValues(const View& a, const View& b) {
-  return a.size() == b.size() && (a.size() == 0 || std::memcmp(a.data(), b.data(), a.size() * sizeof(a(0))) == 0);
 }
 
 class Sample : public testing::TestWithParam<ResultsOfO2> {
@@ -53,6 +46,24 @@ class Sample : public testing::TestWithParam<ResultsOfO2> {
 
   HostFrame firstFrame() const { return readFrame(path, FileReader(path).frames().front()); }
 
+  // Writes the archive as the executable does, checks that it holds the sample, and gives its size.
+  std::uint64_t archiveSample(const CompressionSettings& settings) {
+    const FileReader reader(path);
+    FileWriter writer(archive, FileKind::compressed, {}, &reader);
+    for (const std::string& name : reader.frames()) {
+      const HostFrame input = readFrame(path, name);
+      const HostCompressedFrame columns = compressed(input, settings);
+      ByteVector bytes = ansEncoded(columns);
+      const Bytes<MirrorSpace> coded{MirrorView<std::uint8_t>(bytes.data(), bytes.size()), {}};
+      writer.write(name, columns.header, coded, true);
+      const HostFrame decoded = decompressed(ansDecoded(columns.header, bytes));
+      const detail::Comparison comparison = detail::compareWithOriginal(input, settings, decoded);
+      EXPECT_TRUE(comparison.equal()) << comparison.describe();
+      nStored += decoded.time.size();
+    }
+    writer.commit(SourceRecord{.settings = std::string(kSourceSettingsBytes, ' ')});
+    return std::filesystem::file_size(archive);
+  }
 
   void expectSmaller(const char* mode, std::uint64_t ours, std::uint64_t theirs, double percent) const {
     const double saved = 100 * (1 - static_cast<double>(ours) / static_cast<double>(theirs));
@@ -64,15 +75,14 @@ class Sample : public testing::TestWithParam<ResultsOfO2> {
   const ResultsOfO2& o2 = GetParam();
   const std::filesystem::path path = sharedFolder() / "frames" / o2.sample;
   const std::filesystem::path archive = testing::TempDir() + "tpczip-sample-" + std::to_string(getpid()) + ".h5";
-  CodecOnHost codec{Kernels::automatic};
   std::uint64_t nStored = 0;
 };
 
 TEST_P(Sample, TrackModelIsAtLeastAsGoodAsThatOfO2) {
-  const HostCompressedFrame compressed = codec.compress(firstFrame(), {});
-  const FrameHeader& header = compressed.header;
-  const double padBits = entropyOf(compressed.padResA);
-  const double timeBits = entropyOf(compressed.timeResA);
+  const HostCompressedFrame columns = compressed(firstFrame(), {});
+  const FrameHeader& header = columns.header;
+  const double padBits = entropyOf(columns.padResA);
+  const double timeBits = entropyOf(columns.timeResA);
   std::printf("%s: %lu attached (O2 %lu), %lu tracks (O2 %lu), %.2f + %.2f = %.2f bits a pair (O2 %.2f)\n", o2.sample,
               header.nAttachedClusters, o2.attached, header.nTracks, o2.tracks, padBits, timeBits, padBits + timeBits,
               o2.residualBits);
@@ -82,16 +92,20 @@ TEST_P(Sample, TrackModelIsAtLeastAsGoodAsThatOfO2) {
 }
 
 TEST_P(Sample, ReferenceDecoderGivesTheSameClustersAndTracks) {
-  const HostCompressedFrame compressed = codec.compress(firstFrame(), {});
-  const HostFrame fast = codec.decompress(compressed, true);
+  const HostCompressedFrame columns = compressed(firstFrame(), {});
   HostFrame plain;
-  detail::referenceDecompress(compressed, true, plain);
-  detail::forEachFrameColumn(
-      fast.shape(), [](const char* name, std::uint64_t, auto& a, auto& b) { EXPECT_TRUE(sameValues(a, b)) << name; },
-      fast, std::as_const(plain));
+  detail::referenceDecompress(columns, true, plain);
+  EXPECT_EQ(difference(decompressed(columns, {true, {}}), plain), "");
 }
 
+TEST_P(Sample, ArchiveIsTenPercentSmallerThanThatOfO2) {
+  expectSmaller("defaults", archiveSample({}), o2.bytes, 10);
+  EXPECT_EQ(nStored, o2.stored);
+}
 
+TEST_P(Sample, LosslessArchiveIsEightPercentSmallerThanThatOfO2) {
+  expectSmaller("lossless", archiveSample(lossless()), o2.losslessBytes, 8);
+}
 
 INSTANTIATE_TEST_SUITE_P(
     Shared, Sample,

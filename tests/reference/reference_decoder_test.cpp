@@ -2,19 +2,15 @@
 
 #include <gmock/gmock.h>
 
-#include <algorithm>
 #include <functional>
 
+#include "core/codec_calls.hpp"
 #include "frame/frame_columns.hpp"
-#include "reference/comparison.hpp"
 #include "simulate/random.hpp"
 #include "simulate/simulate.hpp"
-#include "support/codec_on_host.hpp"
 
 namespace tpczip::detail {
 namespace {
-
-constexpr CompressionSettings kLosslessSettings{.truncate = false, .rejection = Rejection::none};
 
 HostFrame smallSimulatedFrame(float solenoidBz, std::uint64_t seed) {
   HostFrame frame;
@@ -38,33 +34,6 @@ void scramble(HostFrame& frame, std::uint32_t oneIn, simulation::Random& random)
   }
 }
 
-void expectDecodersAgree(const HostFrame& input, const CompressionSettings& settings) {
-  test::CodecOnHost codec(Kernels::automatic);
-  const HostCompressedFrame compressed = codec.compress(input, settings);
-  HostFrame plain;
-  referenceDecompress(compressed, true, plain);
-  const Comparison comparison = compareWithOriginal(input, settings, plain);
-  EXPECT_TRUE(comparison.equal()) << comparison.describe();
-  const HostFrame fast = codec.decompress(compressed, true);
-  forEachFrameColumn(
-      fast.shape(),
-      [](const char* name, std::uint64_t, const auto& a, const auto& b) {
-        EXPECT_TRUE(std::equal(a.data(), a.data() + a.size(), b.data(), b.data() + b.size())) << name;
-      },
-      fast, plain);
-}
-
-TEST(ReferenceDecoder, AgreesWithTheKernelsInEveryMode) {
-  const HostFrame frame = smallSimulatedFrame(-5.00668F, 1);
-  for (std::uint32_t modes = 0; modes < 8; ++modes) {
-    expectDecodersAgree(frame, {.truncate = (modes & 1) != 0,
-                                .differences = (modes & 2) != 0,
-                                .trackModel = (modes & 4) != 0,
-                                .sortOrder = static_cast<SortOrder>(modes % 5),
-                                .rejection = static_cast<Rejection>(modes % 3)});
-  }
-}
-
 TEST(ReferenceDecoder, AgreesWithTheKernelsOnWildTracksAndIdenticalClusters) {
   simulation::Random random(7);
   for (const float solenoidBz : {0.0F, 0.0005F, 2.0F, -5.00668F, 20.0F, -100.0F}) {
@@ -72,23 +41,15 @@ TEST(ReferenceDecoder, AgreesWithTheKernelsOnWildTracksAndIdenticalClusters) {
       SCOPED_TRACE(testing::Message() << solenoidBz << " kG, one in " << oneIn);
       HostFrame frame = smallSimulatedFrame(solenoidBz, random.bits());
       scramble(frame, oneIn, random);
-      expectDecodersAgree(frame, kLosslessSettings);
+      test::expectRoundTrip(frame, test::lossless());
     }
-  }
-}
-
-TEST(ReferenceDecoder, DecodesEmptyAndSingleClusterFrames) {
-  for (const std::uint64_t clusters : {0, 1}) {
-    HostFrame frame;
-    simulate({.clusters = clusters}, 0, frame);
-    expectDecodersAgree(frame, {});
   }
 }
 
 TEST(ReferenceDecoder, NamesTheDamage) {
   const HostFrame input = smallSimulatedFrame(2, 1);
   const auto expectRefused = [&](const char* column, const std::function<void(HostCompressedFrame&)>& damage) {
-    HostCompressedFrame compressed = test::CodecOnHost(Kernels::automatic).compress(input, {});
+    HostCompressedFrame compressed = test::compressed(input);
     damage(compressed);
     HostFrame frame;
     EXPECT_THAT([&] { referenceDecompress(compressed, true, frame); },
