@@ -43,9 +43,13 @@ void checkGrid(const TuneGrid& grid) {
 }  // namespace
 
 void checkJob(const Job& job) {
-  checkFiles(job);
-  if (job.task == Task::decompress) checkFilters(job.decompression);
-  if (job.task == Task::tune) checkGrid(job.tune);
+  try {
+    checkFiles(job);
+    if (job.task == Task::decompress) checkFilters(job.decompression);
+    if (job.task == Task::tune) checkGrid(job.tune);
+  } catch (const Error& error) {
+    throw job.file.empty() ? error : error.within(job.file.string());
+  }
 }
 
 }  // namespace tpczip::config

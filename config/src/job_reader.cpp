@@ -28,8 +28,12 @@ auto naming(const std::string& source, const Action& action) {
 std::optional<std::string> asJson(const std::string& typed) {
   if (lowerCase(typed) == "null") return "null";
   if (typed.find_first_of("[{\"") != 0) return std::nullopt;
-  std::string strict = toStrictJson(typed);
-  return isJson(strict) ? std::optional(std::move(strict)) : std::nullopt;
+  try {
+    std::string strict = toStrictJson(typed);
+    return isJson(strict) ? std::optional(std::move(strict)) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace

@@ -60,6 +60,18 @@ class JsonTidier {
     }
   }
 
+  /// Stops on the word's last character. Numbers are left to the parser.
+  void takeWord() {
+    const std::size_t end = std::min(text_.find_first_of(" \t\n,:{}[]\"/#\xC2", at_ + 1), text_.size());
+    const std::string typed = text_.substr(at_, end - at_);
+    const std::string word = lowerCase(typed);
+    if (word.find_first_not_of("0123456789+-.e") != kNowhere && word != "true" && word != "false" && word != "null") {
+      fail("not valid JSON: " + inQuotes(typed) + " is not a number, true, false or null; text needs double quotes");
+    }
+    text_.replace(at_, word.size(), word);
+    at_ = end - 1;
+  }
+
   void takeToken() {
     const char letter = text_[at_];
     if (letter == '"') {
@@ -71,10 +83,8 @@ class JsonTidier {
       if (pendingComma_ != kNowhere) text_[pendingComma_] = ' ';
     } else if (letter == '\'' || sees("\xE2\x80\x9C") || sees("\xE2\x80\x9D")) {
       fail("keys and text need straight double quotes (\")");
-    } else if (letter == '\0') {
-      fail("holds a zero byte, so it is not text");  // The parser would take it for the end.
-    } else {
-      text_[at_] = lowerCase({&letter, 1})[0];
+    } else if (std::string_view(",:").find(letter) == kNowhere) {
+      takeWord();
     }
     pendingComma_ = letter == ',' ? at_ : kNowhere;
     ++at_;

@@ -97,6 +97,8 @@ TEST(JobFile, NamesTheLineTheKeyAndTheCause) {
       {"{\"quiet\": true\n\"json\": true}", "line 2: not valid JSON"},
       {"{\"output\": \"caf\xE9\"}", "line 1: is not UTF-8"},
       {"{\n'quiet': true}", "line 2: keys and text need straight double quotes"},
+      {"{\"task\": Compress}", R"(line 1: not valid JSON: "Compress" is not a number, true, false or null)"},
+      {std::string("{}\0{", 4), R"(line 1: not valid JSON: "\u0000" is not a number)"},
       {"{} /* ", "line 1: this comment has no end"},
       {"[]", "line 1: a job is an object"},
       {" \n", "is empty"},
