@@ -1,0 +1,67 @@
+#pragma once
+
+#include <future>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "machine/memory.hpp"
+#include "tasks/file_task.hpp"
+
+namespace tpczip::app {
+
+struct PlannedFrame {
+  std::string name;
+  MemoryNeed need;
+};
+
+/// One file from its plan to its result. Only `code` throws: any other fault of the file ends up in the result.
+class FileRun {
+ public:
+  FileRun(const config::Job& job, PlannedFile file, unsigned threads);
+  FileRun(const FileRun&) = delete;
+  FileRun& operator=(const FileRun&) = delete;
+  ~FileRun() = default;
+
+  /// Checks all frames before the first is read, and starts the output. Gives the frames to work on.
+  std::vector<PlannedFrame> open(const MemoryLimit& limit);
+
+  /// Gives whether the slot holds the frame.
+  bool read(const std::string& name, Slot& slot);
+  /// On the kernels' thread.
+  void code(Slot& slot, Workspace& workspace);
+  /// `coded` is what became of `code`.
+  void write(Slot& slot, std::future<void>& coded);
+
+  /// Best called while the last frame is coded: the input is in the page cache then, and this thread is idle.
+  void hashInput();
+  FileResult close();
+
+  [[nodiscard]] bool hasFailed() const { return result_.status == FileStatus::failed; }
+  [[nodiscard]] std::size_t index() const { return file_.index; }
+  [[nodiscard]] double shareDone() const;
+
+ private:
+  /// What a fault costs: a frame's fault costs only that frame if the job salvages.
+  enum class Scope : std::uint8_t { file, frame };
+
+  template <class Action>
+  bool attempt(Scope scope, const Action& action);
+  void fail(const Error& error);
+  void warn(const std::string& text);
+  [[nodiscard]] TaskSetup setup() const { return {job_, file_, io_}; }
+  [[nodiscard]] bool recordsSource() const;
+  [[nodiscard]] bool isWorking() const { return task_ != nullptr && result_.status == FileStatus::done; }
+  PlannedFrame examine(const std::string& name, const MemoryLimit& limit);
+  void commit();
+
+  const config::Job& job_;
+  PlannedFile file_;
+  IoOptions io_;
+  SourceRecord source_;
+  FileResult result_;
+  std::vector<std::string> lostFrameErrors_;
+  std::unique_ptr<FileTask> task_;
+};
+
+}  // namespace tpczip::app

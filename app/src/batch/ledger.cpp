@@ -1,0 +1,131 @@
+#include "batch/ledger.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "exit_status.hpp"
+#include "report/console.hpp"
+#include "report/text.hpp"
+#include "system/pending_file.hpp"
+
+namespace tpczip::app {
+namespace {
+
+double secondsBetweenUpdates() { return console::showsBar() ? 0.1 : 30; }
+
+void removeLeftoversOf(const Plan& plan) {
+  std::set<config::Path> folders;
+  if (plan.report && !isStream(*plan.report)) folders.insert(plan.report->parent_path());
+  for (const PlannedFile& file : plan.files) {
+    if (!file.output.empty()) folders.insert(file.output.parent_path());
+  }
+  for (const config::Path& folder : folders) detail::removeLeftovers(folder);
+}
+
+}  // namespace
+
+Ledger::Ledger(const config::Job& job, Plan plan, RunFacts facts)
+    : job_(job),
+      plan_(std::move(plan)),
+      facts_(std::move(facts)),
+      showsProgress_(!job.quiet && (job.dryRun || !config::printsItsResult(job.task))),
+      order_(largestFirst(plan_.files)),
+      rankHasBegun_(facts_.ranks),
+      next_(facts_.ranks),
+      nextShown_(secondsBetweenUpdates()) {
+  if (facts_.ranks == 1) std::iota(order_.begin(), order_.end(), 0);
+  if (job.dryRun) return;
+  removeLeftoversOf(plan_);
+  if (plan_.report) report_.emplace(*plan_.report, job, facts_, plan_.files.size());
+  if (showsProgress_ && console::showsBar()) showProgress();
+}
+
+std::optional<PlannedFile> Ledger::take(unsigned rank, bool isIdle) {
+  const std::scoped_lock lock(mutex_);
+  // Each rank's first file is set aside, so that a quick starter cannot take them all.
+  std::size_t place = rank;
+  if (rankHasBegun_[rank]) {
+    if (!isIdle && next_ + facts_.ranks > order_.size()) return std::nullopt;
+    place = next_++;
+  }
+  rankHasBegun_[rank] = true;
+  if (place >= order_.size()) return std::nullopt;
+  return plan_.files[order_[place]];
+}
+
+void Ledger::noteProgress(std::size_t file, double share) {
+  const std::scoped_lock lock(mutex_);
+  shareOfOpenFile_[file] = share;
+}
+
+void Ledger::record(const FileResult& result) {
+  const std::scoped_lock lock(mutex_);
+  if (hasEnded_) return;
+  const PlannedFile& file = plan_.files.at(result.index);
+  shareOfOpenFile_.erase(result.index);
+  ++nFinished_;
+  exitStatus_ = std::max(exitStatus_, result.exitStatus);
+  summary_.add(result);
+  if (report_) report_->add(file, result);
+  if (result.status == FileStatus::failed) {
+    console::error(result.error);
+  } else if (showsProgress_) {
+    console::line(std::string("[") + std::to_string(nFinished_) + "/" + std::to_string(plan_.files.size()) + "] " +
+                  describeFile(file, result));
+  }
+}
+
+void Ledger::refresh() {
+  const std::scoped_lock lock(mutex_);
+  if (hasEnded_) return;
+  if (report_) report_->keepCurrent();
+  if (showsProgress_ && clock_.seconds() >= nextShown_) showProgress();
+}
+
+void Ledger::showProgress() {
+  auto files = static_cast<double>(nFinished_);
+  for (const auto& [file, share] : shareOfOpenFile_) files += share;
+  const double share = ratioOf(files, static_cast<double>(plan_.files.size()));
+  const std::string label = percentText(share) + ", " + withCommas(nFinished_) + " of " +
+                            counted(plan_.files.size(), "file") + ", " + withDecimals(clock_.seconds(), 0) + " s";
+  if (console::showsBar()) {
+    console::drawBar(share, label);
+  } else {
+    console::line("progress: " + label);
+  }
+  nextShown_ = clock_.seconds() + secondsBetweenUpdates();
+}
+
+void Ledger::endReport(const std::string& status) {
+  hasEnded_ = true;
+  console::hideBar();
+  try {
+    if (report_) report_->write(status);
+  } catch (const Error& error) {
+    console::error(error.what());
+    exitStatus_ = std::max(exitStatus_, kExitFailed);
+  }
+}
+
+int Ledger::finish() {
+  const std::scoped_lock lock(mutex_);
+  // Again, since what another node left counts as abandoned only after a while.
+  if (!job_.dryRun) removeLeftoversOf(plan_);
+  endReport(exitStatus_ == kExitDone ? "done" : "failed");
+  if (showsProgress_) console::block(summary_.text(job_, facts_, clock_.seconds()));
+  return exitStatus_;
+}
+
+int Ledger::stop(int status) {
+  const std::scoped_lock lock(mutex_);
+  if (hasEnded_) return exitStatus_;
+  endReport(status == kExitStopped ? "stopped" : "failed");
+  if (status == kExitStopped) {
+    console::error("stopped by a signal after " + withCommas(nFinished_) + " of " +
+                   counted(plan_.files.size(), "file") + "; run the same job again to go on");
+  }
+  return exitStatus_ == kExitWrongCall ? exitStatus_ : status;
+}
+
+}  // namespace tpczip::app

@@ -1,0 +1,91 @@
+#include "cli/commands.hpp"
+
+namespace tpczip::app {
+
+std::vector<Command> commands() {
+  using config::Task;
+  const Preset lossless{"--lossless",
+                        {{"compression.truncate", "false"}, {"compression.rejection", "none"}},
+                        "Reject and truncate nothing"};
+  const Preset archive{"--archive",
+                       {{"storage.encoding", "ans"}, {"compression.verify", "true"}},
+                       "The smallest files, each frame decoded before it is written"};
+  const Flag encoding{"--encoding", "storage.encoding", "NAME", "columns (the default) or ans"};
+  const Flag json{"--json", "json", nullptr, "Print JSON in place of tables"};
+
+  return {
+      {Task::compress,
+       "Compress cluster files; the defaults lose data on purpose",
+       {lossless, archive},
+       {encoding},
+       "  tpczip compress clusters.h5 -o compressed.h5 --lossless\n"
+       "  tpczip compress 'frames/*.h5' -o archive/ --archive --set compression.charge_bits=5"},
+      {Task::decompress,
+       "Turn compressed files back into cluster files",
+       {},
+       {{"--with-tracks", "decompression.with_tracks", nullptr, "Also write the stored tracks and their hits"},
+        {"--salvage", "decompression.salvage", nullptr, "Write the intact frames of a damaged file"}},
+       "  tpczip decompress compressed.h5 -o decoded.h5 --with-tracks\n"
+       "  tpczip decompress archive/ -o decoded/ --frames tf0..tf9 --set decompression.sectors=0,18"},
+      {Task::repack,
+       "Change the encoding of compressed files; the columns stay",
+       {archive},
+       {encoding},
+       "  tpczip repack compressed.h5 -o small.h5 --encoding ans"},
+      {Task::verify,
+       "Decode compressed files and check their digests",
+       {},
+       {{"--against", "against", "ORIGINAL", "Also compare with the original file, or a folder of originals"}},
+       "  tpczip verify compressed.h5 --against clusters.h5"},
+      {Task::inspect,
+       "Show a file's headers, settings, sizes and entropies",
+       {},
+       {json},
+       "  tpczip inspect compressed.h5 --json"},
+      {Task::simulate,
+       "Write a cluster file of simulated frames",
+       {},
+       {{"--clusters", "simulation.clusters", "N", "Clusters in each frame (default 1000000)"},
+        {"--frames", "simulation.frames", "K", "Frames in the file (default 1)"},
+        {"--seed", "simulation.seed", "S", "The same seed gives the same frames (default 1)"},
+        {"--solenoid-bz", "simulation.solenoid_bz", "KG", "The field in kilogauss (default -5.00668)"},
+        {"--triggered", "simulation.triggered", nullptr, "Put all collisions at time 0"}},
+       "  tpczip simulate -o clusters.h5 --clusters 2e6 --frames 3 --seed 7"},
+      {Task::tune,
+       "Try a grid of settings on a frame, and show size against loss",
+       {},
+       {json},
+       "  tpczip tune clusters.h5 --set tune.charge_bits=3,4,5 --set tune.sort_order=time,pad"},
+      {Task::importO2,
+       "Convert O2's flat buffers and frame dumps to HDF5",
+       {},
+       {encoding,
+        {"--solenoid-bz", "expect.solenoid_bz", "KG", "The field in kilogauss, for a buffer that lacks it"},
+        {"--max-time-bin", "expect.max_time_bin", "N", "The last time bin, for a buffer that lacks it"}},
+       "  tpczip import clusters.o2bin -o clusters.h5 --solenoid-bz -5.00668 --max-time-bin 0"},
+      {Task::exportO2,
+       "Convert HDF5 frames to O2's flat buffers",
+       {},
+       {},
+       "  tpczip export decoded.h5 --frames tf0 -o clusters.o2bin"},
+  };
+}
+
+std::vector<Flag> commonFlags() {
+  return {{"--threads", "execution.threads", "N", "Threads of this process (default: all of its cores)"},
+          {"--report", "report", "FILE", "Write the JSON report"},
+          {"--overwrite", "overwrite", nullptr, "Write outputs anew, even if they exist"},
+          {"--dry-run", "dry_run", nullptr, "Check the job, print the plan and its memory, and write nothing"},
+          {"-q,--quiet", "quiet", nullptr, "Print no progress and no summary"}};
+}
+
+std::vector<Flag> inputFlags() {
+  return {{"--input-list", "input_list", "FILE", "A file with more inputs, one a line"},
+          {"--input-root", "input_root", "FOLDER", "Outputs keep their input's path below this folder"},
+          {"--frames", "frames", "NAMES", "Only these frames, such as tf0,tf5..tf9"},
+          {"--shard", "shard", "I/N", "Do share I of N of the files, counting from 0"}};
+}
+
+std::vector<Flag> outputFlags() { return {{"-o,--output", "output", "OUT", "The output file, or a folder"}}; }
+
+}  // namespace tpczip::app

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace tpczip::app {
+
+/// The memory that frames and their buffers may take in this process.
+struct MemoryLimit {
+  std::uint64_t bytes = 0;
+  std::string origin;  ///< What sets it, in words.
+};
+
+/// The least of what the job, or else the machine and the cgroup, and in any case ulimit and the GPU allow.
+MemoryLimit findMemoryLimit(std::optional<double> chosenGib, unsigned ranksOnNode, unsigned threads);
+
+}  // namespace tpczip::app

@@ -1,0 +1,130 @@
+#include "plan/inputs.hpp"
+
+#include <fnmatch.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <set>
+
+#include "config/job_reader.hpp"
+#include "plan/natural_order.hpp"
+#include "tpczip/error.hpp"
+
+namespace tpczip::app {
+namespace {
+
+using config::Path;
+using Paths = std::vector<Path>;
+
+bool entryExists(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
+}
+
+/// As in a shell, a wildcard does not match a leading dot. That also passes over the temporaries of running jobs.
+Paths entriesMatching(const Path& folder, const std::string& pattern) {
+  Paths found;
+  const Path listed = folder.empty() ? "." : folder;
+  if (!isFolder(listed)) return found;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(listed, error)) {
+    const Path name = entry.path().filename();
+    if (fnmatch(pattern.c_str(), name.c_str(), FNM_PERIOD) == 0) found.push_back(folder / name);
+  }
+  if (error) throw Error(ErrorKind::io, listed.string() + ": cannot be listed: " + error.message());
+  std::ranges::sort(found,
+                    [](const Path& a, const Path& b) { return detail::naturallyBefore(a.native(), b.native()); });
+  return found;
+}
+
+/// Links to folders are not followed, since they may form a loop.
+Paths foldersAtAnyDepth(const Path& top) {
+  Paths folders{top};
+  for (std::size_t next = 0; next < folders.size(); ++next) {
+    for (const Path& entry : entriesMatching(folders[next], "*")) {
+      if (isFolder(entry) && !std::filesystem::is_symlink(entry)) folders.push_back(entry);
+    }
+  }
+  return folders;
+}
+
+bool hasWildcard(const Path& path) { return path.native().find_first_of("*?[") != std::string::npos; }
+
+/// The files that match. A part that exists as it is written, such as a folder "run [2]", is not a pattern.
+Paths expandPattern(const Path& pattern, bool& usedWildcard) {
+  Paths found{Path()};
+  for (const Path& part : pattern) {
+    Paths next;
+    for (const Path& folder : found) {
+      Paths matches{folder / part};
+      if (hasWildcard(part) && !entryExists(folder / part)) {
+        usedWildcard = true;
+        matches = part == "**" ? foldersAtAnyDepth(folder) : entriesMatching(folder, part);
+      }
+      next.insert(next.end(), matches.begin(), matches.end());
+    }
+    found = std::move(next);
+  }
+  std::erase_if(found, [](const Path& path) { return !entryExists(path) || isFolder(path); });
+  return found;
+}
+
+Paths filesOfFolder(const Path& folder, config::Task task) {
+  const bool takesAll = task == config::Task::importO2;
+  Paths files = entriesMatching(folder, "*");
+  std::erase_if(files, [&](const Path& file) {
+    const auto endsIn = [&](const char* extension) { return strcasecmp(file.extension().c_str(), extension) == 0; };
+    return isFolder(file) || !(takesAll || endsIn(".h5") || endsIn(".hdf5") || endsIn(".hdf"));
+  });
+  if (files.empty()) {
+    throw Error(ErrorKind::badArgument, folder.string() + ": this folder has no " + (takesAll ? "" : ".h5 ") + "files");
+  }
+  return files;
+}
+
+Inputs expandInput(const Path& input, config::Task task) {
+  if (isFolder(input)) return {filesOfFolder(input, task), false};
+  bool usedWildcard = false;
+  Paths matches = hasWildcard(input) ? expandPattern(input, usedWildcard) : Paths{};
+  if (!usedWildcard) return {{input}, true};
+  if (matches.empty()) throw Error(ErrorKind::badArgument, input.string() + ": no file matches this pattern");
+  return {std::move(matches), false};
+}
+
+}  // namespace
+
+bool isFolder(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
+
+Path realPath(const Path& path) {
+  const Path absolute = std::filesystem::absolute(path.empty() ? "." : path);
+  std::error_code error;
+  Path real = std::filesystem::weakly_canonical(absolute, error);
+  if (error) real = absolute.lexically_normal();
+  return real.has_filename() ? real : real.parent_path();
+}
+
+Path realEntry(const Path& path) { return realPath(path.parent_path()) / path.filename(); }
+
+Inputs findInputs(const config::Job& job) {
+  Paths named = job.input;
+  if (job.inputList) {
+    const Paths listed = config::readInputList(*job.inputList);
+    named.insert(named.end(), listed.begin(), listed.end());
+    if (named.empty()) throw Error(ErrorKind::badArgument, job.inputList->string() + ": lists no files");
+  }
+  Inputs inputs;
+  std::set<Path> seen;
+  for (const Path& input : named) {
+    const Inputs expanded = expandInput(input, job.task);
+    inputs.isOnePlainName = expanded.isOnePlainName && named.size() == 1 && !job.inputList;
+    for (const Path& file : expanded.files) {
+      if (seen.insert(realEntry(file)).second) inputs.files.push_back(file);
+    }
+  }
+  return inputs;
+}
+
+}  // namespace tpczip::app

@@ -1,0 +1,77 @@
+#include "plan/source_settings.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "config/job_json.hpp"
+#include "report/text.hpp"
+
+namespace tpczip::app {
+namespace {
+
+constexpr const char* kSalvaged = "salvaged";
+
+std::vector<std::string> sectionsOf(config::Task task) {
+  switch (task) {
+    case config::Task::compress:
+      return {"compression", "storage"};
+    case config::Task::decompress:
+      return {"decompression"};
+    case config::Task::simulate:
+      return {"simulation"};
+    case config::Task::importO2:
+      return {"storage", "expect"};
+    default:
+      return {"storage"};
+  }
+}
+
+/// A file may hold anything here. Settings are a flat object, and whatever lies deeper is dropped.
+nlohmann::ordered_json parseSettings(const std::string& settings) {
+  const auto isShallow = [](int depth, auto /*event*/, auto& /*value*/) { return depth <= 2; };
+  nlohmann::ordered_json parsed = nlohmann::ordered_json::parse(settings, isShallow, false);
+  return parsed.is_object() ? parsed : nlohmann::ordered_json::object();
+}
+
+}  // namespace
+
+std::string sourceSettings(const config::Job& job) {
+  const nlohmann::ordered_json all = config::toJson(job);
+  nlohmann::ordered_json settings{{"task", all["task"]}};
+  if (job.frames) settings["frames"] = all["frames"];
+  for (const std::string& section : sectionsOf(job.task)) {
+    const std::string prefix = section + ".";
+    for (const auto& [key, value] : all[section].items()) {
+      if (!value.is_null()) settings[prefix + key] = value;
+    }
+  }
+  for (const char* key :
+       {"compression.verify", "storage.deflate_level", "decompression.decoder", "decompression.salvage"}) {
+    settings.erase(key);
+  }
+  return jsonText(settings);
+}
+
+bool selectsFrames(const std::string& settings) { return parseSettings(settings).contains("frames"); }
+
+std::string markSalvaged(const std::string& settings) {
+  nlohmann::ordered_json marked = parseSettings(settings);
+  marked[kSalvaged] = true;
+  return jsonText(marked);
+}
+
+std::string describeDifference(const std::string& recorded, const std::string& wanted) {
+  const nlohmann::ordered_json before = parseSettings(recorded);
+  const nlohmann::ordered_json now = parseSettings(wanted);
+  if (before.contains(kSalvaged)) return "holds only what was salvaged from a damaged input";
+  for (const auto* keys : {&now, &before}) {
+    for (const auto& [key, value] : keys->items()) {
+      const auto then = before.value(key, nlohmann::ordered_json());
+      const auto asked = now.value(key, nlohmann::ordered_json());
+      if (then != asked)
+        return "was made with other settings (" + key + " " + jsonText(then) + ", now " + jsonText(asked) + ")";
+    }
+  }
+  return "was made with other settings";
+}
+
+}  // namespace tpczip::app

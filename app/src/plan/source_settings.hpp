@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+
+#include "config/job.hpp"
+
+namespace tpczip::app {
+
+/// The job's keys that affect an output's data, as the JSON text of a source record.
+std::string sourceSettings(const config::Job& job);
+
+/// Whether an output with these settings may lack some frames of its input on purpose.
+bool selectsFrames(const std::string& settings);
+
+/// The settings of an output that lacks damaged frames, which no job matches: it must never pass for done.
+std::string markSalvaged(const std::string& settings);
+
+/// How the recorded settings differ from the wanted ones, in words.
+std::string describeDifference(const std::string& recorded, const std::string& wanted);
+
+}  // namespace tpczip::app

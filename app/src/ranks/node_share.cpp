@@ -1,0 +1,38 @@
+#include "ranks/node_share.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+namespace tpczip::app {
+namespace {
+
+std::string hostName() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+}  // namespace
+
+NodeShare shareNode(Ranks& ranks, std::optional<unsigned> chosenThreads) {
+  const Cpus allowed = allowedCpus();
+  const std::string host = hostName() + "\n";
+  std::string place = host;
+  for (const int cpu : allowed) place += std::to_string(cpu) + " ";
+  const std::vector<std::string> places = ranks.gather(place);
+  const auto onNode = std::ranges::count_if(places, [&](const std::string& other) { return other.starts_with(host); });
+  const auto sharing = static_cast<unsigned>(std::ranges::count(places, place));
+  const auto before = static_cast<unsigned>(std::count(places.begin(), places.begin() + ranks.rank(), place));
+
+  if (!chosenThreads) chosenThreads = threadsInEnvironment();
+  NodeShare share{.cpus = partOf(allowed, before, sharing, chosenThreads.value_or(1)),
+                  .ranksOnNode = static_cast<unsigned>(onNode)};
+  unsigned fair = allowed.size() < sharing ? 1 : static_cast<unsigned>(share.cpus.size());
+  if (const auto quota = cpuQuota()) fair = std::clamp(*quota / share.ranksOnNode, 1U, fair);
+  share.threads = chosenThreads.value_or(fair);
+  return share;
+}
+
+}  // namespace tpczip::app

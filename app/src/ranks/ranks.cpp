@@ -1,0 +1,132 @@
+#include "ranks/ranks.hpp"
+
+#ifdef TPCZIP_WITH_MPI
+#include <mpi.h>
+#endif
+
+#include <algorithm>
+#include <cstdlib>
+#include <list>
+#include <mutex>
+#include <numeric>
+#include <stdexcept>
+#include <string_view>
+
+#include "machine/system_files.hpp"
+#include "tpczip/error.hpp"
+
+namespace tpczip::app {
+namespace {
+
+bool mpiIsDeclined() {
+  const char* choice = std::getenv("TPCZIP_MPI");
+  return choice != nullptr && std::string_view(choice) == "0";
+}
+
+/// SLURM_NTASKS would not do: a batch script has it too, where a plain start is one process.
+bool launcherStartedSeveral() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const auto count = countInEnvironment(name)) return *count > 1;
+  }
+  return std::getenv("PMIX_RANK") != nullptr;
+}
+
+}  // namespace
+
+#ifdef TPCZIP_WITH_MPI
+
+struct Ranks::Link {
+  struct Outgoing {
+    std::string body;
+    MPI_Request request = MPI_REQUEST_NULL;
+  };
+  std::mutex mutex;
+  std::list<Outgoing> outgoing;
+};
+
+Ranks::Ranks() {
+  if (mpiIsDeclined() || !launcherStartedSeveral()) return;
+  // Under `srun --mpi=none` there is nothing for MPI to talk to, and MPI_Init would abort.
+  const auto isSet = [](const char* name) { return std::getenv(name) != nullptr; };
+  cutOff_ = std::ranges::none_of(std::initializer_list{"OMPI_COMM_WORLD_SIZE", "PMI_RANK", "PMIX_RANK"}, isSet);
+  if (cutOff_) return;
+
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+  if (provided < MPI_THREAD_SERIALIZED) {
+    throw Error(ErrorKind::io, "this MPI library lacks MPI_THREAD_SERIALIZED; use --shard, with TPCZIP_MPI=0");
+  }
+  link_ = std::make_unique<Link>();
+  int rank = 0;
+  int size = 1;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  rank_ = rank;
+  size_ = size;
+}
+
+Ranks::~Ranks() {
+  if (!link_) return;
+  for (Link::Outgoing& message : link_->outgoing) MPI_Wait(&message.request, MPI_STATUS_IGNORE);
+  MPI_Finalize();
+}
+
+std::vector<std::string> Ranks::gather(const std::string& mine) {
+  if (size_ == 1) return {mine};
+  const std::scoped_lock lock(link_->mutex);
+  const int length = static_cast<int>(mine.size());
+  std::vector<int> lengths(size_);
+  MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, MPI_COMM_WORLD);
+  std::vector<int> starts(size_);
+  std::exclusive_scan(lengths.begin(), lengths.end(), starts.begin(), 0);
+  std::string joined(starts.back() + lengths.back(), '\0');
+  MPI_Allgatherv(mine.data(), length, MPI_BYTE, joined.data(), lengths.data(), starts.data(), MPI_BYTE, MPI_COMM_WORLD);
+  std::vector<std::string> texts(size_);
+  for (unsigned rank = 0; rank < size_; ++rank) texts[rank] = joined.substr(starts[rank], lengths[rank]);
+  return texts;
+}
+
+void Ranks::send(unsigned to, Subject subject, std::string body) {
+  const std::scoped_lock lock(link_->mutex);
+  Link::Outgoing& message = link_->outgoing.emplace_back(Link::Outgoing{.body = std::move(body)});
+  MPI_Isend(message.body.data(), static_cast<int>(message.body.size()), MPI_BYTE, static_cast<int>(to),
+            static_cast<int>(subject), MPI_COMM_WORLD, &message.request);
+}
+
+std::optional<Message> Ranks::receive() {
+  if (size_ == 1) return std::nullopt;
+  const std::scoped_lock lock(link_->mutex);
+  link_->outgoing.remove_if([](Link::Outgoing& message) {
+    int sent = 0;
+    MPI_Test(&message.request, &sent, MPI_STATUS_IGNORE);
+    return sent != 0;
+  });
+  int arrived = 0;
+  MPI_Status status;
+  // Open MPI's first probe only takes in what has arrived, and its second sees it.
+  for (int probe = 0; probe < 2 && arrived == 0; ++probe) {
+    MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &arrived, &status);
+  }
+  if (arrived == 0) return std::nullopt;
+  int length = 0;
+  MPI_Get_count(&status, MPI_BYTE, &length);
+  std::string body(length, '\0');
+  MPI_Recv(body.data(), length, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  return Message{static_cast<unsigned>(status.MPI_SOURCE), static_cast<Subject>(status.MPI_TAG), std::move(body)};
+}
+
+#else
+
+struct Ranks::Link {};
+
+Ranks::Ranks() : cutOff_(!mpiIsDeclined() && launcherStartedSeveral()) {}
+Ranks::~Ranks() = default;
+std::vector<std::string> Ranks::gather(const std::string& mine) { return {mine}; }
+void Ranks::send(unsigned /*to*/, Subject /*subject*/, std::string /*body*/) {
+  throw std::logic_error("a build without MPI has no other rank");
+}
+std::optional<Message> Ranks::receive() { return std::nullopt; }
+
+#endif
+
+}  // namespace tpczip::app

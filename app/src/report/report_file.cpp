@@ -1,0 +1,120 @@
+#include "report/report_file.hpp"
+
+#include <array>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "config/job_json.hpp"
+#include "report/text.hpp"
+#include "system/pending_file.hpp"
+
+namespace tpczip::app {
+namespace {
+
+using nlohmann::ordered_json;
+
+constexpr const char* kRunning = "running";
+
+ordered_json textOrNull(const std::string& text) { return text.empty() ? ordered_json() : ordered_json(text); }
+
+ordered_json fileEntry(const PlannedFile& file, const FileResult& result) {
+  constexpr std::array kStatusNames{"done", "skipped", "failed", "planned"};
+  return {{"input", textOrNull(file.input)},
+          {"output", textOrNull(file.output)},
+          {"status", kStatusNames.at(static_cast<std::size_t>(result.status))},
+          {"error", textOrNull(result.error)},
+          {"bytes", result.bytes},
+          {"verified", result.verified},
+          {"input_bytes", file.inputBytes},
+          {"rank", result.rank},
+          {"warnings", result.warnings}};
+}
+
+ordered_json frameEntry(const PlannedFile& file, const FrameResult& frame) {
+  const ClusterCounts& clusters = frame.clusters;
+  const StageSeconds& seconds = frame.seconds;
+  return {{"input", textOrNull(file.input)},
+          {"name", frame.name},
+          {"digest", textOrNull(frame.digest)},
+          {"clusters",
+           {{"input", clusters.input},
+            {"attached", clusters.attached},
+            {"unattached", clusters.unattached},
+            {"rejected", clusters.rejected},
+            {"filtered", clusters.filtered}}},
+          {"seconds",
+           {{"read", seconds.read},
+            {"transform", seconds.transform},
+            {"coding", seconds.coding},
+            {"verify", seconds.verify},
+            {"write", seconds.write},
+            {"kernels", seconds.kernels}}}};
+}
+
+void appendItem(std::string& list, const std::string& item) {
+  if (!item.empty()) list.append(list.empty() ? "" : ",\n    ").append(item);
+}
+
+}  // namespace
+
+ReportFile::ReportFile(config::Path path, const config::Job& job, const RunFacts& facts, std::size_t nFiles)
+    : path_(std::move(path)), isStream_(isStream(path_)), nFiles_(nFiles) {
+  const ordered_json fixed{{"version", TPCZIP_VERSION},
+                           {"backend", facts.backEnd},
+                           {"threads", facts.threads},
+                           {"ranks", facts.ranks},
+                           {"memory_limit_bytes", facts.memory.bytes},
+                           {"job", config::toJson(job)}};
+  fixedPart_ = jsonText(fixed, 2);
+  fixedPart_.erase(fixedPart_.rfind("\n}"));
+  if (!isStream_) write(kRunning);
+}
+
+void ReportFile::add(const PlannedFile& file, const FileResult& result) {
+  Entry& entry = entries_[file.index];
+  entry.file = jsonText(fileEntry(file, result));
+  for (const FrameResult& frame : result.frames) appendItem(entry.frames, jsonText(frameEntry(file, frame)));
+  isBehind_ = true;
+}
+
+void ReportFile::keepCurrent() {
+  if (!isBehind_ || isStream_ || clock_.seconds() < nextWrite_) return;
+  constexpr double kPauseOverWrite = 20;
+  const Stopwatch watch;
+  try {
+    write(kRunning);
+  } catch (const Error&) {
+    isBehind_ = false;  // The outputs matter more. The last write tries again, and its failure counts.
+  }
+  nextWrite_ = clock_.seconds() + kPauseOverWrite * watch.seconds();
+}
+
+std::string ReportFile::text(const std::string& status) const {
+  std::string files;
+  std::string frames;
+  for (const auto& [index, entry] : entries_) {
+    appendItem(files, entry.file);
+    appendItem(frames, entry.frames);
+  }
+  return fixedPart_ + ",\n  \"status\": \"" + status + "\",\n  \"seconds\": " + withDecimals(clock_.seconds(), 6) +
+         ",\n  \"files_left\": " + std::to_string(nFiles_ - entries_.size()) + ",\n  \"files\": [\n    " + files +
+         "\n  ],\n  \"frames\": [\n    " + frames + "\n  ]\n}\n";
+}
+
+void ReportFile::write(const std::string& status) {
+  const std::string json = text(status);
+  try {
+    if (isStream_) {
+      if (!(std::ofstream(path_, std::ios::app) << json << std::flush)) throw Error(ErrorKind::io, "cannot be written");
+    } else {
+      detail::PendingFile file(path_);
+      file.write(0, json.data(), json.size());
+      file.commit(IfExists::replace);
+    }
+  } catch (const Error& error) {
+    throw error.within(path_.string());
+  }
+  isBehind_ = false;
+}
+
+}  // namespace tpczip::app

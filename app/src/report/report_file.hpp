@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "config/job.hpp"
+#include "machine/memory.hpp"
+#include "plan/plan.hpp"
+#include "report/results.hpp"
+
+namespace tpczip::app {
+
+/// How a job runs, as rank 0 sees it.
+struct RunFacts {
+  std::string backEnd;
+  unsigned threads = 1;
+  unsigned ranks = 1;
+  MemoryLimit memory;
+};
+
+/// The JSON report. Each write replaces the file as a whole.
+class ReportFile {
+ public:
+  /// Writes the report of a job that has just begun, so that a path that cannot be written fails before any work.
+  ReportFile(config::Path path, const config::Job& job, const RunFacts& facts, std::size_t nFiles);
+
+  void add(const PlannedFile& file, const FileResult& result);
+
+  /// Writes what is new, unless that would take more than a small part of the run's time.
+  void keepCurrent();
+
+  void write(const std::string& status);
+
+ private:
+  /// The JSON of one file and of its frames.
+  struct Entry {
+    std::string file;
+    std::string frames;
+  };
+
+  [[nodiscard]] std::string text(const std::string& status) const;
+
+  config::Path path_;
+  bool isStream_;
+  std::string fixedPart_;
+  std::size_t nFiles_;
+  std::map<std::size_t, Entry> entries_;
+  Stopwatch clock_;
+  bool isBehind_ = false;
+  double nextWrite_ = 0;
+};
+
+}  // namespace tpczip::app

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace tpczip::app {
+
+struct ClusterCounts {
+  std::uint64_t input = 0;
+  std::uint64_t attached = 0;
+  std::uint64_t unattached = 0;
+  std::uint64_t rejected = 0;
+  std::uint64_t filtered = 0;
+};
+
+struct StageSeconds {
+  double read = 0;
+  double transform = 0;  ///< Between clusters and columns, both in host memory.
+  double coding = 0;     ///< Deflate or ANS of the compressed columns.
+  double verify = 0;     ///< Decoding that is only a check.
+  double write = 0;
+  std::map<std::string, double> kernels;
+};
+
+struct FrameResult {
+  std::string name;
+  std::string digest;      ///< Empty for a frame that is not compressed, and so is the next.
+  std::string truncation;  ///< What was truncated, in words.
+  ClusterCounts clusters;
+  StageSeconds seconds;
+};
+
+enum class FileStatus : std::uint8_t { done, skipped, failed, planned };
+
+struct FileResult {
+  std::size_t index = 0;  ///< In the plan.
+  FileStatus status = FileStatus::done;
+  std::string error;
+  int exitStatus = 0;
+  std::uint64_t bytes = 0;  ///< Of the output.
+  bool verified = false;
+  unsigned rank = 0;
+  std::uint64_t nFrames = 0;
+  std::uint64_t memoryBytes = 0;         ///< What its largest frame needs.
+  std::uint64_t overlapMemoryBytes = 0;  ///< The same with overlap.
+  std::vector<std::string> warnings;
+  std::vector<FrameResult> frames;
+};
+
+class Stopwatch {
+ public:
+  [[nodiscard]] double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  Clock::time_point start_ = Clock::now();
+};
+
+/// Runs `action` and adds its time to `seconds`.
+template <class Action>
+void timed(double& seconds, const Action& action) {
+  const Stopwatch watch;
+  action();
+  seconds += watch.seconds();
+}
+
+}  // namespace tpczip::app

@@ -1,0 +1,88 @@
+#include "report/summary.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "config/choices.hpp"
+#include "report/text.hpp"
+
+namespace tpczip::app {
+
+std::string describeFile(const PlannedFile& file, const FileResult& result) {
+  const std::string route =
+      file.name() + (file.input.empty() || file.output.empty() ? "" : " -> " + file.output.string());
+  if (result.status == FileStatus::skipped) return route + ": skipped, done before";
+  const std::string start = route + ": " + counted(result.nFrames, "frame");
+  if (result.status == FileStatus::planned) return start + ", needs " + bytesText(result.memoryBytes) + " of memory";
+  return start + (file.output.empty() ? "" : ", " + bytesText(result.bytes)) + (result.verified ? ", verified" : "");
+}
+
+void Summary::add(const FileResult& result) {
+  ++files_[result.status];
+  memoryBytes_ = std::max(memoryBytes_, result.memoryBytes);
+  overlapMemoryBytes_ = std::max(overlapMemoryBytes_, result.overlapMemoryBytes);
+  if (result.status != FileStatus::skipped) bytes_ += result.bytes;
+  frames_ += result.frames.size();
+  for (const FrameResult& frame : result.frames) {
+    clusters_.input += frame.clusters.input;
+    clusters_.attached += frame.clusters.attached;
+    clusters_.unattached += frame.clusters.unattached;
+    clusters_.rejected += frame.clusters.rejected;
+    clusters_.filtered += frame.clusters.filtered;
+    if (!frame.truncation.empty()) truncations_.insert(frame.truncation);
+  }
+}
+
+std::string Summary::filesText() const {
+  constexpr std::array kWords{" done", " skipped", " failed", " to do"};
+  std::string text;
+  for (const auto& [status, count] : files_) {
+    text += (text.empty() ? counted(count, "file") : ", " + withCommas(count)) +
+            kWords.at(static_cast<std::size_t>(status));
+  }
+  return text.empty() ? "no files" : text;
+}
+
+std::string Summary::memoryText(const config::Job& job, const MemoryLimit& limit) const {
+  std::string overlap = "; overlap is off";
+  if (job.execution.overlap) {
+    overlap = ", or " + bytesText(overlapMemoryBytes_) + " with overlap";
+    if (overlapMemoryBytes_ > limit.bytes) overlap += ", which is off where it does not fit";
+  }
+  return "  memory     " + bytesText(memoryBytes_) + " a process" + overlap + "\n  limit      " +
+         bytesText(limit.bytes) + " (" + limit.origin + ")\n";
+}
+
+std::string Summary::lossText() const {
+  const auto withShare = [&](std::uint64_t count) {
+    const double share = ratioOf(static_cast<double>(count), static_cast<double>(clusters_.input));
+    return counted(count, "cluster") + " (" + percentText(share) + ")\n";
+  };
+  std::string text = "  attached   " + withShare(clusters_.attached) + "  rejected   " + withShare(clusters_.rejected);
+  for (const std::string& truncation : truncations_) text += "  truncated  " + truncation + "\n";
+  if (clusters_.filtered != 0) text += "  filtered   " + withShare(clusters_.filtered);
+  return text;
+}
+
+std::string Summary::sizeText() const {
+  const auto bytes = static_cast<double>(bytes_);
+  const auto stored = static_cast<double>(clusters_.attached + clusters_.unattached);
+  return "  written    " + counted(bytes_, "byte") + ": " + withDecimals(ratioOf(8 * bytes, stored), 1) +
+         " bits a stored cluster, ratio " + withDecimals(ratioOf(12 * static_cast<double>(clusters_.input), bytes), 2) +
+         " against 12 bytes an input cluster\n";
+}
+
+std::string Summary::text(const config::Job& job, const RunFacts& facts, double seconds) const {
+  const std::string workers = (facts.ranks > 1 ? counted(facts.ranks, "rank") + " of " : "") +
+                              counted(facts.threads, "thread") + ", " + facts.backEnd;
+  std::string text = config::nameOf(job.task) + (job.dryRun ? " (dry run): " : ": ") + filesText();
+  if (job.dryRun) return text + " (" + workers + ")\n" + memoryText(job, facts.memory);
+  text += " in " + withDecimals(seconds, 2) + " s (" + workers + ")\n";
+  if (frames_ == 0) return text;
+  text += "  input      " + counted(clusters_.input, "cluster") + " in " + counted(frames_, "frame") + "\n";
+  if (!truncations_.empty()) text += lossText();
+  if (job.task == config::Task::compress || job.task == config::Task::repack) text += sizeText();
+  return text;
+}
+
+}  // namespace tpczip::app

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "report/report_file.hpp"
+
+namespace tpczip::app {
+
+/// The log's line for a file that did not fail.
+std::string describeFile(const PlannedFile& file, const FileResult& result);
+
+/// The totals that end a run.
+class Summary {
+ public:
+  void add(const FileResult& result);
+
+  [[nodiscard]] std::string text(const config::Job& job, const RunFacts& facts, double seconds) const;
+
+ private:
+  [[nodiscard]] std::string filesText() const;
+  [[nodiscard]] std::string memoryText(const config::Job& job, const MemoryLimit& limit) const;
+  [[nodiscard]] std::string lossText() const;
+  [[nodiscard]] std::string sizeText() const;
+
+  std::map<FileStatus, std::uint64_t> files_;
+  std::uint64_t frames_ = 0;
+  std::uint64_t bytes_ = 0;
+  std::uint64_t memoryBytes_ = 0;
+  std::uint64_t overlapMemoryBytes_ = 0;
+  ClusterCounts clusters_;
+  std::set<std::string> truncations_;
+};
+
+}  // namespace tpczip::app

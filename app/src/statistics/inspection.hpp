@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tpczip/header.hpp"
+#include "tpczip/io.hpp"
+
+namespace tpczip::app {
+
+/// A dataset, a column, or two columns taken as one.
+struct ColumnStatistics {
+  std::string name;
+  std::uint64_t count = 0;
+  double entropyBits = 0;  ///< Of all its entries together.
+  std::uint64_t storedBytes = 0;
+};
+
+struct FrameStatistics {
+  std::string name;
+  FrameHeader header;  ///< A frame of a cluster file has only the field, the length, its tracks and input clusters.
+  std::string encoding;
+  bool verified = false;
+  std::uint64_t overheadBytes = 0;  ///< Stored bytes that belong to no column.
+  std::vector<ColumnStatistics> columns;
+  std::vector<ColumnStatistics> pairs;
+};
+
+/// What `inspect` has found in a file.
+struct Inspection {
+  std::string path;
+  bool isCompressed = false;
+  std::uint64_t bytes = 0;
+  std::string writerVersion;
+  std::optional<SourceRecord> source;
+  std::vector<FrameStatistics> frames;
+};
+
+/// Both are safe to print.
+std::string inspectionJson(const Inspection& inspection);
+std::string inspectionTables(const Inspection& inspection);
+
+}  // namespace tpczip::app

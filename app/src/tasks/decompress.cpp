@@ -1,0 +1,36 @@
+#include "tasks/steps.hpp"
+
+namespace tpczip::app {
+namespace {
+
+class DecompressTask : public FileTask {
+ public:
+  explicit DecompressTask(const TaskSetup& setup) : FileTask(setup) {
+    openInput(FileKind::compressed);
+    willWrite(FileKind::clusters);
+  }
+
+  MemoryNeed examine(const std::string& name) override {
+    return needToDecompress(job(), examineCompressed(name), job().decompression.withTracks);
+  }
+
+  void read(Slot& slot) override { readCompressed(input(), slot); }
+
+  void code(Slot& slot, Workspace& workspace) override {
+    unpackColumns(slot, workspace);
+    timed(slot.result.seconds.transform, [&] { decodeColumns(job(), job().decompression, slot, workspace); });
+    slot.frame.download(slot.copies);
+  }
+
+  void write(Slot& slot) override {
+    writeClusters(output(), slot, DecodedFrom{slot.stored.header, job().decompression.filters});
+    slot.result.clusters.filtered = slot.stored.header.nStoredClusters() - slot.frame.host().time.size();
+    noteVerified(true);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<FileTask> decompressTask(const TaskSetup& setup) { return std::make_unique<DecompressTask>(setup); }
+
+}  // namespace tpczip::app

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/job.hpp"
+#include "plan/plan.hpp"
+#include "tasks/slot.hpp"
+#include "tpczip/file_writer.hpp"
+#include "tpczip/workspace.hpp"
+
+namespace tpczip::app {
+
+struct MemoryNeed {
+  std::uint64_t total = 0;  ///< Of one frame on its own.
+  std::uint64_t slot = 0;   ///< The part of that in its slot, which overlap needs twice.
+};
+
+/// All of these outlive the task.
+struct TaskSetup {
+  const config::Job& job;
+  const PlannedFile& file;
+  const IoOptions& io;
+};
+
+/// What a command does with one file. `code` runs on the kernels' thread, while the other calls, all on the one thread
+/// that uses HDF5, work on other frames. The slot's `result` has the frame's name.
+class FileTask {
+ public:
+  explicit FileTask(const TaskSetup& setup) : job_(setup.job), file_(setup.file), io_(setup.io) {}
+  FileTask(const FileTask&) = delete;
+  FileTask& operator=(const FileTask&) = delete;
+  virtual ~FileTask() = default;
+
+  /// The frames to work on: by default those of the input that the job selects.
+  virtual std::vector<std::string> frames();
+  /// Checks a frame by its metadata alone.
+  virtual MemoryNeed examine(const std::string& name) = 0;
+
+  /// Starts the output, if the task has an HDF5 file for one.
+  void begin();
+  virtual void read(Slot& /*slot*/) {}
+  /// Its errors need not name the file and the frame.
+  virtual void code(Slot& /*slot*/, Workspace& /*workspace*/) {}
+  virtual void write(Slot& slot) = 0;
+
+  /// Gives the output its name. Sets the result's bytes, and its status to skipped if the name was taken.
+  virtual void finish(const SourceRecord& source, FileResult& result);
+
+ protected:
+  /// Throws, naming the command that would suit, if the file is of another kind.
+  void openInput(std::optional<FileKind> kind);
+  void willWrite(FileKind kind) { outputKind_ = kind; }
+  /// Notes whether a frame that goes into the output has been decoded as a check.
+  void noteVerified(bool verified) { allVerified_ = allVerified_.value_or(true) && verified; }
+
+  /// Throws if the frame's field or length is not what the job expects.
+  void checkExpected(const std::string& name, float solenoidBz, std::int32_t maxTimeBin) const;
+  /// The header of a frame of the input, checked likewise.
+  CompressedFrameInfo examineCompressed(const std::string& name);
+  ClusterFrameInfo examineClusters(const std::string& name);
+
+  [[nodiscard]] const config::Job& job() const { return job_; }
+  [[nodiscard]] const PlannedFile& file() const { return file_; }
+  [[nodiscard]] const IoOptions& io() const { return io_; }
+  [[nodiscard]] IfExists ifExists() const { return job_.overwrite ? IfExists::replace : IfExists::keep; }
+  FileReader& input() { return *input_; }
+  FileWriter& output() { return *output_; }
+
+ private:
+  const config::Job& job_;
+  const PlannedFile& file_;
+  const IoOptions& io_;
+  std::optional<FileKind> outputKind_;
+  std::optional<bool> allVerified_;
+  std::unique_ptr<FileReader> input_;
+  std::unique_ptr<FileWriter> output_;
+};
+
+/// "FILE: frame NAME", as messages start.
+std::string placeOf(const std::string& file, const std::string& frame);
+
+/// Throws, without naming the frame, if its field or length is not what is expected.
+void checkExpectations(const config::Expectations& expect, float solenoidBz, std::int32_t maxTimeBin);
+
+// Each opens its input.
+std::unique_ptr<FileTask> compressTask(const TaskSetup& setup);
+std::unique_ptr<FileTask> decompressTask(const TaskSetup& setup);
+std::unique_ptr<FileTask> repackTask(const TaskSetup& setup);
+std::unique_ptr<FileTask> verifyTask(const TaskSetup& setup);
+std::unique_ptr<FileTask> inspectTask(const TaskSetup& setup);
+std::unique_ptr<FileTask> simulateTask(const TaskSetup& setup);
+std::unique_ptr<FileTask> tuneTask(const TaskSetup& setup);
+std::unique_ptr<FileTask> importTask(const TaskSetup& setup);
+std::unique_ptr<FileTask> exportTask(const TaskSetup& setup);
+
+}  // namespace tpczip::app

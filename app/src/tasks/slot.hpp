@@ -1,0 +1,59 @@
+#pragma once
+
+#include <type_traits>
+
+#include "report/results.hpp"
+#include "support/testing_switches.hpp"
+#include "tpczip/file_reader.hpp"
+#include "tpczip/mirror.hpp"
+
+namespace tpczip::app {
+
+inline constexpr bool kHasOwnDeviceMemory = !std::is_same_v<DeviceSpace, MirrorSpace>;
+
+/// Something on the host and its twin on the device.
+template <template <class> class Data>
+class Mirrored {
+ public:
+  Data<MirrorSpace>& host() { return host_; }
+
+  /// On a CPU this is the host's object itself. Two that shared memory would keep the old alive when one grows.
+  Data<DeviceSpace>& device() {
+    if constexpr (!kHasOwnDeviceMemory) {
+      if (!detail::testingSwitches().separateMirrors) return host_;
+    }
+    return device_;
+  }
+
+  void upload(const ExecSpace& copies) { toDevice(copies, host(), device()); }
+  void download(const ExecSpace& copies) { toHost(copies, device(), host()); }
+
+ private:
+  Data<MirrorSpace> host_;
+  Data<DeviceSpace> device_;
+};
+
+/// The buffers of one frame on its way through the pipeline. They are reused for later frames.
+struct Slot {
+  /// On a GPU, an instance of this slot's own, so that its copies overlap the other slot's kernels.
+  ExecSpace copies = instanceForCopies();
+  Mirrored<Frame> frame;
+  Mirrored<CompressedFrame> columns;
+  Mirrored<Bytes> coded;
+  HostFrame original;          ///< What `verify` compares with.
+  CompressedFrameInfo stored;  ///< How the frame lies in a compressed input.
+  FrameResult result;
+
+  /// On a CPU a copy is over when its call returns, and a fence would only wait for the other slot's kernel.
+  void waitForCopies() {
+    if constexpr (kHasOwnDeviceMemory) timed(result.seconds.transform, [&] { copies.fence("tpczip::slot::copied"); });
+  }
+
+ private:
+  static ExecSpace instanceForCopies() {
+    if constexpr (kHasOwnDeviceMemory) return Kokkos::Experimental::partition_space(ExecSpace(), 1)[0];
+    return {};
+  }
+};
+
+}  // namespace tpczip::app

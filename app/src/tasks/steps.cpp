@@ -1,0 +1,145 @@
+#include "tasks/steps.hpp"
+
+#include <algorithm>
+
+#include "filter/filters.hpp"
+#include "frame/memory_needs.hpp"
+#include "reference/reference_decoder.hpp"
+#include "report/text.hpp"
+#include "tpczip/codec.hpp"
+
+namespace tpczip::app {
+namespace {
+
+bool writesAns(const config::Job& job) { return job.storage.encoding == config::Encoding::ans; }
+
+std::string truncationOf(const FrameHeader& header) {
+  if ((header.nCompressionModes & kModeTruncate) == 0) return "nothing";
+  if (!header.settingsKnown) return "charges and widths, by another program";
+  const auto kept = [](std::uint32_t bits) {
+    return bits == 0 ? "not at all" : "to " + counted(bits, "significant bit");
+  };
+  if (header.bitsCharge == 0 && header.bitsWidth == 0) return "nothing";
+  return "charges " + kept(header.bitsCharge) + ", widths " + kept(header.bitsWidth);
+}
+
+/// Deflate of the compressed columns counts as coding, not as the reading or writing that it is part of.
+void moveToCoding(double deflateSeconds, double& from, StageSeconds& seconds) {
+  from = std::max(0.0, from - deflateSeconds);
+  seconds.coding += deflateSeconds;
+}
+
+void decodeWithReference(const DecompressionSettings& settings, Slot& slot, Workspace& workspace) {
+  const ExecSpace exec;
+  slot.columns.download(exec);
+  exec.fence("tpczip::reference::columnsOnHost");
+  detail::referenceDecompress(slot.columns.host(), settings.withTracks, slot.frame.host());
+  slot.frame.upload(exec);
+  if (settings.filters.any()) detail::applyFilters(exec, settings.filters, workspace, slot.frame.device());
+  exec.fence("tpczip::reference::frameOnDevice");
+}
+
+}  // namespace
+
+MemoryNeed needToCompress(const config::Job& job, const ClusterFrameInfo& info) {
+  const std::uint64_t columns = detail::columnBytes({.nUnattachedClusters = info.shape.clusters});
+  const std::uint64_t slot = detail::frameBytes(info.shape) + columns * (writesAns(job) ? 2 : 1);
+  return {detail::compressionBytes(info.shape, job.execution.kernels) + info.scratchBytes, slot};
+}
+
+MemoryNeed needToDecompress(const config::Job& job, const CompressedFrameInfo& info, bool withTracks) {
+  const FrameHeader& header = info.header;
+  const FrameShape shape{header.nStoredClusters(), header.nTracks, withTracks ? header.nAttachedClusters : 0,
+                         withTracks};
+  const std::uint64_t columns = detail::columnBytes(header);
+  // The estimate counts coded bytes up to the size of the columns; a file may claim more.
+  const std::uint64_t excess = info.ansBytes - std::min(info.ansBytes, columns);
+  return {detail::decompressionBytes(header, withTracks, job.execution.kernels) + info.scratchBytes + excess,
+          detail::frameBytes(shape) + columns + (writesAns(job) ? columns : info.ansBytes)};
+}
+
+void describeFrame(const FrameHeader& header, FrameResult& result) {
+  result.digest = hexText(header.digest);
+  result.truncation = truncationOf(header);
+  result.clusters = {.input = header.nInputClusters,
+                     .attached = header.nAttachedClusters,
+                     .unattached = header.nUnattachedClusters,
+                     .rejected = header.nRejectedClusters};
+}
+
+void readClusters(FileReader& input, Slot& slot) {
+  timed(slot.result.seconds.read, [&] { input.read(slot.copies, slot.result.name, slot.frame.host()); });
+  slot.result.clusters.input = slot.frame.host().time.size();
+  slot.frame.upload(slot.copies);
+}
+
+void readCompressed(FileReader& input, Slot& slot) {
+  StageSeconds& seconds = slot.result.seconds;
+  const auto readInto = [&](auto& mirrored) {
+    input.read(slot.copies, slot.result.name, mirrored.host());
+    mirrored.upload(slot.copies);
+  };
+  timed(seconds.read, [&] {
+    slot.stored = input.compressedInfo(slot.result.name);
+    if (slot.stored.encoding == Encoding::ans) {
+      readInto(slot.coded);
+    } else {
+      readInto(slot.columns);
+    }
+  });
+  moveToCoding(input.takeInflateSeconds(), seconds.read, seconds);
+  describeFrame(slot.stored.header, slot.result);
+}
+
+void writeClusters(FileWriter& output, Slot& slot, const std::optional<DecodedFrom>& from) {
+  timed(slot.result.seconds.write, [&] { output.write(slot.result.name, slot.frame.host(), from); });
+}
+
+void writeCompressed(FileWriter& output, const config::Job& job, bool verified, Slot& slot) {
+  StageSeconds& seconds = slot.result.seconds;
+  const FrameHeader& header = slot.columns.device().header;
+  timed(seconds.write, [&] {
+    if (writesAns(job)) {
+      output.write(slot.result.name, header, slot.coded.host(), verified);
+    } else {
+      output.write(slot.result.name, slot.columns.host(), verified);
+    }
+  });
+  moveToCoding(output.takeDeflateSeconds(), seconds.write, seconds);
+  describeFrame(header, slot.result);
+}
+
+void unpackColumns(Slot& slot, Workspace& workspace) {
+  if (slot.stored.encoding != Encoding::ans) return;
+  timed(slot.result.seconds.coding, [&] {
+    decodeAns(ExecSpace(), slot.stored.header, slot.coded.device().view, workspace, slot.columns.device());
+  });
+}
+
+void decodeColumns(const config::Job& job, const DecompressionSettings& settings, Slot& slot, Workspace& workspace) {
+  if (job.decoder == config::Decoder::reference) {
+    decodeWithReference(settings, slot, workspace);
+  } else {
+    decompress(ExecSpace(), slot.columns.device(), settings, workspace, slot.frame.device());
+  }
+}
+
+void packColumns(const config::Job& job, bool verify, Slot& slot, Workspace& workspace) {
+  const ExecSpace exec;
+  StageSeconds& seconds = slot.result.seconds;
+  DeviceCompressedFrame& columns = slot.columns.device();
+  if (writesAns(job)) timed(seconds.coding, [&] { encodeAns(exec, columns, workspace, slot.coded.device()); });
+  if (verify) {
+    timed(seconds.verify, [&] {
+      if (writesAns(job)) decodeAns(exec, FrameHeader(columns.header), slot.coded.device().view, workspace, columns);
+      decodeColumns(job, {}, slot, workspace);
+    });
+  }
+  if (writesAns(job)) {
+    slot.coded.download(slot.copies);
+  } else {
+    slot.columns.download(slot.copies);
+  }
+}
+
+}  // namespace tpczip::app
