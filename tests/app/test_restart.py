@@ -1,0 +1,99 @@
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from files import contents_of_folder, names_in
+from program import (
+    PATIENCE,
+    ROOT,
+    TPCZIP,
+    environment,
+    hanging_at,
+    read_json,
+    refusal,
+    report_of,
+    run,
+    statuses,
+    wait_until,
+)
+
+pytestmark = pytest.mark.usefixtures("many_files")
+JOB = ["compress", "in", "-o", "out"]
+ONE = ["compress", "in/0.h5", "-o", "c.h5"]
+
+
+def flip_last_byte(path, keep_time):
+    before = path.stat()
+    data = path.read_bytes()
+    path.write_bytes(data[:-1] + bytes([data[-1] ^ 1]))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns + (0 if keep_time else 10**9)))
+
+
+def test_second_run_skips_what_is_done():
+    first = report_of(*JOB, "--archive")
+    Path("out/3.h5").unlink()
+    second = report_of(*JOB, "--archive", "--threads=1")
+    assert statuses(second) == ["skipped"] * 3 + ["done"] + ["skipped"] * 3
+    assert [(file["bytes"], True) for file in first["files"]] == [(f["bytes"], f["verified"]) for f in second["files"]]
+    assert statuses(report_of(*JOB, "--archive", "--overwrite")) == ["done"] * 7
+
+
+def test_input_is_read_only_if_its_time_differs():
+    source = Path("in/0.h5")
+    run(*ONE)
+    flip_last_byte(source, keep_time=True)
+    assert statuses(report_of(*ONE)) == ["skipped"]
+    flip_last_byte(source, keep_time=False)
+    assert statuses(report_of(*ONE)) == ["skipped"]
+    flip_last_byte(source, keep_time=False)
+    assert "was not made from in/0.h5 as that is now" in refusal(*ONE)
+
+
+def test_other_file_under_the_name_is_kept():
+    run(*ONE)
+    old = Path("c.h5").read_bytes()
+    assert "(compression.charge_bits 4, now 5)" in refusal(*ONE, "--set", "compression.charge_bits=5")
+    assert Path("c.h5").read_bytes() == old
+    Path("c.h5").write_text("notes")
+    assert refusal(*ONE).startswith("c.h5: exists and ")
+    assert Path("c.h5").read_text() == "notes"
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGINT, signal.SIGKILL])
+def test_killed_run_is_finished_by_the_next(how):
+    with hanging_at("3.h5", *JOB, "--report", "report.json") as process:
+        wait_until(lambda: statuses(read_json("report.json")) == ["done"] * 3)
+        process.send_signal(how)
+        status = process.wait(PATIENCE)
+    report = read_json("report.json")
+    if how == signal.SIGKILL:
+        assert report["status"] == "running" and names_in("out")[0].startswith(".3.h5")
+    else:
+        assert (status, report["status"], report["files_left"]) == (75, "stopped", 4)
+        assert names_in("out") == ["0.h5", "1.h5", "2.h5"]
+    assert statuses(report_of(*JOB)) == ["skipped"] * 3 + ["done"] * 4
+    assert names_in("out") == names_in("in")
+
+
+def test_two_runs_at_once_do_not_harm_each_other():
+    run("compress", "in", "-o", "alone")
+    with hanging_at("3.h5", *JOB, "--report", "slow.json") as slow:
+        assert statuses(report_of(*JOB)) == ["skipped"] * 3 + ["done"] * 4
+    assert slow.returncode == 0
+    assert statuses(read_json("slow.json")) == ["done"] * 3 + ["skipped"] * 4
+    assert contents_of_folder("out") == contents_of_folder("alone")
+
+
+def test_run_with_other_settings_that_ends_second_replaces_nothing():
+    with hanging_at("c.h5", *ONE) as slow:
+        run(*ONE, "--lossless")
+    assert slow.returncode == 1
+    assert statuses(report_of(*ONE, "--lossless")) == ["skipped"]
+
+
+def test_kills_at_random_moments():
+    script = [sys.executable, ROOT / "scripts/kill-test", "--tpczip", TPCZIP, "--kills=10", "--files=5", "--folder=."]
+    subprocess.run(script, env=environment(), timeout=PATIENCE, check=True)
