@@ -21,6 +21,7 @@ HostCompressedFrame blankColumns(std::uint64_t tracks, std::uint64_t unattached)
   header.nCompressionModes = kModeTruncate | kModeDifferences | kModeTrackModel;
   header.trackModel = kTrackModel;
   header.sortOrder = SortOrder::time;
+  header.bitsCharge = 4;
   HostCompressedFrame columns;
   columns.allocate(ExecSpace(), header);
   std::memset(columns.buffer.view.data(), 0, columns.buffer.view.size());

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <span>
+
+#include "simulate/simulate.hpp"
+#include "tpczip/codec.hpp"
+
+// Random bytes would not pass the first count check, so the decoders' fuzzers read their input as changes to a valid
+// frame. They run on the host alone.
+namespace tpczip::test {
+
+/// Hands out the fuzzer's bytes, and zeros after them.
+class Changes {
+ public:
+  Changes(const std::uint8_t* data, std::size_t size) : rest_(data, size) {}
+
+  [[nodiscard]] bool left() const { return !rest_.empty(); }
+
+  std::uint32_t take(int bytes) {
+    std::uint32_t value = 0;
+    for (; bytes > 0 && left(); --bytes, rest_ = rest_.subspan(1)) value = value << 8 | rest_.front();
+    return value;
+  }
+
+  void applyTo(std::span<std::uint8_t> bytes) {
+    while (left() && !bytes.empty()) {
+      const std::size_t at = take(2) % bytes.size();
+      bytes[at] ^= take(1);
+    }
+  }
+
+ private:
+  std::span<const std::uint8_t> rest_;
+};
+
+struct FuzzFixture {
+  ExecSpace exec;
+  Workspace host{Kernels::host};
+  Workspace team{Kernels::team};
+  HostFrame original;
+  DeviceCompressedFrame columns;
+  DeviceFrame decoded;
+
+  static FuzzFixture& instance() {
+    static const Kokkos::ScopeGuard kokkos;
+    static FuzzFixture fixture;
+    return fixture;
+  }
+
+  /// Compresses a small frame into `columns`, with settings from the first two bytes.
+  void compressWith(Changes& changes) {
+    if (original.time.size() == 0) detail::simulate({.clusters = 1500}, 0, original);
+    const std::uint32_t choice = changes.take(2);
+    compress(exec, original,
+             {(choice & 1) == 0, (choice & 2) == 0, (choice & 4) == 0, static_cast<SortOrder>(choice / 8 % 5)}, host,
+             columns);
+  }
+
+  Workspace& workspace(Changes& changes) { return changes.take(1) % 2 == 0 ? host : team; }
+};
+
+}  // namespace tpczip::test
