@@ -1,0 +1,83 @@
+"""Walks the clusters and hits of a cluster file's frame in slices, so that memory does not grow with it."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+import numpy as np
+
+from .._error import Error
+from .._format import DEFAULTS, HIT_REJECTED, PLACES, Array, check_below
+from .._geometry import ROWS, SECTORS
+from .columns import Columns, slice_bounds
+
+
+def _starts(columns: Columns, counts: str, counted: str) -> Array:
+    """Where each run of the column `counted` starts, and its length at the end."""
+    starts = np.concatenate([[0], np.cumsum(columns[counts], dtype=np.int64)])
+    if starts[-1] != (length := columns.length(counted)):
+        raise Error(f"{columns.place}: {counts}: adds up to {starts[-1]}, but {counted} has {length} entries")
+    return starts
+
+
+def _run_indices(starts: Array, start: int, stop: int) -> Array:
+    """For each entry from `start` to `stop`, the run that it lies in."""
+    return np.repeat(np.arange(len(starts) - 1, dtype=np.uint32), np.diff(np.clip(starts, start, stop)))
+
+
+def cluster_slices(
+    columns: Columns, names: Iterable[str], sectors: Collection[int] = range(SECTORS)
+) -> Iterator[tuple[slice, dict[str, Array]]]:
+    """Gives ranges of clusters with their `names`, sector and row. It may skip clusters outside `sectors`."""
+    total = columns.length("time")
+    grouped = "sector" not in columns
+    stored = [*names] if grouped else [*names, *PLACES]
+    for name in stored:
+        columns.check_length(name, total)
+    spans = [(0, total)]
+    if grouped:
+        columns.check_length("nClusters", SECTORS * ROWS)
+        starts = _starts(columns, "nClusters", "time")
+        if len(sectors) < SECTORS:
+            spans = [(int(starts[s * ROWS]), int(starts[(s + 1) * ROWS])) for s in sorted(sectors)]
+    for start, stop in (bounds for span in spans for bounds in slice_bounds(*span)):
+        values = {name: columns.read(name, start, stop) for name in stored}
+        if grouped:
+            sector, row = np.divmod(_run_indices(starts, start, stop), ROWS)
+            values.update(sector=sector.astype("u1"), row=row.astype("u1"))
+        yield slice(start, stop), values
+
+
+def count_tracks(columns: Columns) -> int:
+    return columns.length("tracks/nHits") if "tracks/nHits" in columns else 0
+
+
+def track_column(columns: Columns, name: str) -> Array:
+    """A column of `tracks/`, or its default. Empty in a frame without tracks."""
+    count = count_tracks(columns)
+    if name not in columns and (name in DEFAULTS or count == 0):
+        return np.full(count, DEFAULTS.get(name, 0), "u1")
+    columns.check_length(name, count)
+    return columns[name]
+
+
+def fitted_hits(columns: Columns) -> Iterator[tuple[Array, Array]]:
+    """Gives the track and the cluster of each hit that an `ok` track's fit used, in order and in whole tracks."""
+    if count_tracks(columns) == 0:
+        return
+    starts = _starts(columns, "tracks/nHits", "hits/cluster")
+    ok = track_column(columns, "tracks/ok") != 0
+    for bounds in slice_bounds(0, int(starts[-1])):
+        start, stop = map(int, starts[np.searchsorted(starts, bounds)])
+        tracks, clusters = _run_indices(starts, start, stop), columns.read("hits/cluster", start, stop)
+        check_below(f"{columns.place}: hits/cluster", clusters, columns.length("time"))
+        used = ok[tracks]
+        if "hits/state" in columns:
+            columns.check_length("hits/state", int(starts[-1]))
+            used &= (columns.read("hits/state", start, stop) & HIT_REJECTED) == 0
+        yield tracks[used], clusters[used]
+
+
+def attached_mask(columns: Columns) -> Array:
+    mask = np.zeros(columns.length("time"), bool)
+    for _, clusters in fitted_hits(columns):
+        mask[clusters] = True
+    return mask

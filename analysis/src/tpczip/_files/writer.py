@@ -1,0 +1,172 @@
+"""Makes a cluster file from arrays."""
+
+import math
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Protocol
+
+import h5py
+import numpy as np
+
+from .. import _format as fmt
+from .._error import Error, errors_at
+from .._geometry import ROWS, SECTORS
+from .hdf5 import find, open_existing
+from .reader import File
+from .whole_file import whole_file
+
+_DERIVED = ("x", "y", "z", "attached")
+_HDF5_VERSIONS = ("v110", "v110")
+_CHUNK = 1 << 18
+
+
+class Table(Protocol):
+    """Arrays by name: a dict, a pandas DataFrame or Clusters."""
+
+    def keys(self) -> Iterable[Any]: ...
+    def __getitem__(self, name: str, /) -> Any: ...
+
+
+def write_clusters(
+    path: str | os.PathLike[str],
+    clusters: Table,
+    *,
+    solenoid_bz: float,
+    max_time_bin: int,
+    tracks: Table | None = None,
+    hits: Table | None = None,
+    frame: str = "tf0",
+    physical: bool = False,
+    overwrite: bool = False,
+    append: bool = False,
+) -> None:
+    """Writes one frame of clusters, which may come in any order, as an input file for `tpczip compress`.
+
+    `clusters` has sector, row, time, pad, sigmaTime, sigmaPad, qMax and qTot, and may have flags and attachment.
+    Values are as stored; with `physical`, times, pads and widths are in time bins and pads, and all are rounded.
+    `tracks` has qPt and nHits, and may have ok and looper. `hits` has cluster, an index into `clusters`, and may have
+    state. An existing file is an error, unless `overwrite` replaces it or `append` adds the frame to it.
+    """
+    target = Path(path).expanduser()
+    if overwrite and append:
+        raise Error("overwrite and append exclude each other")
+    if frame in ("", ".") or "/" in frame or "\0" in frame:
+        raise Error(f"frame: {frame!r} cannot be the name of a frame")
+    with errors_at(str(target)):
+        conditions = _conditions(solenoid_bz, max_time_bin)
+        columns = _cluster_columns(clusters, physical) | _track_columns(tracks, hits)
+        _check_indices(columns)
+        _group_by_row(columns)
+        if target.exists() and not (overwrite or append):
+            raise Error(f"{target}: exists; pass overwrite=True to replace it, or append=True to add a frame")
+        with _extended_file(target, frame) if append and target.exists() else _new_file(target) as frames:
+            # The group gets its name only when it is whole.
+            group = frames.create_group(None)
+            group.attrs.update(conditions)
+            for name, values in columns.items():
+                _write_dataset(group, fmt.dataset_path(name), values)
+            frames[frame] = group
+
+
+def _conditions(solenoid_bz: float, max_time_bin: int) -> dict[str, fmt.Array]:
+    field = fmt.exact_cast("solenoid_bz", "", solenoid_bz, "f4").reshape(())
+    if not math.isfinite(field):
+        raise Error(f"solenoid_bz: {solenoid_bz} is not a finite number")
+    last_bin = fmt.exact_cast("max_time_bin", "", max_time_bin, "i4").reshape(())
+    if last_bin < 0:
+        raise Error(f"max_time_bin: {max_time_bin} is negative; a triggered frame has 0")
+    return {"solenoidBz": field, "maxTimeBin": last_bin}
+
+
+def _checked(what: str, given: dict[str, Any], types: dict[str, str], optional: Iterable[str]) -> dict[str, fmt.Array]:
+    """The columns of one table, by their full names, with the format's types and one length."""
+    full_names = {name.rpartition("/")[2]: name for name in types}
+    if unknown := [name for name in given if name not in full_names]:
+        raise Error(f"{what}: {unknown[0]} is not one of {', '.join(full_names)}")
+    if missing := [name for name, full in full_names.items() if name not in given and full not in optional]:
+        raise Error(f"{what}: lacks {', '.join(missing)}")
+    columns: dict[str, fmt.Array] = {}
+    for name, full in full_names.items():
+        if name in given:
+            values = columns[full] = fmt.exact_cast(f"{what}: {name}", name, given[name], types[full])
+            expected = (next(iter(columns.values())).size,)
+            if values.shape != expected:
+                raise Error(f"{what}: {name}: has the shape {values.shape}, expected {expected}")
+    return columns
+
+
+def _as_dict(table: Table) -> dict[str, Any]:
+    names = table.keys()
+    return {name: table[name] for name in names}
+
+
+def _cluster_columns(clusters: Table, physical: bool) -> dict[str, fmt.Array]:
+    given = {name: values for name, values in _as_dict(clusters).items() if name not in _DERIVED}
+    if physical:
+        for name in given.keys() & {*fmt.UNITS, "qMax", "qTot"}:
+            given[name] = np.rint(np.asarray(given[name], float) * fmt.UNITS.get(name, 1))
+    columns = _checked("clusters", given, {**fmt.PLACES, **fmt.FIELDS, "attachment": "u4"}, ("flags", "attachment"))
+    columns.setdefault("flags", np.zeros(len(columns["time"]), "u1"))
+    return columns
+
+
+def _track_columns(tracks: Table | None, hits: Table | None) -> dict[str, fmt.Array]:
+    if tracks is None and hits is None:
+        return {}
+    if tracks is None or hits is None:
+        raise Error("tracks and hits must be given together")
+    columns = _checked("tracks", _as_dict(tracks), fmt.TRACK_COLUMNS, fmt.DEFAULTS)
+    columns |= _checked("hits", _as_dict(hits), fmt.HIT_COLUMNS, fmt.DEFAULTS)
+    if (total := int(columns["tracks/nHits"].sum(dtype=np.int64))) != len(columns["hits/cluster"]):
+        raise Error(f"tracks: nHits: adds up to {total}, but there are {len(columns['hits/cluster'])} hits")
+    return columns
+
+
+def _check_indices(columns: dict[str, fmt.Array]) -> None:
+    if "hits/cluster" in columns:
+        fmt.check_below("hits: cluster", columns["hits/cluster"], len(columns["time"]))
+    if "attachment" in columns:
+        words = columns["attachment"]
+        owners = words[words != 0] & fmt.WORD_OWNER
+        fmt.check_below("clusters: attachment: the owner", owners, len(columns.get("tracks/qPt", ())))
+
+
+def _group_by_row(columns: dict[str, fmt.Array]) -> None:
+    """Replaces sector and row by nClusters. Each row keeps its order, and each hit its cluster."""
+    rows = columns.pop("sector").astype("u2") * ROWS + columns.pop("row")
+    order = np.argsort(rows, kind="stable")
+    for name in columns.keys() & {*fmt.FIELDS, "attachment"}:
+        columns[name] = columns[name][order]
+    if "hits/cluster" in columns:
+        moved_to = np.empty(len(order), "u4")
+        moved_to[order] = np.arange(len(order), dtype="u4")
+        columns["hits/cluster"] = moved_to[columns["hits/cluster"]]
+    columns["nClusters"] = np.bincount(rows, minlength=SECTORS * ROWS).astype("u4").reshape(SECTORS, ROWS)
+
+
+def _write_dataset(group: h5py.Group, path: str, values: fmt.Array) -> None:
+    chunks = (min(len(values), _CHUNK), *values.shape[1:])
+    packing = {"chunks": chunks, "shuffle": True, "compression": "gzip", "compression_opts": 1} if values.size else {}
+    group.create_dataset(path, data=values, track_times=False, **packing)
+
+
+@contextmanager
+def _new_file(target: Path) -> Iterator[h5py.Group]:
+    with whole_file(target) as partial, h5py.File(partial, "w", libver=_HDF5_VERSIONS, locking=False) as file:
+        name = fmt.CLUSTER_FORMAT.encode()
+        file.attrs.create("format", name, dtype=h5py.string_dtype("utf-8", len(name)))
+        file.attrs["version"] = np.uint32(fmt.VERSION)
+        yield file.create_group("frames")
+
+
+@contextmanager
+def _extended_file(target: Path, frame: str) -> Iterator[h5py.Group]:
+    with File(target) as existing:
+        if existing.compressed:
+            raise Error(f"{target}: is a compressed file, which cannot take clusters")
+        if frame in existing:
+            raise Error(f"{target}: already has a frame {frame}")
+    with open_existing(target, "r+", libver=_HDF5_VERSIONS) as file:
+        yield find(file, "frames")

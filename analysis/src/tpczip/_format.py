@@ -1,0 +1,68 @@
+"""The names, types and limits of the file formats."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._error import Error
+from ._geometry import ROWS, SECTORS
+
+Array = NDArray[Any]
+
+VERSION = 1
+CLUSTER_FORMAT = "tpczip.clusters"
+COMPRESSED_FORMAT = "tpczip.compressed"
+
+FIELDS = {"time": "u4", "pad": "u2", "sigmaTime": "u1", "sigmaPad": "u1", "qMax": "u2", "qTot": "u2", "flags": "u1"}
+PLACES = {"sector": "u1", "row": "u1"}
+TRACK_COLUMNS = {"tracks/qPt": "f4", "tracks/ok": "u1", "tracks/looper": "u1", "tracks/nHits": "u4"}
+HIT_COLUMNS = {"hits/cluster": "u4", "hits/state": "u1"}
+CLUSTER_FILE_COLUMNS = {"nClusters": "u4", **PLACES, **FIELDS, "attachment": "u4", **TRACK_COLUMNS, **HIT_COLUMNS}
+DEFAULTS = {"tracks/ok": 1, "tracks/looper": 0, "hits/state": 0}
+
+UNITS = {"time": 64, "pad": 64, "sigmaTime": 32, "sigmaPad": 32}
+"""Stored steps in a time bin or a pad."""
+
+CODED_COLUMNS = {
+    **{"qTotA": "u2", "qMaxA": "u2", "flagsA": "u1", "sigmaPadA": "u1", "sigmaTimeA": "u1"},
+    **{"rowDiffA": "u1", "sliceLegDiffA": "u1", "padResA": "u2", "timeResA": "u4"},
+    **{"qPtA": "u1", "rowA": "u1", "sliceA": "u1", "timeA": "u4", "padA": "u2", "nTrackClusters": "u2"},
+    **{"qTotU": "u2", "qMaxU": "u2", "flagsU": "u1", "sigmaPadU": "u1", "sigmaTimeU": "u1"},
+    **{"padDiffU": "u2", "timeDiffU": "u4", "nSliceRowClusters": "u4"},
+}
+SETTINGS = ("nCompressionModes", "sortOrder", "rejection", "rejectQPtB5", "bitsCharge", "bitsWidth")
+
+MAX_ENTRIES = 1 << 30
+TIME_LIMIT = 1 << 24
+VALUE_LIMITS = {"time": TIME_LIMIT, "sector": SECTORS, "row": ROWS}
+
+WORD_OWNER = 0x03FFFFFF
+WORD_HIGH_INCLINATION = 0x04000000
+WORD_GOOD_LEG = 0x10000000
+HIT_REJECTED = 0x60
+
+
+def dataset_path(column: str) -> str:
+    """Where a column of a cluster file lies below its frame."""
+    return column if "/" in column else f"clusters/{column}"
+
+
+def check_below(place: str, values: Array, limit: int) -> None:
+    if values.size and int(values.max()) >= limit:
+        raise Error(f"{place}: has the value {values.max()}, which is not below {limit}")
+
+
+def exact_cast(place: str, column: str, given: ArrayLike, dtype: str) -> Array:
+    """`given` as the type of `column`, or an Error if that would change a whole number or break the column's range."""
+    values = np.asarray(given)
+    if values.dtype.kind not in "biuf":
+        raise Error(f"{place}: holds {values.dtype} and not numbers")
+    with np.errstate(invalid="ignore", over="ignore"):
+        cast = values.astype(dtype, copy=False)
+    if cast is not values and cast.dtype.kind != "f" and (changed := cast != values).any():
+        bounds = np.iinfo(cast.dtype)
+        raise Error(f"{place}: {values[changed].flat[0]} is not a whole number from {bounds.min} to {bounds.max}")
+    if column in VALUE_LIMITS:
+        check_below(place, cast, VALUE_LIMITS[column])
+    return cast

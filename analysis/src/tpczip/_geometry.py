@@ -1,0 +1,23 @@
+"""The pad rows of ALICE's TPC. Lengths are in cm."""
+
+import numpy as np
+
+SECTORS = 36
+ROWS = 152
+HALF_LENGTH = 250.0
+DRIFT_SPEED = 0.516
+"""A usual one, in cm a time bin."""
+
+STACKS = ((85.225, 0.75, 63), (135.2, 1.0, 34), (171.4, 1.2, 30), (209.65, 1.5, 25))
+"""For each stack of rows: the first row's x, the rows' pitch, and their number."""
+
+ROW_X = np.concatenate([first + pitch * np.arange(count) for first, pitch, count in STACKS])
+PAD_WIDTH = np.repeat([0.416, 0.42, 0.436, 0.6, 0.608, 0.588, 0.604, 0.607], [17, 31, 15, 34, 16, 14, 13, 12])
+PAD_COUNT = np.concatenate(
+    [
+        np.repeat(np.arange(66, 96, 2), [3, 3, 3, 3, 4, 4, 3, 3, 3, 3, 3, 3, 4, 3, 3]),
+        np.repeat(np.arange(92, 102, 2), 3),
+        np.repeat(np.arange(76, 108, 2), [4, 3, 4, 3, 4, 3, 3, 4, 3, 4, 3, 3, 2, 3, 3, 1]),
+        np.repeat(np.arange(110, 140, 2), [2, 3, 3, 3, 5, 2, 2, 3, 2, 3, 2, 3, 2, 2, 2]),
+    ]
+)

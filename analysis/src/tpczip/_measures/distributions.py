@@ -1,0 +1,44 @@
+"""Histograms of one frame."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from .._files.reader import Frame
+from .._files.slices import cluster_slices
+from .._format import TIME_LIMIT, UNITS, Array
+from .._geometry import ROWS, SECTORS
+
+RESIDUALS = {"pad": ("padResA", 1 << 16), "time": ("timeResA", TIME_LIMIT)}
+"""The column and its modulus."""
+
+
+def count_residuals(frame: Frame, coordinate: str, reach: int) -> tuple[Array, int]:
+    """The counts of the residuals from -`reach` to `reach`, and how many lie beyond."""
+    column, modulus = RESIDUALS[coordinate]
+    counts = np.zeros(2 * reach + 2, np.int64)
+    for values in frame.columns.slices(column):
+        shifted = (values.astype(np.int64) + reach) % modulus
+        counts += np.bincount(np.minimum(shifted, len(counts) - 1), minlength=len(counts))
+    return counts[:-1], int(counts[-1])
+
+
+def count_by_row(frame: Frame) -> Array:
+    """The clusters in each sector and row."""
+    counts = np.zeros(SECTORS * ROWS, np.int64)
+    for _, values in cluster_slices(frame.decoded().columns, []):
+        counts += np.bincount(values["sector"].astype("u2") * ROWS + values["row"], minlength=len(counts))
+    return counts.reshape(SECTORS, ROWS)
+
+
+def middle_window(frame: Frame, sectors: Collection[int], clusters: int) -> tuple[int, int]:
+    """The time bins, from and to, that hold about that many clusters of `sectors` round their median time."""
+    counts = np.zeros(TIME_LIMIT // UNITS["time"], np.int64)
+    for _, values in cluster_slices(frame.decoded().columns, ["time"], sectors):
+        times = values["time"][np.isin(values["sector"], list(sectors))]
+        counts += np.bincount(times // UNITS["time"], minlength=len(counts))
+    running = np.cumsum(counts)
+    total = int(running[-1])
+    skipped = max(total - clusters, 0) // 2
+    first, last = np.searchsorted(running, [min(skipped + 1, total), total - skipped])
+    return int(first), int(last) + 1

@@ -1,0 +1,176 @@
+"""What rejection and truncation took from a frame."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from .._error import Error
+from .._executable import run_on_frame
+from .._files.columns import Columns
+from .._files.reader import Frame
+from .._files.slices import cluster_slices, count_tracks, fitted_hits, track_column
+from .._format import WORD_GOOD_LEG, WORD_HIGH_INCLINATION, WORD_OWNER, Array, check_below
+
+_TRUNCATED = {
+    "qTot": ("bitsCharge", 1 << 16, 25599),
+    "qMax": ("bitsCharge", 1 << 16, 1023),
+    "sigmaPad": ("bitsWidth", 1 << 8, 255),
+    "sigmaTime": ("bitsWidth", 1 << 8, 255),
+}
+"""For each field: its setting, its number of values, and its cap."""
+
+FEWEST_HITS = 10
+KEPT_PERCENT = 60
+"""A track's truncated mean takes this share of its charges, the lowest."""
+
+
+class _Fate(IntEnum):
+    """Where several causes apply, the first counts."""
+
+    LOOPER = 0
+    LOW_MOMENTUM = 1
+    SECONDARY_LEG = 2
+    HIGH_INCLINATION = 3
+    NO_TRACK = 4
+    KEPT = 5
+
+
+@dataclass(frozen=True)
+class Change:
+    """Values before and after truncation. Each pair stands for `counts` clusters or tracks."""
+
+    before: Array
+    after: Array
+    counts: Array
+
+    @property
+    def relative(self) -> Array:
+        """(after - before) / before, and 0 for a value of 0, which never changes."""
+        return np.asarray((self.after - self.before) / np.where(self.before > 0, self.before, 1))
+
+    @property
+    def bias(self) -> float:
+        """The mean of `relative`."""
+        return self._mean(self.relative)
+
+    @property
+    def spread(self) -> float:
+        """The standard deviation of `relative`."""
+        return float(np.sqrt(self._mean((self.relative - self.bias) ** 2)))
+
+    def _mean(self, values: Array) -> float:
+        return float((values * self.counts).sum() / max(self.counts.sum(), 1))
+
+
+@dataclass(frozen=True)
+class Loss:
+    """What `measure_loss` found."""
+
+    clusters: int
+    """In the original."""
+    rejected: dict[str, int]
+    """By cause: looper, low momentum, secondary leg, high inclination, no track."""
+    truncation: dict[str, Change]
+    """Of the stored clusters' qTot, qMax, sigmaPad and sigmaTime."""
+    track_charge: dict[str, Change]
+    """Of each track's truncated mean of qTot and of qMax."""
+
+
+def measure_loss(frame: Frame, original: Frame) -> Loss:
+    """Compares a compressed frame with the frame of the same name that it was made from."""
+    if not frame.file.compressed:
+        raise Error(f"{frame.file.path}: is not a compressed file, so it has no loss to measure")
+    if original.file.compressed:
+        raise Error(f"{original.file.path}: is a compressed file, but the original must be a cluster file")
+    if original.name != frame.name:
+        raise Error(f"{original.file.path}: {original.name}: is not the original of {frame.name}, whose name differs")
+    # This proves that the decoded clusters are the original's under the rules, so the rules can stand in for them.
+    run_on_frame("verify", frame.file.path, frame.name, against=original.file.path)
+
+    columns = original.columns
+    fates = _fates(frame, columns)
+    by_fate = {fate: int(np.count_nonzero(fates == fate)) for fate in _Fate if fate != _Fate.KEPT}
+    kept = fates == _Fate.KEPT
+    tables = {name: _truncation_table(frame, name) for name in _TRUNCATED}
+    return Loss(
+        clusters=len(fates),
+        rejected={fate.name.lower().replace("_", " "): count for fate, count in by_fate.items()},
+        truncation={name: _cluster_change(columns, name, kept, table) for name, table in tables.items()},
+        track_charge={name: _track_change(columns, name, kept, tables[name]) for name in ("qTot", "qMax")},
+    )
+
+
+def _owner_fates(frame: Frame, columns: Columns) -> Array:
+    field = abs(np.float32(frame.header["solenoidBz"]))
+    scale = np.float32(1) if field <= np.float32(0.1) else field / np.float32(5.00668)
+    with np.errstate(over="ignore", invalid="ignore"):
+        slow = np.abs(track_column(columns, "tracks/qPt") * scale) > np.float32(frame.settings["rejectQPtB5"])
+    looper = track_column(columns, "tracks/looper") != 0
+    return np.select([looper, slow], [_Fate.LOOPER, _Fate.LOW_MOMENTUM], _Fate.KEPT).astype("u1")
+
+
+def _fates(frame: Frame, columns: Columns) -> Array:
+    rejection = frame.settings.get("rejection")
+    if rejection not in ("A", "B"):
+        return np.full(columns.length("time"), _Fate.KEPT, "u1")
+    by_owner = _owner_fates(frame, columns)
+    fates = np.full(columns.length("time"), _Fate.NO_TRACK, "u1")
+    if "attachment" in columns:
+        for span, values in cluster_slices(columns, ["attachment"]):
+            claimed = values["attachment"] != 0
+            words = values["attachment"][claimed]
+            check_below(f"{columns.place}: attachment: the owner", words & WORD_OWNER, count_tracks(columns))
+            flaws = [(words & WORD_GOOD_LEG) == 0, (words & WORD_HIGH_INCLINATION) != 0]
+            by_word = np.select(flaws, [_Fate.SECONDARY_LEG, _Fate.HIGH_INCLINATION], _Fate.KEPT)
+            fates[span][claimed] = np.minimum(by_owner[words & WORD_OWNER], by_word)
+    else:
+        for tracks, hits in fitted_hits(columns):
+            clusters, first = np.unique(hits, return_index=True)
+            free = fates[clusters] == _Fate.NO_TRACK
+            fates[clusters[free]] = by_owner[tracks[first[free]]]
+    if rejection == "A":
+        fates[fates == _Fate.NO_TRACK] = _Fate.KEPT
+    return fates
+
+
+def _truncation_table(frame: Frame, name: str) -> Array:
+    """What each value of a field becomes."""
+    setting, size, cap = _TRUNCATED[name]
+    values = np.arange(size)
+    bits = frame.settings.get(setting)
+    if not frame.settings.get("nCompressionModes", 0) & 1 or not isinstance(bits, int) or bits <= 0:
+        return values
+    dropped = np.maximum(np.frexp(values)[1] - bits, 0)
+    rounded = (values + (1 << dropped >> 1)) >> dropped << dropped
+    return np.where(dropped > 0, np.minimum(rounded, cap), values)
+
+
+def _cluster_change(columns: Columns, name: str, kept: Array, table: Array) -> Change:
+    counts = np.zeros(len(table), np.int64)
+    for span, values in cluster_slices(columns, [name]):
+        counts += np.bincount(values[name][kept[span]], minlength=len(table))
+    present = np.flatnonzero(counts)
+    return Change(present, table[present], counts[present])
+
+
+def _truncated_means(tracks: Array, charges: Array) -> Array:
+    """Of each track with enough hits. `tracks` is sorted."""
+    ordered = np.sort(tracks.astype(np.int64) << 16 | charges) & 0xFFFF
+    sums = np.concatenate([[0], np.cumsum(ordered)])
+    _, starts, lengths = np.unique(tracks, return_index=True, return_counts=True)
+    long = lengths >= FEWEST_HITS
+    starts, used = starts[long], lengths[long] * KEPT_PERCENT // 100
+    return np.asarray((sums[starts + used] - sums[starts]) / used)
+
+
+def _track_change(columns: Columns, name: str, kept: Array, table: Array) -> Change:
+    all_charges = columns[name]
+    before, after = [np.empty(0)], [np.empty(0)]
+    for tracks, clusters in fitted_hits(columns):
+        stored = kept[clusters]
+        charges = all_charges[clusters[stored]]
+        before.append(_truncated_means(tracks[stored], charges))
+        after.append(_truncated_means(tracks[stored], table[charges]))
+    means = np.concatenate(before)
+    return Change(means, np.concatenate(after), np.ones(len(means), np.int64))

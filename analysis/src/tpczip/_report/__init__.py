@@ -1,0 +1,1 @@
+"""The command tpczip-report and its page."""

@@ -1,0 +1,145 @@
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+import tpczip
+from helpers import NAMES, plain_clusters, records, write
+
+
+def test_both_encodings_give_the_same_columns_and_clusters(files):
+    plain, coded = (tpczip.open(files[encoding])["tf1"] for encoding in ("columns", "ans"))
+    assert (plain.header["encoding"], coded.header["encoding"]) == ("columns", "ans")
+    assert len(coded.columns) == 23
+    with h5py.File(files["columns"]) as stock:
+        for name, values in coded.columns.items():
+            assert values.dtype == stock["frames/tf1"][name].dtype
+            np.testing.assert_array_equal(values, stock["frames/tf1"][name])
+    assert records(plain.clusters()) == records(coded.clusters())
+    assert coded.clusters()["attached"].sum() == coded.header["nAttachedClusters"] > 0
+
+
+def test_header_and_settings_are_plain_values(files):
+    with tpczip.open(files["columns"]) as file:
+        assert (list(file), file.compressed, "tf7" in file) == (["tf0", "tf1"], True, False)
+        frame = file["tf0"]
+    assert frame.header["nInputClusters"] == 40_000
+    expected = {"sortOrder": "time", "rejection": "A", "rejectQPtB5": 20, "bitsCharge": 4, "bitsWidth": 3}
+    assert frame.settings == {"nCompressionModes": 7, **expected}
+    with pytest.raises(tpczip.Error, match="is closed"):
+        frame.columns["qTotA"]
+
+
+@pytest.mark.parametrize("kind", ["original", "lossless"])
+def test_sectors_and_a_time_window_select_what_a_mask_does(files, kind):
+    everything = tpczip.open(files["original"])["tf0"].clusters()
+    time = everything["time"] / 64
+    start, stop = np.sort(time[everything["sector"] == 3])[[10, -10]]
+    mask = np.isin(everything["sector"], [3, 35]) & (time >= start) & (time < stop)
+    frame = tpczip.open(files[kind])["tf0"]
+    assert records(frame.clusters([35, 3], start, stop)) == records({name: everything[name][mask] for name in NAMES})
+    assert len(frame.clusters(3)) == (everything["sector"] == 3).sum()
+    assert len(frame.clusters([])) == 0
+    with pytest.raises(tpczip.Error, match="36 is not a sector"):
+        frame.clusters([36])
+
+
+def test_cluster_files_as_people_write_them_give_the_same_clusters(arrays, tmp_path):
+    with h5py.File(tmp_path / "odd.h5", "w") as file:
+        frame = file.create_group("Frames/tf0")
+        frame.attrs.update(SolenoidBz=[2.0], maxtimebin=np.int64(9))
+        for index, (name, values) in enumerate(arrays.items()):
+            odd = [values, values.astype(">f8"), values[:, None], values[None, :]][index % 4]
+            frame[f"clusters/{name.upper()}"] = odd
+    frame = tpczip.open(tmp_path / "odd.h5")["tf0"]
+    assert frame.header == {"solenoidBz": 2, "maxTimeBin": 9}
+    assert records(frame.clusters()) == records(arrays)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "message"),
+    [
+        ("pad", None, "tf0: pad: is missing"),
+        ("pad", [1], "pad: has 1 entries, expected 2"),
+        ("pad", [0.5, 1], "pad: 0.5 is not a whole number"),
+        ("nClusters", np.zeros((152, 36)), "nClusters: cannot have the shape"),
+        ("nClusters", np.ones(5472), "nClusters: adds up to 5472"),
+    ],
+)
+def test_a_bad_column_is_named(name, values, message, tmp_path):
+    with h5py.File(write(tmp_path / "bad.h5", plain_clusters(2)), "r+") as file:
+        del file["frames/tf0/clusters"][name]
+        if values is not None:
+            file["frames/tf0/clusters"][name] = values
+    with pytest.raises(tpczip.Error, match=message):
+        tpczip.open(tmp_path / "bad.h5")["tf0"].clusters()
+
+
+def test_files_that_are_not_tpczips_are_refused_by_name(files, tmp_path):
+    (tmp_path / "text.h5").write_text("no HDF5")
+    (tmp_path / "cut.h5").write_bytes(files["columns"].read_bytes()[:9000])
+    h5py.File(tmp_path / "other.h5", "w").close()
+    with h5py.File(shutil.copy(files["columns"], tmp_path / "new.h5"), "r+") as file:
+        file.attrs["version"] = 2
+    causes = {"absent": "No such file", "text": "signature", "cut": "truncated", "other": "no group", "new": "too new"}
+    for name, cause in causes.items():
+        with pytest.raises(tpczip.Error, match=f"{name}.h5: .*{cause}"):
+            tpczip.open(tmp_path / f"{name}.h5")
+
+
+def test_the_decoders_error_is_passed_on_and_nothing_is_left(files, tmp_path, temporary_folder):
+    with h5py.File(shutil.copy(files["columns"], tmp_path / "bad.h5"), "r+") as file:
+        file["frames/tf0/qTotU"][0] ^= 1
+    with pytest.raises(tpczip.Error, match=r"bad\.h5.*digest"):
+        tpczip.open(tmp_path / "bad.h5")["tf0"].clusters()
+    assert not list(temporary_folder.iterdir())
+
+
+def test_temporary_files_go_with_their_frame(files, temporary_folder):
+    frame = tpczip.open(files["ans"])["tf0"]
+    assert len(frame.columns["qPtA"]) == len(frame.decoded().columns["tracks/qPt"]) > 0
+    assert list(temporary_folder.iterdir())
+    del frame
+    assert not list(temporary_folder.iterdir())
+
+
+def test_without_the_executable_columns_work_and_decoding_says_how_to_get_it(files, tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.delenv("TPCZIP_EXECUTABLE")
+    frame = tpczip.open(files["columns"])["tf0"]
+    assert len(frame.columns["qTotU"]) == frame.header["nUnattachedClusters"]
+    with pytest.raises(tpczip.Error, match="not on PATH: run scripts/build"):
+        frame.clusters()
+    monkeypatch.setenv("TPCZIP_EXECUTABLE", str(tmp_path / "absent"))
+    with pytest.raises(tpczip.Error, match="absent, which is not an executable"):
+        frame.clusters()
+
+
+def test_odd_names_reach_the_executable_as_they_are(run, tmp_path):
+    run("compress", write(tmp_path / "in.h5", plain_clusters(3), frame="-é 1..2,*"), "-o", tmp_path / "out.h5")
+    path = (tmp_path / "out.h5").rename(tmp_path / "--ü [a]* ${HOME}.h5")
+    assert len(tpczip.open(path)["-é 1..2,*"].clusters()) == 3
+
+
+def test_the_inputs_attributes_are_kept_but_never_hide_the_files_own(run, tmp_path):
+    with h5py.File(write(tmp_path / "in.h5", plain_clusters(1)), "r+") as file:
+        file.attrs["period"] = "é"
+        file["frames/tf0"].attrs.update(run=529397, nTracks=7)
+    run("compress", tmp_path / "in.h5", "-o", tmp_path / "out.h5")
+    file = tpczip.open(tmp_path / "out.h5")
+    assert (file.attributes["period"], file["tf0"].header["run"], file["tf0"].header["nTracks"]) == ("é", 529397, 0)
+
+
+def test_an_imported_frames_settings_are_unknown(run, tmp_path):
+    run("compress", write(tmp_path / "in.h5", plain_clusters(1)), "-o", tmp_path / "out.h5")
+    run("export", tmp_path / "out.h5", "-o", tmp_path / "out.o2bin")
+    run("import", tmp_path / "out.o2bin", "-o", tmp_path / "back.h5")
+    [frame] = tpczip.open(tmp_path / "back.h5").values()
+    assert frame.settings["rejection"] is frame.settings["bitsCharge"] is frame.settings["rejectQPtB5"] is None
+    assert len(frame.clusters()) == 1
+
+
+@pytest.mark.parametrize("locking", [None, False])
+def test_a_file_that_h5py_has_open_can_be_opened(locking, tmp_path):
+    with h5py.File(write(tmp_path / "in.h5", plain_clusters(1)), locking=locking):
+        assert len(tpczip.open(tmp_path / "in.h5")["tf0"].clusters()) == 1

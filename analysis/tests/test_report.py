@@ -1,0 +1,108 @@
+import re
+import shutil
+from html.parser import HTMLParser
+
+import h5py
+import numpy as np
+import pytest
+import tpczip
+from helpers import plain_clusters, write
+from matplotlib.figure import Figure
+from tpczip import plots
+from tpczip._report.command import main
+
+
+class Page(HTMLParser):
+    def __init__(self, tmp_path, *words):
+        super().__init__()
+        self.tags, self.sources, self.text = set(), [], ""
+        assert main([*map(str, words), "-o", str(tmp_path / "report.html")]) == 0
+        self.feed((tmp_path / "report.html").read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.sources += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.text += f" {data}"
+
+
+def drawn(plot, *arguments, **options):
+    ax = Figure().subplots()
+    plot(ax, *arguments, **options)
+    return ax
+
+
+def test_the_page_is_self_contained_and_shows_the_loss(files, tmp_path, temporary_folder):
+    page = Page(tmp_path, files["ans"], "--against", files["original"], "--frame", "tf1")
+    assert len(page.sources) == 15
+    assert all(source.startswith("data:image/png;base64,") for source in page.sources)
+    rejected = tpczip.open(files["ans"])["tf1"].header["nRejectedClusters"]
+    assert f"{rejected:,} of the original's 40,000 clusters were rejected" in page.text
+    assert not list(temporary_folder.iterdir())
+
+
+def test_a_cluster_file_needs_no_executable_and_users_text_stays_text(tmp_path, monkeypatch):
+    monkeypatch.setenv("TPCZIP_EXECUTABLE", "absent")
+    name = '<script>"$x^$&amp;'
+    path = write(tmp_path / "<svg onload=x>.h5", plain_clusters(1), frame=name)
+    with h5py.File(path, "r+") as file:
+        file["frames"][name].attrs["<iframe>"] = "</td><form>\x1b"
+    page = Page(tmp_path, path)
+    assert not page.tags & {"script", "svg", "iframe", "form"}
+    assert all(text in page.text for text in (name, path.name, "<iframe>", "</td><form>\\x1b"))
+
+
+@pytest.mark.parametrize(("frames", "clusters", "flags"), [(0, 0, []), (2, 0, []), (1, 1, ["--archive"])])
+def test_empty_input_gives_a_page_with_no_nan(run, tmp_path, frames, clusters, flags):
+    run("simulate", "-o", tmp_path / "in.h5", "--clusters", clusters, "--frames", frames)
+    run("compress", tmp_path / "in.h5", "-o", tmp_path / "out.h5", *flags)
+    page = Page(tmp_path, tmp_path / "out.h5", "--against", tmp_path / "in.h5")
+    assert f"with {frames} frame" in page.text
+    assert not re.search(r"\b(nan|inf)\b", page.text, re.IGNORECASE)
+
+
+def test_errors_take_one_line_and_replace_no_data(files, tmp_path, capsys):
+    data = shutil.copy(files["original"], tmp_path / "data.h5")
+    output = tmp_path / "report.html"
+    for words, cause in (
+        ([files["columns"], "-o", data], "is not an HTML page"),
+        ([files["columns"], "-o", tmp_path], "is not a file"),
+        ([files["columns"], "-o", output, "--frame", "a\nb"], "has no frame a\\nb"),
+        ([files["columns"], "-o", output, "--against", files["ans"]], "must be a cluster file"),
+        ([tmp_path / "absent.h5", "-o", output], "No such file"),
+    ):
+        assert main(list(map(str, words))) == 1
+        [line] = capsys.readouterr().err.splitlines()
+        assert cause in line
+    assert list(tmp_path.iterdir()) == [data]
+    assert data.read_bytes() == files["original"].read_bytes()
+
+
+@pytest.mark.parametrize("encoding", ["columns", "ans"])
+def test_column_bits_add_up_to_the_frame_beside_their_entropy(files, encoding):
+    frame = tpczip.open(files[encoding])["tf1"]
+    ax = drawn(plots.column_bits, frame)
+    stored, entropy = (bars.datavalues for bars in ax.containers)
+    assert sum(stored) == pytest.approx(drawn(plots.size_trend, frame.file).lines[0].get_ydata()[1])
+    counts = np.unique(frame.columns["qTotU"], return_counts=True)[1]
+    expected = -(counts * np.log2(counts / counts.sum())).sum() / len(frame.clusters())
+    assert entropy[[label.get_text() for label in ax.get_xticklabels()].index("qTotU")] == pytest.approx(expected)
+
+
+def test_residuals_are_signed(files):
+    frame = tpczip.open(files["columns"])["tf0"]
+    for coordinate, modulus in (("pad", 1 << 16), ("time", 1 << 24)):
+        counts, edges, _ = drawn(plots.residuals, frame, coordinate).patches[0].get_data()
+        minus_one = np.searchsorted(edges, -1 / 64) - 1
+        assert counts[minus_one] == (frame.columns[f"{coordinate}ResA"] == modulus - 1).sum() > 0
+
+
+def test_occupancy_and_display_show_the_frames_clusters(files):
+    original = tpczip.open(files["original"])["tf0"]
+    frame = tpczip.open(files["lossless"])["tf0"]
+    image = drawn(plots.occupancy, frame).images[0].get_array()
+    np.testing.assert_array_equal(image.ravel(), original.columns["nClusters"])
+    ax = drawn(plots.event_display, frame, sectors=range(36), window=(0, 1000))
+    shown = {line.get_label(): len(line.get_xdata()) for line in ax.lines}
+    assert shown == {kind: frame.header[f"n{kind.title()}Clusters"] for kind in ("attached", "unattached")}
