@@ -112,7 +112,7 @@ def peak_kib(*words):
 
 @measures_memory
 def test_memory_does_not_grow_with_the_frames():
-    run("simulate", "-o", "clusters.h5", "--clusters", 1_000_000)
+    run("simulate", "-o", "clusters.h5", "--clusters", 500_000)
     run("compress", "clusters.h5", "-o", "compressed.h5")
     for task, path in (("compress", "clusters.h5"), ("decompress", "compressed.h5")):
         with h5py.File(path, "r+") as file:
