@@ -54,6 +54,8 @@ def read_units() -> list[Unit]:
     units = []
     for entry in json.loads((ROOT / "build/inspect/compile_commands.json").read_text(encoding="utf-8")):
         file = Path(entry["file"])
+        if file.suffix == ".c":
+            continue
         sources = [str(file)]
         if file.parent.name == "Unity":
             sources = re.findall(r'#include "(.*)"', file.read_text(encoding="utf-8"))
