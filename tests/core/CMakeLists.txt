@@ -1,4 +1,4 @@
-tpczip_add_tests(core)
+tpczip_add_tests(core tpczip::io)
 set_tests_properties(core PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=2")
 
 # The same tests on the paths that other hardware takes.

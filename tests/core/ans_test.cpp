@@ -63,7 +63,7 @@ TEST(Ans, ResidualsOfPlusAndMinusOneCostOneBit) {
     columns.padResA.data()[index] = random() % 2 == 0 ? 1 : 0xFFFF;
     columns.timeResA.data()[index] = random() % 2 == 0 ? 1 : 0xFFFFFF;
   }
-  EXPECT_NEAR(expectLosslessAndSize(columns), 2 * 99000 / 8 + 1500, 1500);
+  EXPECT_NEAR(expectLosslessAndSize(columns), 2 * 99000 / 8.0 + 1500, 1500);
 }
 
 TEST(Ans, LargeColumnWithOneRareValueIsExact) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "plan/natural_order.hpp"
+#include "layout/natural_order.hpp"
 
 namespace tpczip::app {
 namespace {

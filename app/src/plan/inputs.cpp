@@ -7,7 +7,7 @@
 #include <set>
 
 #include "config/job_reader.hpp"
-#include "plan/natural_order.hpp"
+#include "layout/natural_order.hpp"
 #include "tpczip/error.hpp"
 
 namespace tpczip::app {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "frame/memory_needs.hpp"
-#include "plan/natural_order.hpp"
+#include "layout/natural_order.hpp"
 #include "plan/source_settings.hpp"
 #include "reference/comparison.hpp"
 #include "tasks/steps.hpp"

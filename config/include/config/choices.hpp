@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "config/job.hpp"
+#include "frame/setting_names.hpp"
 
 namespace tpczip::config {
 
@@ -14,12 +15,10 @@ constexpr auto choicesOf(Task /*unused*/) {
   return std::to_array<std::string_view>(
       {"compress", "decompress", "repack", "verify", "inspect", "simulate", "tune", "import", "export"});
 }
-constexpr auto choicesOf(SortOrder /*unused*/) {
-  return std::to_array<std::string_view>({"time", "pad", "ztimepad", "zpadtime", "none"});
-}
-constexpr auto choicesOf(Rejection /*unused*/) { return std::to_array<std::string_view>({"none", "A", "B"}); }
+constexpr auto choicesOf(SortOrder /*unused*/) { return detail::kSortOrderNames; }
+constexpr auto choicesOf(Rejection /*unused*/) { return detail::kRejectionNames; }
 constexpr auto choicesOf(Kernels /*unused*/) { return std::to_array<std::string_view>({"auto", "host", "team"}); }
-constexpr auto choicesOf(Encoding /*unused*/) { return std::to_array<std::string_view>({"columns", "ans"}); }
+constexpr auto choicesOf(Encoding /*unused*/) { return detail::kEncodingNames; }
 constexpr auto choicesOf(Decoder /*unused*/) { return std::to_array<std::string_view>({"parallel", "reference"}); }
 
 template <class Enum>

@@ -15,10 +15,11 @@ constexpr U64 kTrackScratchBytes = 40;
 /// Most frames take 4 to 5. Columns that do not compress take their own size.
 constexpr U64 kCodedBytesPerCluster = 6;
 
-/// The entropy coder's tables, and what each worker holds.
-U64 fixedBytes() { return (U64{8} << 20) + (U64{2} << 20) * lesser(ExecSpace().concurrency(), 256); }
-
-U64 withMargin(U64 bytes) { return bytes + bytes / 32 + fixedBytes(); }
+/// Adds the buffers' slack, the entropy coder's tables, and the histogram and the block that each of its workers holds.
+U64 withMargin(U64 bytes, U64 clusters) {
+  const U64 workers = lesser<U64>(lesser(ExecSpace().concurrency(), 1024), clusters / 32768 + 1);
+  return bytes + bytes / 32 + (U64{8} << 20) + (U64{3} << 20) * workers;
+}
 
 template <class View>
 U64 bytesOf(const View& /*view*/, U64 length) {
@@ -50,7 +51,7 @@ std::uint64_t compressionBytes(const FrameShape& shape, Kernels kernels) {
   const U64 sort = resolveKernels(kernels) == Kernels::team ? kPortableSortBytes * header.nUnattachedClusters : 0;
   const U64 workspace = sizeof(U32) * shape.clusters + greater(kRecordBytes * shape.hits, coded) +
                         kTrackScratchBytes * shape.tracks + sort;
-  return withMargin(frameBytes(shape) + columnBytes(header) + workspace + coded);
+  return withMargin(frameBytes(shape) + columnBytes(header) + workspace + coded, shape.clusters);
 }
 
 std::uint64_t decompressionBytes(const FrameHeader& header, bool withTracks, Kernels kernels) {
@@ -58,7 +59,8 @@ std::uint64_t decompressionBytes(const FrameHeader& header, bool withTracks, Ker
   const FrameShape shape{clusters, withTracks ? header.nTracks : 0, withTracks ? header.nAttachedClusters : 0};
   // A filter needs a record, a row and a mark for each cluster, which covers what the `host` kernels need.
   const U64 perCluster = (resolveKernels(kernels) == Kernels::team ? kPortableSortBytes : kRecordBytes) + 3;
-  return withMargin(frameBytes(shape) + columnBytes(header) + (perCluster + kCodedBytesPerCluster) * clusters);
+  return withMargin(frameBytes(shape) + columnBytes(header) + (perCluster + kCodedBytesPerCluster) * clusters,
+                    clusters);
 }
 
 }  // namespace tpczip::detail

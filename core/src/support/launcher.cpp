@@ -1,5 +1,6 @@
 #include "support/launcher.hpp"
 
+#include <cstring>
 #include <utility>
 
 #include "support/back_end.hpp"
@@ -10,10 +11,17 @@ namespace {
 
 // Each worker has scratch memory of its own, so their number is bounded where threads are many.
 constexpr U32 kMostWorkersOnGpu = 256;
+/// On a CPU, less than this is not worth waking the other threads for.
+constexpr std::size_t kLeastParallelBytes = std::size_t{256} << 10;
 
 template <class ToSpace, class FromSpace>
 void copyBytes(const ExecSpace& exec, void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
+  if (!kOnGpu && bytes < kLeastParallelBytes) {
+    exec.fence("tpczip::smallCopy");
+    std::memcpy(to, from, bytes);
+    return;
+  }
   Kokkos::deep_copy(exec, Kokkos::View<U8*, ToSpace>(static_cast<U8*>(to), bytes),
                     Kokkos::View<const U8*, FromSpace>(static_cast<const U8*>(from), bytes));
 }
@@ -48,7 +56,13 @@ ScanOptions Launcher::scanOptions() const {
 }
 
 void Launcher::fill(void* device, U8 byte, std::size_t bytes) const {
-  if (bytes != 0) Kokkos::deep_copy(*exec_, DeviceView<U8>(static_cast<U8*>(device), bytes), byte);
+  if (bytes == 0) return;
+  if (!kOnGpu && bytes < kLeastParallelBytes) {
+    exec_->fence("tpczip::smallFill");
+    std::memset(device, byte, bytes);
+    return;
+  }
+  Kokkos::deep_copy(*exec_, DeviceView<U8>(static_cast<U8*>(device), bytes), byte);
 }
 
 void Launcher::copyOnDevice(void* to, const void* from, std::size_t bytes) const {

@@ -4,15 +4,12 @@
 #include <array>
 #include <bit>
 
+#include "frame/setting_names.hpp"
 #include "system/hash.hpp"
 
 namespace tpczip::detail {
 namespace {
 
-// Each in the order of its enumeration.
-constexpr std::array<std::string_view, 2> kEncodingNames = {"columns", "ans"};
-constexpr std::array<std::string_view, 5> kSortOrderNames = {"time", "pad", "ztimepad", "zpadtime", "none"};
-constexpr std::array<std::string_view, 3> kRejectionNames = {"none", "A", "B"};
 constexpr std::string_view kUnknownSetting = "unknown";
 constexpr std::int32_t kUnknownBits = -1;
 constexpr std::uint32_t kMostSignificantBits = 16;

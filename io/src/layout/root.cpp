@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "layout/natural_order.hpp"
+
 namespace tpczip::detail {
 namespace {
 
@@ -50,14 +52,6 @@ bool mayBeFrame(hid_t frames, const std::string& name) {
 
 void warnOfLostMember(const std::string& name, const std::string& place, IoContext& context) {
   context.warn(place, name + " is not part of the format and would be lost: put it under extra/ to keep it");
-}
-
-std::size_t digitRunEnd(std::string_view text, std::size_t at) {
-  return std::min(text.find_first_not_of("0123456789", at), text.size());
-}
-
-std::string_view withoutLeadingZeros(std::string_view digits) {
-  return digits.substr(std::min(digits.find_first_not_of('0'), digits.size()));
 }
 
 }  // namespace
@@ -112,29 +106,6 @@ void writeRootAttributes(hid_t root, FileKind kind, const std::optional<SourceRe
   writeNumber(root, "sourceTime", source->time);
   writeNumber(root, "sourceHash", source->hash);
   writeText(root, "sourceSettings", source->settings);
-}
-
-bool naturallyBefore(std::string_view left, std::string_view right) {
-  std::size_t leftAt = 0;
-  std::size_t rightAt = 0;
-  while (leftAt < left.size() && rightAt < right.size()) {
-    const std::size_t leftEnd = digitRunEnd(left, leftAt);
-    const std::size_t rightEnd = digitRunEnd(right, rightAt);
-    if (leftEnd == leftAt || rightEnd == rightAt) {
-      if (left[leftAt] != right[rightAt]) return left.substr(leftAt, 1) < right.substr(rightAt, 1);
-      ++leftAt;
-      ++rightAt;
-      continue;
-    }
-    const std::string_view leftNumber = withoutLeadingZeros(left.substr(leftAt, leftEnd - leftAt));
-    const std::string_view rightNumber = withoutLeadingZeros(right.substr(rightAt, rightEnd - rightAt));
-    if (leftNumber.size() != rightNumber.size()) return leftNumber.size() < rightNumber.size();
-    if (leftNumber != rightNumber) return leftNumber < rightNumber;
-    leftAt = leftEnd;
-    rightAt = rightEnd;
-  }
-  if (leftAt == left.size() && rightAt == right.size()) return left < right;
-  return leftAt == left.size();
 }
 
 Carried findCarried(Group& group, const Attributes& attributes, FileKind kind) {

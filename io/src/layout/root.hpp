@@ -35,9 +35,6 @@ struct Root {
 
 void writeRootAttributes(hid_t root, FileKind kind, const std::optional<SourceRecord>& source);
 
-/// Digit runs compare as numbers, of any length. Ties fall to byte order.
-bool naturallyBefore(std::string_view left, std::string_view right);
-
 /// `attributes` are those of `group`, after the format's own were asked for.
 Carried findCarried(Group& group, const Attributes& attributes, FileKind kind);
 

@@ -4,7 +4,7 @@
 
 namespace tpczip::detail {
 
-/// The order in which io lists frames: `tf2` comes before `tf10`. Its own header would bring HDF5 along.
+/// Digit runs compare as numbers, of any length: `tf2` comes before `tf10`. Ties fall to byte order.
 bool naturallyBefore(std::string_view left, std::string_view right);
 
 }  // namespace tpczip::detail
