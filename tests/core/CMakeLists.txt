@@ -1,5 +1,5 @@
 tpczip_add_tests(core tpczip::io)
-set_tests_properties(core PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=2")
+set_tests_properties(core PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=2;OMP_WAIT_POLICY=passive")
 
 # The same tests on the paths that other hardware takes.
 function(tpczip_rerun_core name environment filter)

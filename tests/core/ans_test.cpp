@@ -3,9 +3,9 @@
 
 #include "ans/container.hpp"
 #include "ans/stream_sizes.hpp"
-#include "codec_calls.hpp"
 #include "frame/memory_needs.hpp"
 #include "frames.hpp"
+#include "support/codec_calls.hpp"
 #include "support/resealed.hpp"
 
 namespace tpczip::test {

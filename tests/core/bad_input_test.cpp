@@ -1,7 +1,7 @@
 #include <limits>
 
-#include "codec_calls.hpp"
 #include "frames.hpp"
+#include "support/codec_calls.hpp"
 
 namespace tpczip::test {
 namespace {

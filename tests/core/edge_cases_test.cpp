@@ -1,8 +1,8 @@
 #include <array>
 #include <limits>
 
-#include "codec_calls.hpp"
 #include "frames.hpp"
+#include "support/codec_calls.hpp"
 
 namespace tpczip::test {
 namespace {

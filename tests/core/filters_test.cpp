@@ -1,5 +1,5 @@
-#include "codec_calls.hpp"
 #include "frames.hpp"
+#include "support/codec_calls.hpp"
 #include "tpczip/filter.hpp"
 #include "tpczip/mirror.hpp"
 

@@ -1,5 +1,5 @@
-#include "codec_calls.hpp"
 #include "reference/reference_decoder.hpp"
+#include "support/codec_calls.hpp"
 #include "tpczip/file_reader.hpp"
 
 // The files in frozen/ hold simulated frames, as a release wrote them. Every later release must read them: they are

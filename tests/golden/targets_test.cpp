@@ -6,10 +6,10 @@
 #include <cstdio>
 #include <unordered_map>
 
-#include "core/codec_calls.hpp"
 #include "golden_file.hpp"
 #include "reference/comparison.hpp"
 #include "reference/reference_decoder.hpp"
+#include "support/codec_calls.hpp"
 #include "support/shared_folder.hpp"
 #include "tpczip/file_writer.hpp"
 

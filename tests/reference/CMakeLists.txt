@@ -1,2 +1,1 @@
 tpczip_add_tests(reference)
-target_sources(reference_tests PRIVATE ../core/codec_calls.cpp)

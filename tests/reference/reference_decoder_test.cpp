@@ -4,10 +4,10 @@
 
 #include <functional>
 
-#include "core/codec_calls.hpp"
 #include "frame/frame_columns.hpp"
 #include "simulate/random.hpp"
 #include "simulate/simulate.hpp"
+#include "support/codec_calls.hpp"
 
 namespace tpczip::detail {
 namespace {

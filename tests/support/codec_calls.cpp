@@ -1,4 +1,4 @@
-#include "codec_calls.hpp"
+#include "support/codec_calls.hpp"
 
 #include <algorithm>
 #include <cstring>
