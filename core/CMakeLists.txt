@@ -9,6 +9,6 @@ target_include_directories(tpczip_core PUBLIC
   $<INSTALL_INTERFACE:include>)
 target_link_libraries(tpczip_core PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  # GCC's generic tuning keeps gathers out of the AVX2 copies of the kernels. This adds no instruction to the others.
-  target_compile_options(tpczip_core PRIVATE -mtune=haswell)
+  # GCC's generic tuning makes poor AVX2 copies of the kernels. Tuning adds no instruction that a processor may lack.
+  target_compile_options(tpczip_core PRIVATE -mtune=znver3)
 endif()

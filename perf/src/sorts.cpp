@@ -2,6 +2,7 @@
 #include "sort/bucket_sorter.hpp"
 #include "sort/row_sort.hpp"
 #include "suite.hpp"
+#include "support/loops.hpp"
 #include "tpczip/mirror.hpp"
 
 namespace tpczip::perf {
@@ -56,11 +57,13 @@ void sortRowByRow(const Launcher& launcher, const UnsortedRows& input) {
         const std::uint32_t start = rows.starts[row];
         const std::uint32_t count = rows.length(row);
         if (kBuckets && count <= detail::BucketSorter::kLongestRow) {
-          const std::uint32_t* order = benches[worker].sorter.sort(records + start, count, SortOrder::time);
-          for (std::uint32_t at = 0; at < count; ++at) indices[start + at] = order[at];
+          const auto bench = benches[worker];
+          for (std::uint32_t at = 0; at < count; ++at) bench.unsorted.set(at, records[start + at]);
+          bench.sorter.sort(bench.unsorted, count, SortOrder::time, bench.sorted, false);
         } else {
           for (std::uint32_t at = 0; at < count; ++at) indices[start + at] = at;
-          detail::sortAlone(indices + start, count, detail::ComesBefore{records + start, SortOrder::time});
+          detail::sortAlone(indices + start, count,
+                            detail::ComesBefore<const Record*>{records + start, SortOrder::time});
         }
       });
 }

@@ -63,7 +63,8 @@ TEST(Ans, ResidualsOfPlusAndMinusOneCostOneBit) {
     columns.padResA.data()[index] = random() % 2 == 0 ? 1 : 0xFFFF;
     columns.timeResA.data()[index] = random() % 2 == 0 ? 1 : 0xFFFFFF;
   }
-  EXPECT_NEAR(expectLosslessAndSize(columns), 2 * 99000 / 8.0 + 1500, 1500);
+  const std::size_t ideal = 2 * columns.padResA.size() / 8;
+  EXPECT_THAT(expectLosslessAndSize(columns), testing::AllOf(testing::Gt(ideal), testing::Lt(ideal + 4096)));
 }
 
 TEST(Ans, LargeColumnWithOneRareValueIsExact) {
@@ -89,6 +90,19 @@ TEST(Ans, AnyValueComesBackWhateverTheHeaderSuggests) {
     randomise(columns, true, 2 + number);
     EXPECT_LT(expectLosslessAndSize(columns), detail::columnBytes(columns.header)) << "is coded, not raw";
   }
+}
+
+TEST(Ans, SymbolsThatTheSampleMissedComeBack) {
+  const HostCompressedFrame columns = blankColumns(0, 200000);
+  std::mt19937 random(1);
+  for (std::size_t index = 0; index < columns.flagsU.size(); ++index) {
+    if (index % 1024 < 1000) continue;
+    columns.flagsU.data()[index] = random();
+    columns.qMaxU.data()[index] = random();
+    columns.padDiffU.data()[index] = random();
+  }
+  EXPECT_LT(expectLosslessAndSize(columns), detail::columnBytes(columns.header) / 4);
+  EXPECT_TRUE(ansEncoded(columns, Kernels::host) == ansEncoded(columns, Kernels::team));
 }
 
 TEST(Ans, SharesOfTheColumnsAddUpWithLittleOverhead) {

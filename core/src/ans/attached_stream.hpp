@@ -26,7 +26,7 @@ struct AttachedStream {
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Record load(const EntryPlace& at) const {
-    if (at.position == 0) return columns.fields.loadAttributes(at.index);
+    if (at.isFirst) return columns.fields.loadAttributes(at.index);
     const std::size_t residual = at.index - at.segment - 1;
     const U32 tag = columns.rowDiff[residual] | columns.sectorDiff[residual] << 8 | known(at);
     return columns.fields.loadAttributes(at.index, tag).at(columns.fields.time[residual], columns.fields.pad[residual]);
@@ -34,12 +34,17 @@ struct AttachedStream {
 
   KOKKOS_FORCEINLINE_FUNCTION void store(const EntryPlace& at, const Record& record) const {
     columns.fields.storeAttributes(at.index, record);
-    if (at.position == 0) return;
+    if (at.isFirst) return;
     const std::size_t residual = at.index - at.segment - 1;
     columns.fields.time[residual] = record.time();
     columns.fields.pad[residual] = static_cast<U16>(record.pad());
     columns.rowDiff[residual] = static_cast<U8>(record.tag);
     columns.sectorDiff[residual] = static_cast<U8>(record.tag >> 8);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch(std::size_t index, U32 track, U32 half) const {
+    columns.fields.prefetchHalf(index, index - track, half);
+    detail::prefetch((half == 0 ? columns.rowDiff : columns.sectorDiff) + index - track + 63);
   }
 
   template <U32 kWidth>
@@ -129,7 +134,8 @@ struct AttachedStream {
       const U32 sectors = token >= 128 ? sectorBack : token / 64;
       const U32 stepped = ((state.place[l] + rows) & 0xFF) | (((state.place[l] & 0xFF00) + (sectors << 8)) & 0xFF00);
       const U32 escaped = raw[l];
-      const U32 both = token >= kEscape ? escaped : stepped;
+      const U32 given = (entries.tag(l) & 0xFFFF) | (state.place[l] & (age[l] != 0 ? 0 : 0xFFFF));
+      const U32 both = Coder::kDecodes ? (token >= kEscape ? escaped : stepped) : given;
       const U32 gaps = followed(state.gaps[l], token != 1 ? 64 : 0, 3);
       state.place[l] = both & placeMask;
       state.stepToken[l] = token;

@@ -1,23 +1,10 @@
 #include "ans/block_encoding.hpp"
 
-#include <array>
-
+#include "ans/block_walk.hpp"
 #include "ans/lane_writer.hpp"
 
 namespace tpczip::detail::ans {
 namespace {
-
-const U64* reciprocalsOnDevice(const Launcher& launcher) {
-  static constexpr auto kReciprocals = [] {
-    std::array<U64, kSlots + 1> values{};
-    for (U64 frequency = 1; frequency <= kSlots; ++frequency)
-      values[frequency] = divideUp(U64{1} << kReciprocalBits, frequency);
-    return values;
-  }();
-  U64* const values = launcher.scratch<U64>("reciprocals", kReciprocals.size());
-  launcher.copyToDevice(values, kReciprocals.data(), sizeof(kReciprocals));
-  return values;
-}
 
 KOKKOS_INLINE_FUNCTION void copyWords(const SoloCrew& /*crew*/, U16* to, const void* from, U32 count) {
   memcpy(to, from, count * sizeof(U16));
@@ -34,6 +21,7 @@ struct Staging {
   U64* used;
   U32* places;
   U32* sizes;
+  U64* bitsByField;
 };
 
 template <class Stream>
@@ -46,26 +34,29 @@ struct EncodeJob {
   };
 
   Stream stream;
-  EncoderTables tables;
+  const SymbolCode* codes;
+  bool wide;
   BlockDraft* drafts;
   Staging staging;
   U32 firstBlock;
 
   template <class Crew>
-  KOKKOS_FUNCTION void operator()(const Crew& crew, Memory<Crew>& memory, U32 worker, U32 index) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Crew& crew, Memory<Crew>& memory, U32 worker, U32 index) const {
     const Block block = Block::of(stream, index);
     BlockDraft* const draft = drafts + worker;
-    memory.walk.run(crew, stream, block,
+    memory.walk.run(crew, stream, block, block.steps(),
                     [&](auto& coder, U32 firstLane) { coder.template open<Stream>(draft, firstLane); });
-    crew.across(kLanes / Crew::kWidth,
-                [&](U32 coder) { memory.walk.coder(coder).template close<Stream>(block, tables, memory.sizes); });
+    crew.across(kLanes / Crew::kWidth, [&](U32 coder) {
+      memory.walk.coder(coder).template close<Stream>(block, codes, wide, memory.sizes, staging.bitsByField);
+    });
     crew.across(1, [&](U32) { memory.target = reserve(firstBlock + index, block.lanes(), memory.sizes); });
     if (memory.target == nullptr) return;
     U16* next = memory.target + block.lanes();
     for (U32 lane = 0; lane < block.lanes(); ++lane) {
-      copyWords(crew, next, draft->raw[lane], memory.sizes.raw[lane]);
+      copyWords(crew, next, draft->raw + lane * BlockDraft::kMostRawWords, memory.sizes.raw[lane]);
       next += memory.sizes.raw[lane];
-      copyWords(crew, next, draft->code[lane], memory.sizes.code[lane]);
+      copyWords(crew, next, draft->code + lane * BlockDraft::kMostCodeWords + RansEncoders<1>::kLead,
+                memory.sizes.code[lane]);
       next += memory.sizes.code[lane];
     }
   }
@@ -88,7 +79,7 @@ struct EncodeJob {
 
 }  // namespace
 
-StagedBlocks encodeBlocks(const Launcher& launcher, const Streams& streams, const Tables& tables, U64 mostWords) {
+StagedBlocks encodeBlocks(const Launcher& launcher, const Streams& streams, const SymbolCode* codes, U64 mostWords) {
   const Stage stage = launcher.stage("ansEncode");
   U32 blocks = 0;
   U32 workers = 0;
@@ -96,18 +87,20 @@ StagedBlocks encodeBlocks(const Launcher& launcher, const Streams& streams, cons
     blocks += Block::countIn(stream);
     workers = greater(workers, blockWorkers(launcher, Block::countIn(stream)));
   });
-  const EncoderTables encoderTables{tables.ranges, reciprocalsOnDevice(launcher)};
+
   auto* const drafts = launcher.scratch<BlockDraft>("blockDrafts", workers);
-  const Staging staging{launcher.scratch<U32>(kLargeScratch, mostWords), mostWords,
-                        launcher.zeroedScratch<U64>("stagedWords", 1), launcher.scratch<U32>("blockPlaces", blocks),
-                        launcher.scratch<U32>("blockSizes", blocks)};
+  const Staging staging{
+      launcher.scratch<U32>(kLargeScratch, mostWords), mostWords,
+      launcher.zeroedScratch<U64>("stagedWords", 1),   launcher.scratch<U32>("blockPlaces", blocks),
+      launcher.scratch<U32>("blockSizes", blocks),     launcher.zeroedScratch<U64>("bitsByField", kFields)};
   U32 firstBlock = 0;
   streams.forEach([&]<class Stream>(const Stream& stream) {
     forEachBlock(launcher, "tpczip::ans::encode", Block::countIn(stream),
-                 EncodeJob<Stream>{stream, encoderTables, drafts, staging, firstBlock});
+                 EncodeJob<Stream>{stream, codes, hasWideVectors(), drafts, staging, firstBlock});
     firstBlock += Block::countIn(stream);
   });
-  return {staging.words, staging.places, staging.sizes, segmentsOf(launcher, "blockStarts", staging.sizes, blocks)};
+  return {staging.words, staging.places, staging.sizes, segmentsOf(launcher, "blockStarts", staging.sizes, blocks),
+          staging.bitsByField};
 }
 
 void packBlocks(const Launcher& launcher, const StagedBlocks& blocks, U32* words) {

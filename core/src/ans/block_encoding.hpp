@@ -12,10 +12,11 @@ struct StagedBlocks {
   const U32* places;
   const U32* sizes;
   Segments packed;  ///< Where each belongs.
+  const U64* bitsByField;
 };
 
 /// The encoder's second pass. If the blocks need over `mostWords`, only their sizes are valid.
-StagedBlocks encodeBlocks(const Launcher& launcher, const Streams& streams, const Tables& tables, U64 mostWords);
+StagedBlocks encodeBlocks(const Launcher& launcher, const Streams& streams, const SymbolCode* codes, U64 mostWords);
 
 /// Copies the blocks to `words`, in order.
 void packBlocks(const Launcher& launcher, const StagedBlocks& blocks, U32* words);

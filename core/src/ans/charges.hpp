@@ -22,9 +22,8 @@ struct ChargeCode {
   U32 extra;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 token(U32 charge) const {
-    const U32 token = Size::token(charge);
-    const U32 dropped = Size::missingBits(token) - rawBits(token);
-    return token + (lowBits(charge, dropped) != 0 ? kExact : 0);
+    const U32 dropped = greater(excessBits<4, 16>(charge), extra) - extra;
+    return Size::token(charge) + ((charge >> dropped << dropped) != charge ? kExact : 0);
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 rawBits(U32 token) const {
@@ -35,10 +34,13 @@ struct ChargeCode {
   KOKKOS_FORCEINLINE_FUNCTION Lanes<Coder::kWidth> finish(Coder& coder, const Lanes<Coder::kWidth>& tokens,
                                                           const ChargeOf& chargeOf) const {
     const auto dropped = [&](auto l) { return Size::missingBits(tokens[l] % kExact) - rawBits(tokens[l]); };
+    auto charges = lanesOf<Coder::kWidth>([&](auto l) { return Size::value(tokens[l] % kExact, 0) & 0xFFFF; });
+    // With the usual truncation, most steps have no raw bits in any lane.
+    if (extra == 0 && bitsOfAny(tokens) < kExact) return charges;
     const auto raw = coder.template bits<kField>([&](auto l) { return rawBits(tokens[l]); },
                                                  [&](auto l) { return chargeOf(l) >> dropped(l); });
-    return lanesOf<Coder::kWidth>(
-        [&](auto l) { return Size::value(tokens[l] % kExact, raw[l] << dropped(l)) & 0xFFFF; });
+    eachLane<Coder::kWidth>([&](auto l) { charges[l] |= raw[l] << dropped(l); });
+    return charges;
   }
 };
 

@@ -6,17 +6,19 @@
 #include "frame/checks.hpp"
 #include "frame/memory_needs.hpp"
 #include "support/loops.hpp"
+#include "support/vectors.hpp"
 
 namespace tpczip::detail {
 
 U64 ans::checksumOf(const Launcher& launcher, const U8* bytes, std::size_t size) {
   return sumOver(
-      launcher, "tpczip::ans::checksum", static_cast<U32>(size / 4), KOKKOS_LAMBDA(std::size_t index) {
-        U32 word = 0;
-        memcpy(&word, bytes + 4 * index, sizeof(word));
-        const U32 key = (static_cast<U32>(index) + 1) * 0x9E3779B1;
-        const U32 low = mixBits(mixBits(word ^ key, 0x85EBCA6B), 0xC2B2AE35);
-        return U64{mixBits(low + key, 0x27D4EB2F)} << 32 | low;
+      launcher, "tpczip::ans::checksum", static_cast<U32>(size / sizeof(U64)), KOKKOS_LAMBDA(std::size_t index) {
+        U64 word = 0;
+        memcpy(&word, bytes + sizeof(word) * index, sizeof(word));
+        // Every step is one-to-one, so a change within one word always changes the sum.
+        const U64 spread = (keptScalar(word) ^ ((index + 1) * 0x9E3779B97F4A7C15)) * 0xBF58476D1CE4E5B9;
+        const U64 mixed = (spread ^ (spread >> 32)) * 0x94D049BB133111EB;
+        return mixed ^ (mixed >> 32);
       });
 }
 
@@ -25,9 +27,7 @@ void ans::writeChecksum(const Launcher& launcher, U8* bytes, std::size_t size) {
   launcher.copyToDevice(bytes + size - kChecksumBytes, &checksum, kChecksumBytes);
 }
 
-std::size_t ans::rawSize(const FrameHeader& header) {
-  return sizeof(Prologue) + divideUp<U64>(columnBytes(header), 4) * 4 + kChecksumBytes;
-}
+std::size_t ans::rawSize(const FrameHeader& header) { return sealedSize(sizeof(Prologue) + columnBytes(header)); }
 
 std::map<std::string, std::uint64_t> ansBytesByColumn(const FrameHeader& header, std::span<const std::uint8_t> coded) {
   ans::Prologue prologue{};

@@ -29,7 +29,10 @@ struct Prologue {
 static_assert(sizeof(Prologue) == 20 + 4 * kFields);
 inline constexpr std::size_t kChecksumBytes = sizeof(U64);
 
-/// Of `size` bytes on the device, a multiple of 4, at any address. Waits for it.
+/// The size of a frame with this much content, which is filled up with zeros to whole words of the checksum.
+inline std::size_t sealedSize(std::size_t content) { return (divideUp(content, kChecksumBytes) + 1) * kChecksumBytes; }
+
+/// Of `size` bytes on the device, a multiple of 8, at any address. Waits for it.
 U64 checksumOf(const Launcher& launcher, const U8* bytes, std::size_t size);
 
 /// Fills the last bytes of a frame with the checksum of the others.

@@ -1,12 +1,11 @@
 #include "ans/counting.hpp"
 
-#include "ans/blocks.hpp"
+#include "ans/block_walk.hpp"
 #include "ans/tables.hpp"
 
 namespace tpczip::detail::ans {
 namespace {
 
-constexpr U32 kMostSymbols = 8;
 /// Teams share a histogram, with atomics. Several of them spread the traffic on the common symbols.
 constexpr U32 kMostTeamHistograms = 32;
 
@@ -16,22 +15,21 @@ struct SymbolCounter {
   static constexpr bool kDecodes = false;
 
   U32* counts;
-  U32 firstField;
   U32 active;
-  U32 rawBits[kMostSymbols];
 
   KOKKOS_FUNCTION void beginStep(U32 /*step*/, U32 activeLanes) { active = activeLanes; }
 
   template <Field kField, class ContextOf, class SymbolOf>
   KOKKOS_FORCEINLINE_FUNCTION Lanes<kWidth> symbol(const ContextOf& contextOf, const SymbolOf& symbolOf) {
-    constexpr std::size_t kFirstEntry = std::size_t{firstTable(kField)} * kAlphabet;
+    constexpr std::size_t kFirstEntry = std::size_t{firstTable(kField)} * kTableStride;
     const auto symbols = lanesOf<kWidth>(symbolOf);
-    const auto entries = lanesOf<kWidth>([&](auto l) { return contextOf(l) * kAlphabet + symbols[l]; });
+    const auto entries = lanesOf<kWidth>([&](auto l) { return contextOf(l) * kTableStride + symbols[l]; });
     U32* const fieldCounts = counts + kFirstEntry;
     if constexpr (kWidth == 1) {
       Kokkos::atomic_inc(fieldCounts + entries[0]);
     } else {
       const U32 lanes = active;
+      TPCZIP_UNROLL(8)
       for (U32 lane = 0; lane < lanes; ++lane) ++fieldCounts[entries[lane]];
     }
     return symbols;
@@ -39,13 +37,18 @@ struct SymbolCounter {
 
   template <Field kField, class CountOf, class ValueOf>
   KOKKOS_FORCEINLINE_FUNCTION Lanes<kWidth> bits(const CountOf& countOf, const ValueOf& valueOf) {
-    const auto lengths = lanesOf<kWidth>(countOf);
-    U32 sum = 0;
-    for (U32 lane = 0; lane < kWidth; ++lane) sum += lengths[lane] & (lane < active ? ~U32{0} : 0);
-    rawBits[kField - firstField] += sum;
-    return lanesOf<kWidth>([&](auto l) { return lowBits(valueOf(l), lengths[l]); });
+    return lanesOf<kWidth>([&](auto l) { return lowBits(valueOf(l), countOf(l)); });
   }
 };
+
+/// The sample is the start of every lane, so that it covers all sectors and rows. More entries would gain under 0.4%.
+template <class Stream>
+U32 sampledSteps(const Stream& stream) {
+  constexpr U32 kWantedEntries = 96000;
+  constexpr U32 kStepsAtATime = 2 * SoloCrew::kTileSteps;
+  const U32 lanes = greater(divideUp(stream.count(), Stream::kLaneLength), 1U);
+  return divideUp(divideUp(kWantedEntries, lanes), kStepsAtATime) * kStepsAtATime;
+}
 
 template <class Stream>
 struct CountJob {
@@ -53,20 +56,16 @@ struct CountJob {
   using Memory = BlockWalk<Crew, Stream, SymbolCounter>;
 
   Stream stream;
+  U32 steps;
   U32* histograms;
   U32 histogramCount;
-  U64* rawBits;
 
   template <class Crew>
-  KOKKOS_FUNCTION void operator()(const Crew& crew, Memory<Crew>& walk, U32 worker, U32 block) const {
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(const Crew& crew, Memory<Crew>& walk, U32 worker, U32 index) const {
     U32* const counts = histograms + worker % histogramCount * kTableEntries;
-    walk.run(crew, stream, Block::of(stream, block),
-             [&](auto& coder, U32 /*firstLane*/) { coder = {counts, Stream::kFirstField, 0, {}}; });
-    crew.across(Memory<Crew>::kCoders, [&](U32 index) {
-      for (U32 field = 0; field < Stream::kSymbols; ++field) {
-        Kokkos::atomic_add(rawBits + Stream::kFirstField + field, U64{walk.coder(index).rawBits[field]});
-      }
-    });
+    const Block block = Block::of(stream, index);
+    walk.run(crew, stream, block, lesser(block.steps(), steps),
+             [&](auto& coder, U32 /*firstLane*/) { coder = {counts, 0}; });
   }
 };
 
@@ -82,19 +81,18 @@ void addHistograms(const Launcher& launcher, U32* histograms, U32 count) {
 
 }  // namespace
 
-Counts countSymbols(const Launcher& launcher, const Streams& streams) {
+U32* countSymbols(const Launcher& launcher, const Streams& streams) {
   const Stage stage = launcher.stage("ansCount");
   U32 workers = 0;
   streams.forEach(
       [&](const auto& stream) { workers = greater(workers, blockWorkers(launcher, Block::countIn(stream))); });
   const U32 histogramCount = launcher.teams() ? lesser(workers, kMostTeamHistograms) : workers;
-  const Counts counts{launcher.zeroedScratch<U32>("histograms", histogramCount * kTableEntries),
-                      launcher.zeroedScratch<U64>("fieldBits", kFields)};
+  U32* const counts = launcher.zeroedScratch<U32>("histograms", histogramCount * kTableEntries);
   streams.forEach([&]<class Stream>(const Stream& stream) {
     forEachBlock(launcher, "tpczip::ans::count", Block::countIn(stream),
-                 CountJob<Stream>{stream, counts.symbols, histogramCount, counts.rawBits});
+                 CountJob<Stream>{stream, sampledSteps(stream), counts, histogramCount});
   });
-  addHistograms(launcher, counts.symbols, histogramCount);
+  addHistograms(launcher, counts, histogramCount);
   return counts;
 }
 

@@ -5,12 +5,7 @@
 
 namespace tpczip::detail::ans {
 
-struct Counts {
-  U32* symbols;  ///< For each table and symbol.
-  U64* rawBits;  ///< For each field.
-};
-
-/// The encoder's first pass: runs the models over the whole frame and counts what they ask for.
-Counts countSymbols(const Launcher& launcher, const Streams& streams);
+/// The encoder's first pass: runs the models over a sample of the frame, and counts each table's symbols.
+U32* countSymbols(const Launcher& launcher, const Streams& streams);
 
 }  // namespace tpczip::detail::ans

@@ -23,7 +23,7 @@ void checkCount(const char* name, U64 inHeader, U64 inStream) {
 
 Prologue checkedPrologue(const Launcher& launcher, const FrameHeader& header, const U8* bytes, std::size_t size) {
   const Stage stage = launcher.stage("ansChecksum");
-  requireIntact(size >= sizeof(Prologue) + kChecksumBytes && size % 4 == 0,
+  requireIntact(size >= sizeof(Prologue) + kChecksumBytes && size % kChecksumBytes == 0,
                 "is cut short, at " + std::to_string(size) + " bytes");
   U64 stored = 0;
   launcher.copyToHost(&stored, bytes + size - kChecksumBytes, kChecksumBytes);
@@ -77,8 +77,8 @@ CodedBlocks checkedBlocks(const Launcher& launcher, const Prologue& prologue, co
   U32* const sizes = launcher.scratch<U32>("blockSizes", blocks);
   launcher.copyOnDevice(sizes, bytes + sizesAt, blocksAt - sizesAt);
   const Segments words = segmentsOf(launcher, "blockStarts", sizes, blocks);
-  requireIntact(blocksAt + sizeof(U32) * words.total + kChecksumBytes == size, "the sizes of its blocks do not add up");
-  return {bytes + blocksAt, words, buildTables(launcher, {bytes + sizeof(Prologue), prologue.tableBytes}, true)};
+  requireIntact(sealedSize(blocksAt + sizeof(U32) * words.total) == size, "the sizes of its blocks do not add up");
+  return {bytes + blocksAt, words, buildDecoderTables(launcher, {bytes + sizeof(Prologue), prologue.tableBytes})};
 }
 
 void readCoded(const Launcher& launcher, const Prologue& prologue, const CodedBlocks& blocks,

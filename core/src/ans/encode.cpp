@@ -95,20 +95,20 @@ bool writeCoded(const Launcher& launcher, const DeviceCompressedFrame& compresse
                         {attachedOf(compressed), layout.tracks, parameters},
                         {unattached, layout.rows, parameters, model::detectorOnDevice(launcher, 0),
                          findLaneStarts(launcher, unattached, layout.rows, parameters.differences)}};
-  const Counts counts = countSymbols(launcher, streams);
+  U32* const counts = countSymbols(launcher, streams);
   TableBytes tableBytes{};
-  Tables tables{};
+  const SymbolCode* codes = nullptr;
   {
     const Stage stage = launcher.stage("ansTables");
-    tableBytes = describeTables(launcher, counts.symbols);
-    tables = buildTables(launcher, tableBytes, false);
-    addSymbolBits(launcher, counts.symbols, tables, counts.rawBits);
+    tableBytes = describeTables(launcher, counts);
+    codes = buildEncoderTables(launcher, tableBytes);
   }
   const std::size_t most = rawSize(compressed.header);
-  const StagedBlocks blocks = encodeBlocks(launcher, streams, tables, most / sizeof(U32));
+  const StagedBlocks blocks = encodeBlocks(launcher, streams, codes, most / sizeof(U32));
   const std::size_t sizesAt = sizeof(Prologue) + tableBytes.size;
   const std::size_t blocksAt = sizesAt + sizeof(U32) * blocks.packed.count;
-  const std::size_t size = blocksAt + sizeof(U32) * blocks.packed.total + kChecksumBytes;
+  const std::size_t end = blocksAt + sizeof(U32) * blocks.packed.total;
+  const std::size_t size = sealedSize(end);
   if (size >= most) return false;
 
   const Stage stage = launcher.stage("ansPack");
@@ -118,7 +118,7 @@ bool writeCoded(const Launcher& launcher, const DeviceCompressedFrame& compresse
   prologue.differences = static_cast<U8>(parameters.differences);
   prologue.tableBytes = tableBytes.size;
   std::array<U64, kFields> fieldBits{};
-  launcher.copyToHost(fieldBits.data(), counts.rawBits, sizeof(fieldBits));
+  launcher.copyToHost(fieldBits.data(), blocks.bitsByField, sizeof(fieldBits));
   for (U32 field = 0; field < kFields; ++field) prologue.fieldBytes[field] = static_cast<U32>(fieldBits[field] / 8);
 
   coded.allocate(launcher.exec(), size);
@@ -127,6 +127,7 @@ bool writeCoded(const Launcher& launcher, const DeviceCompressedFrame& compresse
   launcher.copyOnDevice(bytes + sizeof(prologue), tableBytes.data, tableBytes.size);
   launcher.copyOnDevice(bytes + sizesAt, blocks.sizes, blocksAt - sizesAt);
   packBlocks(launcher, blocks, reinterpret_cast<U32*>(bytes + blocksAt));
+  launcher.fill(bytes + end, 0, size - end);
   return true;
 }
 

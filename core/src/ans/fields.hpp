@@ -6,11 +6,17 @@
 namespace tpczip::detail::ans {
 
 inline constexpr U32 kAlphabet = 256;
-inline constexpr U32 kProbabilityBits = 11;
+inline constexpr U32 kProbabilityBits = 10;
 inline constexpr U32 kSlots = U32{1} << kProbabilityBits;
+/// The last slot of every table stands for all the symbols that it lacks.
+inline constexpr U32 kEscapeSlot = kSlots - 1;
 /// A state is from this to below 2^31, and is renewed 16 bits at a time.
 inline constexpr U32 kLeastState = U32{1} << 15;
+/// This many symbols never take more than two such words.
+inline constexpr U32 kSymbolsARefill = 3;
 inline constexpr U32 kLanes = 32;
+/// In an entry of any stream.
+inline constexpr U32 kMostSymbols = 8;
 
 // Each kind of symbol in coding order, with its number of contexts and the column that its bits count for.
 #define TPCZIP_ANS_FIELDS(X)           \
@@ -52,6 +58,13 @@ KOKKOS_INLINE_FUNCTION constexpr U32 contextCount(U32 field) {
   constexpr U32 kCounts[] = {TPCZIP_ANS_FIELDS(TPCZIP_CONTEXTS)};
 #undef TPCZIP_CONTEXTS
   return kCounts[field];
+}
+
+/// How many of its stream's fields come before it.
+KOKKOS_INLINE_FUNCTION constexpr U32 rankInStream(Field field) {
+  if (field >= looseFlags) return field - looseFlags;
+  if (field >= attachedFlags) return field - attachedFlags;
+  return field >= trackQPt ? field - trackQPt : 0;
 }
 
 /// A field has a table for each context, and then one that the contexts without a table of their own share.

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "ans/fields.hpp"
-#include "cluster/record.hpp"
-#include "support/cpu.hpp"
+#include "cluster/planes.hpp"
 
 // A stream's model is written once, for `kWidth` lanes side by side: all 32 of a block in a CPU's vectors, or one in a
 // GPU's thread. It is also written once for both directions. It asks a coder for
@@ -11,7 +10,7 @@
 namespace tpczip::detail::ans {
 
 template <U32 kWidth>
-struct Lanes {
+struct alignas(kWidth == 1 ? 4 : 32) Lanes {
   U32 values[kWidth];
 
   KOKKOS_FORCEINLINE_FUNCTION U32 operator[](std::size_t lane) const { return values[lane]; }
@@ -20,7 +19,9 @@ struct Lanes {
 
 template <U32 kWidth, class Body>
 KOKKOS_FORCEINLINE_FUNCTION void eachLane(const Body& body) {
+  // Unrolled, the four vectors of a model's step would not fit the registers.
   TPCZIP_INDEPENDENT
+  TPCZIP_UNROLL(1)
   for (std::size_t lane = 0; lane < kWidth; ++lane) body(lane);
 }
 
@@ -31,39 +32,29 @@ KOKKOS_FORCEINLINE_FUNCTION Lanes<kWidth> lanesOf(const ValueOf& valueOf) {
   return lanes;
 }
 
-/// The four words of one entry of each of a block's lanes.
-struct StepWords {
-  // The spare entries spread the steps over a GPU's memory banks and a CPU's cache sets.
-  U32 words[4][kLanes + 2];
-};
+template <U32 kWidth>
+KOKKOS_FORCEINLINE_FUNCTION U32 bitsOfAny(const Lanes<kWidth>& lanes) {
+  U32 bits = 0;
+  for (std::size_t lane = 0; lane < kWidth; ++lane) bits |= lanes[lane];
+  return bits;
+}
+
+template <U32 kWidth>
+KOKKOS_FORCEINLINE_FUNCTION U32 sumOfLanes(const Lanes<kWidth>& lanes) {
+  U32 sum = 0;
+  for (std::size_t lane = 0; lane < kWidth; ++lane) sum += lanes[lane];
+  return sum;
+}
 
 /// The entries of one step, from a coder's first lane on.
-struct Entries {
-  StepWords* step;
-  std::size_t firstLane;
-
-  KOKKOS_FORCEINLINE_FUNCTION Record operator[](std::size_t lane) const {
-    const std::size_t at = firstLane + lane;
-    return {step->words[0][at], step->words[1][at], step->words[2][at], step->words[3][at]};
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 tag(std::size_t lane) const { return step->words[3][firstLane + lane]; }
-  KOKKOS_FORCEINLINE_FUNCTION void setTag(std::size_t lane, U32 tag) const { step->words[3][firstLane + lane] = tag; }
-
-  KOKKOS_FORCEINLINE_FUNCTION void set(std::size_t lane, const Record& record) const {
-    const std::size_t at = firstLane + lane;
-    step->words[0][at] = record.timeFlags;
-    step->words[1][at] = record.padWidths;
-    step->words[2][at] = record.charges;
-    step->words[3][at] = record.tag;
-  }
-};
+using Entries = Planes;
 
 /// Where an entry lies in its stream. A segment is a track or a row.
 struct EntryPlace {
   std::size_t index;
   U32 segment;
   U32 position;  ///< In the segment.
+  bool isFirst;  ///< Of the segment. It is a constant in each loop.
 };
 
 }  // namespace tpczip::detail::ans

@@ -39,77 +39,92 @@ class DescriptionReader {
   U32 pendingBits_ = 0;
 };
 
-/// Leaves the squared weights in `ranges`, and returns their sum, which is not 0.
-KOKKOS_INLINE_FUNCTION U32 readMasses(DescriptionReader reader, U32* ranges) {
-  for (U32 symbol = 0; symbol < kAlphabet; ++symbol) ranges[symbol] = 0;
+/// The symbols that a table has, with their squared weights.
+struct Masses {
+  U8 symbols[kAlphabet];
+  U16 masses[kAlphabet];
+  U32 count = 0;
   U32 total = 0;
-  U32 next = 0;
-  U32 weight = 0;
-  for (U32 left = reader.take(8) + 1; left > 0 && next < kAlphabet; --left) {
-    const U32 symbol = lesser(next + reader.takeExpGolomb(0), kAlphabet - 1);
-    weight = clamped(weight + unzigzag(reader.takeExpGolomb(1)), 1U, 255U);
-    ranges[symbol] = weight * weight;
-    total += weight * weight;
-    next = symbol + 1;
-  }
-  return total;
-}
 
-/// Each symbol gets one slot, and the rest go by how far its share is above one slot.
-KOKKOS_INLINE_FUNCTION void shareSlots(U32 total, U32* ranges, U8* symbols) {
-  const auto excess = [&](U32 symbol) { return greater(ranges[symbol] * kSlots, total) - total; };
-  U32 spare = kSlots;
-  U64 allExcess = 0;
-  for (U32 symbol = 0; symbol < kAlphabet; ++symbol) {
-    spare -= lesser(ranges[symbol], 1U);
-    allExcess += excess(symbol);
-  }
-  U64 excessSoFar = 0;
-  for (U32 symbol = 0, present = 0, begin = 0; begin < kSlots; ++symbol) {
-    if (ranges[symbol] == 0) continue;
-    excessSoFar += excess(symbol);
-    const U32 end = ++present + static_cast<U32>(excessSoFar * spare / allExcess);
-    ranges[symbol] = (end - begin) | begin << 16;
-    if (symbols != nullptr) {
-      for (std::size_t slot = begin; slot < end; ++slot) symbols[slot] = static_cast<U8>(symbol);
+  KOKKOS_FUNCTION explicit Masses(DescriptionReader reader) {
+    U32 next = 0;
+    U32 weight = 0;
+    for (const U32 stated = reader.take(8) + 1; count < stated && next < kAlphabet; ++count) {
+      const U32 symbol = lesser(next + reader.takeExpGolomb(0), kAlphabet - 1);
+      weight = clamped(weight + unzigzag(reader.takeExpGolomb(1)), 1U, 255U);
+      symbols[count] = static_cast<U8>(symbol);
+      masses[count] = static_cast<U16>(weight * weight);
+      total += weight * weight;
+      next = symbol + 1;
     }
-    begin = end;
   }
+
+  /// Calls visit(symbol, firstSlot, frequency). Each gets one slot, and the rest go by how far its share is above that.
+  template <class Visit>
+  KOKKOS_FUNCTION void shareSlots(const Visit& visit) const {
+    const auto excess = [&](U32 at) { return greater(masses[at] * kEscapeSlot, total) - total; };
+    U64 allExcess = 0;
+    for (U32 at = 0; at < count; ++at) allExcess += excess(at);
+    U64 excessSoFar = 0;
+    for (U32 at = 0, begin = 0; at < count; ++at) {
+      excessSoFar += excess(at);
+      const U32 end = at + 1 + static_cast<U32>(excessSoFar * (kEscapeSlot - count) / allExcess);
+      visit(symbols[at], begin, end - begin);
+      begin = end;
+    }
+  }
+};
+
+KOKKOS_INLINE_FUNCTION void fillTable(const Masses& masses, SymbolCode* codes) {
+  constexpr SymbolCode kEscape = SymbolCode::of(kEscapeSlot, 1);
+  for (U32 symbol = 0; symbol < kAlphabet; ++symbol)
+    codes[symbol] = {kEscape.reciprocal, kEscape.range | SymbolCode::kEscapes};
+  codes[kIdleEntry] = SymbolCode::of(0, kSlots);
+  masses.shareSlots(
+      [&](U32 symbol, U32 firstSlot, U32 frequency) { codes[symbol] = SymbolCode::of(firstSlot, frequency); });
 }
 
-template <class T>
-KOKKOS_INLINE_FUNCTION void copyTable(T* tables, std::size_t size, std::size_t to, std::size_t from) {
-  memcpy(tables + to * size, tables + from * size, size * sizeof(T));
+KOKKOS_INLINE_FUNCTION void fillTable(const Masses& masses, U32* slots) {
+  masses.shareSlots([&](U32 symbol, std::size_t firstSlot, U32 frequency) {
+    for (U32 offset = 0; offset < frequency; ++offset)
+      slots[firstSlot + offset] = SlotCode::of(symbol, offset, frequency).word;
+  });
+  slots[kEscapeSlot] = SlotCode::of(SlotCode::kEscapes, 0, 1).word;
 }
 
-}  // namespace
-
-Tables buildTables(const Launcher& launcher, TableBytes bytes, bool forDecoding) {
+template <class Entry>
+const Entry* buildTables(const Launcher& launcher, TableBytes bytes, std::size_t tableSize) {
   U32* const lengths = launcher.scratch<U32>("descriptionLengths", kTables);
   forEach(
       launcher, "tpczip::ans::directory", kTables,
       KOKKOS_LAMBDA(std::size_t table) { lengths[table] = 2U * bytes.data[table]; });
   const Segments descriptions = segmentsOf(launcher, "descriptionStarts", lengths, kTables);
 
-  U32* const ranges = launcher.scratch<U32>("ranges", kTableEntries);
-  U8* const symbols = forDecoding ? launcher.scratch<U8>("slotSymbols", std::size_t{kTables} * kSlots) : nullptr;
+  auto* const tables = launcher.scratch<Entry>("tables", kTables * tableSize);
   forEach(
       launcher, "tpczip::ans::buildTables", kTables, KOKKOS_LAMBDA(std::size_t table) {
         if (lengths[table] == 0 && table != TableGroup::ofTable(table).shared) return;
         const U32 begin = kDirectoryBytes + descriptions.starts[table];
-        U32* const own = ranges + table * kAlphabet;
-        const U32 total = readMasses({bytes.data, begin, lesser(begin + lengths[table], bytes.size)}, own);
-        shareSlots(total, own, symbols != nullptr ? symbols + table * kSlots : nullptr);
+        fillTable(Masses({bytes.data, begin, lesser(begin + lengths[table], bytes.size)}), tables + table * tableSize);
       });
   // Copies, so that coding a symbol needs no look-up of which table its context uses.
   forEach(
       launcher, "tpczip::ans::copyShared", kTables, KOKKOS_LAMBDA(std::size_t table) {
         const U32 shared = TableGroup::ofTable(table).shared;
         if (lengths[table] != 0 || table == shared) return;
-        copyTable(ranges, kAlphabet, table, shared);
-        if (symbols != nullptr) copyTable(symbols, kSlots, table, shared);
+        memcpy(tables + table * tableSize, tables + shared * tableSize, tableSize * sizeof(Entry));
       });
-  return {ranges, symbols};
+  return tables;
+}
+
+}  // namespace
+
+const SymbolCode* buildEncoderTables(const Launcher& launcher, TableBytes bytes) {
+  return buildTables<SymbolCode>(launcher, bytes, kTableStride);
+}
+
+const U32* buildDecoderTables(const Launcher& launcher, TableBytes bytes) {
+  return buildTables<U32>(launcher, bytes, kSlots);
 }
 
 }  // namespace tpczip::detail::ans

@@ -72,12 +72,14 @@ class DescriptionWriter {
 /// The weights' squares add up to little over 16384, which keeps a description well below kMostDescriptionWords.
 KOKKOS_INLINE_FUNCTION U32 describe(const U32* counts, U32 total, U16* words) {
   if (total == 0) return 0;
+  // A rarer symbol costs less through the escape than its slot would cost the others.
+  const U32 leastCount = total / 5632 + 1;
   U32 present = 0;
-  for (U32 symbol = 0; symbol < kAlphabet; ++symbol) present += lesser(counts[symbol], 1U);
+  for (U32 symbol = 0; symbol < kAlphabet; ++symbol) present += static_cast<U32>(counts[symbol] >= leastCount);
   DescriptionWriter writer(words);
   writer.put(present - 1, 8);
   for (U32 symbol = 0, expected = 0, previous = 0; present != 0; ++symbol) {
-    if (counts[symbol] == 0) continue;
+    if (counts[symbol] < leastCount) continue;
     const U32 weight = weightOf(counts[symbol], total);
     writer.putExpGolomb(symbol - expected, 0);
     writer.putExpGolomb(zigzag<32>(weight - previous), 1);
@@ -102,11 +104,11 @@ void sumSharedCounts(const Launcher& launcher, U32* counts, const U32* lengths) 
   forEachTeam(
       launcher, "tpczip::ans::sharedCounts", kFields, {kAlphabet}, KOKKOS_LAMBDA(const Team& team) {
         const TableGroup group = TableGroup::ofField(team.league_rank());
-        U32* const shared = counts + std::size_t{group.shared} * kAlphabet;
+        U32* const shared = counts + std::size_t{group.shared} * kTableStride;
         acrossTeam(team, kAlphabet, [&](U32 symbol) { shared[symbol] = 0; });
         for (std::size_t table = group.first; table < group.shared; ++table) {
           if (lengths[table] != 0) continue;
-          acrossTeam(team, kAlphabet, [&](U32 symbol) { shared[symbol] += counts[table * kAlphabet + symbol]; });
+          acrossTeam(team, kAlphabet, [&](U32 symbol) { shared[symbol] += counts[table * kTableStride + symbol]; });
         }
       });
 }
@@ -120,17 +122,17 @@ TableBytes describeTables(const Launcher& launcher, U32* counts) {
   forEach(
       launcher, "tpczip::ans::describeOwn", kTables, KOKKOS_LAMBDA(std::size_t table) {
         const std::size_t shared = TableGroup::ofTable(table).shared;
-        const U32* const own = counts + table * kAlphabet;
+        const U32* const own = counts + table * kTableStride;
         const U32 total = sumOfTable(own);
         if (table == shared || total == 0) return;
         const U32 words = describe(own, total, descriptions + table * kMostDescriptionWords);
-        if (savedBits(own, total, counts + shared * kAlphabet) > I64{words} * 16) lengths[table] = words;
+        if (savedBits(own, total, counts + shared * kTableStride) > I64{words} * 16) lengths[table] = words;
       });
   sumSharedCounts(launcher, counts, lengths);
   forEach(
       launcher, "tpczip::ans::describeShared", kFields, KOKKOS_LAMBDA(U32 field) {
         const std::size_t table = TableGroup::ofField(field).shared;
-        const U32* const shared = counts + table * kAlphabet;
+        const U32* const shared = counts + table * kTableStride;
         lengths[table] = describe(shared, sumOfTable(shared), descriptions + table * kMostDescriptionWords);
       });
 
@@ -145,19 +147,6 @@ TableBytes describeTables(const Launcher& launcher, U32* counts) {
           words[word] = descriptions[table * kMostDescriptionWords + word];
       });
   return {bytes, size};
-}
-
-void addSymbolBits(const Launcher& launcher, const U32* counts, const Tables& tables, U64* bits) {
-  forEach(
-      launcher, "tpczip::ans::symbolBits", kTables, KOKKOS_LAMBDA(std::size_t table) {
-        const TableGroup group = TableGroup::ofTable(table);
-        if (table == group.shared || sumOfTable(counts + table * kAlphabet) == 0) return;
-        I64 sum = 0;
-        for (std::size_t entry = table * kAlphabet; entry < (table + 1) * kAlphabet; ++entry) {
-          if (counts[entry] != 0) sum += counts[entry] * (logTwo(kSlots) - logTwo(tables.ranges[entry] & 0xFFFF));
-        }
-        Kokkos::atomic_add(bits + group.field, static_cast<U64>(sum >> kLogFractionBits));
-      });
 }
 
 }  // namespace tpczip::detail::ans

@@ -5,7 +5,11 @@
 
 namespace tpczip::detail::ans {
 
-inline constexpr std::size_t kTableEntries = std::size_t{kTables} * kAlphabet;
+/// From one table to the next, for counts and codes. The spare entries put the common symbols in different cache sets.
+inline constexpr U32 kTableStride = kAlphabet + 8;
+/// The code at this entry leaves a state as it is, for lanes that have ended.
+inline constexpr U32 kIdleEntry = kAlphabet;
+inline constexpr std::size_t kTableEntries = std::size_t{kTables} * kTableStride;
 /// A byte for each table, the length of its description in 16-bit words, filled up to whole 32-bit words.
 inline constexpr U32 kDirectoryBytes = divideUp(kTables, 4U) * 4;
 
@@ -15,19 +19,53 @@ struct TableBytes {
   U32 size;
 };
 
-struct Tables {
-  const U32* ranges;  ///< For each table and symbol: its frequency | its first slot << 16.
-  const U8* symbols;  ///< For each table and slot; null unless for decoding.
+/// What the encoder needs of a symbol.
+struct alignas(8) SymbolCode {
+  static constexpr U32 kEscapes = U32{1} << 31;
+
+  U32 reciprocal;  ///< 2^(31 + shift) / frequency, rounded up, which divides any state exactly.
+  U32 range;       ///< frequency | firstSlot << 11 | shift << 21, and kEscapes.
+
+  KOKKOS_FUNCTION static constexpr SymbolCode of(U32 firstSlot, U32 frequency) {
+    U32 shift = 0;
+    while (frequency > U32{1} << shift) ++shift;
+    return {static_cast<U32>(divideUp(U64{1} << (31 + shift), U64{frequency})),
+            frequency | firstSlot << 11 | shift << 21};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool escapes() const { return (range & kEscapes) != 0; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 frequency() const { return range & 0x7FF; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 firstSlot() const { return range >> 11 & 0x3FF; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 divide(U32 state) const {
+    return static_cast<U32>((U64{state * 2} * reciprocal) >> 32) >> (range >> 21 & 15);
+  }
+};
+
+/// What the decoder needs of a slot, so that one look-up decodes a symbol.
+struct SlotCode {
+  static constexpr U32 kEscapes = kAlphabet;
+
+  U32 word;
+
+  KOKKOS_FORCEINLINE_FUNCTION static SlotCode of(U32 symbol, U32 offset, U32 frequency) {
+    return {symbol | offset << 9 | frequency << 19};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 symbol() const { return word % kAlphabet; }
+  /// From the symbol's first slot.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 offset() const { return word >> 9 & 0x3FF; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 frequency() const { return word >> 19; }
 };
 
 /// Chooses the contexts that repay a table of their own, and describes the tables. `counts` has kTableEntries entries,
 /// those of the shared tables being 0, and is changed.
 TableBytes describeTables(const Launcher& launcher, U32* counts);
 
-/// Both sides build their tables from the same bytes. Any bytes give valid tables, if there is a whole directory.
-Tables buildTables(const Launcher& launcher, TableBytes bytes, bool forDecoding);
+// Both sides build their tables from the same bytes. Any bytes give valid tables, if there is a whole directory.
 
-/// Adds to each field's entry of `bits` what its symbols take with these tables, within 0.002 bit each.
-void addSymbolBits(const Launcher& launcher, const U32* counts, const Tables& tables, U64* bits);
+/// For each table and symbol.
+const SymbolCode* buildEncoderTables(const Launcher& launcher, TableBytes bytes);
+/// For each table and slot, the word of its SlotCode.
+const U32* buildDecoderTables(const Launcher& launcher, TableBytes bytes);
 
 }  // namespace tpczip::detail::ans

@@ -18,9 +18,8 @@ KOKKOS_FORCEINLINE_FUNCTION U32 excessBits(U32 value) {
   if constexpr (kWidth - kKept >= 16) halve(16);
   halve(8);
   halve(4);
-  halve(2);
-  halve(1);
-  return shift;
+  constexpr U32 kLogarithms = 0xFFFFAA50;  // Of 0 to 15, in two bits each.
+  return shift + (kLogarithms >> (2 * rest) & 3);
 }
 
 /// Tokens that hold a value's magnitude and its `kKept` leading bits.

@@ -26,7 +26,7 @@ struct UnattachedStream {
   /// Bit 0 is set but for a row's first cluster. The other bits number the row's length, from 0 to 36.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 known(const EntryPlace& at) const {
     const auto padPairs = static_cast<U32>(detector.row(at.segment % kRows).centrePad()) / 64;
-    return (padPairs - 33) << 1 | lesser(at.position, 1U);
+    return (padPairs - 33) << 1 | (at.isFirst ? 0 : 1);
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Record load(const EntryPlace& at) const {
@@ -34,6 +34,10 @@ struct UnattachedStream {
   }
   KOKKOS_FORCEINLINE_FUNCTION void store(const EntryPlace& at, const Record& record) const {
     columns.store(at.index, record);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void prefetch(std::size_t index, U32 /*row*/, U32 half) const {
+    columns.prefetchHalf(index, index, half);
   }
 
   template <U32 kWidth>

@@ -25,12 +25,20 @@ struct Attacher {
     for (U32 hit = input.hits.starts[track]; hit < end + 63; hit += 64) prefetch(input.hitState + lesser(hit, end - 1));
   }
 
-  /// The `host` shape.
+  KOKKOS_FUNCTION void prefetchFates(U32 stored) const {
+    const U32 track = order.tracks[stored];
+    TPCZIP_UNROLL(4)
+    for (std::size_t hit = input.hits.starts[track]; hit < input.hits.starts[track + 1]; ++hit)
+      prefetch(fates + input.hitCluster[hit]);
+  }
+
+  /// The `host` shape. What a track needs is fetched in three stages, while the tracks before it are taken.
   KOKKOS_FUNCTION void operator()(U32 begin, U32 end) const {
     for (U32 stored = begin; stored < end; ++stored) {
-      if (stored + 4 < order.count) {
-        prefetch(input.hits.starts + order.tracks[stored + 4]);
-        prefetchHits(stored + 2);
+      if (stored + 6 < order.count) {
+        prefetch(input.hits.starts + order.tracks[stored + 6]);
+        prefetchHits(stored + 3);
+        prefetchFates(stored + 1);
       }
       taken[stored] = takeInTurn(order.tracks[stored], fate::kAttached + slots.starts[stored]);
     }
@@ -39,14 +47,9 @@ struct Attacher {
   [[nodiscard]] KOKKOS_FUNCTION U32 takeInTurn(U32 track, U32 firstFate) const {
     const U32 firstHit = input.hits.starts[track];
     U32 count = 0;
-    U32 ignored = 0;
-    for (U32 hit = input.hits.starts[track + 1]; hit-- > firstHit && count < kMostTrackClusters;) {
+    for (std::size_t hit = input.hits.starts[track + 1]; hit-- > firstHit && count < kMostTrackClusters;) {
       U32* const word = fates + input.hitCluster[hit];
-      const U32 takes = static_cast<U32>(Kokkos::atomic_load(word) == track) & static_cast<U32>(input.fitUsed(hit));
-      // No branch: a misprediction would discard the cache misses of the next hits, which are under way.
-      U32* const targets[] = {&ignored, word};
-      Kokkos::atomic_store(targets[takes], firstFate + count);
-      count += takes;
+      if (Kokkos::atomic_load(word) == track && input.fitUsed(hit)) Kokkos::atomic_store(word, firstFate + count++);
     }
     return count;
   }

@@ -69,10 +69,10 @@ void compress(const ExecSpace& exec, const DeviceFrame& frame, const Compression
   const detail::Input input = detail::checkedInput(launcher, frame);
 
   // First count, so that every value can then be written straight to its final place.
-  std::uint32_t* const fates = decideRejection(launcher, input, settings, frame.solenoidBz);
+  const detail::Fates fates = decideRejection(launcher, input, settings, frame.solenoidBz);
   detail::StoredTracks tracks;
-  if (settings.trackModel) tracks = attachClusters(launcher, input, orderTracks(launcher, input, fates), fates);
-  const detail::Segments rows = countUnattached(launcher, input, fates);
+  if (settings.trackModel) tracks = attachClusters(launcher, input, orderTracks(launcher, input, fates), fates.words);
+  const detail::Segments rows = countUnattached(launcher, input, fates.words);
   header.nTracks = tracks.clusters.count;
   header.nAttachedClusters = tracks.clusters.total;
   header.nUnattachedClusters = rows.total;
@@ -80,8 +80,8 @@ void compress(const ExecSpace& exec, const DeviceFrame& frame, const Compression
   header.nRejectedClusters = header.nInputClusters - header.nStoredClusters();
   compressed.allocate(exec, header);
 
-  auto* const attached = launcher.scratch<detail::Record>(detail::kLargeScratch, tracks.slots.total);
-  compressed.header.digest = encodeRows(launcher, input, fates, settings, rows, attached, compressed);
+  auto* const attached = launcher.scratch<detail::Record>(detail::kLargeScratch, tracks.slots.total + 4);
+  compressed.header.digest = encodeRows(launcher, input, fates.words, settings, rows, attached, compressed);
   encodeTracks(launcher, input, tracks, attached, compressed);
   exec.fence("tpczip::compress");
 }

@@ -19,7 +19,10 @@ float fieldScale(float solenoidBz) {
 }
 
 /// A bit for each track whose clusters are rejected. It is small enough to stay in the cache.
-const U32* rejectedOwners(const Launcher& launcher, const Input& input, float cut, float scale) {
+const U32* rejectedOwners(const Launcher& launcher, const Input& input, const CompressionSettings& settings,
+                          float scale) {
+  const float cut = settings.rejectQPtB5;
+  const U32 rejects = settings.rejection != Rejection::none ? ~U32{0} : 0;
   const U32 words = input.trackCount() / 32 + 1;
   U32* const bits = launcher.scratch<U32>("rejectedOwners", words);
   forEach(
@@ -30,7 +33,7 @@ const U32* rejectedOwners(const Launcher& launcher, const Input& input, float cu
           const bool tooSoft = !isNan(qPt) && Kokkos::fabs(qPt * scale) > cut;
           rejected |= static_cast<U32>(tooSoft || input.looper[track] != 0) << (track % 32);
         }
-        bits[word] = rejected;
+        bits[word] = rejected & rejects;
       });
   return bits;
 }
@@ -61,15 +64,15 @@ void checkSomeClusterIsClaimed(const Launcher& launcher, const U32* words, U32 c
 
 }  // namespace
 
-U32* decideRejection(const Launcher& launcher, const Input& input, const CompressionSettings& settings,
-                     float solenoidBz) {
+Fates decideRejection(const Launcher& launcher, const Input& input, const CompressionSettings& settings,
+                      float solenoidBz) {
   const Stage stage = launcher.stage("reject");
   U32* const fates = launcher.scratch<U32>(kClusterScratch, input.clusterCount());
   if (input.attachment == nullptr) deriveAttachment(launcher, input, fates);
   const U32* const words = input.attachment != nullptr ? input.attachment : fates;
   if (settings.rejection == Rejection::B) checkSomeClusterIsClaimed(launcher, words, input.clusterCount());
 
-  const U32* const owners = rejectedOwners(launcher, input, settings.rejectQPtB5, fieldScale(solenoidBz));
+  const U32* const owners = rejectedOwners(launcher, input, settings, fieldScale(solenoidBz));
   const U32 tracks = input.trackCount();
   const U32 rejects = settings.rejection != Rejection::none ? 1 : 0;
   const U32 withoutOwner = settings.rejection == Rejection::B ? fate::kRejected : fate::kUnclaimed;
@@ -89,7 +92,7 @@ U32* decideRejection(const Launcher& launcher, const Input& input, const Compres
              std::to_string(launcher.fetch(words + *stray) & kOwnerMask) + ", but there are " + std::to_string(tracks) +
              " tracks");
   }
-  return fates;
+  return {fates, owners};
 }
 
 }  // namespace tpczip::detail

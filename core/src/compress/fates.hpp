@@ -20,8 +20,13 @@ KOKKOS_FORCEINLINE_FUNCTION U32 slot(U32 word) { return word - kAttached; }
 
 }  // namespace fate
 
-/// For each cluster its owner, kUnclaimed or kRejected. Throws for an owner that does not exist.
-U32* decideRejection(const Launcher& launcher, const Input& input, const CompressionSettings& settings,
-                     float solenoidBz);
+struct Fates {
+  U32* words;                 ///< For each cluster its owner, kUnclaimed or kRejected.
+  const U32* rejectedOwners;  ///< A bit for each track that loses all its clusters.
+};
+
+/// Throws for an owner that does not exist.
+Fates decideRejection(const Launcher& launcher, const Input& input, const CompressionSettings& settings,
+                      float solenoidBz);
 
 }  // namespace tpczip::detail

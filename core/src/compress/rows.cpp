@@ -5,6 +5,7 @@
 #include "compress/fates.hpp"
 #include "sort/bucket_sorter.hpp"
 #include "sort/row_sort.hpp"
+#include "support/loops.hpp"
 #include "tpczip/scan.hpp"
 
 namespace tpczip::detail {
@@ -25,11 +26,6 @@ struct RowEncoding {
     return Record::of(truncate(input.fields.fields(cluster)), place);
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U64 digestTerm(std::size_t cluster, const Record& record,
-                                                           U32 sectorRow) const {
-    return clusterHash(record, sectorRow) & (U64{0} - static_cast<U64>(fates[cluster] != fate::kRejected));
-  }
-
   KOKKOS_FORCEINLINE_FUNCTION void store(std::size_t index, const Record& record, const Record& previous) const {
     columns.store(index,
                   record.at(record.time() - (previous.time() & stepMask), record.pad() - (previous.pad() & stepMask)));
@@ -39,7 +35,7 @@ struct RowEncoding {
 /// The `host` shape: a worker takes a row from the input to the columns while it is in the cache.
 struct RowEncodingTask {
   static constexpr U32 kRowsPerTask = 8;
-  static constexpr U32 kStrip = 256;
+  static constexpr U32 kStrip = 512;
 
   RowEncoding job;
   RowBenches benches;
@@ -47,60 +43,93 @@ struct RowEncodingTask {
 
   KOKKOS_FUNCTION void operator()(U32 worker, U32 task) const {
     const RowBenches::Bench bench = benches[worker];
+    alignas(32) U32 strip[4 * kStrip] = {};
     U64 sum = 0;
     for (U32 row = task * kRowsPerTask; row < (task + 1) * kRowsPerTask; ++row) {
-      const bool sorts = job.order != SortOrder::none;
-      sum += distribute(row, sorts ? bench.unsorted : bench.sorted);
-      if (sorts) bench.sort(bench.unsorted, job.rows.length(row), job.order);
-      write(row, bench.sorted);
+      const U32 count = job.rows.length(row);
+      sum += distribute(row, bench.unsorted, strip);
+      if (job.order == SortOrder::none) {
+        write(row, bench.unsorted);
+      } else {
+        for (std::size_t at = 0; at < count; ++at) bench.unsorted.setTag(at, 0);
+        bench.sorter.sort(bench.unsorted, count, job.order, bench.sorted, false);
+        write(row, bench.sorted);
+      }
     }
     Kokkos::atomic_add(digest, sum);
   }
 
-  /// Returns the row's share of the digest.
-  KOKKOS_FUNCTION U64 distribute(U32 row, Record* unattached) const {
+  /// Which clusters of a strip go where.
+  struct Lists {
+    U32 attached[kStrip];
+    U32 unattached[kStrip];
+    std::size_t attachedCount = 0;
+    std::size_t unattachedCount = 0;
+
+    /// No branch, since fates are random: the signs of two numbers tell them.
+    KOKKOS_FORCEINLINE_FUNCTION Lists(const U32* fates, std::size_t count) {
+      TPCZIP_UNROLL(4)
+      for (U32 at = 0; at < count; ++at) {
+        attached[attachedCount] = unattached[unattachedCount] = at;
+        attachedCount += fates[at] / fate::kAttached;
+        unattachedCount += (U64{fates[at]} - fate::kUnclaimed - 1) >> 63;
+      }
+    }
+  };
+
+  /// Returns the row's share of the digest. `words` has room for the planes of a strip.
+  [[nodiscard]] KOKKOS_FUNCTION U64 distribute(U32 row, Planes unattached, U32* words) const {
+    const RowEncoding local = job;
     const U32 place = placeOfSectorRow(row);
-    const std::size_t end = job.input.rows.starts[row + 1];
+    const std::size_t end = local.input.rows.starts[row + 1];
     U64 sum = 0;
-    for (std::size_t first = job.input.rows.starts[row]; first < end; first += kStrip) {
+    for (std::size_t first = local.input.rows.starts[row]; first < end; first += kStrip) {
       const std::size_t count = lesser<std::size_t>(end - first, kStrip);
+      const U32* const fates = local.fates + first;
+      const Lists lists(fates, count);
+
+      const Planes planes{words, kStrip};
+      alignas(32) U32 stored[kStrip + 8];
+      inWholeVectors(0, count, [&](std::size_t at) {
+        planes.set(at, local.load(first + at, place));
+        stored[at] = fates[at] != fate::kRejected ? ~U32{0} : 0;
+      });
+      forExactly<8>(count, [&](std::size_t at) { stored[at] = 0; });
+      sum += sumOfHashes(planes, divideUp<std::size_t>(count, 8) * 8, row, [&](std::size_t at) { return stored[at]; });
+
       Record strip[kStrip];
-      TPCZIP_INDEPENDENT
-      for (std::size_t at = 0; at < count; ++at) {
-        const Record record = job.load(first + at, place);
-        strip[at].timeFlags = record.timeFlags;
-        strip[at].padWidths = record.padWidths;
-        strip[at].charges = record.charges;
-        strip[at].tag = record.tag;
-        sum += job.digestTerm(first + at, record, row);
+      planes.copyTo(strip, count);
+      TPCZIP_UNROLL(4)
+      for (std::size_t rank = 0; rank < lists.attachedCount; ++rank) {
+        const std::size_t at = lists.attached[rank];
+        local.attached[fate::slot(fates[at])] = strip[at];
       }
-      // No branch, since fates are random: a rejected cluster is written too, and then overwritten.
-      for (std::size_t at = 0; at < count; ++at) {
-        const U32 word = job.fates[first + at];
-        Record* const targets[] = {unattached, job.attached + (word & ~fate::kAttached)};
-        *targets[word >> 31] = strip[at];
-        unattached += static_cast<U32>(fate::isUnattached(word));
+      TPCZIP_UNROLL(2)
+      for (std::size_t rank = 0; rank < lists.unattachedCount; ++rank) {
+        const std::size_t at = keptScalar(lists.unattached[rank]);
+        for (std::size_t plane = 0; plane < 3; ++plane)
+          unattached.words[plane * unattached.stride + rank] = words[plane * kStrip + at];
       }
+      unattached = unattached.from(static_cast<std::ptrdiff_t>(lists.unattachedCount));
     }
     return sum;
   }
 
-  KOKKOS_FUNCTION void write(U32 row, Record* sorted) const {
-    Record* const previous = sorted - 1;
-    *previous = {};
+  KOKKOS_FUNCTION void write(U32 row, const Planes sorted) const {
+    const RowEncoding local = job;
+    const Planes previous = sorted.from(-1);
+    previous.words[0] = previous.words[previous.stride] = 0;
     const std::size_t first = job.rows.starts[row];
-    const std::size_t count = job.rows.length(row);
-    TPCZIP_INDEPENDENT
-    for (std::size_t at = 0; at < count; ++at) job.store(first + at, sorted[at], previous[at]);
+    inWholeVectors(0, job.rows.length(row), [&](std::size_t at) { local.store(first + at, sorted[at], previous[at]); });
   }
 };
 
 U64 encodeRowByRow(const Launcher& launcher, const RowEncoding& job, U32 longest) {
   const Stage stage = launcher.stage("encodeRows");
   U64* const digest = launcher.zeroedScratch<U64>("digest", 1);
-  // One more than the longest row, since rejected clusters are written past its end.
+
   forEachTask(launcher, "tpczip::encodeRows", kSectorRows / RowEncodingTask::kRowsPerTask,
-              RowEncodingTask{job, RowBenches(launcher, longest + 1), digest});
+              RowEncodingTask{job, RowBenches(launcher, longest), digest});
   return launcher.fetch(digest);
 }
 
@@ -128,7 +157,7 @@ U64 compactUnattached(const Launcher& launcher, const RowEncoding& job, Record* 
         const U32 word = job.fates[cluster];
         if (fate::isAttached(word)) job.attached[fate::slot(word)] = record;
         const bool stays = fate::isUnattached(word);
-        return {{job.digestTerm(cluster, record, row), stays ? 1U : 0U}, false, record, {stays}};
+        return {{word != fate::kRejected ? clusterHash(record, row) : 0, stays ? 1U : 0U}, false, record, {stays}};
       },
       KOKKOS_LAMBDA(U64 /*cluster*/, const ScanPrefix<Tally>& prefix, const Item& item) {
         if (item.flags[0]) unattached[prefix.exclusive.unattached] = item.payload;

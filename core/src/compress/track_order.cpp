@@ -12,11 +12,11 @@ constexpr U32 kOriginBitsInBucket = 14;
 constexpr U32 kOriginBuckets = (kSectors * kTimeLimit) >> kOriginBitsInBucket;
 constexpr U32 kTrackIndexBits = 26;
 
-KOKKOS_INLINE_FUNCTION U32 originOf(const Input& input, const U32* fates, U32 track) {
-  if (input.ok[track] == 0) return kNoIndex;
+KOKKOS_INLINE_FUNCTION U32 originOf(const Input& input, const Fates& fates, U32 track) {
+  if (input.ok[track] == 0 || (fates.rejectedOwners[track / 32] >> (track % 32) & 1) != 0) return kNoIndex;
   for (U32 hit = input.hits.starts[track + 1]; hit-- > input.hits.starts[track];) {
     const U32 cluster = input.hitCluster[hit];
-    if (input.fitUsed(hit) && fates[cluster] == track) {
+    if (input.fitUsed(hit) && fates.words[cluster] == track) {
       return input.rows.holding(cluster) / kRows * kTimeLimit + input.fields.time[cluster];
     }
   }
@@ -56,12 +56,12 @@ void sortOriginBuckets(const Launcher& launcher, const Segments& buckets, I64* k
 
 }  // namespace
 
-TrackOrder orderTracks(const Launcher& launcher, const Input& input, const U32* fates) {
+TrackOrder orderTracks(const Launcher& launcher, const Input& input, const Fates& fates) {
   const Stage stage = launcher.stage("orderTracks");
   U32* const origins = launcher.scratch<U32>("trackOrigins", input.trackCount());
   forEach(
       launcher, "tpczip::orderTracks::origins", input.trackCount(), KOKKOS_LAMBDA(U32 track) {
-        prefetchOrigins(input, fates, track);
+        prefetchOrigins(input, fates.words, track);
         origins[track] = originOf(input, fates, track);
       });
 

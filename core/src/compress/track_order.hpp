@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compress/input.hpp"
+#include "compress/fates.hpp"
 
 namespace tpczip::detail {
 
@@ -11,6 +11,6 @@ struct TrackOrder {
 
 /// The tracks that will get a cluster, by the sector and time of their first, then by index. Tracks that follow each
 /// other then touch the same cache lines, and their headers are cheap to code.
-TrackOrder orderTracks(const Launcher& launcher, const Input& input, const U32* fates);
+TrackOrder orderTracks(const Launcher& launcher, const Input& input, const Fates& fates);
 
 }  // namespace tpczip::detail

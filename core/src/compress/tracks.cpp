@@ -1,5 +1,6 @@
 #include "compress/tracks.hpp"
 
+#include "cluster/planes.hpp"
 #include "model/detector.hpp"
 #include "model/track_lanes.hpp"
 #include "model/track_teams.hpp"
@@ -29,7 +30,7 @@ struct EncoderPort {
   StoredTracks tracks;
   const Record* attached;
   AttachedPointers columns;
-  bool differences;
+  U32 stepMask;  ///< All ones with differences, else 0.
 
   [[nodiscard]] KOKKOS_FUNCTION EncoderPort forChunk(U32 /*chunk*/) const { return *this; }
 
@@ -38,13 +39,43 @@ struct EncoderPort {
             attached + tracks.slots.starts[index]};
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION static model::Hit load(const Track& track, U32 j) {
-    return model::Hit::of(track.records[j], track.records[j].tag);
+  [[nodiscard]] KOKKOS_FUNCTION static model::Hit first(const Track& track) {
+    return model::Hit::of(track.records[0], track.records[0].tag);
   }
-  [[nodiscard]] KOKKOS_FUNCTION static model::Hit first(const Track& track) { return load(track, 0); }
+
+  /// The model needs only a cluster's position, so the rest goes to the columns at once.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION model::Hit take(const Track& track, std::size_t j,
+                                                            const Record& record) const {
+    columns.fields.storeAttributes(track.firstCluster + j, record);
+    return model::Hit::of(record, record.tag);
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION model::Hit load(const Track& track, U32 j) const {
+    return take(track, j, track.records[j]);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void loadRun(const Track& track, U32* times, U32* pads) const {
+    alignas(32) U32 words[4 * model::kLongestRun];
+    const Planes planes{words, model::kLongestRun};
+    // The free slots between tracks hide from the hardware's prefetcher that the records are read in order.
+    constexpr std::size_t kAhead = 256;
+    for (std::size_t j = 0; j < track.length + 24; j += 4) prefetch(track.records + kAhead + j);
+    planes.fill(track.records, track.length);
+    inWholeVectors(0, track.length, [&](std::size_t j) {
+      const model::Hit hit = take(track, j, planes[j]);
+      times[j] = hit.timeTraits;
+      pads[j] = hit.padPlace;
+    });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void storeRun(const Track& track, const U32* times, const U32* pads) const {
+    storeFirst(track);
+    inWholeVectors(1, track.length,
+                   [&](std::size_t j) { store(track, j, {times[j], pads[j]}, model::Hit{0, pads[j - 1]}.place()); });
+  }
 
   KOKKOS_FUNCTION void storeFirst(const Track& track) const {
-    const Record& record = track.records[0];
+    const Record record = track.records[0];
     columns.fields.storeAttributes(track.firstCluster, record);
     columns.firstRow[track.index] = static_cast<U8>(rowAt(record.tag));
     columns.firstSector[track.index] = static_cast<U8>(sectorAt(record.tag));
@@ -57,16 +88,14 @@ struct EncoderPort {
     return static_cast<U8>(lesser(to - from, to - from + modulus));
   }
 
-  KOKKOS_FUNCTION void store(const Track& track, U32 j, model::Hit residuals) const {
-    const Record record = track.records[j];
-    const U32 previous = differences ? track.records[j - 1].tag : 0;
-    const std::size_t cluster = std::size_t{track.firstCluster} + j;
-    const std::size_t residual = cluster - track.index - 1;
-    columns.fields.storeAttributes(cluster, record);
+  KOKKOS_FORCEINLINE_FUNCTION void store(const Track& track, std::size_t j, model::Hit residuals,
+                                         U32 previousPlace) const {
+    const U32 previous = previousPlace & stepMask;
+    const std::size_t residual = track.firstCluster + j - track.index - 1;
     columns.fields.time[residual] = residuals.time();
     columns.fields.pad[residual] = static_cast<U16>(residuals.pad());
-    columns.rowDiff[residual] = stepModulo(rowAt(record.tag), rowAt(previous), kRows);
-    columns.sectorDiff[residual] = stepModulo(sectorAt(record.tag), sectorAt(previous), kSectors);
+    columns.rowDiff[residual] = stepModulo(rowAt(residuals.place()), rowAt(previous), kRows);
+    columns.sectorDiff[residual] = stepModulo(sectorAt(residuals.place()), sectorAt(previous), kSectors);
   }
 };
 
@@ -83,7 +112,7 @@ void encodeTracks(const Launcher& launcher, const Input& input, const StoredTrac
 
   const model::Detector detector = model::detectorOnDevice(launcher, compressed.header.solenoidBz);
   const EncoderPort port{tracks, attached, attachedOf(compressed),
-                         (compressed.header.nCompressionModes & kModeDifferences) != 0};
+                         (compressed.header.nCompressionModes & kModeDifferences) != 0 ? ~U32{0} : 0};
   if (launcher.teams()) {
     model::runInTeams(launcher, "tpczip::encodeTracks", detector, count, port);
   } else {

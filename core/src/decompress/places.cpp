@@ -25,9 +25,11 @@ struct PlaceWalker {
         ++ownCounts[sector * kRows + row];
         if (cluster == last) break;
         row = (row & keep) + columns.rowDiff[cluster - track];
-        row = lesser(row, row - kRows);
         sector = (sector & keep) + columns.sectorDiff[cluster - track];
-        sector = lesser(sector, sector - kSectors);
+        if (row >= kRows || sector >= kSectors) [[unlikely]] {
+          row %= kRows;
+          sector %= kSectors;
+        }
       }
     }
   }

@@ -3,6 +3,7 @@
 #include "cluster/digest.hpp"
 #include "sort/bucket_sorter.hpp"
 #include "sort/row_sort.hpp"
+#include "support/loops.hpp"
 #include "tpczip/scan.hpp"
 
 namespace tpczip::detail {
@@ -20,12 +21,6 @@ struct RowDecoding {
   bool differences;
   FieldPointers output;
   U32* hitCluster;  ///< Null without tracks.
-
-  /// Returns the cluster's term of the digest.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U64 store(std::size_t index, const Record& record, U32 row) const {
-    output.store(index, record);
-    return clusterHash(record, row);
-  }
 
   KOKKOS_FORCEINLINE_FUNCTION void storeHit(std::size_t index, const Record& record) const {
     if (record.tag != kUnattachedTag) hitCluster[record.tag] = static_cast<U32>(index);
@@ -46,34 +41,40 @@ struct RowDecodingTask {
     U64 sum = 0;
     for (U32 row = task * kRowsPerTask; row < (task + 1) * kRowsPerTask; ++row) {
       gather(row, bench.unsorted);
-      bench.sort(bench.unsorted, job.rows.length(row), SortOrder::time);
+      bench.sorter.sort(bench.unsorted, job.rows.length(row), SortOrder::time, bench.sorted, job.hitCluster != nullptr);
       sum += write(row, bench.sorted);
     }
     Kokkos::atomic_add(digest, sum);
   }
 
-  KOKKOS_FUNCTION void gather(U32 row, Record* records) const {
+  KOKKOS_FUNCTION void gather(U32 row, const Planes& planes) const {
     const std::size_t first = job.unattachedRows.starts[row];
     const std::size_t count = job.unattachedRows.length(row);
     const U32 keep = job.differences ? ~U32{0} : 0;
     U32 time = 0;
     U32 pad = 0;
-    for (std::size_t at = 0; at < count; ++at) {
-      time = (time & keep) + job.columns.time[first + at];
-      pad = (pad & keep) + job.columns.pad[first + at];
-      records[at] = job.columns.loadAttributes(first + at, kUnattachedTag).at(time, pad);
-    }
     const Record* const fromTracks = attached + job.attachedRows.starts[row];
     const std::size_t more = job.attachedRows.length(row);
-    for (std::size_t at = 0; at < more; ++at) records[count + at] = fromTracks[at];
+    U32* const times = planes.words;
+    U32* const pads = planes.words + planes.stride;
+    TPCZIP_UNROLL(4)
+    for (std::size_t at = 0; at < count; ++at) {
+      prefetch(fromTracks + lesser(at, more));
+      times[at] = time = (time & keep) + job.columns.time[first + at];
+      pads[at] = pad = (pad & keep) + job.columns.pad[first + at];
+    }
+    inWholeVectors(0, count, [&](std::size_t at) {
+      planes.set(at, job.columns.loadAttributes(first + at, kUnattachedTag).at(times[at], pads[at]));
+    });
+    planes.from(static_cast<std::ptrdiff_t>(count)).fill(fromTracks, more);
   }
 
-  KOKKOS_FUNCTION U64 write(U32 row, const Record* sorted) const {
+  [[nodiscard]] KOKKOS_FUNCTION U64 write(U32 row, const Planes sorted) const {
+    const FieldPointers output = job.output;
     const std::size_t first = job.rows.starts[row];
     const std::size_t count = job.rows.length(row);
-    U64 sum = 0;
-    TPCZIP_INDEPENDENT
-    for (std::size_t at = 0; at < count; ++at) sum += job.store(first + at, sorted[at], row);
+    inWholeVectors(0, count, [&](std::size_t at) { output.store(first + at, sorted[at]); });
+    const U64 sum = sumOfHashes(sorted, count, row, [](std::size_t) { return ~U32{0}; });
     if (job.hitCluster != nullptr) {
       for (std::size_t at = 0; at < count; ++at) job.storeHit(first + at, sorted[at]);
     }
@@ -119,7 +120,8 @@ U64 sortAndStoreRows(const Launcher& launcher, const RowDecoding& job, const Rec
       launcher, "tpczip::storeRows", static_cast<U32>(job.rows.total), KOKKOS_LAMBDA(U32 index) {
         const Record record = records[indices[index]];
         if (job.hitCluster != nullptr) job.storeHit(index, record);
-        return job.store(index, record, job.rows.holding(index));
+        job.output.store(index, record);
+        return clusterHash(record, job.rows.holding(index));
       });
 }
 
@@ -153,7 +155,7 @@ U64 decodeRows(const Launcher& launcher, const DeviceCompressedFrame& compressed
   const U32 longest = longestSegment(launcher, job.rows);
   const bool rowByRow = !launcher.teams() && longest <= BucketSorter::kLongestRow;
   const Segments& recordRows = rowByRow ? job.attachedRows : job.rows;
-  auto* const records = launcher.scratch<Record>(kLargeScratch, recordRows.total);
+  auto* const records = launcher.scratch<Record>(kLargeScratch, recordRows.total + 4);
   decodeTracks(launcher, compressed, layout.tracks, attached, recordRows.starts, records);
   if (!rowByRow) undoDifferences(launcher, job, records);
   const U64 digest =

@@ -1,5 +1,6 @@
 #include "decompress/tracks.hpp"
 
+#include "cluster/planes.hpp"
 #include "model/detector.hpp"
 #include "model/track_lanes.hpp"
 #include "model/track_teams.hpp"
@@ -36,7 +37,7 @@ struct DecoderPort {
     return {index, tracks.length(index), columns.qPt[index], tracks.starts[index]};
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION model::Hit hitAt(std::size_t cluster, U32 time, U32 pad) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION model::Hit hitAt(std::size_t cluster, U32 time, U32 pad) const {
     return model::Hit::of(columns.fields.loadAttributes(cluster).at(time, pad), places[cluster]);
   }
 
@@ -44,22 +45,57 @@ struct DecoderPort {
     return hitAt(track.firstCluster, columns.firstTime[track.index], columns.firstPad[track.index]);
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION model::Hit load(const Track& track, U32 j) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION model::Hit load(const Track& track, std::size_t j) const {
     const std::size_t cluster = std::size_t{track.firstCluster} + j;
     const std::size_t residual = cluster - track.index - 1;
     return hitAt(cluster, columns.fields.time[residual], columns.fields.pad[residual]);
   }
 
-  KOKKOS_FUNCTION void storeFirst(const Track& track) const { store(track, 0, first(track)); }
+  KOKKOS_FORCEINLINE_FUNCTION void loadRun(const Track& track, U32* times, U32* pads) const {
+    times[0] = 0;
+    pads[0] = first(track).padPlace;
+    inWholeVectors(1, track.length, [&](std::size_t j) {
+      const model::Hit hit = load(track, j);
+      times[j] = hit.timeTraits;
+      pads[j] = hit.padPlace;
+    });
+  }
 
-  KOKKOS_FUNCTION void store(const Track& track, U32 j, model::Hit hit) const {
-    const U32 cluster = track.firstCluster + j;
-    const U32 row = sectorRowAt(hit.place());
-    const U32 rank = kSharedCursors ? Kokkos::atomic_fetch_add(cursors + row, 1U) : cursors[row]++;
-    Record* const record = records + rowStarts[row] + rank;
-    *record = columns.fields.loadAttributes(cluster, cluster).at(hit.time(), hit.pad());
-    // A sector's rows are more streams than the hardware's prefetcher follows.
-    prefetch(record + 4);
+  KOKKOS_FORCEINLINE_FUNCTION void storeRun(const Track& track, U32* times, U32* pads) const {
+    times[0] = first(track).timeTraits;
+    pads[0] = first(track).padPlace;
+    alignas(32) U32 words[4 * model::kLongestRun];
+    alignas(32) U32 rows[model::kLongestRun];
+    const Planes planes{words, model::kLongestRun};
+    inWholeVectors(0, track.length, [&](std::size_t j) {
+      const model::Hit hit{times[j], pads[j]};
+      planes.set(j, recordOf(track, j, hit));
+      rows[j] = sectorRowAt(hit.place());
+    });
+    // Slots first, so that the loads of the cursors never wait for a store to an address that is not known yet.
+    for (std::size_t j = 0; j < track.length; ++j) {
+      rows[j] = takeSlot(rows[j]);
+      // A sector's rows are more streams than the hardware's prefetcher follows.
+      prefetch(records + rows[j] + 4);
+    }
+    Record strip[model::kLongestRun];
+    planes.copyTo(strip, track.length);
+    for (std::size_t j = 0; j < track.length; ++j) records[rows[j]] = strip[j];
+  }
+
+  KOKKOS_FUNCTION void storeFirst(const Track& track) const { store(track, 0, first(track), 0); }
+
+  KOKKOS_FUNCTION void store(const Track& track, U32 j, model::Hit hit, U32 /*previousPlace*/) const {
+    records[takeSlot(sectorRowAt(hit.place()))] = recordOf(track, j, hit);
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Record recordOf(const Track& track, std::size_t j, model::Hit hit) const {
+    return columns.fields.loadAttributes(track.firstCluster + j, track.firstCluster + static_cast<U32>(j))
+        .at(hit.time(), hit.pad());
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 takeSlot(std::size_t row) const {
+    return rowStarts[row] + (kSharedCursors ? Kokkos::atomic_fetch_add(cursors + row, 1U) : cursors[row]++);
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cluster/record.hpp"
+#include "support/cpu.hpp"
 #include "tpczip/columns.hpp"
 #include "tpczip/frame.hpp"
 
@@ -31,6 +32,17 @@ struct FieldPointers {
     qMax[index] = static_cast<U16>(record.qMax());
     qTot[index] = static_cast<U16>(record.qTot());
     flags[index] = static_cast<U8>(record.flags());
+  }
+
+  /// Starts to fetch one half of the cache lines of 64 clusters, whose time and pad have an index of their own.
+  KOKKOS_FORCEINLINE_FUNCTION void prefetchHalf(std::size_t index, std::size_t positionIndex, std::size_t half) const {
+    prefetch(time + positionIndex + 32 * half + 15);
+    prefetch(time + positionIndex + 32 * half + 31);
+    prefetch(pad + positionIndex + 32 * half + 31);
+    prefetch(qMax + index + 32 * half);
+    prefetch(qTot + index + 32 * half);
+    prefetch((half == 0 ? sigmaTime : sigmaPad) + index);
+    prefetch(flags + index);
   }
 
   /// Gives time and pad 0.

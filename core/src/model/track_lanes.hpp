@@ -2,13 +2,19 @@
 
 #include "model/track_model.hpp"
 #include "support/loops.hpp"
+#include "support/vectors.hpp"
 
 // The `host` shape of the track model. It reads and writes tracks through a port, which has
-//   kDecodes                     the direction
-//   track(index)                 a handle with the members `length` and `qPt`
-//   first(track), load(track, j) the first cluster, and cluster j > 0
-//   storeFirst(track), store(track, j, result)
+//   kDecodes                        the direction
+//   track(index)                    a handle with the members `length` and `qPt`
+//   first(track)                    its first cluster
+//   loadRun(track, times, pads)     gives the two words of each of its hits
+//   storeRun(track, times, pads)    takes the results; the first hit's has only its place
+//   load(track, j), store(track, j, result, previousPlace), storeFirst(track)    the same for single hits
 namespace tpczip::detail::model {
+
+/// A longer track would leave the other lanes idle, and runs alone.
+inline constexpr U32 kLongestRun = 256;
 
 /// Runs a batch of tracks through the model in the lanes of a vector. One track is a chain of dependent steps, so the
 /// tracks are dealt to the lanes end to end, and their hits laid out step by step.
@@ -20,20 +26,27 @@ class alignas(64) TrackLanes {
   template <class Port>
   KOKKOS_FUNCTION void run(const Detector& detector, const Port& port, U32 begin, U32 end) {
     const U32 steps = deal(port, begin, end);
-    for (U32 index = begin; index < end; ++index) load(port, index, seats_[index - begin]);
-    for (U32 lane = 0; lane < kLanes; ++lane) setState(lane, start(detector, Hit{}, 0));
-    for (U32 at = 0; at < steps; ++at) {
-      if (events_[at] != 0) handleEvents(detector, port, begin, at);
-      stepAll<Port::kDecodes>(detector, at);
+    for (U32 index = begin; index < end; ++index) {
+      const Seat seat = seats_[index - begin];
+      if (seat.lane != kLanes)
+        port.loadRun(port.track(index), &times_[seat.lane][seat.firstStep], &pads_[seat.lane][seat.firstStep]);
     }
-    for (U32 index = begin; index < end; ++index) store(detector, port, index, seats_[index - begin]);
+    for (U32 lane = 0; lane < kLanes; ++lane) setState(lane, start(detector, Hit{}, 0));
+    for (U32 firstStep = 0; firstStep < steps; firstStep += kTileSteps) runTile(detector, port, begin, firstStep);
+    for (U32 index = begin; index < end; ++index) {
+      const Seat seat = seats_[index - begin];
+      if (seat.lane == kLanes) {
+        runAlone(detector, port, index);
+      } else {
+        port.storeRun(port.track(index), &times_[seat.lane][seat.firstStep], &pads_[seat.lane][seat.firstStep]);
+      }
+    }
   }
 
  private:
   static constexpr U32 kLanes = 16;
-  /// A longer track would leave the other lanes idle, and runs alone.
-  static constexpr U32 kLongest = 256;
-  static constexpr U32 kMostSteps = (kBatch / kLanes + 1) * kLongest;
+  static constexpr U32 kTileSteps = 16;
+  static constexpr U32 kMostSteps = (kBatch / kLanes + 1) * kLongestRun + kTileSteps;
 
   struct Seat {
     U32 lane;  ///< kLanes for a track that runs alone.
@@ -52,93 +65,113 @@ class alignas(64) TrackLanes {
       const U32 length = port.track(index).length;
       Seat& seat = seats_[index - begin];
       seat.lane = kLanes;
-      if (length == 1 || length > kLongest) continue;
+      if (length == 1 || length > kLongestRun) continue;
       U32 earliest = kNoIndex;
       for (U32 lane = 0; lane < kLanes; ++lane) earliest = lesser(earliest, ends[lane] * kLanes + lane);
       seat = {earliest % kLanes, earliest / kLanes, 0};
       *links[seat.lane] = index - begin;
       links[seat.lane] = &seat.next;
-      ends[seat.lane] += length - 1;
+      ends[seat.lane] += length;
       steps = greater(steps, ends[seat.lane]);
     }
-    for (U32 at = 0; at < steps; ++at) events_[at] = 0;
+    steps = divideUp(steps, kTileSteps) * kTileSteps;
+    for (U32 at = 0; at < steps; ++at) starts_[at] = 0;
+    for (U32 index = 0; index < end - begin; ++index) {
+      if (seats_[index].lane != kLanes) starts_[seats_[index].firstStep + 1] |= 1U << seats_[index].lane;
+    }
     for (U32 lane = 0; lane < kLanes; ++lane) {
-      for (U32 at = ends[lane]; at < steps; ++at) times_[at][lane] = pads_[at][lane] = 0;
+      for (std::size_t at = ends[lane]; at < steps; ++at) times_[lane][at] = pads_[lane][at] = 0;
     }
     return steps;
   }
 
   template <class Port>
-  KOKKOS_FUNCTION void load(const Port& port, U32 index, Seat seat) {
-    if (seat.lane == kLanes) return;
-    const auto track = port.track(index);
-    events_[seat.firstStep] |= 1U << seat.lane;
-    U32 sector = sectorAt(port.first(track).place());
-    for (U32 j = 1; j < track.length; ++j) {
-      const U32 at = seat.firstStep + j - 1;
-      const Hit hit = port.load(track, j);
-      times_[at][seat.lane] = hit.timeTraits;
-      pads_[at][seat.lane] = hit.padPlace;
-      if (sectorAt(hit.place()) != sector) {
-        sector = sectorAt(hit.place());
-        events_[at] |= 1U << (kLanes + seat.lane);
+  KOKKOS_FUNCTION void runTile(const Detector& detector, const Port& port, U32 begin, U32 firstStep) {
+    transposeWords(&times_[0][firstStep], kMostSteps, tileTimes_[0], kLanes, kLanes, kTileSteps);
+    transposeWords(&pads_[0][firstStep], kMostSteps, tilePads_[0], kLanes, kLanes, kTileSteps);
+    const Detector rows = detector;
+    for (std::size_t at = 0; at < kTileSteps; ++at) {
+      TPCZIP_UNROLL(16)
+      for (std::size_t lane = 0; lane < kLanes; ++lane) {
+        const Row row = rows.row(keptScalar(hit(at, lane).place()));
+        tilePositions_[at][lane] = row.position;
+        tileScales_[at][lane] = row.scales;
       }
     }
-  }
-
-  /// Starts and turns are rare and need divisions, so they are done lane by lane.
-  template <class Port>
-  KOKKOS_FUNCTION void handleEvents(const Detector& detector, const Port& port, U32 begin, U32 at) {
-    for (U32 events = events_[at]; events != 0; events &= events - 1) {
-      const auto bit = static_cast<U32>(Kokkos::Experimental::countr_zero_builtin(events));
-      const U32 lane = bit % kLanes;
-      if (bit < kLanes) {
+    for (U32 at = 0; at < kTileSteps; ++at) {
+      // Starts and turns are rare and need divisions, so they are done lane by lane.
+      eachLaneOf(starts_[firstStep + at], [&](U32 lane) {
         const auto track = port.track(begin + waiting_[lane]);
         setState(lane, start(detector, port.first(track), track.qPt));
         waiting_[lane] = seats_[waiting_[lane]].next;
-      } else {
+      });
+      eachLaneOf(turningLanes(at), [&](U32 lane) {
         State turned = state(lane);
-        turn(turned, sectorAt(Hit{0, pads_[at][lane]}.place()));
+        turn(turned, sectorAt(hit(at, lane).place()));
         setState(lane, turned);
-      }
+      });
+      stepAll<Port::kDecodes>(at);
     }
+    transposeWords(tileTimes_[0], kLanes, &times_[0][firstStep], kMostSteps, kTileSteps, kLanes);
+    transposeWords(tilePads_[0], kLanes, &pads_[0][firstStep], kMostSteps, kTileSteps, kLanes);
   }
 
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION static void eachLaneOf(U32 lanes, const Visit& visit) {
+    for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<U32>(Kokkos::Experimental::countr_zero_builtin(lanes)));
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 turningLanes(U32 at) const {
+    U32 lanes = 0;
+    TPCZIP_UNROLL(1)
+    for (U32 lane = 0; lane < kLanes; ++lane)
+      lanes |= lesser(sectorAt(hit(at, lane).place() ^ place_[lane]), 1U) << lane;
+    return lanes;
+  }
+
+  /// What `step` does, cut into loops that are short enough for a processor to overlap their vectors.
   template <bool kDecodes>
-  KOKKOS_FUNCTION void stepAll(const Detector& detector, U32 at) {
-    TPCZIP_INDEPENDENT
-    for (U32 lane = 0; lane < kLanes; ++lane) {
+  KOKKOS_FORCEINLINE_FUNCTION void stepAll(U32 at) {
+    const U32* const positions = tilePositions_[at];
+    const U32* const scales = tileScales_[at];
+    alignas(32) I32 dx[kLanes];
+    forExactly<kLanes>(0, [&](std::size_t lane) {
       State current = state(lane);
-      const Hit result = step<kDecodes>(detector, current, {times_[at][lane], pads_[at][lane]});
+      dx[lane] = Row{positions[lane], 0}.x() - current.x;
+      advance(current, dx[lane]);
       setState(lane, current);
-      times_[at][lane] = result.timeTraits;
-      pads_[at][lane] = result.padPlace;
-    }
+    });
+    forExactly<kLanes>(0, [&](std::size_t lane) {
+      State current = state(lane);
+      const Hit result =
+          predictAndCorrect<kDecodes>(current, {positions[lane], scales[lane]}, hit(at, lane), dx[lane] < 0);
+      setState(lane, current);
+      tileTimes_[at][lane] = result.timeTraits;
+      tilePads_[at][lane] = result.padPlace;
+    });
   }
 
   template <class Port>
-  KOKKOS_FUNCTION void store(const Detector& detector, const Port& port, U32 index, Seat seat) const {
+  KOKKOS_FUNCTION static void runAlone(const Detector& detector, const Port& port, U32 index) {
     const auto track = port.track(index);
     port.storeFirst(track);
-    if (seat.lane == kLanes) {
-      State alone = start(detector, port.first(track), track.qPt);
-      for (U32 j = 1; j < track.length; ++j) {
-        port.store(track, j, turnAndStep<Port::kDecodes>(detector, alone, port.load(track, j)));
-      }
-      return;
-    }
+    State alone = start(detector, port.first(track), track.qPt);
     for (U32 j = 1; j < track.length; ++j) {
-      const U32 at = seat.firstStep + j - 1;
-      port.store(track, j, {times_[at][seat.lane], pads_[at][seat.lane]});
+      const U32 previousPlace = alone.place;
+      port.store(track, j, step<Port::kDecodes>(detector, alone, port.load(track, j)), previousPlace);
     }
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION State state(U32 lane) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Hit hit(std::size_t at, std::size_t lane) const {
+    return {tileTimes_[at][lane], tilePads_[at][lane]};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION State state(std::size_t lane) const {
     return {x_[lane],     y_[lane],    slope_[lane],     curvature_[lane], time_[lane],
             drift_[lane], gain_[lane], leastGain_[lane], place_[lane]};
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void setState(U32 lane, const State& state) {
+  KOKKOS_FORCEINLINE_FUNCTION void setState(std::size_t lane, const State& state) {
     x_[lane] = state.x;
     y_[lane] = state.y;
     slope_[lane] = state.slope;
@@ -152,9 +185,13 @@ class alignas(64) TrackLanes {
 
   I32 x_[kLanes], y_[kLanes], slope_[kLanes], curvature_[kLanes], drift_[kLanes], gain_[kLanes], leastGain_[kLanes];
   U32 time_[kLanes], place_[kLanes];
-  U32 times_[kMostSteps][kLanes];
-  U32 pads_[kMostSteps][kLanes];
-  U32 events_[kMostSteps];  ///< A bit for each lane that starts a track, then one for each that changes sector.
+  U32 tileTimes_[kTileSteps][kLanes];
+  U32 tilePads_[kTileSteps][kLanes];
+  U32 tilePositions_[kTileSteps][kLanes];
+  U32 tileScales_[kTileSteps][kLanes];
+  U32 times_[kLanes][kMostSteps];
+  U32 pads_[kLanes][kMostSteps];
+  U32 starts_[kMostSteps];  ///< A bit for each lane that is at a track's second hit. The step over the first is idle.
   U32 waiting_[kLanes];
   Seat seats_[kBatch];
 };

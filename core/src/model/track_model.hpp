@@ -166,28 +166,28 @@ KOKKOS_FORCEINLINE_FUNCTION U32 nearestCentreIf(bool narrow, U32 position) {
   return narrow ? (position + 32) & ~U32{63} : position;
 }
 
-/// Turns a hit's position into residuals, or back if `kDecodes`. The state must have been turned into its sector.
+/// Turns a hit's position into residuals, or back if `kDecodes`. The state has been advanced to its row.
 template <bool kDecodes>
-KOKKOS_FORCEINLINE_FUNCTION Hit step(const Detector& detector, State& state, Hit hit) {
-  const Row row = detector.row(hit.place());
-  const I32 dx = row.x() - state.x;
-  advance(state, dx);
+KOKKOS_FORCEINLINE_FUNCTION Hit predictAndCorrect(State& state, Row row, Hit hit, bool inward) {
   const U32 pad = nearestCentreIf(hit.has(Hit::kNarrowPad), row.padOf(state.y));
   const U32 time = nearestCentreIf(hit.has(Hit::kNarrowTime), (state.time + 128) >> 8);
   const Hit result = kDecodes ? hit.at(hit.time() + time, hit.pad() + pad) : hit.at(hit.time() - time, hit.pad() - pad);
   if constexpr (kDecodes) {
-    correct(state, row, result, dx < 0);
+    correct(state, row, result, inward);
   } else {
-    correct(state, row, hit, dx < 0);
+    correct(state, row, hit, inward);
   }
   return result;
 }
 
-/// The same, from any sector.
+/// All that the model does for a hit.
 template <bool kDecodes>
-KOKKOS_FORCEINLINE_FUNCTION Hit turnAndStep(const Detector& detector, State& state, Hit hit) {
+KOKKOS_FORCEINLINE_FUNCTION Hit step(const Detector& detector, State& state, Hit hit) {
   if (sectorAt(hit.place()) != sectorAt(state.place)) turn(state, sectorAt(hit.place()));
-  return step<kDecodes>(detector, state, hit);
+  const Row row = detector.row(hit.place());
+  const I32 dx = row.x() - state.x;
+  advance(state, dx);
+  return predictAndCorrect<kDecodes>(state, row, hit, dx < 0);
 }
 
 }  // namespace tpczip::detail::model

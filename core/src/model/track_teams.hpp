@@ -16,7 +16,7 @@ struct TrackTeamKernel {
   struct Tile {
     decltype(std::declval<Port>().track(0)) tracks[kTracks];
     State states[kTracks];
-    Hit hits[kTracks][kSteps + 1];  // The spare entry spreads the tracks over the memory banks.
+    Hit hits[kTracks][kSteps + 1];  ///< After an entry with the place of the hit before them.
   };
 
   Detector detector;
@@ -44,20 +44,21 @@ struct TrackTeamKernel {
       acrossTeam(team, tracks * kSteps, [&](U32 index) {
         const auto& track = tile.tracks[index / kSteps];
         const U32 j = first + index % kSteps;
-        if (j < track.length) visit(track, j, tile.hits[index / kSteps][index % kSteps]);
+        if (j < track.length) visit(track, j, &tile.hits[index / kSteps][index % kSteps + 1]);
       });
       team.team_barrier();
     };
-    alongTracks([&](const auto& track, U32 j, Hit& hit) { hit = port.load(track, j); });
+    alongTracks([&](const auto& track, U32 j, Hit* hit) { *hit = port.load(track, j); });
     acrossTeam(team, tracks, [&](U32 seat) {
       State state = tile.states[seat];
-      for (U32 at = 0; at < kSteps && first + at < tile.tracks[seat].length; ++at) {
-        tile.hits[seat][at] = turnAndStep<Port::kDecodes>(detector, state, tile.hits[seat][at]);
-      }
+      Hit* const hits = tile.hits[seat];
+      hits[0] = Hit::of({}, state.place);
+      for (U32 at = 1; at <= kSteps && first + at <= tile.tracks[seat].length; ++at)
+        hits[at] = step<Port::kDecodes>(detector, state, hits[at]);
       tile.states[seat] = state;
     });
     team.team_barrier();
-    alongTracks([&](const auto& track, U32 j, const Hit& hit) { port.store(track, j, hit); });
+    alongTracks([&](const auto& track, U32 j, const Hit* hit) { port.store(track, j, *hit, hit[-1].place()); });
   }
 };
 

@@ -1,7 +1,8 @@
 #pragma once
 
+#include "cluster/planes.hpp"
 #include "sort/order.hpp"
-#include "support/loops.hpp"
+#include "support/launcher.hpp"
 
 namespace tpczip::detail {
 
@@ -11,30 +12,42 @@ class BucketSorter {
  public:
   /// Longer rows go to the portable sort, so that the memory of a worker stays small.
   static constexpr U32 kLongestRow = 65535;
+  /// It works in this many arrays, each with kSpare more words than a row has clusters.
+  static constexpr std::size_t kArrays = 7;
+  static constexpr U32 kSpare = 32;
 
-  /// The scratch memory that rows of up to `longest` clusters need.
-  KOKKOS_FUNCTION static std::size_t bytes(U32 longest) { return sizeof(U32) * kArrays * stride(longest); }
+  KOKKOS_FUNCTION BucketSorter(U32* memory, std::size_t stride)
+      : keys_(memory),
+        places_(memory + stride),
+        nearKeys_(memory + 2 * stride + 8),
+        nearIndices_(memory + 3 * stride),
+        order_(memory + 4 * stride),
+        starts_(memory + 5 * stride) {}
 
-  KOKKOS_FUNCTION BucketSorter(void* memory, U32 longest)
-      : keys_(static_cast<U32*>(memory)),
-        nearKeys_(keys_ + stride(longest) + kReach),
-        nearIndices_(keys_ + 2 * stride(longest)),
-        order_(keys_ + 3 * stride(longest)),
-        starts_(keys_ + 4 * stride(longest)) {}
-
-  /// The indices of `records` in `order`, valid until the next call.
-  KOKKOS_FUNCTION const U32* sort(const Record* records, U32 count, SortOrder order) const {
-    if (count == 0) return order_;
-    const ComesBefore less{records, order};
-    if (fillBuckets(count, makeKeys(records, count, order))) sortCrowdedBuckets(count, less);
-    if (settle(count)) sortTies(count, less);
-    return order_;
+  /// Sorts `from` into `to`, whose tags are set only `withTags`.
+  KOKKOS_FORCEINLINE_FUNCTION void sort(const Planes& from, U32 count, SortOrder order, const Planes& to,
+                                        bool withTags) const {
+    if (count == 0) return;
+    const ComesBefore<Planes> less{from, order};
+    const Buckets buckets = makeKeys(from, count, order);
+    if (fillBuckets(count, buckets)) sortCrowdedBuckets(buckets, less);
+    const bool hasTies = findPlaces(count);
+    TPCZIP_UNROLL(4)
+    for (std::size_t slot = 0; slot < count; ++slot) order_[keptScalar(places_[slot])] = nearIndices_[slot];
+    if (hasTies) sortTies(count, less);
+    for (std::size_t plane = 0; plane < (withTags ? 4 : 3); ++plane) {
+      const U32* const source = from.words + plane * from.stride;
+      U32* const target = to.words + plane * to.stride;
+      TPCZIP_UNROLL(8)
+      for (std::size_t at = 0; at < count; ++at) target[at] = source[keptScalar(order_[at])];
+    }
   }
 
  private:
-  static constexpr std::size_t kArrays = 6;  // The last two hold the buckets.
   /// How far a cluster may be from its place after the counting sort.
-  static constexpr U32 kReach = 6;
+  static constexpr U32 kReach = 7;
+  /// Keys are compared with a sign, since vectors have no other comparison.
+  static constexpr U32 kSignBit = U32{1} << 31;
 
   struct Buckets {
     U32 lowestKey;
@@ -44,10 +57,6 @@ class BucketSorter {
     [[nodiscard]] KOKKOS_FUNCTION U32 of(U32 key) const { return (key - lowestKey) >> shift; }
   };
 
-  KOKKOS_FUNCTION static std::size_t stride(U32 longest) {
-    return divideUp(longest + 2 * kReach + 2, 16U) * std::size_t{16};
-  }
-
   /// The upper 32 bits of positionKey, but that pads beyond any row share a key, which leaves room for whole pads.
   KOKKOS_FORCEINLINE_FUNCTION static U32 shortKey(SortOrder order, U32 time, U32 pad) {
     if (order == SortOrder::time) return time << 8 | lesser(pad >> 6, 255U);
@@ -56,124 +65,126 @@ class BucketSorter {
     return (pad >> 3) << 19 | time >> 5;
   }
 
-  KOKKOS_FUNCTION Buckets makeKeys(const Record* records, U32 count, SortOrder order) const {
-    U32 lowest = kNoIndex;
+  [[nodiscard]] KOKKOS_FUNCTION Buckets makeKeys(const Planes& records, U32 count, SortOrder order) const {
+    U32 lowest = ~U32{0};
     U32 highest = 0;
     const auto makeFor = [&](SortOrder known) {
       TPCZIP_INDEPENDENT
       for (std::size_t index = 0; index < count; ++index) {
         const U32 key = shortKey(known, records[index].time(), records[index].pad());
-        keys_[index] = key;
+        keys_[index] = key ^ kSignBit;
         lowest = lesser(lowest, key);
         highest = greater(highest, key);
       }
     };
     order == SortOrder::time ? makeFor(SortOrder::time) : makeFor(order);
-    U32 shift = 0;
-    while (((highest - lowest) >> shift) >= 2 * count) ++shift;
-    return {lowest, shift, ((highest - lowest) >> shift) + 1};
+    const U32 coarsest = (highest - lowest) / (count + count / 4 + 1);
+    const auto shift = static_cast<U32>(Kokkos::Experimental::bit_width_builtin(coarsest));
+    return {lowest ^ kSignBit, shift, ((highest - lowest) >> shift) + 1};
   }
 
-  /// Leaves the end of each bucket in `starts_`. True if a bucket is too full for `settle`.
+  /// True if a bucket is too full for findPlaces.
   [[nodiscard]] KOKKOS_FUNCTION bool fillBuckets(U32 count, Buckets buckets) const {
-    for (std::size_t bucket = 0; bucket < buckets.count; ++bucket) starts_[bucket] = 0;
-    for (std::size_t index = 0; index < count; ++index) ++starts_[buckets.of(keys_[index])];
-    U32 fullest = 0;
-    for (std::size_t bucket = 0; bucket < buckets.count; ++bucket) fullest = greater(fullest, starts_[bucket]);
+    U32* const homes = order_;
+    U32* const ranks = places_;
+    for (std::size_t bucket = 0; bucket <= buckets.count; ++bucket) starts_[bucket] = 0;
+    TPCZIP_INDEPENDENT
+    for (std::size_t index = 0; index < count; ++index) homes[index] = buckets.of(keys_[index]);
+    // Ranks are taken while counting. Cursors that moved in the last loop would make its loads wait for its stores.
+    TPCZIP_UNROLL(4)
+    for (std::size_t index = 0; index < count; ++index) ranks[index] = starts_[homes[index]]++;
+    U32 lastRank = 0;
+    for (std::size_t index = 0; index < count; ++index) lastRank = greater(lastRank, ranks[index]);
     U32 sum = 0;
-    for (std::size_t bucket = 0; bucket < buckets.count; ++bucket) {
+    TPCZIP_UNROLL(4)
+    for (std::size_t bucket = 0; bucket <= buckets.count; ++bucket) {
       const U32 size = starts_[bucket];
       starts_[bucket] = sum;
       sum += size;
     }
-    for (U32 index = 0; index < count; ++index) {
-      const U32 key = keys_[index];
-      const U32 slot = starts_[buckets.of(key)]++;
-      nearKeys_[slot] = key;
-      nearIndices_[slot] = index;
-    }
-    return fullest > kReach + 1;
+    TPCZIP_UNROLL(4)
+    for (std::size_t index = 0; index < count; ++index) ranks[index] += starts_[keptScalar(homes[index])];
+    TPCZIP_UNROLL(4)
+    for (std::size_t index = 0; index < count; ++index)
+      nearIndices_[keptScalar(ranks[index])] = static_cast<U32>(index);
+    TPCZIP_UNROLL(4)
+    for (std::size_t slot = 0; slot < count; ++slot) nearKeys_[slot] = keys_[keptScalar(nearIndices_[slot])];
+    return lastRank > kReach;
   }
 
-  KOKKOS_FUNCTION void sortCrowdedBuckets(U32 count, const ComesBefore& less) const {
-    for (U32 bucket = 0, begin = 0; begin < count; begin = starts_[bucket++]) {
-      const U32 end = starts_[bucket];
+  KOKKOS_FUNCTION void sortCrowdedBuckets(Buckets buckets, const ComesBefore<Planes>& less) const {
+    for (U32 bucket = 0; bucket < buckets.count; ++bucket) {
+      const U32 begin = starts_[bucket];
+      const U32 end = starts_[bucket + 1];
       if (end - begin <= kReach + 1) continue;
-      sortAlone(nearIndices_ + begin, end - begin, less);
+      sortAlone(nearIndices_ + begin, end - begin, [&](U32 a, U32 b) {
+        return keys_[a] != keys_[b] ? static_cast<I32>(keys_[a]) < static_cast<I32>(keys_[b]) : less(a, b);
+      });
       for (U32 slot = begin; slot < end; ++slot) nearKeys_[slot] = keys_[nearIndices_[slot]];
     }
   }
 
-  /// Fills `order_` by the short keys, and leaves each slot's place in `keys_`. True if two keys are equal.
-  [[nodiscard]] KOKKOS_FUNCTION bool settle(U32 count) const {
-    for (U32 step = 1; step <= kReach; ++step) {
-      *(nearKeys_ - step) = 0;
-      nearKeys_[count + step - 1] = kNoIndex;
-    }
+  /// Gives each slot its place by the short keys. True if two of those may be equal.
+  [[nodiscard]] KOKKOS_FUNCTION bool findPlaces(U32 count) const {
+    for (U32 step = 0; step < 8; ++step) *(nearKeys_ - 8 + step) = kSignBit;
+    for (U32 step = 0; step < 16; ++step) nearKeys_[count + step] = kSignBit - 1;
     U32 ties = 0;
     TPCZIP_INDEPENDENT
-    for (std::size_t slot = 0; slot < count; ++slot) {
-      const U32* const key = nearKeys_ + slot;
+    for (std::size_t slot = 0; slot < divideUp(count, 8U) * std::size_t{8}; ++slot) {
+      const auto* const key = reinterpret_cast<const I32*>(nearKeys_) + slot;
       auto place = static_cast<U32>(slot);
+      U32 equal = 0;
       for (U32 step = 1; step <= kReach; ++step) {
         place += static_cast<U32>(key[step] < *key) - static_cast<U32>(*(key - step) > *key);
-        ties |= static_cast<U32>(key[step] == *key);
+        equal |= key[step] == *key ? ~U32{0} : 0;
       }
-      keys_[slot] = place;
+      ties |= static_cast<I32>(slot) < static_cast<I32>(count) ? equal : 0;
+      places_[slot] = place;
     }
-    for (std::size_t slot = 0; slot < count; ++slot) order_[keys_[slot]] = nearIndices_[slot];
     return ties != 0;
   }
 
-  KOKKOS_FUNCTION void sortTies(U32 count, const ComesBefore& less) const {
-    U32* const sortedKeys = nearIndices_;
-    for (std::size_t slot = 0; slot < count; ++slot) sortedKeys[keys_[slot]] = nearKeys_[slot];
+  KOKKOS_FUNCTION void sortTies(U32 count, const ComesBefore<Planes>& less) const {
     for (U32 end = 1; end < count; ++end) {
-      if (sortedKeys[end] != sortedKeys[end - 1]) continue;
+      const U32 key = keys_[order_[end - 1]];
+      if (keys_[order_[end]] != key) continue;
       const U32 begin = end - 1;
-      while (end < count && sortedKeys[end] == sortedKeys[begin]) ++end;
+      while (end < count && keys_[order_[end]] == key) ++end;
       sortAlone(order_ + begin, end - begin, less);
     }
   }
 
   U32* keys_;
-  U32* nearKeys_;
+  U32* places_;
+  U32* nearKeys_;  ///< In the order of the buckets, like nearIndices_.
   U32* nearIndices_;
   U32* order_;
-  U32* starts_;
+  U32* starts_;  ///< Two arrays long.
 };
 
-/// For each worker, a sorter and room for two rows of records.
+/// For each worker, a sorter and room for a row. Each has BucketSorter::kSpare entries more.
 class RowBenches {
  public:
   struct Bench {
-    Record* unsorted;  ///< Has one spare entry.
-    Record* sorted;    ///< Has one spare entry before it.
+    Planes unsorted;  ///< Has a spare entry before it, as has `sorted`.
+    Planes sorted;
     BucketSorter sorter;
-
-    /// Fills `sorted` from `records`.
-    KOKKOS_FUNCTION void sort(const Record* records, U32 count, SortOrder order) const {
-      const U32* const indices = sorter.sort(records, count, order);
-      for (std::size_t at = 0; at < count; ++at) sorted[at] = records[indices[at]];
-    }
   };
 
   RowBenches(const Launcher& launcher, U32 longest)
-      : longest_(longest),
-        rowSize_(divideUp(longest + 1, 4U) * std::size_t{4}),
-        benchSize_(2 * rowSize_ + BucketSorter::bytes(longest) / sizeof(Record)),
-        memory_(launcher.scratch<Record>(kWorkerScratch, benchSize_ * launcher.workers())) {}
+      : stride_((divideUp(longest + BucketSorter::kSpare + 8, 16U) | 1) * std::size_t{16}),
+        memory_(launcher.scratch<U32>(kWorkerScratch, kArrays * stride_ * launcher.workers())) {}
 
   KOKKOS_FUNCTION Bench operator[](U32 worker) const {
-    Record* const first = memory_ + worker * benchSize_;
-    return {first, first + rowSize_ + 1, {first + 2 * rowSize_, longest_}};
+    U32* const first = memory_ + worker * kArrays * stride_;
+    return {{first + 8, stride_}, {first + 4 * stride_ + 8, stride_}, {first + 8 * stride_, stride_}};
   }
 
  private:
-  U32 longest_;
-  std::size_t rowSize_;
-  std::size_t benchSize_;
-  Record* memory_;
+  static constexpr std::size_t kArrays = 8 + BucketSorter::kArrays;
+
+  std::size_t stride_;  ///< An odd number of cache lines, so that the arrays fall in different sets.
+  U32* memory_;
 };
 
 }  // namespace tpczip::detail

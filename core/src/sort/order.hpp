@@ -17,8 +17,9 @@ KOKKOS_FORCEINLINE_FUNCTION U64 positionKey(SortOrder order, const Record& recor
 }
 
 /// Orders indices into `records`: by position, then canonically, then by tag.
+template <class Records>
 struct ComesBefore {
-  const Record* records;
+  Records records;
   SortOrder order;
 
   KOKKOS_FORCEINLINE_FUNCTION static U64 tieKey(const Record& r) {
@@ -26,8 +27,8 @@ struct ComesBefore {
   }
 
   KOKKOS_FUNCTION bool operator()(U32 first, U32 second) const {
-    const Record& a = records[first];
-    const Record& b = records[second];
+    const Record a = records[first];
+    const Record b = records[second];
     if (positionKey(order, a) != positionKey(order, b)) return positionKey(order, a) < positionKey(order, b);
     return tieKey(a) != tieKey(b) ? tieKey(a) < tieKey(b) : a.tag < b.tag;
   }

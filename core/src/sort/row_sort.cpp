@@ -25,7 +25,7 @@ const U32* sortRows(const Launcher& launcher, const Segments& rows, const Record
         if (begin != rows.starts[row] && keys[begin - 1] == keys[begin]) return;
         U32 end = begin + 1;
         while (end < rows.starts[row + 1] && keys[end] == keys[begin]) ++end;
-        sortAlone(indices + begin, end - begin, ComesBefore{records, order});
+        sortAlone(indices + begin, end - begin, ComesBefore<const Record*>{records, order});
       });
   return indices;
 }

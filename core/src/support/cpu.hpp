@@ -12,8 +12,11 @@
 /// Promises that the iterations of the next loop touch no common memory, so that it can run in vector lanes.
 #if defined(__GNUC__) && !defined(__clang__) && !defined(TPCZIP_GPU)
 #define TPCZIP_INDEPENDENT _Pragma("GCC ivdep")
+#define TPCZIP_PRAGMA(text) _Pragma(#text)
+#define TPCZIP_UNROLL(count) TPCZIP_PRAGMA(GCC unroll count)
 #else
 #define TPCZIP_INDEPENDENT
+#define TPCZIP_UNROLL(count)
 #endif
 
 namespace tpczip::detail {

@@ -15,21 +15,31 @@ using RangePolicy = Kokkos::RangePolicy<ExecSpace, Kokkos::IndexType<U32>>;
 
 inline constexpr U32 kNoIndex = 0xFFFFFFFF;
 
-/// The `host` shape: teams of one take tasks from a counter, and call work(worker, task) with the best instructions.
+/// The `host` shape: teams of one call work(worker, task) with the best instructions. Each begins with its own range of
+/// the tasks, so that it meets the same part of a frame in its cache in every stage, and then helps the others.
 template <class Work>
 void forEachTask(const Launcher& launcher, const char* label, U32 tasks, const Work& work) {
   if (tasks == 0) return;
-  U32* const next = launcher.zeroedScratch<U32>("nextTask", 1);
+  constexpr std::size_t kCacheLineWords = 32;
+  const U32 workers = lesser(launcher.workers(), tasks);
+  U32* const taken = launcher.zeroedScratch<U32>("takenTasks", workers * kCacheLineWords);
   const bool wide = hasWideVectors();
-  const TeamPolicy policy(launcher.exec(), static_cast<int>(lesser(launcher.workers(), tasks)), 1);
   Kokkos::parallel_for(
-      label, policy, KOKKOS_LAMBDA(const Team& team) {
+      label, TeamPolicy(launcher.exec(), static_cast<int>(workers), 1), KOKKOS_LAMBDA(const Team& team) {
         const auto worker = static_cast<U32>(team.league_rank());
-        for (U32 task = Kokkos::atomic_fetch_add(next, 1U); task < tasks; task = Kokkos::atomic_fetch_add(next, 1U)) {
-          runVectorised(wide, [&] {
-            const Work local = work;
-            local(worker, task);
-          });
+        for (U32 turn = 0; turn < workers; ++turn) {
+          const U64 owner = (worker + turn) % workers;
+          const auto begin = static_cast<U32>(owner * tasks / workers);
+          const auto count = static_cast<U32>((owner + 1) * tasks / workers) - begin;
+          U32* const counter = taken + owner * kCacheLineWords;
+          while (Kokkos::atomic_load(counter) < count) {
+            const U32 rank = Kokkos::atomic_fetch_add(counter, 1U);
+            if (rank >= count) break;
+            runVectorised(wide, [&] {
+              const Work local = work;
+              local(worker, begin + rank);
+            });
+          }
         }
       });
 }
@@ -65,7 +75,7 @@ KOKKOS_FORCEINLINE_FUNCTION void acrossTeam(const Team& team, U32 count, const B
 /// Calls work(begin, end) as tasks, for pieces that cover the indices below `count`.
 template <class Work>
 void forEachPiece(const Launcher& launcher, const char* label, U32 count, const Work& work) {
-  const U32 size = clamped(count / (8 * launcher.workers()), 64U, 32768U) / 64 * 64;
+  const U32 size = clamped(count / (16 * launcher.workers()), 64U, 32768U) / 64 * 64;
   forEachTask(
       launcher, label, divideUp(count, size),
       KOKKOS_LAMBDA(U32 /*worker*/, U32 piece) { work(piece * size, lesser(count, (piece + 1) * size)); });

@@ -14,33 +14,44 @@ constexpr std::size_t kStorageSlack = 256;
 constexpr std::size_t kHugePage = std::size_t{2} << 20;
 constexpr std::uint8_t kPoison = 0xA5;
 
-// A track's hits lie all over a frame: with small pages nearly each would miss the TLB.
-void askForHugePages(std::uint8_t* memory, std::size_t bytes) {
-  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % kHugePage;
-  if (bytes >= skipped + kHugePage) madvise(memory + skipped, (bytes - skipped) / kHugePage * kHugePage, MADV_HUGEPAGE);
+/// A large buffer on a CPU starts at a huge page: with small pages, nearly each hit of a track would miss the TLB.
+template <class Space>
+bool wantsHugePages(std::size_t capacity) {
+  return std::is_same_v<Space, Kokkos::HostSpace> && capacity >= 2 * kHugePage;
+}
+
+template <class View>
+std::size_t skippedBytes(const View& memory) {
+  const auto address = reinterpret_cast<std::uintptr_t>(memory.data());
+  return wantsHugePages<typename View::memory_space>(memory.size()) ? -address % kHugePage : 0;
 }
 
 }  // namespace
 
 template <class Space>
 std::uint8_t* Storage<Space>::reserve(const ExecSpace& exec, const char* label, std::size_t bytes) {
-  if (memory_.size() < bytes + kStorageSlack) {
+  if (memory_.size() - skippedBytes(memory_) < bytes + kStorageSlack) {
     exec.fence("tpczip::storage::beforeRelease");
     memory_ = {};
     // Frames of one run differ a little in size; the margin saves most reallocations.
-    const std::size_t capacity = bytes + bytes / 32 + kStorageSlack;
+    std::size_t capacity = bytes + bytes / 32 + kStorageSlack;
+    if (wantsHugePages<Space>(capacity + kHugePage)) capacity += kHugePage;
     try {
       memory_ = decltype(memory_)(Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string(label)), capacity);
     } catch (const std::exception&) {
       throw Error(ErrorKind::limit, "out of memory: cannot allocate " + std::to_string(capacity >> 20) + " MiB");
     }
-    if constexpr (std::is_same_v<Space, Kokkos::HostSpace>) askForHugePages(memory_.data(), capacity);
+    if (wantsHugePages<Space>(capacity)) {
+      madvise(memory_.data() + skippedBytes(memory_), (capacity - skippedBytes(memory_)) / kHugePage * kHugePage,
+              MADV_HUGEPAGE);
+    }
   }
+  std::uint8_t* const start = memory_.data() + skippedBytes(memory_);
   if (testingSwitches().separateMirrors) {
-    Kokkos::deep_copy(exec, Kokkos::View<std::uint8_t*, Space>(memory_.data(), bytes), kPoison);
+    Kokkos::deep_copy(exec, Kokkos::View<std::uint8_t*, Space>(start, bytes), kPoison);
     exec.fence("tpczip::storage::poisoned");
   }
-  return memory_.data();
+  return start;
 }
 
 template class Storage<DeviceSpace>;

@@ -1,0 +1,143 @@
+#pragma once
+
+#include "ans/lanes.hpp"
+#include "ans/rans_avx2.hpp"
+#include "ans/tables.hpp"
+
+namespace tpczip::detail::ans {
+
+/// The decoder's coder. A lane's raw bits are read forward from its start, and its rANS words backward from its end.
+/// Every read is kept within the block and the four bytes after it.
+template <U32 kLaneCount>
+class LaneReader {
+ public:
+  static constexpr U32 kWidth = kLaneCount;
+  static constexpr bool kDecodes = true;
+
+  KOKKOS_FUNCTION void open(const U32* tables, const U8* bytes, U32 size, U32 lanes, U32 firstLane, bool wide) {
+    tables_ = tables;
+    bytes_ = bytes;
+    size_ = size;
+    wide_ = wide;
+    U32 begin = 2 * lanes;
+    for (U32 lane = 0; lane < firstLane + kWidth; ++lane) {
+      const U32 length = lane < lanes ? 2 * (wordAt(lesser(2 * lane, size)) & 0xFFFF) : 0;
+      if (lane >= firstLane) {
+        const U32 stateAt = lesser(begin + greater(length, 4U) - 4, size);
+        states_[lane - firstLane] = wordAt(stateAt);
+        codeAt_[lane - firstLane] = stateAt - 4;
+        rawAt_[lane - firstLane] = 8 * begin;
+      }
+      begin += length;
+    }
+  }
+
+  /// The lanes are more streams than a CPU's prefetcher follows, so each step fetches ahead for two of them.
+  KOKKOS_FORCEINLINE_FUNCTION void beginStep(U32 step, U32 /*activeLanes*/) const {
+    for (U32 turn = 0; kWidth == kLanes && turn < 2; ++turn) {
+      const U32 lane = (2 * step + turn) % kWidth;
+      prefetch(bytes_ + greater(codeOffset(lane), 80U) - 80);
+      prefetch(bytes_ + lesser(rawAt_[lane] / 8 + 48, size_));
+    }
+  }
+
+  template <Field kField, class ContextOf, class SymbolOf>
+  KOKKOS_FORCEINLINE_FUNCTION Lanes<kWidth> symbol(const ContextOf& contextOf, const SymbolOf& /*symbolOf*/) {
+    constexpr std::size_t kFirstSlot = std::size_t{firstTable(kField)} * kSlots;
+    constexpr U32 kContexts = contextCount(kField);
+    if constexpr (rankInStream(kField) % kSymbolsARefill == 0) words_ = wordsAt([&](auto l) { return codeOffset(l); });
+    const auto places = lanesOf<kWidth>(
+        [&](auto l) { return lesser<U32>(contextOf(l), kContexts - 1) * kSlots + states_[l] % kSlots; });
+    Lanes<kWidth> symbols;
+    for (U32 escapes = take(tables_ + kFirstSlot, places, symbols); escapes != 0; escapes &= escapes - 1) {
+      const auto lane = static_cast<U32>(Kokkos::Experimental::countr_zero_builtin(escapes));
+      symbols[lane] = takePlain(lane);
+    }
+    return symbols;
+  }
+
+  template <Field kField, class CountOf, class ValueOf>
+  KOKKOS_FORCEINLINE_FUNCTION Lanes<kWidth> bits(const CountOf& countOf, const ValueOf& /*valueOf*/) {
+    const auto lengths = lanesOf<kWidth>(countOf);
+    if (bitsOfAny(lengths) == 0) return {};
+    const auto words = wordsAt([&](auto l) { return lesser(rawAt_[l] / 8, size_); });
+    return lanesOf<kWidth>([&](auto l) {
+      const U32 at = rawAt_[l];
+      rawAt_[l] = at + lengths[l];
+      return lowBits(words[l] >> (at % 8), lengths[l]);
+    });
+  }
+
+ private:
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 wordAt(U32 offset) const {
+    U32 word = 0;
+    memcpy(&word, bytes_ + offset, sizeof(word));
+    return word;
+  }
+
+  template <class OffsetOf>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Lanes<kWidth> wordsAt(const OffsetOf& offsetOf) const {
+    const auto offsets = lanesOf<kWidth>(offsetOf);
+    Lanes<kWidth> words;
+#ifdef TPCZIP_CHOOSE_AVX2
+    if constexpr (kWidth == kLanes) {
+      if (wide_) {
+        loadWithAvx2(bytes_, offsets.values, words.values);
+        return words;
+      }
+    }
+#endif
+    TPCZIP_UNROLL(1)
+    for (std::size_t lane = 0; lane < kWidth; ++lane) words[lane] = wordAt(keptScalar(offsets[lane]));
+    return words;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 codeOffset(std::size_t lane) const {
+    return static_cast<U32>(greater(static_cast<I32>(codeAt_[lane]), 0));
+  }
+
+  /// Returns a bit for each lane that met an escape.
+  KOKKOS_FORCEINLINE_FUNCTION U32 take(const U32* slots, const Lanes<kWidth>& places, Lanes<kWidth>& symbols) {
+#ifdef TPCZIP_CHOOSE_AVX2
+    if constexpr (kWidth == kLanes) {
+      if (wide_)
+        return takeWithAvx2(slots, places.values, {states_.values, words_.values, codeAt_.values}, symbols.values);
+    }
+#endif
+    U32 escapes = 0;
+    TPCZIP_UNROLL(1)
+    for (std::size_t lane = 0; lane < kWidth; ++lane) {
+      const SlotCode code{slots[keptScalar(places[lane])]};
+      renew(lane, code.frequency() * (states_[lane] >> kProbabilityBits) + code.offset());
+      symbols[lane] = code.symbol();
+      escapes |= static_cast<U32>((code.word & SlotCode::kEscapes) != 0) << lane;
+    }
+    return escapes;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void renew(std::size_t lane, U32 state) {
+    const U32 shift = static_cast<I32>(state) < static_cast<I32>(kLeastState) ? 16 : 0;
+    states_[lane] = state << shift | words_[lane] >> 16 >> (16 - shift);
+    words_[lane] <<= shift;
+    codeAt_[lane] -= shift / 8;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION U32 takePlain(std::size_t lane) {
+    const U32 symbol = states_[lane] % kAlphabet;
+    words_[lane] = wordAt(codeOffset(lane));
+    renew(lane, states_[lane] / kAlphabet);
+    words_[lane] = wordAt(codeOffset(lane));
+    return symbol;
+  }
+
+  Lanes<kWidth> states_;
+  Lanes<kWidth> words_;   ///< The next rANS word in the upper half, and the one after it.
+  Lanes<kWidth> codeAt_;  ///< Where those lie, in bytes. It has a sign.
+  Lanes<kWidth> rawAt_;   ///< In bits.
+  const U32* tables_;
+  const U8* bytes_;
+  U32 size_;
+  bool wide_;
+};
+
+}  // namespace tpczip::detail::ans
