@@ -17,7 +17,8 @@ SLOW_PARTS = ("sizes", "commands")
 ENCODINGS = ("columns", "ans")
 FRAME_COUNTS = (5, 100)
 SMALL_FRAME = 500_000
-RANK_FILES = 4
+# Enough for the start of the launcher and of each rank not to count.
+RANK_FILES = 128
 
 
 @dataclass
@@ -109,14 +110,17 @@ class Bench:
     def _commands(self, pattern: str) -> dict[str, tuple[int, str]]:
         """For each case that matches, its clusters and its shell line."""
         source, clusters = self._write("repeated.h5", int(self.describe()["base_clusters"]) * self.settings.copies)
+        # Otherwise the thread that reads and writes would have a core of its own.
+        one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
         commands = {}
         for encoding in ENCODINGS:
             packed = self.scratch / f"{encoding}.h5"
             subprocess.run(self._tpczip("compress", source, packed, encoding), check=True)
             for task, path in (("compress", source), ("decompress", packed)):
                 command = self._tpczip(task, path, self.scratch / f"out-{task}.h5", encoding, 1)
-                commands[f"commands/{task}_{encoding}/threads:1"] = (clusters, shlex.join(command))
+                commands[f"commands/{task}_{encoding}/threads:1"] = (clusters, shlex.join([*one_core, *command]))
         if self.launcher and 2 in self.settings.threads:
+            source, clusters = self._write("base.h5", int(self.describe()["base_clusters"]))
             folder = self.scratch / "many"
             folder.mkdir(exist_ok=True)
             for index in range(RANK_FILES):

@@ -41,11 +41,11 @@ struct SymbolCounter {
   }
 };
 
-/// The sample is the start of every lane, so that it covers all sectors and rows. More entries would gain under 0.4%.
+/// The sample is the start of every lane, so that it covers all sectors and rows. More entries would gain about 0.5%.
 template <class Stream>
 U32 sampledSteps(const Stream& stream) {
-  constexpr U32 kWantedEntries = 96000;
-  constexpr U32 kStepsAtATime = 2 * SoloCrew::kTileSteps;
+  constexpr U32 kWantedEntries = 60000;
+  constexpr U32 kStepsAtATime = SoloCrew::kTileSteps;
   const U32 lanes = greater(divideUp(stream.count(), Stream::kLaneLength), 1U);
   return divideUp(divideUp(kWantedEntries, lanes), kStepsAtATime) * kStepsAtATime;
 }

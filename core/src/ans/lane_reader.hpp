@@ -7,7 +7,8 @@
 namespace tpczip::detail::ans {
 
 /// The decoder's coder. A lane's raw bits are read forward from its start, and its rANS words backward from its end.
-/// Every read is kept within the block and the four bytes after it.
+/// Every read is kept within the block and the four bytes after it, and the models keep their contexts in range for any
+/// symbols.
 template <U32 kLaneCount>
 class LaneReader {
  public:
@@ -44,10 +45,9 @@ class LaneReader {
   template <Field kField, class ContextOf, class SymbolOf>
   KOKKOS_FORCEINLINE_FUNCTION Lanes<kWidth> symbol(const ContextOf& contextOf, const SymbolOf& /*symbolOf*/) {
     constexpr std::size_t kFirstSlot = std::size_t{firstTable(kField)} * kSlots;
-    constexpr U32 kContexts = contextCount(kField);
+
     if constexpr (rankInStream(kField) % kSymbolsARefill == 0) words_ = wordsAt([&](auto l) { return codeOffset(l); });
-    const auto places = lanesOf<kWidth>(
-        [&](auto l) { return lesser<U32>(contextOf(l), kContexts - 1) * kSlots + states_[l] % kSlots; });
+    const auto places = lanesOf<kWidth>([&](auto l) { return contextOf(l) * kSlots + states_[l] % kSlots; });
     Lanes<kWidth> symbols;
     for (U32 escapes = take(tables_ + kFirstSlot, places, symbols); escapes != 0; escapes &= escapes - 1) {
       const auto lane = static_cast<U32>(Kokkos::Experimental::countr_zero_builtin(escapes));

@@ -20,7 +20,7 @@ inline constexpr U32 kLongestRun = 256;
 /// tracks are dealt to the lanes end to end, and their hits laid out step by step.
 class alignas(64) TrackLanes {
  public:
-  static constexpr U32 kBatch = 128;
+  static constexpr U32 kBatch = 256;
 
   /// Takes the tracks from `begin` to `end`, at most kBatch of them.
   template <class Port>

@@ -35,12 +35,16 @@ class BucketSorter {
     TPCZIP_UNROLL(4)
     for (std::size_t slot = 0; slot < count; ++slot) order_[keptScalar(places_[slot])] = nearIndices_[slot];
     if (hasTies) sortTies(count, less);
-    for (std::size_t plane = 0; plane < (withTags ? 4 : 3); ++plane) {
-      const U32* const source = from.words + plane * from.stride;
-      U32* const target = to.words + plane * to.stride;
-      TPCZIP_UNROLL(8)
-      for (std::size_t at = 0; at < count; ++at) target[at] = source[keptScalar(order_[at])];
+    const Planes source = from;
+    const Planes target = to;
+    const U32* const indices = order_;
+    TPCZIP_UNROLL(4)
+    for (std::size_t at = 0; at < count; ++at) {
+      const std::size_t index = keptScalar(indices[at]);
+      for (std::size_t plane = 0; plane < 3; ++plane)
+        target.words[plane * target.stride + at] = source.words[plane * source.stride + index];
     }
+    for (std::size_t at = 0; withTags && at < count; ++at) target.setTag(at, source.tag(indices[at]));
   }
 
  private:

@@ -51,7 +51,8 @@ KOKKOS_INLINE_FUNCTION void runVectorised(bool /*wide*/, const Work& work) {
 #endif
 
 KOKKOS_FORCEINLINE_FUNCTION void prefetch([[maybe_unused]] const void* address) {
-  KOKKOS_IF_ON_HOST((__builtin_prefetch(address);))
+  // The empty statement keeps GCC from dropping a function that does nothing but prefetch.
+  KOKKOS_IF_ON_HOST((__builtin_prefetch(address); asm volatile("");))
 }
 
 }  // namespace tpczip::detail

@@ -69,6 +69,10 @@ KOKKOS_INLINE_FUNCTION T& teamScratch(const Team& team) {
 template <class Body>
 KOKKOS_FORCEINLINE_FUNCTION void acrossTeam(const Team& team, U32 count, const Body& body) {
   const auto stride = static_cast<U32>(team.team_size());
+  if (!kOnGpu && stride == 1) {
+    for (U32 index = 0; index < count; ++index) body(index);
+    return;
+  }
   for (auto index = static_cast<U32>(team.team_rank()); index < count; index += stride) body(index);
 }
 
@@ -109,7 +113,7 @@ U64 sumOver(const Launcher& launcher, const char* label, U32 count, const Term& 
   forEachPiece(
       launcher, label, count, KOKKOS_LAMBDA(std::size_t begin, std::size_t end) {
         U64 sum = 0;
-        TPCZIP_INDEPENDENT
+        TPCZIP_UNROLL(4)
         for (std::size_t index = begin; index < end; ++index) sum += term(index);
         Kokkos::atomic_add(total, sum);
       });

@@ -35,7 +35,7 @@ std::uint8_t* Storage<Space>::reserve(const ExecSpace& exec, const char* label, 
     memory_ = {};
     // Frames of one run differ a little in size; the margin saves most reallocations.
     std::size_t capacity = bytes + bytes / 32 + kStorageSlack;
-    if (wantsHugePages<Space>(capacity + kHugePage)) capacity += kHugePage;
+    if (wantsHugePages<Space>(4 * capacity)) capacity = (capacity / kHugePage + 2) * kHugePage;
     try {
       memory_ = decltype(memory_)(Kokkos::view_alloc(Kokkos::WithoutInitializing, std::string(label)), capacity);
     } catch (const std::exception&) {
