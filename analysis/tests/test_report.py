@@ -106,3 +106,18 @@ def test_occupancy_and_display_show_the_frames_clusters(files):
     ax = drawn(plots.event_display, frame, sectors=range(36), window=(0, 1000))
     shown = {line.get_label(): len(line.get_xdata()) for line in ax.lines}
     assert shown == {kind: frame.header[f"n{kind.title()}Clusters"] for kind in ("attached", "unattached")}
+
+
+def test_display_takes_one_sector_and_an_open_window(files):
+    frame = tpczip.open(files["original"])["tf0"]
+    ax = drawn(plots.event_display, frame, "side", sectors=3, window=(0, np.inf))
+    assert sum(len(line.get_xdata()) for line in ax.lines) == len(frame.clusters(3))
+
+
+def test_a_plot_names_the_choices_that_it_has(files):
+    frame = tpczip.open(files["columns"])["tf0"]
+    loss = tpczip.measure_loss(frame, tpczip.open(files["original"])["tf0"])
+    with pytest.raises(tpczip.Error, match="coordinate: 'z' is not one of pad, time"):
+        drawn(plots.residuals, frame, "z")
+    with pytest.raises(tpczip.Error, match="field: 'sigmaPad' is not one of qTot, qMax"):
+        drawn(plots.track_charge_change, loss, "sigmaPad")

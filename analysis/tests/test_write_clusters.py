@@ -27,6 +27,11 @@ def test_a_table_in_physical_units_gives_the_same_clusters(arrays, tmp_path):
     assert records(tpczip.open(write(tmp_path / "b.h5", table, physical=True))["tf0"].clusters()) == records(arrays)
 
 
+def test_clusters_are_never_scaled_as_if_they_were_physical(tmp_path):
+    clusters = tpczip.open(write(tmp_path / "a.h5", plain_clusters(1, pad=[3])))["tf0"].clusters()
+    assert tpczip.open(write(tmp_path / "b.h5", clusters, physical=True))["tf0"].columns["pad"].tolist() == [3]
+
+
 @pytest.mark.parametrize(
     ("changes", "options", "message"),
     [

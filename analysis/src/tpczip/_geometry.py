@@ -1,6 +1,10 @@
 """The pad rows of ALICE's TPC. Lengths are in cm."""
 
+from collections.abc import Iterable
+
 import numpy as np
+
+from ._error import Error
 
 SECTORS = 36
 ROWS = 152
@@ -21,3 +25,11 @@ PAD_COUNT = np.concatenate(
         np.repeat(np.arange(110, 140, 2), [2, 3, 3, 3, 5, 2, 2, 3, 2, 3, 2, 3, 2, 2, 2]),
     ]
 )
+
+
+def sector_list(sectors: int | Iterable[int]) -> list[int]:
+    """One sector or several, checked, in order and without repeats."""
+    chosen = set(sectors if isinstance(sectors, Iterable) else [sectors])
+    if unknown := chosen - set(range(SECTORS)):
+        raise Error(f"sectors: {unknown.pop()!r} is not a sector from 0 to {SECTORS - 1}")
+    return sorted(map(int, chosen))

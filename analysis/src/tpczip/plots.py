@@ -1,6 +1,6 @@
 """The plots of `tpczip-report`. Each draws on the Matplotlib axes that it is given."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 import numpy as np
@@ -10,8 +10,8 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from ._error import Error
 from ._files.reader import File, Frame
 from ._format import UNITS
-from ._geometry import ROW_X, ROWS, SECTORS
-from ._measures.distributions import count_by_row, count_residuals, middle_window
+from ._geometry import ROW_X, ROWS, SECTORS, sector_list
+from ._measures.distributions import RESIDUALS, count_by_row, count_residuals, middle_window
 from ._measures.loss import Loss
 from ._measures.sizes import column_sizes, frame_size
 
@@ -31,6 +31,11 @@ _BLUE, _ORANGE, _RED, _GREY = "#1f6fb2", "#e8912d", "#b8433a", "#aab2bd"
 _KIND_COLOURS = {"attached": _BLUE, "unattached": _ORANGE, "rejected": _RED}
 _DISPLAYED_CLUSTERS = {"beam": 40_000, "side": 7_000}
 _MOST_POINTS = 300_000
+
+
+def _check_choice(argument: str, given: str, choices: Collection[str]) -> None:
+    if given not in choices:
+        raise Error(f"{argument}: {given!r} is not one of {', '.join(choices)}")
 
 
 def _says_none(ax: Axes, count: int, what: str) -> bool:
@@ -62,6 +67,7 @@ def column_bits(ax: Axes, frame: Frame) -> None:
 
 def residuals(ax: Axes, frame: Frame, coordinate: Literal["pad", "time"] = "pad") -> None:
     """The attached clusters' distance from the track model's prediction."""
+    _check_choice("coordinate", coordinate, RESIDUALS)
     unit, reach = UNITS[coordinate], 4 * UNITS[coordinate]
     counts, beyond = count_residuals(frame, coordinate, reach)
     total = int(counts.sum()) + beyond
@@ -87,21 +93,18 @@ def event_display(
     ax: Axes,
     frame: Frame,
     view: Literal["beam", "side"] = "beam",
-    sectors: Iterable[int] | None = None,
+    sectors: int | Iterable[int] | None = None,
     window: tuple[float, float] | None = None,
 ) -> None:
     """Attached and unattached clusters, along the beam (x and y) or from the side (time and the row's distance).
 
     By default it shows the busier side, or the busiest sector, in a `window` of time bins at the frame's middle.
     """
-    if view not in _DISPLAYED_CLUSTERS:
-        raise Error(f"view: {view!r} is neither 'beam' nor 'side'")
+    _check_choice("view", view, _DISPLAYED_CLUSTERS)
     if sectors is None:
         groups = np.arange(SECTORS).reshape(2 if view == "beam" else SECTORS, -1)
         sectors = groups[count_by_row(frame).reshape(len(groups), -1).sum(axis=1).argmax()].tolist()
-    chosen = sorted(set(sectors))
-    if unknown := set(chosen) - set(range(SECTORS)):
-        raise Error(f"sectors: {unknown.pop()!r} is not a sector from 0 to {SECTORS - 1}")
+    chosen = sector_list(sectors)
     start, stop = window or middle_window(frame, chosen, _DISPLAYED_CLUSTERS[view])
     clusters = frame.clusters(chosen, start, stop)
     if _says_none(ax, len(clusters), "clusters"):
@@ -111,7 +114,8 @@ def event_display(
         ax.set(xlabel="x (cm)", ylabel="y (cm)", xlim=(-255, 255), ylim=(-255, 255), aspect="equal")
     else:
         across, up = clusters["time"] / UNITS["time"], ROW_X[clusters["row"]]
-        ax.set(xlabel="time bin", ylabel="distance of the row (cm)", xlim=(start, stop), ylim=(82, 249))
+        ends = np.where(np.isfinite([start, stop]), [start, stop], [across.min(), across.max() + 1])
+        ax.set(xlabel="time bin", ylabel="distance of the row (cm)", xlim=tuple(ends), ylim=(82, 249))
     for kind, mask in (("unattached", ~clusters["attached"]), ("attached", clusters["attached"])):
         shown = np.flatnonzero(mask)[:: 1 + len(clusters) // _MOST_POINTS]
         size = 0.9 if view == "beam" else 1.7
@@ -165,6 +169,7 @@ def rejection_causes(ax: Axes, loss: Loss) -> None:
 
 def truncation_change(ax: Axes, loss: Loss, field: str = "qTot") -> None:
     """How truncation changes each value of qTot, qMax, sigmaPad or sigmaTime that the frame has."""
+    _check_choice("field", field, loss.truncation)
     change = loss.truncation[field]
     if _says_none(ax, len(change.counts), "stored clusters"):
         return
@@ -181,6 +186,7 @@ def truncation_change(ax: Axes, loss: Loss, field: str = "qTot") -> None:
 
 def track_charge_change(ax: Axes, loss: Loss, field: str = "qTot") -> None:
     """How truncation changes each track's truncated mean of qTot or qMax."""
+    _check_choice("field", field, loss.track_charge)
     change = loss.track_charge[field]
     if _says_none(ax, len(change.counts), "tracks"):
         return

@@ -18,7 +18,7 @@ from .. import _format as fmt
 from .._clusters import Clusters
 from .._error import Error, errors_at
 from .._executable import run_on_frame
-from .._geometry import SECTORS
+from .._geometry import SECTORS, sector_list
 from .columns import Columns
 from .hdf5 import attributes, find, open_existing
 from .slices import attached_mask, cluster_slices
@@ -140,13 +140,11 @@ class Frame:
         self, sectors: int | Iterable[int] | None = None, time_from: float = 0, time_to: float = math.inf
     ) -> Clusters:
         """The clusters of `sectors`, or of all, with `time_from` <= time < `time_to` in time bins."""
-        chosen = set(range(SECTORS) if sectors is None else sectors if isinstance(sectors, Iterable) else [sectors])
-        if unknown := chosen - set(range(SECTORS)):
-            raise Error(f"sectors: {unknown.pop()!r} is not a sector from 0 to {SECTORS - 1}")
+        chosen = sector_list(range(SECTORS) if sectors is None else sectors)
         wanted = np.array([sector in chosen for sector in range(SECTORS)])
         decoded = self.decoded()
         parts = {name: [np.empty(0, t)] for name, t in {**fmt.PLACES, **fmt.FIELDS, "attached": "?"}.items()}
-        for span, values in cluster_slices(decoded.columns, fmt.FIELDS, np.flatnonzero(wanted).tolist()):
+        for span, values in cluster_slices(decoded.columns, fmt.FIELDS, chosen):
             values["attached"] = decoded._attached[span]
             time = values["time"] / fmt.UNITS["time"]
             keep = wanted[values["sector"]] & (time >= time_from) & (time < time_to)

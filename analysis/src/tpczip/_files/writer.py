@@ -11,6 +11,7 @@ import h5py
 import numpy as np
 
 from .. import _format as fmt
+from .._clusters import Clusters
 from .._error import Error, errors_at
 from .._geometry import ROWS, SECTORS
 from .hdf5 import find, open_existing
@@ -46,6 +47,7 @@ def write_clusters(
 
     `clusters` has sector, row, time, pad, sigmaTime, sigmaPad, qMax and qTot, and may have flags and attachment.
     Values are as stored; with `physical`, times, pads and widths are in time bins and pads, and all are rounded.
+    A `Clusters` always holds stored values, so `physical` does not apply to it.
     `tracks` has qPt and nHits, and may have ok and looper. `hits` has cluster, an index into `clusters`, and may have
     state. An existing file is an error, unless `overwrite` replaces it or `append` adds the frame to it.
     """
@@ -104,7 +106,7 @@ def _as_dict(table: Table) -> dict[str, Any]:
 
 def _cluster_columns(clusters: Table, physical: bool) -> dict[str, fmt.Array]:
     given = {name: values for name, values in _as_dict(clusters).items() if name not in _DERIVED}
-    if physical:
+    if physical and not isinstance(clusters, Clusters):
         for name in given.keys() & {*fmt.UNITS, "qMax", "qTot"}:
             given[name] = np.rint(np.asarray(given[name], float) * fmt.UNITS.get(name, 1))
     columns = _checked("clusters", given, {**fmt.PLACES, **fmt.FIELDS, "attachment": "u4"}, ("flags", "attachment"))

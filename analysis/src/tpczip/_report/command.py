@@ -21,7 +21,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tpczip-report",
         description="Writes one self-contained HTML page about a compressed file or a cluster file.",
-        epilog="example: tpczip-report run.tpcz.h5 --against run.h5 -o report.html",
+        epilog="example: tpczip-report archive.h5 --against clusters.h5 -o report.html",
     )
     parser.add_argument("file", type=Path, metavar="FILE")
     parser.add_argument("-o", "--output", type=Path, required=True, help="the page; an earlier page is replaced")
