@@ -117,6 +117,15 @@ TEST(Ans, SharesOfTheColumnsAddUpWithLittleOverhead) {
   EXPECT_LT(shares.at("overhead"), bytes.size() / 50);
 }
 
+TEST(Shapes, AgreeWhereATeamCodesManyFullBlocks) {
+  const HostCompressedFrame columns = blankColumns(0, 6 * 32768);
+  randomise(columns, true, 3);
+  const ByteVector bytes = ansEncoded(columns, Kernels::team);
+  EXPECT_LT(bytes.size(), detail::columnBytes(columns.header)) << "is coded, not raw";
+  EXPECT_TRUE(bytes == ansEncoded(columns, Kernels::host));
+  EXPECT_EQ(difference(ansDecoded(columns.header, bytes, Kernels::team), columns), "");
+}
+
 class DamagedAns : public testing::Test {
  protected:
   HostCompressedFrame columns_ = compressed(simulatedFrame(7, 3000));

@@ -83,7 +83,11 @@ void forEachBlock(const Launcher& launcher, const char* label, U32 blocks, const
         launcher, label, workers, {kLanes, sizeof(Memory)}, KOKKOS_LAMBDA(const Team& team) {
           Memory& memory = teamScratch<Memory>(team);
           const auto worker = static_cast<U32>(team.league_rank());
-          for (U32 block = worker; block < blocks; block += workers) job(TeamCrew{&team}, memory, worker, block);
+          for (U32 block = worker; block < blocks; block += workers) {
+            job(TeamCrew{&team}, memory, worker, block);
+            // The next block overwrites memory that slower threads may still be reading.
+            team.team_barrier();
+          }
         });
   } else {
     auto* const memory = launcher.scratch<typename Job::template Memory<SoloCrew>>(kWorkerScratch, workers);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include "support/cpu.hpp"
 #include "support/integers.hpp"
 
@@ -36,19 +38,21 @@ KOKKOS_FORCEINLINE_FUNCTION std::size_t keptScalar(std::size_t value) {
 /// Transposes 4 by 4 words. The strides are in words.
 KOKKOS_FORCEINLINE_FUNCTION void transposeFour(const U32* from, std::size_t fromStride, U32* to, std::size_t toStride) {
 #if !defined(TPCZIP_GPU) && __has_builtin(__builtin_shufflevector)
-  using Four = U32 __attribute__((vector_size(16), aligned(4), may_alias));
-  const auto row = [&](std::size_t index) -> const Four& {
-    return *reinterpret_cast<const Four*>(from + index * fromStride);
+  using Four = U32 __attribute__((vector_size(16)));
+  const auto row = [&](std::size_t index) {
+    Four words;
+    memcpy(&words, from + index * fromStride, sizeof(words));
+    return words;
   };
-  const auto column = [&](std::size_t index) -> Four& { return *reinterpret_cast<Four*>(to + index * toStride); };
+  const auto setColumn = [&](std::size_t index, Four words) { memcpy(to + index * toStride, &words, sizeof(words)); };
   const Four upperLeft = __builtin_shufflevector(row(0), row(1), 0, 4, 1, 5);
   const Four upperRight = __builtin_shufflevector(row(0), row(1), 2, 6, 3, 7);
   const Four lowerLeft = __builtin_shufflevector(row(2), row(3), 0, 4, 1, 5);
   const Four lowerRight = __builtin_shufflevector(row(2), row(3), 2, 6, 3, 7);
-  column(0) = __builtin_shufflevector(upperLeft, lowerLeft, 0, 1, 4, 5);
-  column(1) = __builtin_shufflevector(upperLeft, lowerLeft, 2, 3, 6, 7);
-  column(2) = __builtin_shufflevector(upperRight, lowerRight, 0, 1, 4, 5);
-  column(3) = __builtin_shufflevector(upperRight, lowerRight, 2, 3, 6, 7);
+  setColumn(0, __builtin_shufflevector(upperLeft, lowerLeft, 0, 1, 4, 5));
+  setColumn(1, __builtin_shufflevector(upperLeft, lowerLeft, 2, 3, 6, 7));
+  setColumn(2, __builtin_shufflevector(upperRight, lowerRight, 0, 1, 4, 5));
+  setColumn(3, __builtin_shufflevector(upperRight, lowerRight, 2, 3, 6, 7));
 #else
   for (std::size_t index = 0; index < 16; ++index)
     to[index % 4 * toStride + index / 4] = from[index / 4 * fromStride + index % 4];
