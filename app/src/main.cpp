@@ -89,6 +89,8 @@ int runCall(int argc, const char* const* argv) {
 }  // namespace tpczip::app
 
 int main(int argc, char** argv) {
+  // The library turns locks off for the files that it opens, but only this reaches those that they link to.
+  setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
   namespace app = tpczip::app;
   app::catchStopSignals();
   try {

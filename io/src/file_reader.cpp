@@ -1,5 +1,6 @@
 #include "tpczip/file_reader.hpp"
 
+#include "hdf5/linked_files.hpp"
 #include "reader_state.hpp"
 
 namespace tpczip {
@@ -28,6 +29,11 @@ FileKind FileReader::kind() const { return state_->root.kind; }
 const std::vector<std::string>& FileReader::frames() const { return state_->root.frames; }
 std::string FileReader::writerVersion() const { return state_->root.writerVersion; }
 std::optional<SourceRecord> FileReader::source() const { return state_->root.source; }
+
+std::vector<std::filesystem::path> FileReader::linkedFiles() const {
+  const detail::QuietHdf5 quiet;
+  return detail::within(state_->context.path(), [&] { return detail::linkedFilesOf(state_->file); });
+}
 
 ClusterFrameInfo FileReader::clusterInfo(const std::string& name) const {
   return state_->withFrame<detail::StoredClusterFrame>(

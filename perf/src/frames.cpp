@@ -5,13 +5,13 @@
 #include <random>
 #include <vector>
 
+#include "cluster/attachment.hpp"
 #include "simulate/simulate.hpp"
 #include "tpczip/file_writer.hpp"
 
 namespace tpczip::perf {
 namespace {
 
-constexpr std::uint32_t kOwnerBits = 0x03FFFFFF;
 constexpr std::uint32_t kTimeUnitsPerBin = 64;
 constexpr std::uint64_t kTimeEnd = std::uint64_t{1} << 24;
 
@@ -51,8 +51,9 @@ void repeatClusters(const HostFrame& from, const Repetition& plan, std::uint32_t
       to.flags(slot) = from.flags(cluster);
       if (from.attachment.size() == 0) continue;
       const std::uint32_t word = from.attachment(cluster);
-      to.attachment(slot) =
-          word == 0 ? 0 : (word & ~kOwnerBits) | plan.newTrack.at(copy * from.qPt.size() + (word & kOwnerBits));
+      to.attachment(slot) = word == 0 ? 0
+                                      : (word & ~detail::kWordOwner) |
+                                            plan.newTrack.at(copy * from.qPt.size() + (word & detail::kWordOwner));
     }
   }
 }

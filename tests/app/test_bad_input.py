@@ -181,3 +181,16 @@ def test_old_output_survives_a_full_disk(fault, cause):
 def test_report_that_cannot_be_written_fails_before_any_work():
     assert refusal("compress", "a.h5", "-o", "c.h5", "--report", "a.h5/report.json").startswith("a.h5/report.json: ")
     assert names_in(".") == ["a.h5"]
+
+
+@pytest.mark.parametrize(("column", "value"), [("time", 2**24), ("attachment", 2**26 - 1)])
+def test_an_error_names_the_entry_as_an_ungrouped_file_has_it(column, value):
+    run("simulate", "-o", "u.h5", "--clusters", 1000)
+    with h5py.File("u.h5", "r+") as file:
+        clusters = file["frames/tf0/clusters"]
+        del clusters["nClusters"]
+        clusters["sector"] = [35] * 10 + [0] * 990
+        clusters["row"] = [0] * 1000
+        clusters[column][5] = value
+    message = refusal("compress", "u.h5", "-o", "c.h5")
+    assert f"clusters/{column}: entry 5" in message and str(value) in message

@@ -97,3 +97,19 @@ def test_run_with_other_settings_that_ends_second_replaces_nothing():
 def test_kills_at_random_moments():
     script = [sys.executable, ROOT / "scripts/kill-test", "--tpczip", TPCZIP, "--kills=10", "--files=5", "--folder=."]
     subprocess.run(script, env=environment(), timeout=PATIENCE, check=True)
+
+
+def test_a_job_resumes_although_its_pattern_reaches_its_output_folder():
+    job = ["compress", "in/**/*.h5", "--input-root", "in", "-o", "in/out/"]
+    assert statuses(report_of(*job)) == ["done"] * 7
+    assert statuses(report_of(*job)) == ["skipped"] * 7
+
+
+def test_a_dry_run_refuses_paths_that_cannot_be_made():
+    assert "not a writable folder" in refusal("compress", "in/0.h5", "-o", "in/1.h5/c.h5", "--dry-run", status=1)
+    assert "not a writable folder" in refusal(*ONE, "--report", "in/1.h5/r.json", "--dry-run", status=1)
+
+
+def test_skipping_an_unverified_output_warns_if_the_job_verifies():
+    run(*ONE, "--encoding", "ans")
+    assert "not verified" in report_of(*ONE, "--archive")["files"][0]["warnings"][0]

@@ -1,4 +1,4 @@
-// The input is a file in one of O2's layouts. Seed it with exported buffers; -max_len must be above 22000.
+// The input is a file in one of O2's layouts. The seeds are exported buffers of a simulated frame.
 
 #include <sys/mman.h>
 

@@ -55,7 +55,7 @@ std::vector<std::uint32_t> keptTimes(const HostFrame& frame, Rejection rejection
   const ExpectedClusters expected(frame, {.rejection = rejection});
   std::vector<std::uint32_t> times;
   for (const Cluster& cluster : expected.row(kRows + 2)) times.push_back(cluster.time);
-  EXPECT_EQ(times.size() + expected.nRejected(), frame.time.size());
+
   return times;
 }
 

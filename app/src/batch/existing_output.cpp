@@ -1,5 +1,6 @@
 #include "batch/existing_output.hpp"
 
+#include "batch/linked_inputs.hpp"
 #include "plan/source_settings.hpp"
 
 namespace tpczip::app {
@@ -25,6 +26,8 @@ void checkRecord(const TaskSetup& setup, const std::optional<SourceRecord>& reco
   const bool sameInput = recorded->size == source.size && (recorded->time == source.time || file.input.empty() ||
                                                            recorded->hash == hashFile(file.input, setup.io));
   if (!sameInput) failExisting(file, "was not made from " + file.name() + " as that is now");
+  if (!linkedInputsAreUnchanged(recorded->links))
+    failExisting(file, "a file that " + file.name() + " links to has changed since");
 }
 
 /// Holds the output's frames to the job's expectations, since the input's are not read. Gives whether all are verified.
@@ -57,6 +60,9 @@ bool skipIfDone(const TaskSetup& setup, const SourceRecord& source, FileResult& 
   const FileReader output = openExisting(setup.file);
   checkRecord(setup, output.source(), source);
   result.verified = checkFrames(setup, output);
+  if (setup.job.verify && output.kind() == FileKind::compressed && !output.frames().empty() && !result.verified) {
+    setup.io.warn(setup.file.output.string() + ": was done before, but not verified; `tpczip verify` checks it");
+  }
   result.status = FileStatus::skipped;
   result.bytes = std::filesystem::file_size(setup.file.output);
   result.frames.clear();

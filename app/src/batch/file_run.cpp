@@ -4,6 +4,7 @@
 #include <array>
 
 #include "batch/existing_output.hpp"
+#include "batch/linked_inputs.hpp"
 #include "exit_status.hpp"
 #include "plan/source_settings.hpp"
 #include "report/console.hpp"
@@ -86,6 +87,7 @@ std::vector<PlannedFrame> FileRun::open(const MemoryLimit& limit) {
     source_.settings = sourceSettings(job_);
     if (recordsSource() && !job_.overwrite && skipIfDone(setup(), source_, result_)) return;
     task_ = makeTask(setup());
+    if (!file_.output.empty()) source_.links = recordLinkedInputs(file_, task_->linkedInputs());
     names = task_->frames();
   });
   result_.nFrames = names.size();
@@ -128,7 +130,9 @@ void FileRun::hashInput() {
   attempt(Scope::file, [&] {
     source_.hash = hashFile(file_.input, io_);
     const SourceRecord now = statSource(file_.input);
-    if (now.size != source_.size || now.time != source_.time) throw Error(ErrorKind::io, "changed while it was read");
+    if (now.size != source_.size || now.time != source_.time || !linkedInputsAreUnchanged(source_.links)) {
+      throw Error(ErrorKind::io, "changed while it was read");
+    }
   });
 }
 

@@ -4,7 +4,6 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <functional>
-#include <optional>
 
 #include "cli/commands.hpp"
 #include "config/choices.hpp"

@@ -28,7 +28,7 @@ void catchStopSignals() {
   struct sigaction action{};
   action.sa_handler = onStopSignal;
   action.sa_flags = SA_RESTART;
-  for (const int signal : {SIGTERM, SIGINT, SIGXCPU, SIGALRM}) sigaction(signal, &action, nullptr);
+  for (const int signal : {SIGTERM, SIGINT, SIGXCPU, SIGUSR1, SIGALRM}) sigaction(signal, &action, nullptr);
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) sigaction(SIGHUP, &action, nullptr);  // nohup's choice stands.
   // A file size limit then gives an error for that file, and a closed pipe does not cost the job.
   std::signal(SIGXFSZ, SIG_IGN);

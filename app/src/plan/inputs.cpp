@@ -82,11 +82,23 @@ Paths filesOfFolder(const Path& folder, config::Task task) {
   return files;
 }
 
-Inputs expandInput(const Path& input, config::Task task) {
-  if (isFolder(input)) return {filesOfFolder(input, task), false};
+bool liesIn(const Path& folder, const Path& path) { return std::ranges::mismatch(folder, path).in1 == folder.end(); }
+
+/// A pattern that reaches down into the output folder would take the first run's outputs for inputs of the second.
+void dropOutputs(const Path& pattern, const Path& output, Paths& matches) {
+  Path start = pattern;
+  while (hasWildcard(start)) start = start.parent_path();
+  const Path folder = realPath(output);
+  if (liesIn(folder, realPath(start))) return;
+  std::erase_if(matches, [&](const Path& match) { return liesIn(folder, realPath(match.parent_path())); });
+}
+
+Inputs expandInput(const Path& input, const config::Job& job) {
+  if (isFolder(input)) return {filesOfFolder(input, job.task), false};
   bool usedWildcard = false;
   Paths matches = hasWildcard(input) ? expandPattern(input, usedWildcard) : Paths{};
   if (!usedWildcard) return {{input}, true};
+  if (job.output && config::writesFiles(job.task)) dropOutputs(input, *job.output, matches);
   if (matches.empty()) throw Error(ErrorKind::badArgument, input.string() + ": no file matches this pattern");
   return {std::move(matches), false};
 }
@@ -118,7 +130,7 @@ Inputs findInputs(const config::Job& job) {
   Inputs inputs;
   std::set<Path> seen;
   for (const Path& input : named) {
-    const Inputs expanded = expandInput(input, job.task);
+    const Inputs expanded = expandInput(input, job);
     inputs.isOnePlainName = expanded.isOnePlainName && named.size() == 1 && !job.inputList;
     for (const Path& file : expanded.files) {
       if (seen.insert(realEntry(file)).second) inputs.files.push_back(file);

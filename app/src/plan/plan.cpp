@@ -1,5 +1,7 @@
 #include "plan/plan.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <map>
 #include <numeric>
@@ -81,6 +83,14 @@ class PathUses {
   std::map<Path, std::string> uses_;
 };
 
+/// A real run finds this out by trying, file by file.
+void checkCanBeMade(const Path& path) {
+  Path folder = realPath(path.parent_path());
+  while (access(folder.c_str(), F_OK) != 0 && folder.has_relative_path()) folder = folder.parent_path();
+  if (isFolder(folder) && access(folder.c_str(), W_OK | X_OK) == 0) return;
+  throw Error(ErrorKind::io, path.string() + ": cannot be made: " + folder.string() + " is not a writable folder");
+}
+
 void checkPaths(const Job& job, const Plan& plan) {
   PathUses uses;
   uses.addRead(job.inputList.value_or(Path()));
@@ -93,8 +103,11 @@ void checkPaths(const Job& job, const Plan& plan) {
     if (file.output.empty()) continue;
     uses.addWritten(file.output, file.input.empty() ? "the output" : "the output of " + file.input.string());
     if (isStream(file.output)) failPlan(file.output, "an output must be a regular file");
+    if (job.dryRun) checkCanBeMade(file.output);
   }
-  if (plan.report && !isStream(*plan.report)) uses.addWritten(*plan.report, "the report");
+  if (!plan.report || isStream(*plan.report)) return;
+  uses.addWritten(*plan.report, "the report");
+  if (job.dryRun) checkCanBeMade(*plan.report);
 }
 
 }  // namespace

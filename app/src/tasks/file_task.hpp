@@ -36,6 +36,9 @@ class FileTask {
 
   /// The frames to work on: by default those of the input that the job selects.
   virtual std::vector<std::string> frames();
+  [[nodiscard]] std::vector<config::Path> linkedInputs() const {
+    return input_ ? input_->linkedFiles() : std::vector<config::Path>{};
+  }
   /// Checks a frame by its metadata alone.
   virtual MemoryNeed examine(const std::string& name) = 0;
 

@@ -14,8 +14,11 @@ namespace {
 bool writesAns(const config::Job& job) { return job.storage.encoding == config::Encoding::ans; }
 
 std::string truncationOf(const FrameHeader& header) {
-  if ((header.nCompressionModes & kModeTruncate) == 0) return "nothing";
-  if (!header.settingsKnown) return "charges and widths, by another program";
+  const bool truncates = (header.nCompressionModes & kModeTruncate) != 0;
+  if (!header.settingsKnown)
+    return std::string(truncates ? "charges and widths" : "nothing") +
+           ", by another program; what that rejected is unknown";
+  if (!truncates) return "nothing";
   const auto kept = [](std::uint32_t bits) {
     return bits == 0 ? "not at all" : "to " + counted(bits, "significant bit");
   };

@@ -5,7 +5,7 @@
 
 namespace tpczip::detail {
 
-/// The tracks to be stored, each with a segment in both.
+/// The tracks to be stored, each with a segment of `slots` and one of `clusters`.
 struct StoredTracks {
   const U32* inputTracks = nullptr;
   Segments slots;     ///< Of the attached records. A track fills its segment from the start, and may leave some free.

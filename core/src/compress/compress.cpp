@@ -2,6 +2,7 @@
 
 #include "cluster/truncation.hpp"
 #include "compress/fates.hpp"
+#include "compress/row_counts.hpp"
 #include "compress/rows.hpp"
 #include "compress/tracks.hpp"
 #include "frame/device_checks.hpp"

@@ -2,15 +2,12 @@
 
 #include <cmath>
 
+#include "cluster/attachment.hpp"
 #include "frame/checks.hpp"
 #include "support/loops.hpp"
 
 namespace tpczip::detail {
 namespace {
-
-constexpr U32 kOwnerMask = 0x03FFFFFF;
-constexpr U32 kGoodLeg = 0x10000000;
-constexpr U32 kHighInclination = 0x04000000;
 
 float fieldScale(float solenoidBz) {
   // Volatile, or -ffast-math would multiply by a rounded inverse.
@@ -52,7 +49,7 @@ void deriveAttachment(const Launcher& launcher, const Input& input, U32* words) 
       });
   forEach(
       launcher, "tpczip::reject::deriveWords", input.clusterCount(), KOKKOS_LAMBDA(std::size_t cluster) {
-        words[cluster] = words[cluster] == kNoIndex ? 0 : words[cluster] | kGoodLeg;
+        words[cluster] = words[cluster] == kNoIndex ? 0 : words[cluster] | kWordGoodLeg;
       });
 }
 
@@ -80,16 +77,17 @@ Fates decideRejection(const Launcher& launcher, const Input& input, const Compre
   const auto stray = firstWhere(
       launcher, "tpczip::reject::clusters", input.clusterCount(), KOKKOS_LAMBDA(std::size_t cluster) {
         const U32 word = words[cluster];
-        const U32 owner = word & kOwnerMask;
+        const U32 owner = word & kWordOwner;
         const U32 ownerRejected = owners[static_cast<I32>(lesser(owner, tracks) / 32)] >> (owner % 32);
-        const U32 rejected = ownerRejected | static_cast<U32>((word & (kGoodLeg | kHighInclination)) != kGoodLeg);
+        const U32 rejected =
+            ownerRejected | static_cast<U32>((word & (kWordGoodLeg | kWordHighInclination)) != kWordGoodLeg);
         const U32 owned = (rejected & rejects) != 0 ? fate::kRejected : owner;
         fates[cluster] = word == 0 ? withoutOwner : owned;
         return (static_cast<U32>(word != 0) & static_cast<U32>(owner >= tracks)) != 0;
       });
   if (stray) {
     failData("clusters/attachment: entry " + std::to_string(*stray) + " has the owner " +
-             std::to_string(launcher.fetch(words + *stray) & kOwnerMask) + ", but there are " + std::to_string(tracks) +
+             std::to_string(launcher.fetch(words + *stray) & kWordOwner) + ", but there are " + std::to_string(tracks) +
              " tracks");
   }
   return {fates, owners};

@@ -1,4 +1,5 @@
-#include "decompress/tracks.hpp"
+#include "decompress/places.hpp"
+
 #include "model/track_lanes.hpp"
 
 namespace tpczip::detail {

@@ -1,5 +1,3 @@
-#include <type_traits>
-
 #include "frame/frame_columns.hpp"
 #include "support/back_end.hpp"
 #include "tpczip/columns.hpp"

@@ -94,7 +94,6 @@ ExpectedClusters::ExpectedClusters(const HostFrame& original, const CompressionS
   reference::checkOriginal(original);
   rowStart_ = reference::rowStarts("clusters/nClusters", original.nClusters, original.time.size());
   rejected_ = reference::findRejected(original, settings);
-  nRejected_ = static_cast<std::uint64_t>(std::count(rejected_.begin(), rejected_.end(), true));
 }
 
 std::vector<Cluster> ExpectedClusters::row(std::uint32_t sectorRow) const {

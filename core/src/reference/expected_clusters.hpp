@@ -18,14 +18,11 @@ class ExpectedClusters {
   /// Those of row `sector * kRows + row` that survive rejection, truncated and in canonical order.
   [[nodiscard]] std::vector<Cluster> row(std::uint32_t sectorRow) const;
 
-  [[nodiscard]] std::uint64_t nRejected() const { return nRejected_; }
-
  private:
   const HostFrame* original_;
   CompressionSettings settings_;
   std::vector<std::uint64_t> rowStart_;
   std::vector<bool> rejected_;
-  std::uint64_t nRejected_ = 0;
 };
 
 /// The settings that a frame was compressed with. Where they are unknown, those that lose nothing.

@@ -7,11 +7,6 @@
 namespace tpczip::detail::simulation {
 namespace {
 
-constexpr std::uint32_t kWordAttached = 0x40000000;
-constexpr std::uint32_t kWordGood = 0x20000000;
-constexpr std::uint32_t kWordGoodLeg = 0x10000000;
-constexpr std::uint32_t kWordTube = 0x08000000;
-constexpr std::uint32_t kWordHighInclination = 0x04000000;
 constexpr std::uint8_t kHitTooFar = 0x20;
 constexpr std::uint8_t kHitTooFlat = 0x40;
 

@@ -4,13 +4,11 @@
 #include <optional>
 #include <vector>
 
+#include "cluster/attachment.hpp"
 #include "simulate/block.hpp"
 #include "simulate/random.hpp"
 
 namespace tpczip::detail::simulation {
-
-/// The bits of an attachment word that hold the owner.
-inline constexpr std::uint32_t kWordOwner = 0x03FFFFFF;
 
 /// What a particle left in one row, as indices of a block's clusters.
 struct Mark {

@@ -7,7 +7,7 @@
 namespace tpczip::detail {
 
 const U32* sortRows(const Launcher& launcher, const Segments& rows, const Record* records, SortOrder order) {
-  // With 48 bits a row's number still fits beside the key, so a GPU can sort all rows at once, however long one is.
+  // With 48 bits a row's number still fits beside the key, so Kokkos Kernels can sort all rows at once on a GPU.
   constexpr I64 kKeyLimit = I64{1} << 48;
   const auto count = static_cast<U32>(rows.total);
   I64* const keys = launcher.scratch<I64>("sortKeys", count);

@@ -33,6 +33,7 @@ struct SourceRecord {
   std::int64_t time = 0;   ///< The input's last change, in nanoseconds since 1970.
   std::uint64_t hash = 0;  ///< See `hashFile`.
   std::string settings;    ///< Those that affect the data, in any form that compares equal when they do.
+  std::string links{};     ///< Likewise for the other files that the input reaches. Empty if there are none.
 
   bool operator==(const SourceRecord&) const = default;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "hdf5/linked_files.hpp"
 #include "hdf5/objects.hpp"
 
 namespace tpczip::detail {
@@ -10,30 +11,6 @@ namespace {
 
 // A chunk is unpacked whole, however few of its entries the dataset has.
 constexpr std::uint64_t kLargestIdleChunk = std::uint64_t{256} << 20;
-
-// For a source that it cannot find, HDF5 gives fill values and no error.
-void checkVirtualSources(hid_t dataset, hid_t properties) {
-  namespace fs = std::filesystem;
-  const fs::path own = fileNameOf(dataset);
-  std::size_t sources = 0;
-  checked(H5Pget_virtual_count(properties, &sources));
-  const Handle access(H5Fget_access_plist(Handle(H5Iget_file_id(dataset))));
-  for (std::size_t index = 0; index < sources; ++index) {
-    const fs::path file =
-        textFrom([&](char* text, std::size_t size) { return H5Pget_virtual_filename(properties, index, text, size); });
-    const std::string object =
-        textFrom([&](char* text, std::size_t size) { return H5Pget_virtual_dsetname(properties, index, text, size); });
-    const auto holdsSource = [&](const fs::path& path) {
-      std::error_code ignored;
-      if (!fs::is_regular_file(path, ignored)) return false;
-      return H5Oexists_by_name(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access)), object.c_str(), H5P_DEFAULT) > 0;
-    };
-    const fs::path folder = own.parent_path();
-    if (file == "." ? holdsSource(own) : holdsSource(folder / file) || holdsSource(file)) continue;
-    if (file.is_absolute() && holdsSource(folder / file.filename())) continue;
-    failFile("is virtual, and its source " + printable(object + " in " + file.string()) + " cannot be opened");
-  }
-}
 
 /// Nothing unless the filters are some of shuffle, deflate and Fletcher-32, in this order. Throws for an unknown one.
 std::optional<Pipeline> pipelineOf(hid_t properties, std::size_t entrySize) {
@@ -104,7 +81,7 @@ StoredColumn::StoredColumn(Handle object, std::string columnName)
   const H5D_layout_t layout = checked(H5Pget_layout(properties));
   if (layout == H5D_CHUNKED) describeChunks(*this, properties);
   isVirtual = layout == H5D_VIRTUAL;
-  if (isVirtual) checkVirtualSources(dataset, properties);
+  if (isVirtual) virtualSourceFiles(dataset, properties);
   // HDF5 would read past the end of such a dataset's bytes.
   if (layout == H5D_COMPACT && storedBytes() < saturatedProduct(entries, H5Tget_size(Handle(H5Dget_type(dataset))))) {
     failFile("is damaged: it has fewer bytes than entries");

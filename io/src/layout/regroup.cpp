@@ -6,6 +6,8 @@
 #include <span>
 
 #include "chunks/column_reader.hpp"
+#include "cluster/attachment.hpp"
+#include "cluster/record.hpp"
 #include "frame/frame_columns.hpp"
 
 namespace tpczip::detail {
@@ -40,6 +42,20 @@ void checkStatedCounts(const std::vector<std::uint32_t>& stated, const std::uint
            " clusters, and they give it " + std::to_string(*count));
 }
 
+/// The compression checks these too, but could no longer name the entry as the file has it.
+void checkBeforeMoving(const HostFrame& frame) {
+  for (std::size_t index = 0; index < frame.time.size(); ++index) {
+    if (frame.time(index) < kTimeLimit) continue;
+    within("clusters/time: entry " + std::to_string(index), [&] { checkWholeNumber(frame.time(index), 0, kTimeMask); });
+  }
+  for (std::size_t index = 0; index < frame.attachment.size(); ++index) {
+    const std::uint32_t word = frame.attachment(index);
+    if (word == 0 || (word & kWordOwner) < frame.qPt.size()) continue;
+    failFile("clusters/attachment: entry " + std::to_string(index) + " has the owner " +
+             std::to_string(word & kWordOwner) + ", but there are " + std::to_string(frame.qPt.size()) + " tracks");
+  }
+}
+
 template <class T>
 void moveToPlaces(T* values, const std::uint32_t* places, std::size_t count, std::uint8_t* scratch) {
   for (std::size_t index = 0; index < count; ++index) {
@@ -60,6 +76,7 @@ void regroup(HostFrame& frame, const StoredColumn& sector, const StoredColumn& r
   checkStatedCounts(statedCounts, counts);
   if (std::is_sorted(places.get(), places.get() + clusters)) return;
 
+  checkBeforeMoving(frame);
   std::vector<std::uint32_t> nextPlace(kSectorRows);
   std::exclusive_scan(counts, counts + kSectorRows, nextPlace.begin(), 0U);
   for (std::size_t index = 0; index < clusters; ++index) places[index] = nextPlace[places[index]]++;

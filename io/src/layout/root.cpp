@@ -41,7 +41,8 @@ void readWriterRecord(hid_t object, Attributes& attributes, Root& root) {
   root.writerVersion = attributes.text("writerVersion");
   if (!attributes.has("sourceHash")) return;
   root.source = {attributes.whole<std::uint64_t>("sourceSize"), attributes.whole<std::int64_t>("sourceTime"),
-                 attributes.whole<std::uint64_t>("sourceHash"), attributes.text("sourceSettings")};
+                 attributes.whole<std::uint64_t>("sourceHash"), attributes.text("sourceSettings"),
+                 attributes.has("sourceLinks") ? attributes.text("sourceLinks") : ""};
 }
 
 /// A member that cannot be opened counts as a frame, so that it fails in its turn and is not passed over.
@@ -106,6 +107,7 @@ void writeRootAttributes(hid_t root, FileKind kind, const std::optional<SourceRe
   writeNumber(root, "sourceTime", source->time);
   writeNumber(root, "sourceHash", source->hash);
   writeText(root, "sourceSettings", source->settings);
+  if (!source->links.empty()) writeText(root, "sourceLinks", source->links);
 }
 
 Carried findCarried(Group& group, const Attributes& attributes, FileKind kind) {
