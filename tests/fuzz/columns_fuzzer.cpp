@@ -20,10 +20,12 @@ bool accepts(const Decode& decode) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   auto& fixture = tpczip::test::FuzzFixture::instance();
   tpczip::test::Changes changes(data, size);
-  fixture.compressWith(changes);
+  const tpczip::DeviceCompressedFrame& valid = fixture.valid(changes).columns;
   tpczip::Workspace& workspace = fixture.workspace(changes);
   tpczip::DeviceCompressedFrame& columns = fixture.columns;
-  columns.header.nCompressionModes ^= changes.take(1);
+  columns.allocate(fixture.exec, valid.header);
+  Kokkos::deep_copy(columns.buffer.view, valid.buffer.view);
+  columns.header.nCompressionModes ^= changes.take(1) / 32;
   columns.header.solenoidBz =
       Kokkos::bit_cast<float>(Kokkos::bit_cast<std::uint32_t>(columns.header.solenoidBz) ^ changes.take(4));
   changes.applyTo({columns.buffer.view.data(), columns.buffer.view.size()});

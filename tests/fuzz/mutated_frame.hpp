@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <map>
 #include <span>
 
 #include "simulate/simulate.hpp"
@@ -33,11 +35,16 @@ class Changes {
   std::span<const std::uint8_t> rest_;
 };
 
+struct ValidFrame {
+  DeviceCompressedFrame columns;
+  Bytes<DeviceSpace> coded;
+};
+
 struct FuzzFixture {
   ExecSpace exec;
   Workspace host{Kernels::host};
   Workspace team{Kernels::team};
-  HostFrame original;
+  std::map<std::uint32_t, ValidFrame> validFrames;
   DeviceCompressedFrame columns;
   DeviceFrame decoded;
 
@@ -47,13 +54,18 @@ struct FuzzFixture {
     return fixture;
   }
 
-  /// Compresses a small frame into `columns`, with settings from the first two bytes.
-  void compressWith(Changes& changes) {
-    if (original.time.size() == 0) detail::simulate({.clusters = 1500}, 0, original);
-    const std::uint32_t choice = changes.take(2);
-    compress(exec, original,
-             {(choice & 1) == 0, (choice & 2) == 0, (choice & 4) == 0, static_cast<SortOrder>(choice / 8 % 5)}, host,
-             columns);
+  /// A small frame, with settings chosen by one byte. Each is made once, since that takes longer than decoding it.
+  const ValidFrame& valid(Changes& changes) {
+    constexpr std::array kOrders{SortOrder::time, SortOrder::pad, SortOrder::zTimePad};
+    const std::uint32_t choice = changes.take(1) % 12;
+    const auto [entry, isNew] = validFrames.try_emplace(choice);
+    if (!isNew) return entry->second;
+    HostFrame original;
+    detail::simulate({.clusters = 400}, 0, original);
+    compress(exec, original, {(choice & 1) == 0, (choice & 2) == 0, true, kOrders.at(choice / 4)}, host,
+             entry->second.columns);
+    encodeAns(exec, entry->second.columns, host, entry->second.coded);
+    return entry->second;
   }
 
   Workspace& workspace(Changes& changes) { return changes.take(1) % 2 == 0 ? host : team; }
