@@ -4,6 +4,8 @@
 #include "o2/layouts.hpp"
 #include "plain_hdf5.hpp"
 #include "samples.hpp"
+#include "simulate/simulate.hpp"
+#include "support/codec_calls.hpp"
 #include "support/shared_folder.hpp"
 #include "tpczip/o2_buffers.hpp"
 #include "tpczip/o2_dump.hpp"
@@ -122,6 +124,16 @@ TEST_F(O2Exchange, EachFormatComesBackAtAnySize) {
     writeO2(buffer, compressed);
     EXPECT_TRUE(valuesOf(import <HostCompressedFrame>(buffer)) == valuesOf(compressed)) << clusters;
   }
+}
+
+TEST_F(O2Exchange, ADumpedFrameCompressesToTheColumnsOfItsHdf5Twin) {
+  HostFrame frame;
+  detail::simulate({.clusters = 20'000}, 0, frame);
+  store(frame);
+  dump(frame);
+  const HostCompressedFrame twin = compressed(loadClusters());
+  EXPECT_GT(twin.header.nAttachedClusters, 0);
+  EXPECT_EQ(difference(compressed(import <HostFrame>(buffer)), twin), "");
 }
 
 TEST_F(O2Exchange, TheFieldAndTheFrameLengthComeFromTheBufferOrFromExpect) {
