@@ -36,6 +36,7 @@ HostFrame sampleClusters(std::uint64_t clusters, std::uint64_t tracks, std::uint
       frame.shape(), [&](const char*, std::uint64_t, auto& view) { fillBelow(view, 128, random); }, frame);
   fillBelow(frame.time, 1 << 24, random);
   fillBelow(frame.pad, 1 << 16, random);
+  fillBelow(frame.attachment, std::min<std::uint64_t>(tracks, 128), random);
   fillBelow(frame.ok, 2, random);
   fillBelow(frame.looper, 2, random);
   fillBelow(frame.hitCluster, clusters, random);
