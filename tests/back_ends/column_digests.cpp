@@ -20,8 +20,8 @@ void printHash(const std::string& label, std::string_view name, const View& valu
 }
 
 std::vector<CompressionSettings> settingsToCover() {
-  std::vector<CompressionSettings> all;
-  for (unsigned modes = 0; modes < 8; ++modes) all.push_back({(modes & 1) != 0, (modes & 2) != 0, (modes & 4) != 0});
+  std::vector<CompressionSettings> all(8);
+  for (unsigned modes = 0; modes < 8; ++modes) all[modes] = {(modes & 1) != 0, (modes & 2) != 0, (modes & 4) != 0};
   for (const SortOrder order : {SortOrder::pad, SortOrder::zTimePad, SortOrder::zPadTime, SortOrder::none}) {
     all.push_back({.sortOrder = order});
   }

@@ -264,7 +264,8 @@ TEST_F(ClusterForms, SectorAndRowColumnsInAnyOrder) {
     for (const auto& [name, values] : expected) {
       if (values.size() == mixed.size()) columns[name][placeInFile[index]] = values[index];
     }
-    columns["clusters/sector"].push_back(mixed[index] / kRows);
+    const std::uint32_t sector = mixed[index] / kRows;
+    columns["clusters/sector"].push_back(sector);
     columns["clusters/row"].push_back(mixed[index] % kRows);
   }
   for (double& cluster : columns["hits/cluster"]) cluster = placeInFile[cluster];

@@ -82,6 +82,7 @@ void convertAll(const From* from, To* to, std::size_t count, std::uint64_t first
   bool allHeld = true;
   for (std::size_t index = 0; index < count; ++index) {
     const bool held = holds<To>(from[index]);
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): an int8 is a number here, and one that is held is not negative.
     to[index] = static_cast<To>(held ? from[index] : From{});
     allHeld &= held;
   }
