@@ -15,7 +15,7 @@ struct DecodeJob {
   Stream stream;
   CodedBlocks blocks;
   U32 firstBlock;
-  bool wide;
+  Vectors vectors;
 
   template <class Crew>
   KOKKOS_FORCEINLINE_FUNCTION void operator()(const Crew& crew, Memory<Crew>& walk, U32 /*worker*/, U32 index) const {
@@ -24,7 +24,7 @@ struct DecodeJob {
     const U8* const bytes = blocks.bytes + sizeof(U32) * blocks.words.starts[firstBlock + index];
     const U32 size = 4 * lesser(blocks.words.length(firstBlock + index), kMostWords);
     walk.run(crew, stream, block, block.steps(), [&](auto& coder, U32 firstLane) {
-      coder.open(blocks.tables, bytes, size, block.lanes(), firstLane, wide);
+      coder.open(blocks.tables, bytes, size, block.lanes(), firstLane, vectors);
     });
   }
 };
@@ -35,7 +35,7 @@ template <class Stream>
 U32 decodeBlocks(const Launcher& launcher, const CodedBlocks& blocks, U32 firstBlock, const Stream& stream) {
   const Stage stage = launcher.stage("ansDecode");
   forEachBlock(launcher, "tpczip::ans::decode", Block::countIn(stream),
-               DecodeJob<Stream>{stream, blocks, firstBlock, hasWideVectors()});
+               DecodeJob<Stream>{stream, blocks, firstBlock, widestVectors()});
   return firstBlock + Block::countIn(stream);
 }
 

@@ -9,7 +9,7 @@ namespace tpczip::detail::ans {
 struct CodedBlocks {
   const U8* bytes;
   Segments words;  ///< A segment of 32-bit words for each block.
-  const U32* tables;
+  const DecoderTable* tables;
 };
 
 /// Decodes a stream whose blocks begin at `firstBlock`, and returns the number of the block after them.

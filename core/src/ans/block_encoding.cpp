@@ -35,7 +35,7 @@ struct EncodeJob {
 
   Stream stream;
   const SymbolCode* codes;
-  bool wide;
+  Vectors vectors;
   BlockDraft* drafts;
   Staging staging;
   U32 firstBlock;
@@ -47,7 +47,7 @@ struct EncodeJob {
     memory.walk.run(crew, stream, block, block.steps(),
                     [&](auto& coder, U32 firstLane) { coder.template open<Stream>(draft, firstLane); });
     crew.across(kLanes / Crew::kWidth, [&](U32 coder) {
-      memory.walk.coder(coder).template close<Stream>(block, codes, wide, memory.sizes, staging.bitsByField);
+      memory.walk.coder(coder).template close<Stream>(block, codes, vectors, memory.sizes, staging.bitsByField);
     });
     crew.across(1, [&](U32) { memory.target = reserve(firstBlock + index, block.lanes(), memory.sizes); });
     if (memory.target == nullptr) return;
@@ -96,7 +96,7 @@ StagedBlocks encodeBlocks(const Launcher& launcher, const Streams& streams, cons
   U32 firstBlock = 0;
   streams.forEach([&]<class Stream>(const Stream& stream) {
     forEachBlock(launcher, "tpczip::ans::encode", Block::countIn(stream),
-                 EncodeJob<Stream>{stream, codes, hasWideVectors(), drafts, staging, firstBlock});
+                 EncodeJob<Stream>{stream, codes, widestVectors(), drafts, staging, firstBlock});
     firstBlock += Block::countIn(stream);
   });
   return {staging.words, staging.places, staging.sizes, segmentsOf(launcher, "blockStarts", staging.sizes, blocks),

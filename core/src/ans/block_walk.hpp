@@ -147,7 +147,7 @@ class alignas(Crew::kAlignment) BlockWalk {
   KOKKOS_FORCEINLINE_FUNCTION void exchange(const SoloCrew& /*crew*/, const Stream& stream, const Block& block,
                                             U32 firstStep) {
     constexpr std::size_t kPlane = 4 * kTileSteps;
-    alignas(32) U32 runs[4 * kPlane] = {};
+    alignas(64) U32 runs[4 * kPlane] = {};
     const U32 lanes = block.lanesAt(firstStep);
     for (U32 firstLane = 0; firstLane < lanes; firstLane += 4) {
       for (U32 plane = 0; kMove == Move::store && plane < 4; ++plane) {

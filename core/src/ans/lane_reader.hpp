@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ans/lanes.hpp"
-#include "ans/rans_avx2.hpp"
+#include "ans/rans_avx512.hpp"
 #include "ans/tables.hpp"
 
 namespace tpczip::detail::ans {
@@ -15,11 +15,12 @@ class LaneReader {
   static constexpr U32 kWidth = kLaneCount;
   static constexpr bool kDecodes = true;
 
-  KOKKOS_FUNCTION void open(const U32* tables, const U8* bytes, U32 size, U32 lanes, U32 firstLane, bool wide) {
+  KOKKOS_FUNCTION void open(const DecoderTable* tables, const U8* bytes, U32 size, U32 lanes, U32 firstLane,
+                            Vectors vectors) {
     tables_ = tables;
     bytes_ = bytes;
     size_ = size;
-    wide_ = wide;
+    vectors_ = vectors;
     U32 begin = 2 * lanes;
     for (U32 lane = 0; lane < firstLane + kWidth; ++lane) {
       const U32 length = lane < lanes ? 2 * (wordAt(lesser(2 * lane, size)) & 0xFFFF) : 0;
@@ -44,12 +45,19 @@ class LaneReader {
 
   template <Field kField, class ContextOf, class SymbolOf>
   KOKKOS_FORCEINLINE_FUNCTION Lanes<kWidth> symbol(const ContextOf& contextOf, const SymbolOf& /*symbolOf*/) {
-    constexpr std::size_t kFirstSlot = std::size_t{firstTable(kField)} * kSlots;
+    constexpr U32 kFirstTable = firstTable(kField);
 
     if constexpr (rankInStream(kField) % kSymbolsARefill == 0) words_ = wordsAt([&](auto l) { return codeOffset(l); });
-    const auto places = lanesOf<kWidth>([&](auto l) { return contextOf(l) * kSlots + states_[l] % kSlots; });
+    Lanes<kWidth> slotBytes;
+    Lanes<kWidth> firstWords;
+    eachLane<kWidth>([&](auto l) {
+      const auto place = TablePlace::of(contextOf(l), states_[l] % kSlots);
+      slotBytes[l] = place.slotByte;
+      firstWords[l] = place.firstWord;
+    });
+    const LookUps lookUps{tables_ + kFirstTable, slotBytes.values, firstWords.values};
     Lanes<kWidth> symbols;
-    for (U32 escapes = take(tables_ + kFirstSlot, places, symbols); escapes != 0; escapes &= escapes - 1) {
+    for (U32 escapes = take(lookUps, symbols); escapes != 0; escapes &= escapes - 1) {
       const auto lane = static_cast<U32>(Kokkos::Experimental::countr_zero_builtin(escapes));
       symbols[lane] = takePlain(lane);
     }
@@ -79,10 +87,11 @@ class LaneReader {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Lanes<kWidth> wordsAt(const OffsetOf& offsetOf) const {
     const auto offsets = lanesOf<kWidth>(offsetOf);
     Lanes<kWidth> words;
-#ifdef TPCZIP_CHOOSE_AVX2
+#ifdef TPCZIP_CHOOSE_VECTORS
     if constexpr (kWidth == kLanes) {
-      if (wide_) {
-        loadWithAvx2(bytes_, offsets.values, words.values);
+      if (vectors_ != Vectors::baseline) {
+        vectors_ == Vectors::avx512 ? loadWithAvx512(bytes_, offsets.values, words.values)
+                                    : loadWithAvx2(bytes_, offsets.values, words.values);
         return words;
       }
     }
@@ -97,20 +106,21 @@ class LaneReader {
   }
 
   /// Returns a bit for each lane that met an escape.
-  KOKKOS_FORCEINLINE_FUNCTION U32 take(const U32* slots, const Lanes<kWidth>& places, Lanes<kWidth>& symbols) {
-#ifdef TPCZIP_CHOOSE_AVX2
+  KOKKOS_FORCEINLINE_FUNCTION U32 take(const LookUps& lookUps, Lanes<kWidth>& symbols) {
+#ifdef TPCZIP_CHOOSE_VECTORS
     if constexpr (kWidth == kLanes) {
-      if (wide_)
-        return takeWithAvx2(slots, places.values, {states_.values, words_.values, codeAt_.values}, symbols.values);
+      const DecoderLanes lanes{states_.values, words_.values, codeAt_.values};
+      if (vectors_ == Vectors::avx512) return takeWithAvx512(lookUps, lanes, symbols.values);
+      if (vectors_ == Vectors::avx2) return takeWithAvx2(lookUps, lanes, symbols.values);
     }
 #endif
     U32 escapes = 0;
     TPCZIP_UNROLL(1)
     for (std::size_t lane = 0; lane < kWidth; ++lane) {
-      const SlotCode code{slots[keptScalar(places[lane])]};
-      renew(lane, code.frequency() * (states_[lane] >> kProbabilityBits) + code.offset());
+      const SymbolSlots code = *lookUps.at(lane);
+      renew(lane, code.frequency() * (states_[lane] >> kProbabilityBits) + states_[lane] % kSlots - code.firstSlot());
       symbols[lane] = code.symbol();
-      escapes |= static_cast<U32>((code.word & SlotCode::kEscapes) != 0) << lane;
+      escapes |= static_cast<U32>((code.word & SymbolSlots::kEscapes) != 0) << lane;
     }
     return escapes;
   }
@@ -134,10 +144,10 @@ class LaneReader {
   Lanes<kWidth> words_;   ///< The next rANS word in the upper half, and the one after it.
   Lanes<kWidth> codeAt_;  ///< Where those lie, in bytes. It has a sign.
   Lanes<kWidth> rawAt_;   ///< In bits.
-  const U32* tables_;
+  const DecoderTable* tables_;
   const U8* bytes_;
   U32 size_;
-  bool wide_;
+  Vectors vectors_;
 };
 
 }  // namespace tpczip::detail::ans

@@ -86,12 +86,12 @@ class LaneWriter {
 
   /// Runs rANS over the recorded symbols, from the last to the first. Adds the bits of each field to `bitsByField`.
   template <class Stream>
-  KOKKOS_FORCEINLINE_FUNCTION void close(const Block& block, const SymbolCode* codes, bool wide, LaneSizes& sizes,
+  KOKKOS_FORCEINLINE_FUNCTION void close(const Block& block, const SymbolCode* codes, Vectors vectors, LaneSizes& sizes,
                                          U64* bitsByField) {
     const SymbolCode* tables[Stream::kSymbols];
     for (U32 rank = 0; rank < Stream::kSymbols; ++rank)
       tables[rank] = codes + firstTable(Stream::kFirstField + rank) * kTableStride;
-    RansEncoders<kWidth> encoders(draft_->code, BlockDraft::kMostCodeWords, firstLane_, wide);
+    RansEncoders<kWidth> encoders(draft_->code, BlockDraft::kMostCodeWords, firstLane_, vectors);
     U32 spent[Stream::kSymbols] = {};
     for (U32 step = block.steps(); step-- > 0;) {
       auto* const symbols = draft_->symbols + step * Stream::kSymbols;

@@ -10,7 +10,7 @@
 namespace tpczip::detail::ans {
 
 template <U32 kWidth>
-struct alignas(kWidth == 1 ? 4 : 32) Lanes {
+struct alignas(kWidth == 1 ? 4 : 64) Lanes {
   U32 values[kWidth];
 
   KOKKOS_FORCEINLINE_FUNCTION U32 operator[](std::size_t lane) const { return values[lane]; }

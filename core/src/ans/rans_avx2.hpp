@@ -3,9 +3,16 @@
 #include "ans/tables.hpp"
 #include "support/vectors.hpp"
 
-#ifdef TPCZIP_CHOOSE_AVX2
+#ifdef TPCZIP_CHOOSE_VECTORS
 
+// GCC 12 warns about the undefined operands in its own AVX-512 intrinsics.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 #include <immintrin.h>
+#pragma GCC diagnostic pop
 
 #include <bit>
 
@@ -77,9 +84,11 @@ struct DecoderLanes {
   U32* codeAt;
 };
 
-[[gnu::target("avx2")]] inline __m256i eightWords(const void* base, const U32* offsets, std::size_t scale) {
+/// The words at addressOf(lane), from the lane `first` on.
+template <class AddressOf>
+[[gnu::target("avx2")]] inline __m256i eightWords(std::size_t first, const AddressOf& addressOf) {
   const auto word = [&](std::size_t lane) __attribute__((target("avx2"), always_inline)) {
-    return _mm256_broadcastd_epi32(_mm_loadu_si32(static_cast<const U8*>(base) + scale * keptScalar(offsets[lane])));
+    return _mm256_broadcastd_epi32(_mm_loadu_si32(addressOf(first + lane)));
   };
   const __m256i low =
       _mm256_blend_epi32(_mm256_blend_epi32(word(0), word(1), 2), _mm256_blend_epi32(word(2), word(3), 8), 12);
@@ -92,16 +101,16 @@ struct DecoderLanes {
 [[gnu::target("avx2")]] inline void loadWithAvx2(const U8* bytes, const U32* offsets, U32* words) {
   TPCZIP_UNROLL(4)
   for (std::size_t first = 0; first < kLanes; first += 8)
-    *reinterpret_cast<__m256i*>(words + first) = eightWords(bytes, offsets + first, 1);
+    *reinterpret_cast<__m256i*>(words + first) =
+        eightWords(first, [&](std::size_t lane) { return bytes + reloaded(offsets[lane]); });
 }
 
-/// Decodes the slots at `places`. Returns a bit for each lane that met an escape.
-[[gnu::target("avx2")]] inline U32 takeWithAvx2(const U32* slots, const U32* places, const DecoderLanes& lanes,
-                                                U32* symbols) {
+/// Decodes a symbol in each lane. Returns a bit for each lane that met an escape.
+[[gnu::target("avx2")]] inline U32 takeWithAvx2(const LookUps& lookUps, const DecoderLanes& lanes, U32* symbols) {
   __m256i codes[kLanes / 8];
   TPCZIP_UNROLL(4)
   for (std::size_t first = 0; first < kLanes; first += 8)
-    codes[first / 8] = eightWords(slots, places + first, sizeof(U32));
+    codes[first / 8] = eightWords(first, [&](std::size_t lane) { return lookUps.at(lane); });
   U32 escapes = 0;
   TPCZIP_UNROLL(4)
   for (std::size_t first = 0; first < kLanes; first += 8) {
@@ -111,7 +120,8 @@ struct DecoderLanes {
     const __m256i code = codes[first / 8];
     *reinterpret_cast<__m256i*>(symbols + first) = _mm256_and_si256(code, _mm256_set1_epi32(0xFF));
     escapes |= static_cast<U32>(_mm256_movemask_ps(_mm256_castsi256_ps(_mm256_slli_epi32(code, 23)))) << first;
-    const __m256i offset = _mm256_and_si256(_mm256_srli_epi32(code, 9), _mm256_set1_epi32(0x3FF));
+    const __m256i offset =
+        _mm256_and_si256(_mm256_sub_epi32(state, _mm256_srli_epi32(code, 9)), _mm256_set1_epi32(0x3FF));
     const __m256i next = _mm256_add_epi32(
         _mm256_mullo_epi32(_mm256_srli_epi32(code, 19), _mm256_srli_epi32(state, kProbabilityBits)), offset);
     const __m256i low = _mm256_cmpgt_epi32(_mm256_set1_epi32(kLeastState), next);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ans/lanes.hpp"
-#include "ans/rans_avx2.hpp"
+#include "ans/rans_avx512.hpp"
 #include "ans/tables.hpp"
 
 namespace tpczip::detail::ans {
@@ -13,8 +13,8 @@ class RansEncoders {
   /// A lane's words go to `code` from lane * `laneWords` + kLead on.
   static constexpr U32 kLead = 2;
 
-  KOKKOS_FORCEINLINE_FUNCTION RansEncoders(U16* code, U32 laneWords, U32 firstLane, bool wide)
-      : code_(code), wide_(wide) {
+  KOKKOS_FORCEINLINE_FUNCTION RansEncoders(U16* code, U32 laneWords, U32 firstLane, Vectors vectors)
+      : code_(code), vectors_(vectors) {
     eachLane<kWidth>([&](auto l) {
       states_[l] = kLeastState;
       lastAt_[l] = (firstLane + static_cast<U32>(l)) * laneWords;
@@ -26,13 +26,15 @@ class RansEncoders {
   /// `flush` must follow at the latest after kSymbolsARefill of these.
   KOKKOS_FORCEINLINE_FUNCTION U32 put(const SymbolCode* table, const U16* symbols) {
     U32 words = 0;
-#ifdef TPCZIP_CHOOSE_AVX2
+#ifdef TPCZIP_CHOOSE_VECTORS
     if constexpr (kWidth == kLanes) {
-      if (wide_) {
+      if (vectors_ != Vectors::baseline) {
         const auto onEscapes = [&](U32 lanes) {
           for (; lanes != 0; lanes &= lanes - 1) words += putPlain(std::countr_zero(lanes), symbols);
         };
-        const U32 more = putWithAvx2(table, symbols, {states_.values, lastWords_.values, lastAt_.values}, onEscapes);
+        const EncoderLanes lanes{states_.values, lastWords_.values, lastAt_.values};
+        const U32 more = vectors_ == Vectors::avx512 ? putWithAvx512(table, symbols, lanes, onEscapes)
+                                                     : putWithAvx2(table, symbols, lanes, onEscapes);
         return words + more;
       }
     }
@@ -90,7 +92,7 @@ class RansEncoders {
   Lanes<kWidth> lastWords_;
   Lanes<kWidth> lastAt_;  ///< Where the last two words belong.
   U16* code_;
-  bool wide_;
+  Vectors vectors_;
 };
 
 }  // namespace tpczip::detail::ans

@@ -84,12 +84,13 @@ KOKKOS_INLINE_FUNCTION void fillTable(const Masses& masses, SymbolCode* codes) {
       [&](U32 symbol, U32 firstSlot, U32 frequency) { codes[symbol] = SymbolCode::of(firstSlot, frequency); });
 }
 
-KOKKOS_INLINE_FUNCTION void fillTable(const Masses& masses, U32* slots) {
-  masses.shareSlots([&](U32 symbol, std::size_t firstSlot, U32 frequency) {
-    for (U32 offset = 0; offset < frequency; ++offset)
-      slots[firstSlot + offset] = SlotCode::of(symbol, offset, frequency).word;
+KOKKOS_INLINE_FUNCTION void fillTable(const Masses& masses, DecoderTable* table) {
+  masses.shareSlots([&](U32 symbol, U32 firstSlot, U32 frequency) {
+    memset(table->symbolAt + firstSlot, static_cast<int>(symbol), frequency);
+    table->slotsOf[symbol] = SymbolSlots::of(symbol, firstSlot, frequency);
   });
-  slots[kEscapeSlot] = SlotCode::of(SlotCode::kEscapes, 0, 1).word;
+  table->symbolAt[kEscapeSlot] = 0;
+  table->slotsOf[SymbolSlots::kEscapes] = SymbolSlots::of(SymbolSlots::kEscapes, kEscapeSlot, 1);
 }
 
 template <class Entry>
@@ -123,8 +124,8 @@ const SymbolCode* buildEncoderTables(const Launcher& launcher, TableBytes bytes)
   return buildTables<SymbolCode>(launcher, bytes, kTableStride);
 }
 
-const U32* buildDecoderTables(const Launcher& launcher, TableBytes bytes) {
-  return buildTables<U32>(launcher, bytes, kSlots);
+const DecoderTable* buildDecoderTables(const Launcher& launcher, TableBytes bytes) {
+  return buildTables<DecoderTable>(launcher, bytes, 1);
 }
 
 }  // namespace tpczip::detail::ans

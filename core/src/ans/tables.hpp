@@ -2,6 +2,7 @@
 
 #include "ans/fields.hpp"
 #include "support/launcher.hpp"
+#include "support/vectors.hpp"
 
 namespace tpczip::detail::ans {
 
@@ -41,20 +42,48 @@ struct alignas(8) SymbolCode {
   }
 };
 
-/// What the decoder needs of a slot, so that one look-up decodes a symbol.
-struct SlotCode {
+/// What the decoder needs of a symbol.
+struct SymbolSlots {
   static constexpr U32 kEscapes = kAlphabet;
 
   U32 word;
 
-  KOKKOS_FORCEINLINE_FUNCTION static SlotCode of(U32 symbol, U32 offset, U32 frequency) {
-    return {symbol | offset << 9 | frequency << 19};
+  KOKKOS_FORCEINLINE_FUNCTION static SymbolSlots of(U32 symbol, U32 firstSlot, U32 frequency) {
+    return {symbol | firstSlot << 9 | frequency << 19};
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 symbol() const { return word % kAlphabet; }
-  /// From the symbol's first slot.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 offset() const { return word >> 9 & 0x3FF; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 firstSlot() const { return word >> 9 & 0x3FF; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 frequency() const { return word >> 19; }
+};
+
+/// Two look-ups decode a symbol. With a word for each slot one would do, but the tables would outgrow the L2 cache.
+struct DecoderTable {
+  U8 symbolAt[kSlots];                  ///< 0 at the escape's slot.
+  SymbolSlots slotsOf[kAlphabet + 16];  ///< The escape's follow the alphabet's. The rest fills the cache line.
+};
+
+/// Where a decoder looks, counted from the first table of a field.
+struct TablePlace {
+  U32 slotByte;
+  U32 firstWord;  ///< Adding the byte at `slotByte` gives the word of the SymbolSlots.
+
+  KOKKOS_FORCEINLINE_FUNCTION static TablePlace of(U32 context, U32 slot) {
+    const U32 start = context * U32{sizeof(DecoderTable)};
+    return {start + slot, (start + kSlots) / 4 + (slot == kEscapeSlot ? SymbolSlots::kEscapes : 0)};
+  }
+};
+
+/// The TablePlace of each lane.
+struct LookUps {
+  const DecoderTable* tables;
+  const U32* slotBytes;
+  const U32* firstWords;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const SymbolSlots* at(std::size_t lane) const {
+    const U32 symbol = reinterpret_cast<const U8*>(tables)[reloaded(slotBytes[lane])];
+    return reinterpret_cast<const SymbolSlots*>(tables) + (reloaded(firstWords[lane]) + symbol);
+  }
 };
 
 /// Chooses the contexts that repay a table of their own, and describes the tables. `counts` has kTableEntries entries,
@@ -65,7 +94,6 @@ TableBytes describeTables(const Launcher& launcher, U32* counts);
 
 /// For each table and symbol.
 const SymbolCode* buildEncoderTables(const Launcher& launcher, TableBytes bytes);
-/// For each table and slot, the word of its SlotCode.
-const U32* buildDecoderTables(const Launcher& launcher, TableBytes bytes);
+const DecoderTable* buildDecoderTables(const Launcher& launcher, TableBytes bytes);
 
 }  // namespace tpczip::detail::ans

@@ -6,7 +6,7 @@
 #include "support/testing_switches.hpp"
 
 #if defined(__x86_64__) && !defined(TPCZIP_GPU)
-#define TPCZIP_CHOOSE_AVX2
+#define TPCZIP_CHOOSE_VECTORS
 #endif
 
 /// Promises that the iterations of the next loop touch no common memory, so that it can run in vector lanes.
@@ -21,30 +21,47 @@
 
 namespace tpczip::detail {
 
-#ifdef TPCZIP_CHOOSE_AVX2
+/// The instruction sets that the `host` kernels are compiled for.
+enum class Vectors { baseline, avx2, avx512 };
 
-inline bool hasWideVectors() {
-  return !testingSwitches().baselineCpu && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+#ifdef TPCZIP_CHOOSE_VECTORS
+
+#define TPCZIP_AVX512 "avx512f,avx512vl,avx512bw,avx512dq"
+
+inline Vectors widestVectors() {
+  const int mostBits = testingSwitches().mostVectorBits;
+  if (mostBits == 128 || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return Vectors::baseline;
+  // VBMI2 marks the processors from Ice Lake and Zen 4 on. Earlier ones lower their clock for AVX-512.
+  const bool hasAvx512 = __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vl") &&
+                         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+  return mostBits != 256 && hasAvx512 ? Vectors::avx512 : Vectors::avx2;
 }
 
-// Flattening inlines all that `work` calls, so the whole of it is compiled a second time, for AVX2.
+// Flattening inlines all that `work` calls, so the whole of it is compiled once more for each instruction set.
 template <class Work>
 [[gnu::target("avx2,bmi,bmi2"), gnu::flatten, gnu::noinline]] void runWithAvx2(const Work& work) {
   work();
 }
 
-/// Runs `work`, compiled for the wider instructions if `wide`, which comes from hasWideVectors().
 template <class Work>
-void runVectorised(bool wide, const Work& work) {
-  wide ? runWithAvx2(work) : work();
+[[gnu::target(TPCZIP_AVX512 ",bmi,bmi2"), gnu::flatten, gnu::noinline]] void runWithAvx512(const Work& work) {
+  work();
+}
+
+/// Runs `work`, compiled for `vectors`, which come from widestVectors().
+template <class Work>
+void runVectorised(Vectors vectors, const Work& work) {
+  if (vectors == Vectors::avx512) return runWithAvx512(work);
+  if (vectors == Vectors::avx2) return runWithAvx2(work);
+  work();
 }
 
 #else
 
-inline bool hasWideVectors() { return false; }
+inline Vectors widestVectors() { return Vectors::baseline; }
 
 template <class Work>
-KOKKOS_INLINE_FUNCTION void runVectorised(bool /*wide*/, const Work& work) {
+KOKKOS_INLINE_FUNCTION void runVectorised(Vectors /*vectors*/, const Work& work) {
   work();
 }
 

@@ -23,7 +23,7 @@ void forEachTask(const Launcher& launcher, const char* label, U32 tasks, const W
   constexpr std::size_t kCacheLineWords = 32;
   const U32 workers = lesser(launcher.workers(), tasks);
   U32* const taken = launcher.zeroedScratch<U32>("takenTasks", workers * kCacheLineWords);
-  const bool wide = hasWideVectors();
+  const Vectors vectors = widestVectors();
   Kokkos::parallel_for(
       label, TeamPolicy(launcher.exec(), static_cast<int>(workers), 1), KOKKOS_LAMBDA(const Team& team) {
         const auto worker = static_cast<U32>(team.league_rank());
@@ -35,7 +35,7 @@ void forEachTask(const Launcher& launcher, const char* label, U32 tasks, const W
           while (Kokkos::atomic_load(counter) < count) {
             const U32 rank = Kokkos::atomic_fetch_add(counter, 1U);
             if (rank >= count) break;
-            runVectorised(wide, [&] {
+            runVectorised(vectors, [&] {
               const Work local = work;
               local(worker, begin + rank);
             });

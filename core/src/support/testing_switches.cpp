@@ -14,7 +14,7 @@ int numberInEnvironment(const char* name) {
 
 TestingSwitches& testingSwitches() {
   static TestingSwitches switches{numberInEnvironment("TPCZIP_TEST_SEPARATE_MIRRORS") != 0,
-                                  numberInEnvironment("TPCZIP_TEST_BASELINE_CPU") != 0,
+                                  numberInEnvironment("TPCZIP_TEST_VECTOR_BITS"),
                                   numberInEnvironment("TPCZIP_TEST_TEAM_SIZE")};
   return switches;
 }

@@ -6,8 +6,8 @@ namespace tpczip::detail {
 struct TestingSwitches {
   /// TPCZIP_TEST_SEPARATE_MIRRORS=1: mirrors are copies, and reused memory is poisoned, so a forgotten copy shows.
   bool separateMirrors = false;
-  /// TPCZIP_TEST_BASELINE_CPU=1: no instructions beyond those that the build assumes.
-  bool baselineCpu = false;
+  /// TPCZIP_TEST_VECTOR_BITS=128 or 256: no wider instructions are chosen at run time.
+  int mostVectorBits = 0;
   /// TPCZIP_TEST_TEAM_SIZE=N: the threads in a team of the `team` kernels. 0 lets the back end choose.
   int teamSize = 0;
 };

@@ -35,6 +35,15 @@ KOKKOS_FORCEINLINE_FUNCTION std::size_t keptScalar(std::size_t value) {
   return value;
 }
 
+/// Reads one lane of a vector through memory. A compiler would extract it from the register, which is slower.
+KOKKOS_FORCEINLINE_FUNCTION U32 reloaded(const U32& lane) {
+#ifdef TPCZIP_GPU
+  return lane;
+#else
+  return *static_cast<const volatile U32*>(&lane);
+#endif
+}
+
 /// Transposes 4 by 4 words. The strides are in words.
 KOKKOS_FORCEINLINE_FUNCTION void transposeFour(const U32* from, std::size_t fromStride, U32* to, std::size_t toStride) {
 #if !defined(TPCZIP_GPU) && __has_builtin(__builtin_shufflevector)
