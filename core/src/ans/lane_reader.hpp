@@ -55,6 +55,8 @@ class LaneReader {
       slotBytes[l] = place.slotByte;
       firstWords[l] = place.firstWord;
     });
+    keepInMemory(slotBytes);
+    keepInMemory(firstWords);
     const LookUps lookUps{tables_ + kFirstTable, slotBytes.values, firstWords.values};
     Lanes<kWidth> symbols;
     for (U32 escapes = take(lookUps, symbols); escapes != 0; escapes &= escapes - 1) {
@@ -85,7 +87,8 @@ class LaneReader {
 
   template <class OffsetOf>
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Lanes<kWidth> wordsAt(const OffsetOf& offsetOf) const {
-    const auto offsets = lanesOf<kWidth>(offsetOf);
+    auto offsets = lanesOf<kWidth>(offsetOf);
+    keepInMemory(offsets);
     Lanes<kWidth> words;
 #ifdef TPCZIP_CHOOSE_VECTORS
     if constexpr (kWidth == kLanes) {

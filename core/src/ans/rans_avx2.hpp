@@ -102,7 +102,7 @@ template <class AddressOf>
   TPCZIP_UNROLL(4)
   for (std::size_t first = 0; first < kLanes; first += 8)
     *reinterpret_cast<__m256i*>(words + first) =
-        eightWords(first, [&](std::size_t lane) { return bytes + reloaded(offsets[lane]); });
+        eightWords(first, [&](std::size_t lane) { return bytes + keptScalar(offsets[lane]); });
 }
 
 /// Decodes a symbol in each lane. Returns a bit for each lane that met an escape.

@@ -62,7 +62,7 @@ template <class AddressOf>
   TPCZIP_UNROLL(2)
   for (std::size_t first = 0; first < kLanes; first += 16)
     _mm512_store_si512(words + first,
-                       sixteenWords(first, [&](std::size_t lane) { return bytes + reloaded(offsets[lane]); }));
+                       sixteenWords(first, [&](std::size_t lane) { return bytes + keptScalar(offsets[lane]); }));
 }
 
 [[gnu::target(TPCZIP_AVX512)]] inline U32 takeWithAvx512(const LookUps& lookUps, const DecoderLanes& lanes,

@@ -81,8 +81,8 @@ struct LookUps {
   const U32* firstWords;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const SymbolSlots* at(std::size_t lane) const {
-    const U32 symbol = reinterpret_cast<const U8*>(tables)[reloaded(slotBytes[lane])];
-    return reinterpret_cast<const SymbolSlots*>(tables) + (reloaded(firstWords[lane]) + symbol);
+    const U32 symbol = reinterpret_cast<const U8*>(tables)[keptScalar(slotBytes[lane])];
+    return reinterpret_cast<const SymbolSlots*>(tables) + keptScalar(firstWords[lane] + symbol);
   }
 };
 

@@ -35,12 +35,11 @@ KOKKOS_FORCEINLINE_FUNCTION std::size_t keptScalar(std::size_t value) {
   return value;
 }
 
-/// Reads one lane of a vector through memory. A compiler would extract it from the register, which is slower.
-KOKKOS_FORCEINLINE_FUNCTION U32 reloaded(const U32& lane) {
-#ifdef TPCZIP_GPU
-  return lane;
-#else
-  return *static_cast<const volatile U32*>(&lane);
+/// Makes what follows read `lanes` from memory. A compiler would extract each from a register, which is slower.
+template <class Lanes>
+KOKKOS_FORCEINLINE_FUNCTION void keepInMemory([[maybe_unused]] Lanes& lanes) {
+#ifndef TPCZIP_GPU
+  asm("" : "+m"(lanes));
 #endif
 }
 
