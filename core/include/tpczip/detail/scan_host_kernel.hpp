@@ -8,6 +8,13 @@
 #include "tpczip/detail/scan_job.hpp"
 #include "tpczip/detail/scan_tiles.hpp"
 
+// The loops are so short that counting would be half of their work.
+#if defined(__GNUC__) && !defined(__CUDACC__)
+#define TPCZIP_SCAN_UNROLL _Pragma("GCC unroll 8")
+#else
+#define TPCZIP_SCAN_UNROLL
+#endif
+
 namespace tpczip::detail {
 
 /// The scan for a CPU, with one thread to a tile. Elements whose prefix is known go from the map straight to the
@@ -20,7 +27,7 @@ struct HostScanKernel {
   using Flags = typename Job::Flags;
 
   /// Stays in the L2 cache, yet is long enough for the prefetchers, and to hide the cost of a look-back.
-  static constexpr std::size_t kTileBytes = std::size_t{128} << 10;
+  static constexpr std::size_t kTileBytes = std::size_t{256} << 10;
   static constexpr int kMaxTileSize = static_cast<int>(std::max<std::size_t>(kTileBytes / Job::kItemBytes, 1));
   static constexpr int kScratchLevel = 1;
 
@@ -93,14 +100,16 @@ struct HostScanKernel {
 
   [[nodiscard]] KOKKOS_FUNCTION Value scanDirectly(std::uint64_t first, int length, Value running) const {
     const Job local = job;
-    const std::uint64_t end = first + length;
-    for (std::uint64_t index = first; index < end;) {
-      if (local.stepsToFixedStart(index, 1) == 0) running = local.op.identity();
-      const std::uint64_t stop = index + 1 + local.stepsToFixedStart(index + 1, static_cast<int>(end - index - 1));
-      for (; index < stop; ++index) {
-        const Item item = local.load(index);
-        running = local.store(index, item.head ? local.op.identity() : running, item);
+    while (length > 0) {
+      if (local.stepsToFixedStart(first, 1) == 0) running = local.op.identity();
+      const int steps = 1 + local.stepsToFixedStart(first + 1, length - 1);
+      TPCZIP_SCAN_UNROLL
+      for (int at = 0; at < steps; ++at) {
+        const Item item = local.load(first + at);
+        running = local.store(first + at, item.head ? local.op.identity() : running, item);
       }
+      first += steps;
+      length -= steps;
     }
     return running;
   }
@@ -110,6 +119,7 @@ struct HostScanKernel {
     const Job local = job;
     Value aggregate = local.op.identity();
     [[maybe_unused]] Flags flags;
+    TPCZIP_SCAN_UNROLL
     for (int at = 0; at < limit; ++at) {
       const Item item = local.load(first + at);
       if (item.head) {
@@ -130,6 +140,7 @@ struct HostScanKernel {
 
   KOKKOS_FUNCTION void scanStash(std::uint64_t first, int length, Value running, const Stash stash) const {
     const Job local = job;
+    TPCZIP_SCAN_UNROLL
     for (int at = 0; at < length; ++at) {
       Item item{stash.values[at]};
       if constexpr (Job::kHasPayload) item.payload = stash.payloads[at];
@@ -154,3 +165,5 @@ const typename Job::Value* launchHostScan(const std::string& label, const ExecSp
 }
 
 }  // namespace tpczip::detail
+
+#undef TPCZIP_SCAN_UNROLL
