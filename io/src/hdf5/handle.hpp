@@ -9,6 +9,12 @@
 
 #include "system/context.hpp"
 
+#ifdef __NVCC__
+// HDF5's constants expand to (H5open(), value), and nvcc drops those brackets inside a braced list.
+#undef H5OPEN
+#define H5OPEN H5open() < 0 ? 0:
+#endif
+
 namespace tpczip::detail {
 
 /// Throws an Error that reads "<action>: <the cause>", with the cause taken from the HDF5 call that has just failed.
