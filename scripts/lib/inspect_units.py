@@ -1,6 +1,6 @@
 """Runs a checking compiler over the unity units that the preset `inspect` lists.
 
-usage: inspect_units.py [--kernels] [--only REGEX] --jobs N -- COMMAND...
+usage: inspect_units.py [--gpu] [--only REGEX] --jobs N -- COMMAND...
 
 In COMMAND, {unit} stands for the unit's file and {flags} for its include folders and definitions.
 """
@@ -33,8 +33,10 @@ class Unit:
             return str(self.sources[0].relative_to(ROOT))
         return f"{self.file.parents[1].stem} ({len(self.sources)} files)"
 
-    def has_kernels(self) -> bool:
-        """Kernels are in the sources themselves, or in the headers beside them."""
+    def needs_gpu_check(self) -> bool:
+        """The product's code that a GPU compiler gets, and whatever has kernels, also in the headers beside it."""
+        if self.sources[0].relative_to(ROOT).parts[0] in ("core", "io", "app"):
+            return True
         headers = {header for source in self.sources for header in source.parent.glob("*.hpp")}
         return any(KERNEL.search(file.read_text(encoding="utf-8")) for file in [*self.sources, *headers])
 
@@ -83,7 +85,7 @@ def check(unit: Unit, template: list[str]) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kernels", action="store_true", help="only the units with kernels")
+    parser.add_argument("--gpu", action="store_true", help="only the product, and the other units with kernels")
     parser.add_argument("--only", default="", help="only the units with a source whose path matches")
     parser.add_argument("--jobs", type=int, required=True)
     parser.add_argument("command", nargs="+")
@@ -93,7 +95,7 @@ def main() -> int:
     if missed := sources_in_no_unit(units):
         sys.exit(f"no CMake target has {', '.join(missed)}")
     units = [unit for unit in units if any(re.search(arguments.only, str(source)) for source in unit.sources)]
-    units = [unit for unit in units if not arguments.kernels or unit.has_kernels()]
+    units = [unit for unit in units if not arguments.gpu or unit.needs_gpu_check()]
     if not units:
         sys.exit(f"nothing to check matches '{arguments.only}'")
     with ThreadPoolExecutor(arguments.jobs) as pool:
