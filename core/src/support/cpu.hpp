@@ -37,14 +37,21 @@ inline Vectors widestVectors() {
   return mostBits != 256 && hasAvx512 ? Vectors::avx512 : Vectors::avx2;
 }
 
-// Flattening inlines all that `work` calls, so the whole of it is compiled once more for each instruction set.
+// Flattening inlines all that `work` calls, so the whole of it is compiled once more for each instruction set. With
+// sanitizers that takes minutes, and checks the same source again.
+#ifdef __SANITIZE_ADDRESS__
+#define TPCZIP_FLATTEN
+#else
+#define TPCZIP_FLATTEN [[gnu::flatten]]
+#endif
+
 template <class Work>
-[[gnu::target("avx2,bmi,bmi2"), gnu::flatten, gnu::noinline]] void runWithAvx2(const Work& work) {
+[[gnu::target("avx2,bmi,bmi2"), gnu::noinline]] TPCZIP_FLATTEN void runWithAvx2(const Work& work) {
   work();
 }
 
 template <class Work>
-[[gnu::target(TPCZIP_AVX512 ",bmi,bmi2"), gnu::flatten, gnu::noinline]] void runWithAvx512(const Work& work) {
+[[gnu::target(TPCZIP_AVX512 ",bmi,bmi2"), gnu::noinline]] TPCZIP_FLATTEN void runWithAvx512(const Work& work) {
   work();
 }
 
