@@ -1,0 +1,208 @@
+"""What release 1.0.0 wrote keeps its meaning. Neither these files nor these hashes may ever change."""
+
+import hashlib
+import lzma
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from files import FIELDS, clusters, frame_names, in_canonical_order
+from program import ROOT, report_of, run, statuses
+
+FROZEN = ROOT / "tests/core/frozen"
+COLUMNS = (
+    *("qTotA", "qMaxA", "flagsA", "rowDiffA", "sliceLegDiffA", "padResA", "timeResA", "sigmaPadA", "sigmaTimeA"),
+    *("qPtA", "rowA", "sliceA", "timeA", "padA"),
+    *("qTotU", "qMaxU", "flagsU", "padDiffU", "timeDiffU", "sigmaPadU", "sigmaTimeU"),
+    *("nTrackClusters", "nSliceRowClusters"),
+)
+
+# Method, extra, order and differences, in every frame of the file.
+PROLOGUES = {
+    "v1-ans.h5": (1, 0, 0, 1),
+    "v1-ans-lossless-by-pad.h5": (1, 12, 2, 1),
+    "v1-ans-no-differences.h5": (1, 0, 3, 0),
+    "v1-imported-ans.h5": (1, 0, 0, 1),
+    "v1-odd-by-pad.h5": (1, 1, 2, 1),
+    "v1-odd-by-time.h5": (1, 0, 0, 1),
+    "v1-odd-nearly-by-time.h5": (1, 2, 1, 1),
+    "v1-odd-no-differences.h5": (1, 12, 3, 0),
+    "v1-odd-unsorted.h5": (1, 12, 3, 1),
+    "v1-patterns.h5": (1, 12, 0, 1),
+    "v1-raw.h5": (0, 0, 0, 0),
+    "v1-repacked.h5": (1, 12, 0, 1),
+}
+
+CLUSTER_HASHES = {
+    "v1-ans-lossless-by-pad.h5": "911fd71ed32bb18dc45b9f32c7624d7d9a9eb112337669f20891b7dd51fc9e13",
+    "v1-ans-no-differences.h5": "90e6c26708c4682defa898712847c88e35027e6c0dbd699d9cfeb81e15a3a7a1",
+    "v1-ans.h5": "f63e8d310abb5975810b30f38ef7f4284dc9dfc0292e8523a42b4ff2799c5aa0",
+    "v1-columns.h5": "90e6c26708c4682defa898712847c88e35027e6c0dbd699d9cfeb81e15a3a7a1",
+    "v1-imported-ans.h5": "274eb22ee42e624818935e8a5f770f873252783568638f40708ae3ff8d053d3a",
+    "v1-no-tracks.h5": "274eb22ee42e624818935e8a5f770f873252783568638f40708ae3ff8d053d3a",
+    "v1-odd-by-pad.h5": "93d9db34ec56353c7ba54386784427d760122d7c3075c5957436389e8bff20b8",
+    "v1-odd-by-time.h5": "5af48c32540a749b4350292cf95e309233ca8a6e8d09865d60ab605e33fb9a19",
+    "v1-odd-columns.h5": "d44ac3c62ff0c1d64919a2a4020b07cf6661c29de371087ba879c57fe071cff4",
+    "v1-odd-nearly-by-time.h5": "4f2b17e4139ecf3dcb56e03cb2483cd74acf507a8443499e9a5b7f42b1bb1351",
+    "v1-odd-no-differences.h5": "d44ac3c62ff0c1d64919a2a4020b07cf6661c29de371087ba879c57fe071cff4",
+    "v1-odd-unsorted.h5": "d44ac3c62ff0c1d64919a2a4020b07cf6661c29de371087ba879c57fe071cff4",
+    "v1-patterns.h5": "1a7b4d973a0a68b041096f72405771287c2e680c9bea5b52fdd24b2ce5ff9f81",
+    "v1-raw.h5": "353dfe831bb1bb88b8c1d8a1484112cbf723a793eed3a0d31898967f5cc9b84f",
+    "v1-repacked.h5": "d44ac3c62ff0c1d64919a2a4020b07cf6661c29de371087ba879c57fe071cff4",
+}
+
+COLUMN_HASHES = {
+    "v1-ans-lossless-by-pad.h5": "8781074f402b0b081cbf26d7189cc72c526eb185a4164225fdbbe095447a6606",
+    "v1-ans-no-differences.h5": "3229af7724df668f2d01958036db1441b857482f4a5f72429a46d4048160646d",
+    "v1-ans.h5": "2f62fa846021bc9e6d317d2c11887f2393fe1170761c38c42ac6ec61f174b8b7",
+    "v1-columns.h5": "b6d307020cf8618e5c8bd4c7a805d30fb8eed5b4be498bdd0806577980265f77",
+    "v1-imported-ans.h5": "63db575d076e6ff5cfeb0d2c260221ad602daac5cbc289343596c72ecd619fe8",
+    "v1-no-tracks.h5": "63db575d076e6ff5cfeb0d2c260221ad602daac5cbc289343596c72ecd619fe8",
+    "v1-odd-by-pad.h5": "2f13d7b07174550ee6b0bf95cdf651034ce74128f6a261dc7781b71838b1c356",
+    "v1-odd-by-time.h5": "a6b89beb2ef19b939aa0a39f90834940508d3b15991c92751e2d5785538f2017",
+    "v1-odd-columns.h5": "f494d029eaaa52344e5cf665b6cea8ed0094efafc39b3bb85f30c7b4a9ec2eba",
+    "v1-odd-nearly-by-time.h5": "43dcbf65e6400a2c97413795b60b947831dcc04e95b84ab57191c9d9d5b0de45",
+    "v1-odd-no-differences.h5": "15e563fae14ce374e2f3d86ea6eb57ebd2182512b0607f6424d4991ce26c89d8",
+    "v1-odd-unsorted.h5": "476e2835cc24086c5d5e21630baa5d7caba8a155fa50a4dbd5430c5ddbefa8cb",
+    "v1-patterns.h5": "f3ef5a836a2a541a17d2ad1704350c5751c9231a4bd634b60aa7aacf5f85dc28",
+    "v1-raw.h5": "12b8b21e0da3ec5b806134e0ae98521fbca04abfb17fa402fa843cd8f4e6ee03",
+    "v1-repacked.h5": "f494d029eaaa52344e5cf665b6cea8ed0094efafc39b3bb85f30c7b4a9ec2eba",
+}
+
+ODD = "compress input-odd.h5"
+JOBS = {
+    "v1-odd-columns.h5": f"{ODD} --lossless",
+    "v1-odd-by-time.h5": f"{ODD} --archive",
+    "v1-odd-nearly-by-time.h5": f"{ODD} --archive --set=compression.sort_order=ztimepad"
+    " --set=compression.charge_bits=6",
+    "v1-odd-by-pad.h5": f"{ODD} --archive --set=compression.sort_order=zpadtime --set=compression.charge_bits=5",
+    "v1-odd-unsorted.h5": f"{ODD} --archive --lossless --set=compression.sort_order=none",
+    "v1-odd-no-differences.h5": f"{ODD} --encoding=ans --lossless --set=compression.differences=false",
+    "v1-patterns.h5": "compress input-patterns.h5 --archive --lossless",
+    "v1-raw.h5": "compress input-raw.h5 --archive --lossless --set=compression.sort_order=none",
+    "v1-repacked.h5": "repack v1-odd-columns.h5 --archive",
+    "v1-decompressed.h5": "decompress v1-odd-by-time.h5 --with-tracks",
+    "v1-simulated.h5": "simulate --clusters=1000",
+    "v1-no-tracks.h5": "compress v1-simulated.h5 --set=compression.track_model=false"
+    " --set=compression.sort_order=pad --set=storage.deflate_level=9",
+    "v1-columns.o2bin": "export v1-no-tracks.h5",
+    "v1-clusters.o2bin": "export v1-simulated.h5",
+    "v1-imported-ans.h5": "import v1-columns.o2bin --encoding=ans",
+    "v1-imported-clusters.h5": "import v1-clusters.o2bin --solenoid-bz=-5.00668 --max-time-bin=0",
+}
+
+DECODERS = ["execution.kernels=host", "execution.kernels=team", "decompression.decoder=reference"]
+
+
+@pytest.fixture(scope="module")
+def frozen(tmp_path_factory):
+    """Copies, with new times, so that a rerun goes by its input's hash."""
+    folder = tmp_path_factory.mktemp("frozen")
+    for path in FROZEN.iterdir():
+        if path.suffix == ".xz":
+            (folder / path.stem).write_bytes(lzma.decompress(path.read_bytes()))
+        else:
+            shutil.copy(path, folder)
+    return folder
+
+
+def sha256(arrays):
+    """Of the lengths and values, whatever their types and storage."""
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(np.append(array.size, array).astype("<i8").tobytes())
+    return digest.hexdigest()
+
+
+def hash_of_clusters(path):
+    return sha256(clusters(path, frame) for frame in frame_names(path))
+
+
+def hash_of_columns(path):
+    with h5py.File(path) as file:
+        return sha256(frame[column][()] for frame in file["frames"].values() for column in COLUMNS)
+
+
+def plain(value):
+    """Attributes that were `str` come back as `bytes`."""
+    return value.encode() if isinstance(value, str) else np.asarray(value).tolist()
+
+
+def own_data(path):
+    """The attributes of the root and the frames, and all that is under an `extra/`."""
+    found = {}
+
+    def take(item):
+        found.update({f"{item.name}@{key}": plain(value) for key, value in item.attrs.items()})
+
+    def take_tree(item):
+        take(item)
+        if isinstance(item, h5py.Dataset):
+            found[item.name] = (item.dtype, plain(item[()]))
+            return
+        for name in item:
+            link = item.get(name, getlink=True)
+            if isinstance(link, h5py.SoftLink):
+                found[f"{item.name}/{name}"] = link.path
+            else:
+                take_tree(item[name])
+
+    with h5py.File(path) as file:
+        for group in (file, *file["frames"].values()):
+            take(group)
+            take_tree(group["extra"])
+    return {key: value for key, value in found.items() if key not in ("/@format", "/@version")}
+
+
+@pytest.mark.parametrize("decoder", DECODERS)
+def test_files_decode_to_the_same_clusters(frozen, decoder):
+    run("decompress", *(frozen / name for name in CLUSTER_HASHES), "-o", "out/", "--set", decoder)
+    assert {name: hash_of_clusters(f"out/{name}") for name in CLUSTER_HASHES} == CLUSTER_HASHES
+
+
+@pytest.mark.parametrize("kernels", ["host", "team"])
+def test_files_repack_to_the_same_columns(frozen, kernels):
+    inputs = [frozen / name for name in COLUMN_HASHES]
+    run("repack", *inputs, "-o", "out/", "--encoding=columns", f"--set=execution.kernels={kernels}")
+    assert {name: hash_of_columns(f"out/{name}") for name in COLUMN_HASHES} == COLUMN_HASHES
+
+
+@pytest.mark.parametrize("name", [name for name, job in JOBS.items() if "--lossless" in job])
+def test_hashes_of_lossless_files_are_those_of_their_inputs(frozen, name):
+    with h5py.File(frozen / JOBS[name].split()[1]) as file:
+        groups = [frame["clusters"] for frame in file["frames"].values()]
+        tables = [np.stack([g["sector"][()].astype(int) * 152 + g["row"], *(g[f] for f in FIELDS)], 1) for g in groups]
+    assert sha256(map(in_canonical_order, tables)) == CLUSTER_HASHES[name]
+
+
+def test_tracks_come_back_as_the_release_decoded_them(frozen):
+    run("decompress", frozen / "v1-odd-by-time.h5", "-o", "d.h5", "--with-tracks")
+    with h5py.File("d.h5") as now, h5py.File(frozen / "v1-decompressed.h5") as then:
+        for column in ("tracks/qPt", "tracks/nHits", "hits/cluster"):
+            assert np.array_equal(now["frames/tf0"][column], then["frames/tf0"][column]), column
+
+
+@pytest.mark.parametrize("name", ["v1-odd-columns.h5", "v1-odd-by-time.h5", "v1-repacked.h5"])
+def test_extra_and_attributes_come_back(frozen, name):
+    run("decompress", frozen / name, "-o", "d.h5")
+    given, back = own_data(frozen / "input-odd.h5"), own_data("d.h5")
+    assert {"/@origin", "/frames/tf0@orbit", "/extra/nested/deeper/names", "/frames/tf0/extra/drift"} <= set(given)
+    assert {key: back.get(key) for key in given} == given
+
+
+def test_files_span_the_prologue(frozen):
+    for name, prologue in PROLOGUES.items():
+        with h5py.File(frozen / name) as file:
+            assert {tuple(frame["ans"][:4]) for frame in file["frames"].values()} == {prologue}, name
+    coded = [prologue[1:] for prologue in PROLOGUES.values() if prologue[0] == 1]
+    assert [set(values) for values in zip(*coded)] == [{0, 1, 2, 12}, {0, 1, 2, 3}, {0, 1}]
+    assert {prologue[0] for prologue in PROLOGUES.values()} == {0, 1}
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_rerun_takes_the_output_for_done(frozen, name):
+    shutil.copytree(frozen, ".", copy_function=shutil.copy, dirs_exist_ok=True)
+    assert statuses(report_of(*JOBS[name].split(), "-o", name)) == ["skipped"]
+    assert Path(name).read_bytes() == (frozen / name).read_bytes()
