@@ -31,6 +31,7 @@ PROLOGUES = {
     "v1-odd-no-differences.h5": (1, 12, 3, 0),
     "v1-odd-unsorted.h5": (1, 12, 3, 1),
     "v1-patterns.h5": (1, 12, 0, 1),
+    "v1-patterns-truncated.h5": (1, 0, 0, 1),
     "v1-raw.h5": (0, 0, 0, 0),
     "v1-repacked.h5": (1, 12, 0, 1),
 }
@@ -49,6 +50,7 @@ CLUSTER_HASHES = {
     "v1-odd-no-differences.h5": "d44ac3c62ff0c1d64919a2a4020b07cf6661c29de371087ba879c57fe071cff4",
     "v1-odd-unsorted.h5": "d44ac3c62ff0c1d64919a2a4020b07cf6661c29de371087ba879c57fe071cff4",
     "v1-patterns.h5": "1a7b4d973a0a68b041096f72405771287c2e680c9bea5b52fdd24b2ce5ff9f81",
+    "v1-patterns-truncated.h5": "f457a0810d7ab3daa0b7f29b12bc971a41d213c0cfcd1f32b7d63df7d2fbc826",
     "v1-raw.h5": "353dfe831bb1bb88b8c1d8a1484112cbf723a793eed3a0d31898967f5cc9b84f",
     "v1-repacked.h5": "d44ac3c62ff0c1d64919a2a4020b07cf6661c29de371087ba879c57fe071cff4",
 }
@@ -67,6 +69,7 @@ COLUMN_HASHES = {
     "v1-odd-no-differences.h5": "15e563fae14ce374e2f3d86ea6eb57ebd2182512b0607f6424d4991ce26c89d8",
     "v1-odd-unsorted.h5": "476e2835cc24086c5d5e21630baa5d7caba8a155fa50a4dbd5430c5ddbefa8cb",
     "v1-patterns.h5": "f3ef5a836a2a541a17d2ad1704350c5751c9231a4bd634b60aa7aacf5f85dc28",
+    "v1-patterns-truncated.h5": "1567b63508351bd93d8a0cb5909f4fa7cf8f1bcf0aea101b090f8b8fbdc9e884",
     "v1-raw.h5": "12b8b21e0da3ec5b806134e0ae98521fbca04abfb17fa402fa843cd8f4e6ee03",
     "v1-repacked.h5": "f494d029eaaa52344e5cf665b6cea8ed0094efafc39b3bb85f30c7b4a9ec2eba",
 }
@@ -81,6 +84,7 @@ JOBS = {
     "v1-odd-unsorted.h5": f"{ODD} --archive --lossless --set=compression.sort_order=none",
     "v1-odd-no-differences.h5": f"{ODD} --encoding=ans --lossless --set=compression.differences=false",
     "v1-patterns.h5": "compress input-patterns.h5 --archive --lossless",
+    "v1-patterns-truncated.h5": "compress input-patterns.h5 --archive --frames=tf0 --set=compression.width_bits=0",
     "v1-raw.h5": "compress input-raw.h5 --archive --lossless --set=compression.sort_order=none",
     "v1-repacked.h5": "repack v1-odd-columns.h5 --archive",
     "v1-decompressed.h5": "decompress v1-odd-by-time.h5 --with-tracks",
