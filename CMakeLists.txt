@@ -25,6 +25,7 @@ if(TPCZIP_BACK_END AND NOT Kokkos_ENABLE_${TPCZIP_BACK_END})
   message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has no ${TPCZIP_BACK_END} back end")
 endif()
 
+include(cmake/ExactFloat.cmake)
 add_subdirectory(core)
 add_subdirectory(io)
 add_subdirectory(config)

@@ -12,3 +12,4 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_
   # GCC's generic tuning makes poor AVX2 copies of the kernels. Tuning adds no instruction that a processor may lack.
   target_compile_options(tpczip_core PRIVATE -mtune=znver3)
 endif()
+tpczip_exact_float(src/model/o2/o2_kernels.cpp src/reference/o2_follower.cpp)

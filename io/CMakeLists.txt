@@ -18,3 +18,4 @@ target_link_libraries(tpczip_io INTERFACE $<BUILD_INTERFACE:hdf5::hdf5>)
 # libdeflate is linked by its path, so that users of the installed package need no pkg-config.
 target_link_libraries(tpczip_io PUBLIC tpczip::core PRIVATE hdf5::hdf5 Threads::Threads ${libdeflate_LINK_LIBRARIES})
 target_include_directories(tpczip_io SYSTEM PRIVATE ${libdeflate_INCLUDE_DIRS})
+tpczip_exact_float(src/ctf/symbol_table.cpp)

@@ -12,12 +12,6 @@ void checkFiles(const Job& job) {
   }
   if (writesFiles(job.task) && !job.output) failJob("output: " + task + " needs an output (-o OUT)");
   if (job.frames && job.frames->empty()) failJob("frames: the list is empty; null selects every frame");
-  if (job.task == Task::importO2 && job.frames) {
-    const std::string& name = job.frames->front();
-    if (job.frames->size() > 1 || name == "." || name.find('/') != std::string::npos) {
-      failJob("frames: for import this is the one name that the frame gets, without a slash");
-    }
-  }
 }
 
 void checkFilters(const DecompressionSettings& settings) {

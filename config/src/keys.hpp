@@ -39,6 +39,7 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   visit("compression.truncate", job.compression.truncate, any);
   visit("compression.differences", job.compression.differences, any);
   visit("compression.track_model", job.compression.trackModel, any);
+  visit("compression.model", job.compression.model, any);
   visit("compression.sort_order", job.compression.sortOrder, any);
   visit("compression.rejection", job.compression.rejection, any);
   visit("compression.reject_qpt_b5", job.compression.rejectQPtB5, qPt);
@@ -64,6 +65,9 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
 
   visit("expect.solenoid_bz", job.expect.solenoidBz, field);
   visit("expect.max_time_bin", job.expect.maxTimeBin, timeBin);
+
+  visit("o2.variant", job.compression.o2Variant, any);
+  visit("o2.dictionary", job.dictionary, any);
 
   visit("execution.threads", job.execution.threads, Bounds{1, 4096});
   visit("execution.kernels", job.execution.kernels, any);

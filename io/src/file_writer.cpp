@@ -1,107 +1,10 @@
 #include "tpczip/file_writer.hpp"
 
-#include "chunks/column_writer.hpp"
 #include "frame/checks.hpp"
-#include "hdf5/tree_copy.hpp"
 #include "layout/frame_header.hpp"
-#include "reader_state.hpp"
+#include "writer_state.hpp"
 
 namespace tpczip {
-namespace detail {
-
-struct WriterState {
-  WriterState(const std::filesystem::path& path, FileKind fileKind, IoOptions options,
-              std::shared_ptr<ReaderState> carriedFrom)
-      : context(path, std::move(options)),
-        kind(fileKind),
-        origin(std::move(carriedFrom)),
-        pending(path),
-        driver(pending),
-        file(createHdf5File(driver)),
-        frames(createGroup(file, "frames")) {}
-  WriterState(const WriterState&) = delete;
-  WriterState& operator=(const WriterState&) = delete;
-  ~WriterState() { driver.discard(); }
-
-  /// Runs one step of the writing. A failed write is the cause of whatever else went wrong, so it is named instead.
-  template <class Work>
-  void step(const Work& work) {
-    if (!std::exchange(isUsable, false)) throw std::logic_error("a FileWriter was used after an error or its commit");
-    const QuietHdf5 quiet;
-    const auto checkWrites = [&] { within(context.path(), [&] { driver.check(); }); };
-    try {
-      work();
-    } catch (const Error&) {
-      checkWrites();
-      throw;
-    }
-    checkWrites();
-    isUsable = true;
-  }
-
-  /// Calls fill(group) for a new frame, and then carries along what the origin's frame of that name has.
-  template <class Fill>
-  void addFrame(const std::string& name, FileKind frameKind, const Fill& fill) {
-    step([&] {
-      Handle group = within(context.path() + ": frame " + name, [&] {
-        checkNewFrame(name, frameKind);
-        Handle created = createGroup(frames, name);
-        fill(created);
-        return created;
-      });
-      if (origin && origin->root.hasFrame(name)) {
-        origin->withAnyFrame(
-            name, [&](StoredFrame& frame) { carry(frame.carried(origin->root.kind), group, "frame " + name); });
-      }
-      within(context.path(), [&] { group.close(); });
-    });
-  }
-
-  void checkNewFrame(const std::string& name, FileKind frameKind) const {
-    if (frameKind != kind) throw Error(ErrorKind::badArgument, "does not belong in this kind of file");
-    if (name.empty() || name == "." || name.find_first_of(std::string_view("/\0", 2)) != std::string::npos) {
-      throw Error(ErrorKind::badArgument, "a frame's name must not be empty or \".\", or contain \"/\"");
-    }
-    if (checked(H5Lexists(frames, name.c_str(), H5P_DEFAULT), kCannotWrite) != 0) {
-      throw Error(ErrorKind::badArgument, "the file has a frame of this name already");
-    }
-  }
-
-  void checkProgress() const {
-    driver.check();
-    context.poll();
-  }
-
-  void write(const std::vector<ColumnWrite>& columns, Packing packing) {
-    writeColumns(columns, packing, context, [this] { checkProgress(); });
-  }
-
-  /// `target` has the format's own attributes already. One of the user's with such a name gives way.
-  void carry(const Carried& carried, hid_t target, const std::string& place) {
-    Handle holder;
-    if (kind == FileKind::compressed && !carried.attributes.empty()) holder = createGroup(target, "inputAttributes");
-    const hid_t owner = holder.isOpen() ? static_cast<hid_t>(holder) : target;
-    for (const std::string& name : carried.attributes) {
-      std::string newName = name;
-      while (checked(H5Aexists(owner, newName.c_str()), kCannotWrite) != 0) newName.insert(0, "previous.");
-      if (within(name, [&] { return copyAttribute(carried.attributeOwner, name, owner, newName); })) continue;
-      origin->context.warn(place, "the attribute " + name + " holds references and is lost");
-    }
-    if (holder.isOpen()) holder.close();
-    if (carried.extra) copyTree(*carried.extra, target, "extra", origin->context, place, [this] { checkProgress(); });
-  }
-
-  IoContext context;
-  FileKind kind;
-  std::shared_ptr<ReaderState> origin;
-  PendingFile pending;
-  OutputDriver driver;
-  Handle file;
-  Handle frames;
-  bool isUsable = true;
-};
-
-}  // namespace detail
 
 namespace {
 
@@ -173,17 +76,7 @@ void FileWriter::write(const std::string& name, const FrameHeader& header, const
 
 std::optional<std::uint64_t> FileWriter::commit(const std::optional<SourceRecord>& source, IfExists ifExists) {
   detail::WriterState& state = *state_;
-  state.step([&] {
-    detail::within(state.context.path(), [&] { detail::writeRootAttributes(state.file, state.kind, source); });
-    if (state.origin) {
-      detail::within(state.origin->context.path(), [&] { state.carry(state.origin->root.carried, state.file, ""); });
-    }
-    detail::within(state.context.path(), [&] {
-      state.frames.close();
-      state.file.close();
-    });
-  });
-  state.isUsable = false;
+  state.finishRoot(source);
   return detail::within(state.context.path(), [&] { return state.pending.commit(ifExists); });
 }
 

@@ -25,9 +25,9 @@ struct Pipeline {
 
   Pipeline(HostFrame frame, Kernels kernels) : clusters(std::move(frame)), workspace(kernels) {}
 
-  void compressOnDevice(const ExecSpace& exec) {
+  void compressOnDevice(const ExecSpace& exec, TrackModel model = TrackModel::helix) {
     toDevice(exec, clusters, input);
-    compress(exec, input, {}, workspace, columns);
+    compress(exec, input, {.model = model}, workspace, columns);
   }
   void decompressToHost(const ExecSpace& exec, const DeviceCompressedFrame& from) {
     decompress(exec, from, {}, workspace, output);
@@ -36,6 +36,10 @@ struct Pipeline {
 
   void toColumns(const ExecSpace& exec) {
     compressOnDevice(exec);
+    toHost(exec, columns, hostColumns);
+  }
+  void toO2Columns(const ExecSpace& exec) {
+    compressOnDevice(exec, TrackModel::o2);
     toHost(exec, columns, hostColumns);
   }
   void fromColumns(const ExecSpace& exec) {
@@ -60,10 +64,12 @@ struct Direction {
   void (Pipeline::*before)(const ExecSpace&);  ///< Makes what the step reads, if anything has to.
 };
 
-constexpr std::array<Direction, 4> kDirections{{{"compress", &Pipeline::toColumns, nullptr},
+constexpr std::array<Direction, 6> kDirections{{{"compress", &Pipeline::toColumns, nullptr},
                                                 {"decompress", &Pipeline::fromColumns, &Pipeline::toColumns},
                                                 {"compress_ans", &Pipeline::toAns, nullptr},
-                                                {"decompress_ans", &Pipeline::fromAns, &Pipeline::toAns}}};
+                                                {"decompress_ans", &Pipeline::fromAns, &Pipeline::toAns},
+                                                {"compress_o2", &Pipeline::toO2Columns, nullptr},
+                                                {"decompress_o2", &Pipeline::fromColumns, &Pipeline::toO2Columns}}};
 
 using LazyPipeline = std::function<std::shared_ptr<Pipeline>()>;
 
@@ -84,6 +90,7 @@ Work directionWork(const std::shared_ptr<Pipeline>& pipeline, const Direction& d
 void addDirections(const Suite& suite, const std::string& part, const std::string& frame, const LazyPipeline& pipeline,
                    const std::vector<int>& threadCounts) {
   for (const Direction& direction : kDirections) {
+    if (part == "sizes" && std::string_view(direction.name).ends_with("_o2")) continue;
     for (const int threads : threadCounts) {
       std::string name = part;
       name.append("/").append(direction.name).append("/").append(frame).append(onThreads(threads));

@@ -26,7 +26,7 @@ using Adder = void (*)(const Suite&);
 
 /// Each part with its yardsticks. All also have Z.
 std::map<std::string, std::vector<Adder>> suiteParts() {
-  return {{"codec", {addCodec, addArithmetic}},
+  return {{"codec", {addCodec, addCtf, addArithmetic}},
           {"stages", {addStages, addMemcpy}},
           {"sizes", {addSizes}},
           {"scan", {addScans, addMemcpy}},
@@ -51,6 +51,7 @@ void declareFlags(CLI::App& app, Request& request) {
 
   CLI::App* measure = app.add_subcommand("measure", "Time one part; Google Benchmark's flags apply");
   measure->add_option("part", request.part)->required()->check(CLI::IsMember(suiteParts()));
+  measure->add_option("--ctf", options.ctf);
   measure->add_option("--copies", options.copies)->check(CLI::PositiveNumber);
   measure->add_option("--sizes", options.sizes)->check(CLI::PositiveNumber);
   measure->add_option("--threads", options.threads)->check(CLI::PositiveNumber);

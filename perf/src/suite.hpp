@@ -16,6 +16,7 @@ namespace tpczip::perf {
 struct Options {
   std::string input;                   ///< The base frame is the first of this file, or simulated if this is empty.
   std::uint64_t clusters = 2'000'000;  ///< Of a simulated base frame.
+  std::string ctf;                     ///< A CTF file to time, if not empty.
   std::vector<std::uint64_t> copies{1};
   std::vector<std::uint64_t> sizes;
   std::vector<int> threads{1};
@@ -85,6 +86,7 @@ void addArithmetic(const Suite& suite);
 void addMemcpy(const Suite& suite);
 void addPeers(const Suite& suite);
 void addCodec(const Suite& suite);
+void addCtf(const Suite& suite);
 void addSizes(const Suite& suite);
 void addStages(const Suite& suite);
 void addScans(const Suite& suite);

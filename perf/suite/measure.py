@@ -26,6 +26,7 @@ class Settings:
     """What is measured. Two runs can be compared if these agree."""
 
     input: str | None = None
+    ctf: str | None = None
     clusters: int = 2_000_000
     copies: int = 10
     sizes: list[int] = field(default_factory=lambda: [100_000, 2_000_000, 7_000_000, 72_000_000])
@@ -54,6 +55,7 @@ class Bench:
             *("measure", name, "--kernels", settings.kernels, "--stream-length", settings.stream_length),
             *("--copies", *sorted({1, settings.copies}), "--sizes", *settings.sizes, "--threads", *threads),
             *(word for case, (_, line) in commands.items() for word in ("--commands", case, line)),
+            *(["--ctf", settings.ctf] if settings.ctf else []),
             *(["--plant", self.plant] if self.plant else []),
             f"--benchmark_filter=^yardstick/|{pattern}",
             f"--benchmark_repetitions={repetitions}",

@@ -18,6 +18,8 @@ O2_IN_Z = {
 }
 # The first target, and the one for the tuned code.
 TIMES_O2 = {"compress": (3, 6), "decompress": (2, 4), "compress_ans": (3, 4), "decompress_ans": (2.5, 3)}
+O2_MODEL_TIMES_O2 = 2.5
+CTF_IN_Z = 1.2
 COMMAND_IN_Z = {"ans": 2.5, "columns": 4.5}
 SCALING_SHARE = 0.85
 # Below this the second core was not free, and anything would seem to scale.
@@ -61,6 +63,14 @@ def against_o2(part: Part) -> Iterator[Target]:
                 yield Target(f"{name}: times O2's speed", o2 / in_z(part, name), bound, True)
 
 
+def o2s_data(part: Part) -> Iterator[Target]:
+    for frame, o2 in O2_IN_Z["decompress"].items():
+        if (name := f"codec/decompress_o2/{frame}/threads:1") in part:
+            yield Target(f"{name}: times O2's speed", o2 / in_z(part, name), O2_MODEL_TIMES_O2, True)
+    if (name := "codec/ctf_to_columns/threads:1") in part:
+        yield Target(f"{name}: Z a cluster", in_z(part, name), CTF_IN_Z, False)
+
+
 def whole_commands(part: Part) -> Iterator[Target]:
     for encoding, bound in COMMAND_IN_Z.items():
         name = f"commands/compress_{encoding}/threads:1"
@@ -99,6 +109,7 @@ def all_targets(results: Results) -> list[Target]:
     codec, commands = results.parts.get("codec", {}), results.parts.get("commands", {})
     return [
         *against_o2(codec),
+        *o2s_data(codec),
         *scaling(codec),
         *whole_commands(commands),
         *scaling(commands),

@@ -17,6 +17,7 @@ SHARED = Path(os.environ.get("TPCZIP_SHARED", ROOT.parent / "shared")).resolve()
 PATIENCE = 300
 
 measures_memory = pytest.mark.skipif("TPCZIP_SANITIZED" in os.environ, reason="sanitizers take memory of their own")
+is_slow_under_sanitizers = pytest.mark.skipif("TPCZIP_SANITIZED" in os.environ, reason="too slow under sanitizers")
 
 
 def environment(changes=None):

@@ -71,7 +71,8 @@ TEST(BadColumns, AreRefusedWithThePlaceAndTheCause) {
   expectColumnsRefused("qTotU: has 0 entries, expected 1", [](Columns& c) { c.qTotU = {}; });
   expectColumnsRefused("nInputClusters", [](Columns& c) { ++c.header.nRejectedClusters; });
   expectColumnsRefused("digest", [](Columns& c) { c.header.solenoidBz *= -1; });
-  expectColumnsRefused("too new", [](Columns& c) { ++c.header.trackModel; }, ErrorKind::tooNew);
+  expectColumnsRefused(
+      "too new", [](Columns& c) { c.header.trackModel = kTrackModelO2NoClamps + 1; }, ErrorKind::tooNew);
 }
 
 TEST(BadColumns, AFlippedBitNeverGivesOtherClusters) {

@@ -82,7 +82,7 @@ TEST_F(DamagedFile, ACutAnywhereIsCaught) {
 }
 
 TEST_F(DamagedFile, ALaterFormatIsRefusedAsTooNew) {
-  expectRefused([&](auto& file) { file.setNumber(frame, "trackModel", 2); }, "trackModel: model 2 is too new",
+  expectRefused([&](auto& file) { file.setNumber(frame, "trackModel", 5); }, "trackModel: model 5 is too new",
                 ErrorKind::tooNew);
   expectRefused([&](auto& file) { file.setText(frame, "encoding", "ans2"); }, "encoding: \"ans2\"", ErrorKind::tooNew);
   PlainHdf5(path).setNumber("/", "version", 2);

@@ -59,7 +59,7 @@ TEST(ReferenceDecoder, NamesTheDamage) {
   expectRefused("digest", [](auto& in) { in.header.solenoidBz = -2; });
   expectRefused("digest", [](auto& in) { ++in.padResA(0); });
   expectRefused("digest", [](auto& in) { ++in.flagsU(0); });
-  expectRefused("trackModel", [](auto& in) { ++in.header.trackModel; });
+  expectRefused("trackModel", [](auto& in) { in.header.trackModel = kTrackModelO2NoClamps + 1; });
   expectRefused("qMaxA", [](auto& in) { in.qMaxA = {}; });
   expectRefused("nTrackClusters: track 0", [](auto& in) { in.nTrackClusters(0) = 0; });
   expectRefused("nTrackClusters: adds", [](auto& in) { ++in.nTrackClusters(0); });

@@ -21,8 +21,7 @@ FileReader openExisting(const PlannedFile& file) {
 void checkRecord(const TaskSetup& setup, const std::optional<SourceRecord>& recorded, const SourceRecord& source) {
   const PlannedFile& file = setup.file;
   if (!recorded) failExisting(file, "has no source record");
-  if (recorded->settings != source.settings)
-    failExisting(file, describeDifference(recorded->settings, source.settings));
+  if (const auto difference = differenceInSettings(recorded->settings, setup.job)) failExisting(file, *difference);
   const bool sameInput = recorded->size == source.size && (recorded->time == source.time || file.input.empty() ||
                                                            recorded->hash == hashFile(file.input, setup.io));
   if (!sameInput) failExisting(file, "was not made from " + file.name() + " as that is now");

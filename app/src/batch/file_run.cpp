@@ -122,7 +122,13 @@ void FileRun::write(Slot& slot, std::future<void>& coded) {
   const bool isCoded = attempt(Scope::frame, [&] { coded.get(); });
   slot.waitForCopies();
   if (!isCoded || hasFailed()) return;
-  if (attempt(Scope::file, [&] { task_->write(slot); })) result_.frames.push_back(std::move(slot.result));
+  if (!attempt(Scope::file, [&] { task_->write(slot); })) return;
+  if (const ClusterCounts& clusters = slot.result.clusters; clusters.lost != 0 || clusters.clamped != 0) {
+    warn(placeOf(file_.name(), slot.result.name) + ": as in O2's decoder, " + counted(clusters.lost, "cluster") +
+         " lost at a failed step of the track model, and " + withCommas(clusters.clamped) +
+         " clamped into the row or the frame; a wrong field or --o2-variant can cause this");
+  }
+  result_.frames.push_back(std::move(slot.result));
 }
 
 void FileRun::hashInput() {

@@ -13,18 +13,28 @@ std::vector<Command> commands() {
   const Flag encoding{"--encoding", "storage.encoding", "NAME", "columns (the default) or ans"};
   const Flag json{"--json", "json", nullptr, "Print JSON in place of tables"};
 
+  const Flag variant{"--o2-variant", "o2.variant", "NAME",
+                     "O2's track model: standard (the default), angles-2026 or no-clamps"};
+  const Flag dictionary{"--dictionary", "o2.dictionary", "FILE",
+                        "The external dictionary, for CTF files that need one"};
+  const Flag field{"--solenoid-bz", "expect.solenoid_bz", "KG", "The field in kilogauss, for O2's files that lack it"};
+  const Flag length{"--max-time-bin", "expect.max_time_bin", "N", "The last time bin, for O2's files that lack it"};
   return {
       {Task::compress,
        "Compress cluster files; the defaults lose data on purpose",
        {lossless, archive},
-       {encoding},
+       {encoding, variant},
        "  tpczip compress clusters.h5 -o compressed.h5 --lossless\n"
        "  tpczip compress 'frames/*.h5' -o archive/ --archive --set compression.charge_bits=5"},
       {Task::decompress,
-       "Turn compressed files back into cluster files",
+       "Turn compressed files and CTF files back into cluster files",
        {},
        {{"--with-tracks", "decompression.with_tracks", nullptr, "Also write the stored tracks and their hits"},
-        {"--salvage", "decompression.salvage", nullptr, "Write the intact frames of a damaged file"}},
+        {"--salvage", "decompression.salvage", nullptr, "Write the intact frames of a damaged file"},
+        variant,
+        dictionary,
+        field,
+        length},
        "  tpczip decompress compressed.h5 -o decoded.h5 --with-tracks\n"
        "  tpczip decompress archive/ -o decoded/ --frames tf0..tf9 --set decompression.sectors=0,18"},
       {Task::repack,
@@ -40,7 +50,7 @@ std::vector<Command> commands() {
       {Task::inspect,
        "Show a file's headers, settings, sizes and entropies",
        {},
-       {json},
+       {json, variant, dictionary, field, length},
        "  tpczip inspect compressed.h5 --json"},
       {Task::simulate,
        "Write a cluster file of simulated frames",
@@ -57,16 +67,17 @@ std::vector<Command> commands() {
        {json},
        "  tpczip tune clusters.h5 --set tune.charge_bits=3,4,5 --set tune.sort_order=time,pad"},
       {Task::importO2,
-       "Convert O2's flat buffers and frame dumps to HDF5",
-       {},
-       {encoding,
-        {"--solenoid-bz", "expect.solenoid_bz", "KG", "The field in kilogauss, for a buffer that lacks it"},
-        {"--max-time-bin", "expect.max_time_bin", "N", "The last time bin, for a buffer that lacks it"}},
+       "Convert O2's CTF files, flat buffers and frame dumps to HDF5",
+       {archive},
+       {encoding, variant, dictionary, field, length},
+       "  tpczip import o2_ctf_run.root -o run.h5 --archive\n"
        "  tpczip import clusters.o2bin -o clusters.h5 --solenoid-bz -5.00668 --max-time-bin 0"},
       {Task::exportO2,
-       "Convert HDF5 frames to O2's flat buffers",
+       "Restore a CTF file, or convert HDF5 frames to O2's flat buffers",
        {},
        {},
+       "  tpczip export run.h5 -o again.root\n"
+
        "  tpczip export decoded.h5 --frames tf0 -o clusters.o2bin"},
   };
 }

@@ -71,11 +71,16 @@ Paths expandPattern(const Path& pattern, bool& usedWildcard) {
 
 Paths filesOfFolder(const Path& folder, config::Task task) {
   const bool takesAll = task == config::Task::importO2;
-  Paths files = entriesMatching(folder, "*");
-  std::erase_if(files, [&](const Path& file) {
-    const auto endsIn = [&](const char* extension) { return strcasecmp(file.extension().c_str(), extension) == 0; };
-    return isFolder(file) || !(takesAll || endsIn(".h5") || endsIn(".hdf5") || endsIn(".hdf"));
-  });
+  const auto endingIn = [&](std::initializer_list<const char*> extensions) {
+    Paths files = entriesMatching(folder, "*");
+    std::erase_if(files, [&](const Path& file) {
+      const auto fits = [&](const char* extension) { return strcasecmp(file.extension().c_str(), extension) == 0; };
+      return isFolder(file) || !(takesAll || std::ranges::any_of(extensions, fits));
+    });
+    return files;
+  };
+  Paths files = endingIn({".h5", ".hdf5", ".hdf"});
+  if (files.empty() && (task == config::Task::decompress || task == config::Task::inspect)) files = endingIn({".root"});
   if (files.empty()) {
     throw Error(ErrorKind::badArgument, folder.string() + ": this folder has no " + (takesAll ? "" : ".h5 ") + "files");
   }
@@ -133,7 +138,9 @@ Inputs findInputs(const config::Job& job) {
     const Inputs expanded = expandInput(input, job);
     inputs.isOnePlainName = expanded.isOnePlainName && named.size() == 1 && !job.inputList;
     for (const Path& file : expanded.files) {
-      if (seen.insert(realEntry(file)).second) inputs.files.push_back(file);
+      const bool isDictionary =
+          !expanded.isOnePlainName && job.dictionary && realPath(file) == realPath(*job.dictionary);
+      if (!isDictionary && seen.insert(realEntry(file)).second) inputs.files.push_back(file);
     }
   }
   return inputs;

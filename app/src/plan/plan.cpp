@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 
+#include "ctf/archive.hpp"
 #include "plan/inputs.hpp"
 #include "plan/shards.hpp"
 #include "tpczip/error.hpp"
@@ -33,11 +34,21 @@ Path nameInFolder(const Job& job, const Path& input) {
   failPlan(input, "is not below input_root, " + job.inputRoot->string());
 }
 
+/// A file that cannot be read fails in its turn.
+bool holdsCtfFile(const Path& input) {
+  try {
+    return detail::ctf::Archive(FileReader(input)).original().has_value();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 Path outputInFolder(const Job& job, const Path& folder, const Path& input) {
   if (job.task == Task::simulate) return folder / "simulated.h5";
   Path output = folder / nameInFolder(job, input);
-  if (job.task == Task::importO2) output.replace_extension(".h5");
-  if (job.task == Task::exportO2) output.replace_extension(".o2bin");
+  if (job.task == Task::importO2 || (job.task == Task::decompress && input.extension() == ".root"))
+    output.replace_extension(".h5");
+  if (job.task == Task::exportO2) output.replace_extension(!job.frames && holdsCtfFile(input) ? ".root" : ".o2bin");
   return output;
 }
 
@@ -55,7 +66,13 @@ void nameOutputs(const Job& job, const Path& out, bool isOnePlainName, std::vect
 
 void nameOriginals(const Job& job, const Path& against, std::vector<PlannedFile>& files) {
   const bool inFolder = isFolder(against) || !against.has_filename();
-  for (PlannedFile& file : files) file.original = inFolder ? against / nameInFolder(job, file.input) : against;
+  for (PlannedFile& file : files) {
+    file.original = inFolder ? against / nameInFolder(job, file.input) : against;
+    const Path ctf = Path(file.original).replace_extension(".root");
+    if (inFolder && detail::ctf::isRootFile(ctf) &&
+        (holdsCtfFile(file.input) || !std::filesystem::exists(file.original)))
+      file.original = ctf;
+  }
 }
 
 /// What each path of a job is for, so that nothing is written over another.
@@ -95,6 +112,7 @@ void checkPaths(const Job& job, const Plan& plan) {
   PathUses uses;
   uses.addRead(job.inputList.value_or(Path()));
   uses.addRead(job.file);
+  uses.addRead(job.dictionary.value_or(Path()));
   for (const PlannedFile& file : plan.files) {
     uses.addRead(file.input);
     uses.addRead(file.original);

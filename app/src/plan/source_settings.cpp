@@ -13,13 +13,13 @@ constexpr const char* kSalvaged = "salvaged";
 std::vector<std::string> sectionsOf(config::Task task) {
   switch (task) {
     case config::Task::compress:
-      return {"compression", "storage"};
+      return {"compression", "storage", "o2"};
     case config::Task::decompress:
-      return {"decompression"};
+      return {"decompression", "o2"};
     case config::Task::simulate:
       return {"simulation"};
     case config::Task::importO2:
-      return {"storage", "expect"};
+      return {"storage", "expect", "o2"};
     default:
       return {"storage"};
   }
@@ -44,8 +44,8 @@ std::string sourceSettings(const config::Job& job) {
       if (!value.is_null()) settings[prefix + key] = value;
     }
   }
-  for (const char* key :
-       {"compression.verify", "storage.deflate_level", "decompression.decoder", "decompression.salvage"}) {
+  for (const char* key : {"compression.verify", "storage.deflate_level", "decompression.decoder",
+                          "decompression.salvage", "o2.dictionary"}) {
     settings.erase(key);
   }
   return jsonText(settings);
@@ -59,19 +59,27 @@ std::string markSalvaged(const std::string& settings) {
   return jsonText(marked);
 }
 
-std::string describeDifference(const std::string& recorded, const std::string& wanted) {
-  const nlohmann::ordered_json before = parseSettings(recorded);
-  const nlohmann::ordered_json now = parseSettings(wanted);
+std::optional<std::string> differenceInSettings(const std::string& recorded, const config::Job& job) {
+  config::Job defaults;
+  defaults.task = job.task;
+  nlohmann::json before = parseSettings(sourceSettings(defaults));
+  before["task"] = nullptr;
+  before.update(nlohmann::json(parseSettings(recorded)));
   if (before.contains(kSalvaged)) return "holds only what was salvaged from a damaged input";
-  for (const auto* keys : {&now, &before}) {
-    for (const auto& [key, value] : keys->items()) {
-      const auto then = before.value(key, nlohmann::ordered_json());
-      const auto asked = now.value(key, nlohmann::ordered_json());
-      if (then != asked)
-        return "was made with other settings (" + key + " " + jsonText(then) + ", now " + jsonText(asked) + ")";
+  const nlohmann::json now = parseSettings(sourceSettings(job));
+  const auto differenceIn = [&](const std::string& key) -> std::optional<std::string> {
+    const auto then = before.value(key, nlohmann::json());
+    const auto asked = now.value(key, nlohmann::json());
+    if (then == asked) return std::nullopt;
+    return "was made with other settings (" + key + " " + jsonText(then) + ", now " + jsonText(asked) + ")";
+  };
+  if (auto difference = differenceIn("task")) return difference;
+  for (const nlohmann::json* keys : {&now, &std::as_const(before)}) {
+    for (const auto& item : keys->items()) {
+      if (auto difference = differenceIn(item.key())) return difference;
     }
   }
-  return "was made with other settings";
+  return std::nullopt;
 }
 
 }  // namespace tpczip::app

@@ -15,7 +15,8 @@ bool selectsFrames(const std::string& settings);
 /// The settings of an output that lacks damaged frames, which no job matches: it must never pass for done.
 std::string markSalvaged(const std::string& settings);
 
-/// How the recorded settings differ from the wanted ones, in words.
-std::string describeDifference(const std::string& recorded, const std::string& wanted);
+/// How the recorded settings differ from the job's, in words. A key that the record lacks has its default, so a key
+/// that a later release adds leaves earlier outputs done.
+std::optional<std::string> differenceInSettings(const std::string& recorded, const config::Job& job);
 
 }  // namespace tpczip::app

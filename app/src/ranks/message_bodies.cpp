@@ -5,7 +5,7 @@
 namespace tpczip::app {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedFile, index, input, output, original, outputIsNamed, inputBytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterCounts, input, attached, unattached, rejected, filtered)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterCounts, input, attached, unattached, rejected, filtered, lost, clamped)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageSeconds, read, transform, coding, verify, write, kernels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameResult, name, digest, truncation, clusters, seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileResult, index, status, error, exitStatus, bytes, verified, rank, nFrames,

@@ -14,6 +14,8 @@ struct ClusterCounts {
   std::uint64_t unattached = 0;
   std::uint64_t rejected = 0;
   std::uint64_t filtered = 0;
+  std::uint64_t lost = 0;  ///< By O2's track model, as are the next.
+  std::uint64_t clamped = 0;
 };
 
 struct StageSeconds {

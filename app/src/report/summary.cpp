@@ -29,6 +29,8 @@ void Summary::add(const FileResult& result) {
     clusters_.unattached += frame.clusters.unattached;
     clusters_.rejected += frame.clusters.rejected;
     clusters_.filtered += frame.clusters.filtered;
+    clusters_.lost += frame.clusters.lost;
+    clusters_.clamped += frame.clusters.clamped;
     if (!frame.truncation.empty()) truncations_.insert(frame.truncation);
   }
 }
@@ -61,6 +63,8 @@ std::string Summary::lossText() const {
   std::string text = "  attached   " + withShare(clusters_.attached) + "  rejected   " + withShare(clusters_.rejected);
   for (const std::string& truncation : truncations_) text += "  truncated  " + truncation + "\n";
   if (clusters_.filtered != 0) text += "  filtered   " + withShare(clusters_.filtered);
+  if (clusters_.lost != 0) text += "  lost       " + withShare(clusters_.lost);
+  if (clusters_.clamped != 0) text += "  clamped    " + withShare(clusters_.clamped);
   return text;
 }
 
@@ -81,7 +85,9 @@ std::string Summary::text(const config::Job& job, const RunFacts& facts, double 
   if (frames_ == 0) return text;
   text += "  input      " + counted(clusters_.input, "cluster") + " in " + counted(frames_, "frame") + "\n";
   if (!truncations_.empty()) text += lossText();
-  if (job.task == config::Task::compress || job.task == config::Task::repack) text += sizeText();
+  if (job.task == config::Task::compress || job.task == config::Task::repack ||
+      (job.task == config::Task::importO2 && !truncations_.empty()))
+    text += sizeText();
   return text;
 }
 

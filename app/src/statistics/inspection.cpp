@@ -55,6 +55,12 @@ Findings headerOf(const FrameStatistics& frame, bool isCompressed) {
                {"rejectQPtB5", ifKnown(config::shortestDouble(header.rejectQPtB5))},
                {"bitsCharge", ifKnown(header.bitsCharge)},
                {"bitsWidth", ifKnown(header.bitsWidth)}});
+  if (header.hasO2Model()) {
+    json.update({{"o2Variant", config::nameOf(static_cast<O2Variant>(header.trackModel - kTrackModelO2))},
+                 {"nLostClusters", header.nLostClusters},
+                 {"nClampedClusters", header.nClampedClusters}});
+  }
+  for (const auto& [name, value] : frame.labels) json[name] = value;
   return json;
 }
 
@@ -139,6 +145,43 @@ std::string figuresText(const FrameStatistics& frame, bool isCompressed) {
          columnTable(figures, isCompressed);
 }
 
+Findings blocksOf(const FrameStatistics& frame) {
+  Findings blocks = Findings::array();
+  for (const BlockStatistics& block : frame.blocks) {
+    const std::uint64_t bits = 8 * (block.dictionaryBytes + block.dataBytes + block.literalBytes);
+    blocks.push_back({{"name", block.name},
+                      {"mode", block.mode},
+                      {"count", block.count},
+                      {"dictionary_bytes", block.dictionaryBytes},
+                      {"data_bytes", block.dataBytes},
+                      {"literal_bytes", block.literalBytes},
+                      {"stored_bits", bits},
+                      {"stored_bits_per_value", ratioOf(static_cast<double>(bits), static_cast<double>(block.count))}});
+  }
+  return blocks;
+}
+
+std::string blockTable(const FrameStatistics& frame) {
+  if (frame.blocks.empty()) return "";
+  std::vector<std::vector<std::string>> rows{
+      {"block", "mode", "values", "dictionary bytes", "data bytes", "literal bytes", "stored bits", "bits/value"}};
+  for (const Findings& block : blocksOf(frame)) {
+    auto& row = rows.emplace_back(std::vector<std::string>{
+        std::to_string(rows.size() - 1) + " " + block["name"].get<std::string>(), block["mode"]});
+    for (const char* key :
+         {"count", "dictionary_bytes", "data_bytes", "literal_bytes", "stored_bits", "stored_bits_per_value"})
+      row.push_back(cellOf(block, key));
+  }
+  return tableText(rows).insert(0, 1, '\n');
+}
+
+std::string restorationText(const RestorationStatistics& ctf) {
+  return (ctf.originalBytes ? "restores a CTF file of " + counted(*ctf.originalBytes, "byte")
+                            : "has only some frames of its CTF file, so that cannot be restored") +
+         "; recipes take " + counted(ctf.recipeBytes, "byte") + ", the dictionary " + withCommas(ctf.dictionaryBytes) +
+         ", all but the TPC " + withCommas(ctf.restBytes) + "\n";
+}
+
 std::string headerText(const Findings& header) {
   constexpr std::size_t kKeysOnLine = 5;
   std::string text;
@@ -156,10 +199,14 @@ std::string headerText(const Findings& header) {
 }  // namespace
 
 std::string inspectionJson(const Inspection& inspection) {
-  Findings json{
-      {"file", inspection.path},   {"format", inspection.isCompressed ? "tpczip.compressed" : "tpczip.clusters"},
-      {"bytes", inspection.bytes}, {"writer_version", inspection.writerVersion},
-      {"source", nullptr},         {"frames", Findings::array()}};
+  Findings json{{"file", inspection.path},
+                {"format", inspection.isCtf          ? "o2.ctf"
+                           : inspection.isCompressed ? "tpczip.compressed"
+                                                     : "tpczip.clusters"},
+                {"bytes", inspection.bytes},
+                {"writer_version", inspection.writerVersion},
+                {"source", nullptr},
+                {"frames", Findings::array()}};
   if (const auto& source = inspection.source) {
     json["source"] = {{"size", source->size},
                       {"time", source->time},
@@ -169,7 +216,15 @@ std::string inspectionJson(const Inspection& inspection) {
   for (const FrameStatistics& frame : inspection.frames) {
     Findings entry{{"name", frame.name}, {"header", headerOf(frame, inspection.isCompressed)}};
     entry.update(figuresOf(frame, inspection.isCompressed));
+    if (inspection.isCtf) entry["blocks"] = blocksOf(frame);
     json["frames"].push_back(std::move(entry));
+  }
+  if (const auto& ctf = inspection.restoration) {
+    json["ctf"] = {{"restorable", ctf->originalBytes.has_value()},
+                   {"original_bytes", ctf->originalBytes ? Findings(*ctf->originalBytes) : Findings()},
+                   {"recipe_bytes", ctf->recipeBytes},
+                   {"dictionary_bytes", ctf->dictionaryBytes},
+                   {"rest_bytes", ctf->restBytes}};
   }
   json["total"] = figuresOf(totalOf(inspection.frames), inspection.isCompressed);
   return jsonText(json, 2) + "\n";
@@ -177,13 +232,16 @@ std::string inspectionJson(const Inspection& inspection) {
 
 std::string inspectionTables(const Inspection& inspection) {
   std::string text = printable(inspection.path) +
-                     (inspection.isCompressed ? ": compressed file, " : ": cluster file, ") +
+                     (inspection.isCtf          ? ": CTF file, "
+                      : inspection.isCompressed ? ": compressed file, "
+                                                : ": cluster file, ") +
                      counted(inspection.frames.size(), "frame") + ", " + counted(inspection.bytes, "byte");
   if (!inspection.writerVersion.empty()) text += ", written by " + printable(inspection.writerVersion);
   text += "\n";
+  if (inspection.restoration) text += restorationText(*inspection.restoration);
   for (const FrameStatistics& frame : inspection.frames) {
     text += "\nframe " + printable(frame.name) + headerText(headerOf(frame, inspection.isCompressed)) +
-            figuresText(frame, inspection.isCompressed);
+            figuresText(frame, inspection.isCompressed) + blockTable(frame);
   }
   if (inspection.frames.size() > 1)
     text += "\ntotal\n" + figuresText(totalOf(inspection.frames), inspection.isCompressed);

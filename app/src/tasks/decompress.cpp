@@ -1,3 +1,4 @@
+#include "ctf/archive.hpp"
 #include "tasks/steps.hpp"
 
 namespace tpczip::app {
@@ -6,7 +7,7 @@ namespace {
 class DecompressTask : public FileTask {
  public:
   explicit DecompressTask(const TaskSetup& setup) : FileTask(setup) {
-    openInput(FileKind::compressed);
+    openInputOrCtf(FileKind::compressed);
     willWrite(FileKind::clusters);
   }
 
@@ -14,7 +15,7 @@ class DecompressTask : public FileTask {
     return needToDecompress(job(), examineCompressed(name), job().decompression.withTracks);
   }
 
-  void read(Slot& slot) override { readCompressed(input(), slot); }
+  void read(Slot& slot) override { readCompressed(slot); }
 
   void code(Slot& slot, Workspace& workspace) override {
     unpackColumns(slot, workspace);
@@ -24,8 +25,9 @@ class DecompressTask : public FileTask {
 
   void write(Slot& slot) override {
     writeClusters(output(), slot, DecodedFrom{slot.stored.header, job().decompression.filters});
-    slot.result.clusters.filtered = slot.stored.header.nStoredClusters() - slot.frame.host().time.size();
-    noteVerified(true);
+    if (ctfInput() != nullptr) writeLabels(output(), slot.result.name, slot.ctf.entry.labels, slot.ctf.triggers);
+    slot.result.clusters.filtered = slot.stored.header.nDecodedClusters() - slot.frame.host().time.size();
+    noteVerified(ctfInput() == nullptr);
   }
 };
 

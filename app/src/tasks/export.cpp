@@ -64,7 +64,7 @@ class ExportTask : public FileTask {
 
   void read(Slot& slot) override {
     if (isCompressed_) {
-      readCompressed(input(), slot);
+      readCompressed(slot);
     } else {
       readClusters(input(), slot);
     }
@@ -133,6 +133,8 @@ class ExportTask : public FileTask {
 
 }  // namespace
 
-std::unique_ptr<FileTask> exportTask(const TaskSetup& setup) { return std::make_unique<ExportTask>(setup); }
+std::unique_ptr<FileTask> exportTask(const TaskSetup& setup) {
+  return setup.file.output.extension() == ".root" ? restoreCtfTask(setup) : std::make_unique<ExportTask>(setup);
+}
 
 }  // namespace tpczip::app

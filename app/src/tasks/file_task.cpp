@@ -3,11 +3,12 @@
 #include "config/choices.hpp"
 #include "plan/frame_selection.hpp"
 #include "report/text.hpp"
+#include "tasks/steps.hpp"
 
 namespace tpczip::app {
 
 std::vector<std::string> FileTask::frames() {
-  const std::vector<std::string>& all = input().frames();
+  const std::vector<std::string>& all = ctf_ ? ctf_->frames() : input().frames();
   if (!job_.frames || all.empty()) return all;
   const FrameSelection selection = selectFrames(all, *job_.frames);
   for (const std::string& choice : selection.unmatched) {
@@ -32,6 +33,10 @@ void FileTask::finish(const SourceRecord& source, FileResult& result) {
 }
 
 void FileTask::openInput(std::optional<FileKind> kind) {
+  if (detail::ctf::isRootFile(file_.input)) {
+    throw Error(ErrorKind::badData,
+                file_.name() + ": is a ROOT file, but " + config::nameOf(job_.task) + " takes HDF5 files; see import");
+  }
   input_ = std::make_unique<FileReader>(file_.input, io_);
   if (!kind || input_->kind() == *kind) return;
   const bool wantsClusters = *kind == FileKind::clusters;
@@ -39,6 +44,16 @@ void FileTask::openInput(std::optional<FileKind> kind) {
               file_.name() + ": is a " + (wantsClusters ? "compressed" : "cluster") + " file, but " +
                   config::nameOf(job_.task) + " takes " +
                   (wantsClusters ? "cluster files; see decompress and repack" : "compressed files"));
+}
+
+void FileTask::openInputOrCtf(std::optional<FileKind> kind) {
+  if (!detail::ctf::isRootFile(file_.input)) return openInput(kind);
+  openCtf();
+}
+
+void FileTask::readCompressed(Slot& slot) {
+  if (ctf_) return ctf_->read(slot);
+  readStoredFrame(input(), slot);
 }
 
 void FileTask::checkExpected(const std::string& name, float solenoidBz, std::int32_t maxTimeBin) const {
@@ -50,6 +65,7 @@ void FileTask::checkExpected(const std::string& name, float solenoidBz, std::int
 }
 
 CompressedFrameInfo FileTask::examineCompressed(const std::string& name) {
+  if (ctf_) return ctf_->examine(name);
   const CompressedFrameInfo info = input().compressedInfo(name);
   checkExpected(name, info.header.solenoidBz, info.header.maxTimeBin);
   return info;

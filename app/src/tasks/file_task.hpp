@@ -7,7 +7,7 @@
 
 #include "config/job.hpp"
 #include "plan/plan.hpp"
-#include "tasks/slot.hpp"
+#include "tasks/ctf_input.hpp"
 #include "tpczip/file_writer.hpp"
 #include "tpczip/workspace.hpp"
 
@@ -55,6 +55,13 @@ class FileTask {
  protected:
   /// Throws, naming the command that would suit, if the file is of another kind.
   void openInput(std::optional<FileKind> kind);
+  /// The same, but it takes a CTF file in the place of a compressed one.
+  void openInputOrCtf(std::optional<FileKind> kind);
+  void openCtf() { ctf_ = std::make_unique<CtfInput>(job_, file_.input, io_.threads); }
+  /// Null unless the input is a CTF file.
+  CtfInput* ctfInput() { return ctf_.get(); }
+  /// A frame of either.
+  void readCompressed(Slot& slot);
   void willWrite(FileKind kind) { outputKind_ = kind; }
   /// Notes whether a frame that goes into the output has been decoded as a check.
   void noteVerified(bool verified) { allVerified_ = allVerified_.value_or(true) && verified; }
@@ -79,6 +86,7 @@ class FileTask {
   std::optional<FileKind> outputKind_;
   std::optional<bool> allVerified_;
   std::unique_ptr<FileReader> input_;
+  std::unique_ptr<CtfInput> ctf_;
   std::unique_ptr<FileWriter> output_;
 };
 
@@ -98,5 +106,8 @@ std::unique_ptr<FileTask> simulateTask(const TaskSetup& setup);
 std::unique_ptr<FileTask> tuneTask(const TaskSetup& setup);
 std::unique_ptr<FileTask> importTask(const TaskSetup& setup);
 std::unique_ptr<FileTask> exportTask(const TaskSetup& setup);
+// What `importTask` and `exportTask` give for CTF files.
+std::unique_ptr<FileTask> importCtfTask(const TaskSetup& setup);
+std::unique_ptr<FileTask> restoreCtfTask(const TaskSetup& setup);
 
 }  // namespace tpczip::app

@@ -1,31 +1,9 @@
-#include "cluster/digest.hpp"
 #include "frame/memory_needs.hpp"
 #include "tasks/steps.hpp"
 #include "tpczip/o2_buffers.hpp"
 
 namespace tpczip::app {
 namespace {
-
-/// O2's buffers have no digest, so it is taken from the clusters that their columns decode to. None is attached.
-std::uint64_t digestOfUnattached(const HostCompressedFrame& columns) {
-  const bool hasSteps = (columns.header.nCompressionModes & kModeDifferences) != 0;
-  std::uint64_t digest = 0;
-  std::size_t i = 0;
-  for (std::uint32_t sectorRow = 0; sectorRow < kSectorRows; ++sectorRow) {
-    const std::size_t end = std::min<std::size_t>(i + columns.nSliceRowClusters(sectorRow), columns.qTotU.size());
-    for (detail::Fields fields{}; i < end; ++i) {
-      fields = {.time = (columns.timeDiffU(i) + (hasSteps ? fields.time : 0)) & detail::kTimeMask,
-                .pad = (columns.padDiffU(i) + (hasSteps ? fields.pad : 0)) & detail::kPadMask,
-                .sigmaTime = columns.sigmaTimeU(i),
-                .sigmaPad = columns.sigmaPadU(i),
-                .qMax = columns.qMaxU(i),
-                .qTot = columns.qTotU(i),
-                .flags = columns.flagsU(i)};
-      digest += detail::clusterHash(detail::Record::of(fields, 0), sectorRow);
-    }
-  }
-  return digest;
-}
 
 class ImportTask : public FileTask {
  public:
@@ -38,7 +16,12 @@ class ImportTask : public FileTask {
 
   /// A buffer holds one frame and no name for it.
   std::vector<std::string> frames() override {
-    return {job().frames.value_or(std::vector<std::string>{"tf0"}).front()};
+    std::vector<std::string> names = job().frames.value_or(std::vector<std::string>{"tf0"});
+    if (names.size() > 1 || names.front() == "." || names.front().find('/') != std::string::npos) {
+      throw Error(ErrorKind::badArgument,
+                  "frames: for the import of a buffer this is the one name that the frame gets, without a slash");
+    }
+    return names;
   }
 
   MemoryNeed examine(const std::string& /*name*/) override {
@@ -55,12 +38,12 @@ class ImportTask : public FileTask {
     }
     HostCompressedFrame& columns = slot.columns.host();
     timed(slot.result.seconds.read, [&] { buffer_.read(slot.copies, columns); });
-    timed(slot.result.seconds.transform, [&] { columns.header.digest = digestOfUnattached(columns); });
-    slot.columns.upload(slot.copies);
+    chooseO2Variant(job(), columns.header);
+    takeO2Columns(slot);
   }
 
   void code(Slot& slot, Workspace& workspace) override {
-    if (isCompressed_) packColumns(job(), true, slot, workspace);
+    if (isCompressed_) packO2Columns(job(), slot, workspace);
   }
 
   void write(Slot& slot) override {
@@ -79,6 +62,10 @@ class ImportTask : public FileTask {
 
 }  // namespace
 
-std::unique_ptr<FileTask> importTask(const TaskSetup& setup) { return std::make_unique<ImportTask>(setup); }
+std::unique_ptr<FileTask> importTask(const TaskSetup& setup) {
+  return detail::ctf::isRootFile(setup.file.input) || setup.file.input.extension() == ".root"
+             ? importCtfTask(setup)
+             : std::make_unique<ImportTask>(setup);
+}
 
 }  // namespace tpczip::app

@@ -1,6 +1,7 @@
 #include <map>
 
 #include "ans/stream_sizes.hpp"
+#include "ctf/archive.hpp"
 #include "report/console.hpp"
 #include "statistics/entropy.hpp"
 #include "statistics/inspection.hpp"
@@ -33,16 +34,48 @@ std::vector<ColumnStatistics> statisticsOfPairs(const HostCompressedFrame& frame
           pairStatistics("sigmaPadU+sigmaTimeU", frame.sigmaPadU, frame.sigmaTimeU)};
 }
 
+std::optional<RestorationStatistics> restorationOf(const detail::ctf::Archive& archive) {
+  const auto original = archive.original();
+  const auto sizes = archive.sizes();
+  if (!original && sizes.recipes == 0) return std::nullopt;
+  return RestorationStatistics{original ? std::optional(original->bytes) : std::nullopt, sizes.recipes,
+                               sizes.dictionary, sizes.rest};
+}
+
+/// A block that holds two columns counts for the first.
+std::map<std::string, std::uint64_t> describeEntry(const detail::ctf::Entry& entry, FrameStatistics& frame) {
+  constexpr std::array kModeNames{"entropy", "root", "raw", "empty", "packed"};
+  constexpr std::uint64_t kWord = sizeof(std::uint32_t);
+  frame.encoding = "ctf";
+  frame.labels = {{"run", entry.labels.run},
+                  {"creationTime", entry.labels.creationTime},
+                  {"firstTForbit", entry.labels.firstTForbit},
+                  {"detectors", entry.labels.detectors},
+                  {"dictTimeStamp", entry.dictionary.stamp}};
+  if (entry.labels.tfCounter) frame.labels.emplace_back("tfCounter", *entry.labels.tfCounter);
+  std::map<std::string, std::uint64_t> bytes;
+  for (std::size_t index = 0; index < entry.blocks.size(); ++index) {
+    const detail::ctf::BlockRecord& block = entry.blocks[index];
+    const std::string name = detail::ctf::blockName(index);
+    frame.blocks.push_back({name, kModeNames.at(static_cast<std::size_t>(block.mode)), block.count,
+                            kWord * block.dictionaryWords, kWord * block.dataWords, kWord * block.literalWords});
+    bytes[index < detail::ctf::kColumnBlocks ? name : "overhead"] += kWord * block.words();
+  }
+  return bytes;
+}
+
 class InspectTask : public FileTask {
  public:
   explicit InspectTask(const TaskSetup& setup) : FileTask(setup) {
-    openInput(std::nullopt);
-    found_ = {.path = file().name(),
-              .isCompressed = input().kind() == FileKind::compressed,
-              .bytes = file().inputBytes,
-              .writerVersion = input().writerVersion(),
-              .source = input().source(),
-              .frames = {}};
+    openInputOrCtf(std::nullopt);
+    found_.path = file().name();
+    found_.bytes = file().inputBytes;
+    found_.isCompressed = found_.isCtf = ctfInput() != nullptr;
+    if (found_.isCtf) return;
+    found_.isCompressed = input().kind() == FileKind::compressed;
+    found_.writerVersion = input().writerVersion();
+    found_.source = input().source();
+    found_.restoration = restorationOf(detail::ctf::Archive(input()));
   }
 
   MemoryNeed examine(const std::string& name) override {
@@ -56,7 +89,7 @@ class InspectTask : public FileTask {
   }
 
   void read(Slot& slot) override {
-    if (found_.isCompressed) readCompressed(input(), slot);
+    if (found_.isCompressed) readCompressed(slot);
   }
 
   /// Figures of damaged columns would mislead, so the digest is checked.
@@ -79,7 +112,7 @@ class InspectTask : public FileTask {
   }
 
   void finish(const SourceRecord& /*source*/, FileResult& result) override {
-    result.verified = found_.isCompressed;
+    result.verified = found_.isCompressed && !found_.isCtf;
     console::block(job().json ? inspectionJson(found_) : inspectionTables(found_));
   }
 
@@ -109,7 +142,8 @@ class InspectTask : public FileTask {
     frame.header = slot.stored.header;
     frame.encoding = slot.stored.encoding == Encoding::ans ? "ans" : "columns";
     frame.verified = slot.stored.verified;
-    std::map<std::string, std::uint64_t> bytes = storedBytesByColumn(slot);
+    std::map<std::string, std::uint64_t> bytes =
+        found_.isCtf ? describeEntry(slot.ctf.entry, frame) : storedBytesByColumn(slot);
     frame.overheadBytes = bytes["overhead"];
     forEachColumn(
         [&](ColumnInfo column, const auto& view) {

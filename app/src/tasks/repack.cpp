@@ -18,7 +18,7 @@ class RepackTask : public FileTask {
     return needToDecompress(job(), info);
   }
 
-  void read(Slot& slot) override { readCompressed(input(), slot); }
+  void read(Slot& slot) override { readCompressed(slot); }
 
   void code(Slot& slot, Workspace& workspace) override {
     unpackColumns(slot, workspace);

@@ -2,6 +2,7 @@
 
 #include <type_traits>
 
+#include "ctf/recipe.hpp"
 #include "report/results.hpp"
 #include "support/testing_switches.hpp"
 #include "tpczip/file_reader.hpp"
@@ -42,6 +43,10 @@ struct Slot {
   Mirrored<Bytes> coded;
   HostFrame original;          ///< What `verify` compares with.
   CompressedFrameInfo stored;  ///< How the frame lies in a compressed input.
+  /// The columns are O2's, and get their digest from their first decoding.
+  bool lacksDigest = false;
+  detail::ctf::CtfFrame ctf;  ///< The entry of a CTF file that they are from; or the payloads that they give again.
+  detail::ctf::Recipe recipe;
   FrameResult result;
 
   /// On a CPU a copy is over when its call returns, and a fence would only wait for the other slot's kernel.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ctf/archive.hpp"
 #include "filter/filters.hpp"
 #include "frame/memory_needs.hpp"
 #include "reference/reference_decoder.hpp"
@@ -61,13 +62,19 @@ MemoryNeed needToDecompress(const config::Job& job, const CompressedFrameInfo& i
           detail::frameBytes(shape) + columns + (writesAns(job) ? columns : info.ansBytes)};
 }
 
+void chooseO2Variant(const config::Job& job, FrameHeader& header) {
+  if (header.hasO2Model()) header.trackModel = trackModelOf(job.compression.o2Variant);
+}
+
 void describeFrame(const FrameHeader& header, FrameResult& result) {
   result.digest = hexText(header.digest);
   result.truncation = truncationOf(header);
   result.clusters = {.input = header.nInputClusters,
                      .attached = header.nAttachedClusters,
                      .unattached = header.nUnattachedClusters,
-                     .rejected = header.nRejectedClusters};
+                     .rejected = header.nRejectedClusters,
+                     .lost = header.nLostClusters,
+                     .clamped = header.nClampedClusters};
 }
 
 void readClusters(FileReader& input, Slot& slot) {
@@ -76,7 +83,14 @@ void readClusters(FileReader& input, Slot& slot) {
   slot.frame.upload(slot.copies);
 }
 
-void readCompressed(FileReader& input, Slot& slot) {
+void takeO2Columns(Slot& slot) {
+  slot.stored = {.header = slot.columns.host().header};
+  slot.lacksDigest = true;
+  slot.columns.upload(slot.copies);
+}
+
+void readStoredFrame(FileReader& input, Slot& slot) {
+  slot.lacksDigest = false;
   StageSeconds& seconds = slot.result.seconds;
   const auto readInto = [&](auto& mirrored) {
     input.read(slot.copies, slot.result.name, mirrored.host());
@@ -92,6 +106,14 @@ void readCompressed(FileReader& input, Slot& slot) {
   });
   moveToCoding(input.takeInflateSeconds(), seconds.read, seconds);
   describeFrame(slot.stored.header, slot.result);
+}
+
+void readRecipe(const FileReader& input, Slot& slot) {
+  timed(slot.result.seconds.read, [&] {
+    std::optional<detail::ctf::Words> words = detail::ctf::Archive(input).recipe(slot.result.name);
+    if (!words) throw Error(ErrorKind::badData, "frame " + slot.result.name + ": was not imported from a CTF file");
+    slot.recipe = {std::move(*words)};
+  });
 }
 
 void writeClusters(FileWriter& output, Slot& slot, const std::optional<DecodedFrom>& from) {
@@ -120,9 +142,15 @@ void unpackColumns(Slot& slot, Workspace& workspace) {
 }
 
 void decodeColumns(const config::Job& job, const DecompressionSettings& settings, Slot& slot, Workspace& workspace) {
+  const bool adopts = std::exchange(slot.lacksDigest, false);
+  if (adopts) {
+    adoptColumns(ExecSpace(), slot.columns.device(), settings, workspace, slot.frame.device());
+    slot.stored.header = slot.columns.device().header;
+    describeFrame(slot.stored.header, slot.result);
+  }
   if (job.decoder == config::Decoder::reference) {
     decodeWithReference(settings, slot, workspace);
-  } else {
+  } else if (!adopts) {
     decompress(ExecSpace(), slot.columns.device(), settings, workspace, slot.frame.device());
   }
 }
@@ -143,6 +171,19 @@ void packColumns(const config::Job& job, bool verify, Slot& slot, Workspace& wor
   } else {
     slot.columns.download(slot.copies);
   }
+}
+
+void packO2Columns(const config::Job& job, Slot& slot, Workspace& workspace) {
+  timed(slot.result.seconds.transform, [&] { decodeColumns(job, {}, slot, workspace); });
+  packColumns(job, writesAns(job), slot, workspace);
+}
+
+void remakePayloads(const detail::ctf::DictionaryCounts& dictionary, unsigned threads, Slot& slot) {
+  slot.columns.download(slot.copies);
+  slot.waitForCopies();
+  timed(slot.result.seconds.coding, [&] {
+    slot.ctf.payloads = detail::ctf::remakePayloads(slot.recipe.words, slot.columns.host(), dictionary, threads);
+  });
 }
 
 }  // namespace tpczip::app

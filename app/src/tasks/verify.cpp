@@ -4,6 +4,7 @@
 #include "layout/natural_order.hpp"
 #include "plan/source_settings.hpp"
 #include "reference/comparison.hpp"
+#include "tasks/ctf_check.hpp"
 #include "tasks/steps.hpp"
 
 namespace tpczip::app {
@@ -14,11 +15,20 @@ class VerifyTask : public FileTask {
   explicit VerifyTask(const TaskSetup& setup) : FileTask(setup) {
     openInput(FileKind::compressed);
     noteVerified(true);
-    if (!file().original.empty()) openOriginal();
+    if (CtfCheck::applies(setup, input())) ctf_.emplace(setup, input());
+    if (const auto* const entries = ctf_ ? ctf_->originalFrames() : nullptr) {
+      checkHasAll(*entries);
+    } else if (!file().original.empty()) {
+      openOriginal();
+    }
   }
 
   MemoryNeed examine(const std::string& name) override {
-    const MemoryNeed need = needToDecompress(job(), examineCompressed(name));
+    const CompressedFrameInfo stored = examineCompressed(name);
+    MemoryNeed need = needToDecompress(job(), stored);
+    if (ctf_)
+      need = {need.total + detail::columnBytes(stored.header) + detail::ctf::kRestMemoryBytes,
+              need.slot + detail::columnBytes(stored.header)};
     if (!original_) return need;
     if (!hasFrame(*original_, name)) {
       throw Error(ErrorKind::badData, placeOf(file().name(), name) + ": is not in " + file().original.string());
@@ -29,7 +39,8 @@ class VerifyTask : public FileTask {
   }
 
   void read(Slot& slot) override {
-    readCompressed(input(), slot);
+    readCompressed(slot);
+    if (ctf_) ctf_->read(slot);
     if (original_)
       timed(slot.result.seconds.read, [&] { original_->read(slot.copies, slot.result.name, slot.original); });
   }
@@ -37,10 +48,18 @@ class VerifyTask : public FileTask {
   void code(Slot& slot, Workspace& workspace) override {
     unpackColumns(slot, workspace);
     timed(slot.result.seconds.transform, [&] { decodeColumns(job(), {}, slot, workspace); });
+    if (ctf_) ctf_->code(slot);
     if (original_) timed(slot.result.seconds.verify, [&] { compare(slot); });
   }
 
-  void write(Slot& /*slot*/) override {}
+  void write(Slot& slot) override {
+    if (ctf_) timed(slot.result.seconds.verify, [&] { ctf_->compare(slot); });
+  }
+
+  void finish(const SourceRecord& source, FileResult& result) override {
+    if (ctf_) ctf_->finish();
+    FileTask::finish(source, result);
+  }
 
  private:
   static bool hasFrame(const FileReader& reader, const std::string& name) {
@@ -53,11 +72,16 @@ class VerifyTask : public FileTask {
     if (original.kind() != FileKind::clusters) {
       throw Error(ErrorKind::badData, originalName + ": is a compressed file, but --against takes a cluster file");
     }
+    checkHasAll(original.frames());
+  }
+
+  void checkHasAll(const std::vector<std::string>& names) {
     const auto source = input().source();
     if (job().frames || (source && selectsFrames(source->settings))) return;
-    for (const std::string& name : original.frames()) {
+    for (const std::string& name : names) {
       if (hasFrame(input(), name)) continue;
-      throw Error(ErrorKind::badData, placeOf(file().name(), name) + ": is missing, but " + originalName + " has it");
+      throw Error(ErrorKind::badData,
+                  placeOf(file().name(), name) + ": is missing, but " + file().original.string() + " has it");
     }
   }
 
@@ -78,6 +102,7 @@ class VerifyTask : public FileTask {
   }
 
   std::optional<FileReader> original_;
+  std::optional<CtfCheck> ctf_;
 };
 
 }  // namespace

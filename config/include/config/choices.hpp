@@ -17,6 +17,8 @@ constexpr auto choicesOf(Task /*unused*/) {
 }
 constexpr auto choicesOf(SortOrder /*unused*/) { return detail::kSortOrderNames; }
 constexpr auto choicesOf(Rejection /*unused*/) { return detail::kRejectionNames; }
+constexpr auto choicesOf(TrackModel /*unused*/) { return detail::kTrackModelNames; }
+constexpr auto choicesOf(O2Variant /*unused*/) { return detail::kO2VariantNames; }
 constexpr auto choicesOf(Kernels /*unused*/) { return std::to_array<std::string_view>({"auto", "host", "team"}); }
 constexpr auto choicesOf(Encoding /*unused*/) { return detail::kEncodingNames; }
 constexpr auto choicesOf(Decoder /*unused*/) { return std::to_array<std::string_view>({"parallel", "reference"}); }

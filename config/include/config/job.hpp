@@ -74,6 +74,7 @@ struct Job {
   DecompressionSettings decompression;
   bool salvage = false;
   Expectations expect;
+  std::optional<Path> dictionary;
   Execution execution;
   detail::SimulationSettings simulation;
   std::uint32_t simulatedFrames = 1;

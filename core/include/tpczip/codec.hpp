@@ -19,6 +19,11 @@ void compress(const ExecSpace& exec, const DeviceFrame& frame, const Compression
 void decompress(const ExecSpace& exec, const DeviceCompressedFrame& compressed, const DecompressionSettings& settings,
                 Workspace& workspace, DeviceFrame& frame);
 
+/// Decompresses columns that come from O2, and so have no digest to check. Puts the digest and the counts of lost and
+/// clamped clusters into their header.
+void adoptColumns(const ExecSpace& exec, DeviceCompressedFrame& compressed, const DecompressionSettings& settings,
+                  Workspace& workspace, DeviceFrame& frame);
+
 /// Entropy-codes the columns, whatever their values. The header is not part of the bytes.
 void encodeAns(const ExecSpace& exec, const DeviceCompressedFrame& compressed, Workspace& workspace,
                Bytes<DeviceSpace>& coded);

@@ -6,8 +6,14 @@
 
 namespace tpczip {
 
-/// The id of the track model that `compress` uses.
+/// The id of the track model that `compress` uses by default.
 inline constexpr std::uint32_t kTrackModel = 1;
+/// The ids of O2's model, in the order of O2Variant.
+inline constexpr std::uint32_t kTrackModelO2 = 2;
+inline constexpr std::uint32_t kTrackModelO2Angles2026 = 3;
+inline constexpr std::uint32_t kTrackModelO2NoClamps = 4;
+
+constexpr std::uint32_t trackModelOf(O2Variant variant) { return kTrackModelO2 + static_cast<std::uint32_t>(variant); }
 
 /// The bits of `FrameHeader::nCompressionModes`.
 inline constexpr std::uint32_t kModeTruncate = 1;
@@ -36,10 +42,16 @@ struct FrameHeader {
   std::uint32_t bitsWidth = 0;
   /// False where another program made the columns: the five settings above then mean nothing.
   bool settingsKnown = true;
+  /// Attached clusters that O2's model drops at a failed step, and those that it moves into their row or the frame.
+  /// Only columns that O2 made have any.
+  std::uint64_t nLostClusters = 0;
+  std::uint64_t nClampedClusters = 0;
 
   bool operator==(const FrameHeader&) const = default;
 
   [[nodiscard]] std::uint64_t nStoredClusters() const { return nAttachedClusters + nUnattachedClusters; }
+  [[nodiscard]] std::uint64_t nDecodedClusters() const { return nStoredClusters() - nLostClusters; }
+  [[nodiscard]] bool hasO2Model() const { return trackModel >= kTrackModelO2 && trackModel <= kTrackModelO2NoClamps; }
 
   [[nodiscard]] std::uint64_t count(Length length) const {
     switch (length) {

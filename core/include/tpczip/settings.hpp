@@ -24,6 +24,19 @@ enum class Rejection : std::uint8_t {
   B = 2,  ///< Also all that no track claims.
 };
 
+/// What predicts a track's clusters.
+enum class TrackModel : std::uint8_t {
+  helix,  ///< tpczip's own, which is faster and gives smaller files.
+  o2,     ///< O2's, so that O2 can decode the columns.
+};
+
+/// The versions of O2's model. O2's data does not say which one wrote it.
+enum class O2Variant : std::uint8_t {
+  standard,
+  angles2026,  ///< With the sectors' angles of O2 in 2026.
+  noClamps,    ///< Leaves a cluster beyond its row or the frame's end where it is.
+};
+
 /// The shape of the kernels. Every shape gives the same bytes on every back end.
 enum class Kernels : std::uint8_t { automatic, host, team };
 
@@ -37,6 +50,8 @@ struct CompressionSettings {
   float rejectQPtB5 = 20;        ///< The cut on |qPt|, scaled to a field of 5 kG.
   std::uint32_t chargeBits = 4;  ///< 0 to 16; 0 keeps all.
   std::uint32_t widthBits = 3;   ///< 0 to 16; 0 keeps all.
+  TrackModel model = TrackModel::helix;
+  O2Variant o2Variant = O2Variant::standard;
 };
 
 /// Cuts on decoded clusters. The defaults keep all.

@@ -4,7 +4,7 @@
 #include "ans/container.hpp"
 #include "ans/streams.hpp"
 #include "frame/device_checks.hpp"
-#include "model/detector.hpp"
+#include "frame/pad_counts.hpp"
 #include "tpczip/codec.hpp"
 
 namespace tpczip {
@@ -88,9 +88,9 @@ void readCoded(const Launcher& launcher, const Prologue& prologue, const CodedBl
   const ColumnLayout layout = checkedCounts(launcher, compressed);
   const Parameters parameters{prologue.extraChargeBits, prologue.rowOrder, prologue.differences != 0};
   next = decodeBlocks(launcher, blocks, next, AttachedStream{attachedOf(compressed), layout.tracks, parameters});
-  decodeBlocks(launcher, blocks, next,
-               UnattachedStream{unattachedFieldsOf(compressed), layout.rows, parameters,
-                                model::detectorOnDevice(launcher, 0), nullptr});
+  decodeBlocks(
+      launcher, blocks, next,
+      UnattachedStream{unattachedFieldsOf(compressed), layout.rows, parameters, padCountsOnDevice(launcher), nullptr});
 }
 
 }  // namespace

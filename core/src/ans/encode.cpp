@@ -5,7 +5,7 @@
 #include "ans/container.hpp"
 #include "ans/counting.hpp"
 #include "frame/device_checks.hpp"
-#include "model/detector.hpp"
+#include "frame/pad_counts.hpp"
 #include "support/loops.hpp"
 #include "tpczip/codec.hpp"
 #include "tpczip/scan.hpp"
@@ -32,7 +32,9 @@ Parameters parametersFor(const FrameHeader& header) {
 std::optional<ColumnLayout> layoutIfValid(const Launcher& launcher, const DeviceCompressedFrame& compressed) {
   const Stage stage = launcher.stage("checkColumns");
   try {
-    return checkedLayout(launcher, compressed);
+    checkTrackTimes(launcher, compressed);
+    checkRowTimes(launcher, compressed);
+    return checkedCounts(launcher, compressed);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::badData) throw;
     return std::nullopt;
@@ -93,7 +95,7 @@ bool writeCoded(const Launcher& launcher, const DeviceCompressedFrame& compresse
   const Streams streams{{compressed.nSliceRowClusters.data()},
                         {attachedOf(compressed), layout.tracks.count},
                         {attachedOf(compressed), layout.tracks, parameters},
-                        {unattached, layout.rows, parameters, model::detectorOnDevice(launcher, 0),
+                        {unattached, layout.rows, parameters, padCountsOnDevice(launcher),
                          findLaneStarts(launcher, unattached, layout.rows, parameters.differences)}};
   U32* const counts = countSymbols(launcher, streams);
   TableBytes tableBytes{};

@@ -2,7 +2,6 @@
 
 #include "ans/charges.hpp"
 #include "frame/pointers.hpp"
-#include "model/track_model.hpp"
 #include "support/offsets.hpp"
 
 namespace tpczip::detail::ans {
@@ -18,14 +17,14 @@ struct UnattachedStream {
   FieldPointers columns;
   Segments segments;
   Parameters parameters;
-  model::Detector detector;
+  const I32* padCounts;
   const Position* laneStarts;  ///< For the encoder: the position of the cluster before each lane's first.
 
   [[nodiscard]] KOKKOS_FUNCTION U32 count() const { return static_cast<U32>(segments.total); }
 
   /// Bit 0 is set but for a row's first cluster. The other bits number the row's length, from 0 to 36.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 known(const EntryPlace& at) const {
-    const auto padPairs = static_cast<U32>(detector.row(at.segment % kRows).centrePad()) / 64;
+    const auto padPairs = static_cast<U32>(padCounts[static_cast<I32>(at.segment % kRows)]) / 2;
     return (padPairs - 33) << 1 | (at.isFirst ? 0 : 1);
   }
 

@@ -40,14 +40,14 @@ struct Attacher {
         prefetchHits(stored + 3);
         prefetchFates(stored + 1);
       }
-      taken[stored] = takeInTurn(order.tracks[stored], fate::kAttached + slots.starts[stored]);
+      taken[stored] = takeInTurn(order.tracks[stored], fate::kAttached + slots.starts[stored], slots.length(stored));
     }
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION U32 takeInTurn(U32 track, U32 firstFate) const {
+  [[nodiscard]] KOKKOS_FUNCTION U32 takeInTurn(U32 track, U32 firstFate, U32 room) const {
     const U32 firstHit = input.hits.starts[track];
     U32 count = 0;
-    for (std::size_t hit = input.hits.starts[track + 1]; hit-- > firstHit && count < kMostTrackClusters;) {
+    for (std::size_t hit = input.hits.starts[track + 1]; hit-- > firstHit && count < room;) {
       U32* const word = fates + input.hitCluster[hit];
       if (Kokkos::atomic_load(word) == track && input.fitUsed(hit)) Kokkos::atomic_store(word, firstFate + count++);
     }
@@ -60,6 +60,7 @@ struct Attacher {
     const U32 track = order.tracks[stored];
     const U32 firstHit = input.hits.starts[track];
     const U32 hits = input.hits.length(track);
+    const U32 room = slots.length(stored);
     acrossTeam(team, hits, [&](U32 at) {
       U32* const word = fates + input.hitCluster[firstHit + at];
       const U32 seen = Kokkos::atomic_load(word);
@@ -71,24 +72,24 @@ struct Attacher {
       const U32 hit = firstHit + hits - 1 - fromLast;
       U32* const word = fates + input.hitCluster[hit];
       if (Kokkos::atomic_load(word) == fate::kContested + hit) {
-        if (isFinal)
-          Kokkos::atomic_store(word,
-                               count < kMostTrackClusters ? fate::kAttached + slots.starts[stored] + count : track);
+        if (isFinal) Kokkos::atomic_store(word, count < room ? fate::kAttached + slots.starts[stored] + count : track);
         ++count;
       }
-      if (isFinal && fromLast == hits - 1) taken[stored] = lesser(count, kMostTrackClusters);
+      if (isFinal && fromLast == hits - 1) taken[stored] = lesser(count, room);
     });
   }
 };
 
 }  // namespace
 
-StoredTracks attachClusters(const Launcher& launcher, const Input& input, const TrackOrder& order, U32* fates) {
+StoredTracks attachClusters(const Launcher& launcher, const Input& input, const TrackOrder& order, const U32* lengths,
+                            U32* fates) {
   const Stage stage = launcher.stage("attach");
   U32* const counts = launcher.scratch<U32>("trackCounts", order.count);
   forEach(
       launcher, "tpczip::attach::room", order.count, KOKKOS_LAMBDA(std::size_t stored) {
-        counts[stored] = lesser(input.hits.length(order.tracks[stored]), kMostTrackClusters);
+        counts[stored] =
+            lengths != nullptr ? lengths[stored] : lesser(input.hits.length(order.tracks[stored]), kMostTrackClusters);
       });
   const Segments slots = segmentsOf(launcher, "trackSlots", counts, order.count);
 

@@ -12,7 +12,9 @@ struct StoredTracks {
   Segments clusters;  ///< Of the columns.
 };
 
-/// Lets each track take its clusters, whose fates then hold their slots.
-StoredTracks attachClusters(const Launcher& launcher, const Input& input, const TrackOrder& order, U32* fates);
+/// Lets each track take its clusters, whose fates then hold their slots. `lengths`, unless null, has the most that
+/// each may take.
+StoredTracks attachClusters(const Launcher& launcher, const Input& input, const TrackOrder& order, const U32* lengths,
+                            U32* fates);
 
 }  // namespace tpczip::detail

@@ -20,6 +20,8 @@ void checkCompressionSettings(const CompressionSettings& settings) {
   require(settings.widthBits <= kAllBits, "widthBits: must be from 0 to 16");
   require(settings.sortOrder <= SortOrder::none, "sortOrder: is not one of the five orders");
   require(settings.rejection <= Rejection::B, "rejection: must be none, A or B");
+  require(settings.model <= TrackModel::o2, "model: must be helix or o2");
+  require(settings.o2Variant <= O2Variant::noClamps, "o2Variant: is not one of the three variants");
   require(!isNan(settings.rejectQPtB5) && settings.rejectQPtB5 >= 0, "rejectQPtB5: must be 0 or more");
 }
 
@@ -29,7 +31,8 @@ FrameHeader headerOf(const DeviceFrame& frame, const CompressionSettings& settin
   header.maxTimeBin = frame.maxTimeBin;
   header.nCompressionModes = (settings.truncate ? kModeTruncate : 0) | (settings.differences ? kModeDifferences : 0) |
                              (settings.trackModel ? kModeTrackModel : 0);
-  header.trackModel = settings.trackModel ? kTrackModel : 0;
+  if (settings.trackModel)
+    header.trackModel = settings.model == TrackModel::o2 ? trackModelOf(settings.o2Variant) : kTrackModel;
   header.sortOrder = settings.sortOrder;
   header.rejection = settings.rejection;
   header.rejectQPtB5 = settings.rejectQPtB5;
@@ -57,6 +60,28 @@ Input checkedInput(const Launcher& launcher, const DeviceFrame& frame) {
           frame.hitState.data()};
 }
 
+/// First counts, so that every value can then be written straight to its final place. `trackLengths` and the result are
+/// those of `attachClusters` and `encodeTracks`.
+const U32* fillColumns(const Launcher& launcher, const Input& input, const CompressionSettings& settings,
+                       FrameHeader header, const U32* trackLengths, DeviceCompressedFrame& compressed) {
+  const Fates fates = decideRejection(launcher, input, settings, header.solenoidBz);
+  if (header.hasO2Model()) disownClamped(launcher, input, header.maxTimeBin, fates.words);
+  StoredTracks tracks;
+  if (settings.trackModel)
+    tracks = attachClusters(launcher, input, orderTracks(launcher, input, fates), trackLengths, fates.words);
+  const Segments rows = countUnattached(launcher, input, fates.words);
+  header.nTracks = tracks.clusters.count;
+  header.nAttachedClusters = tracks.clusters.total;
+  header.nUnattachedClusters = rows.total;
+  header.nInputClusters = input.clusterCount();
+  header.nRejectedClusters = header.nInputClusters - header.nStoredClusters();
+  compressed.allocate(launcher.exec(), header);
+
+  auto* const attached = launcher.scratch<Record>(kLargeScratch, tracks.slots.total + 4);
+  compressed.header.digest = encodeRows(launcher, input, fates.words, settings, rows, attached, compressed);
+  return encodeTracks(launcher, input, tracks, attached, compressed);
+}
+
 }  // namespace
 }  // namespace detail
 
@@ -65,25 +90,14 @@ void compress(const ExecSpace& exec, const DeviceFrame& frame, const Compression
   const Kokkos::Profiling::ScopedRegion region("tpczip::compress");
   const detail::Launcher launcher(exec, workspace);
   detail::checkCompressionSettings(settings);
-  FrameHeader header = detail::headerOf(frame, settings);
+  const FrameHeader header = detail::headerOf(frame, settings);
   checkHeader(header);
   const detail::Input input = detail::checkedInput(launcher, frame);
 
-  // First count, so that every value can then be written straight to its final place.
-  const detail::Fates fates = decideRejection(launcher, input, settings, frame.solenoidBz);
-  detail::StoredTracks tracks;
-  if (settings.trackModel) tracks = attachClusters(launcher, input, orderTracks(launcher, input, fates), fates.words);
-  const detail::Segments rows = countUnattached(launcher, input, fates.words);
-  header.nTracks = tracks.clusters.count;
-  header.nAttachedClusters = tracks.clusters.total;
-  header.nUnattachedClusters = rows.total;
-  header.nInputClusters = input.clusterCount();
-  header.nRejectedClusters = header.nInputClusters - header.nStoredClusters();
-  compressed.allocate(exec, header);
-
-  auto* const attached = launcher.scratch<detail::Record>(detail::kLargeScratch, tracks.slots.total + 4);
-  compressed.header.digest = encodeRows(launcher, input, fates.words, settings, rows, attached, compressed);
-  encodeTracks(launcher, input, tracks, attached, compressed);
+  // Only the model can tell where a step fails. The second pass ends those tracks there, and so meets no failure.
+  if (const auto* const lengths = detail::fillColumns(launcher, input, settings, header, nullptr, compressed)) {
+    detail::fillColumns(launcher, input, settings, header, lengths, compressed);
+  }
   exec.fence("tpczip::compress");
 }
 

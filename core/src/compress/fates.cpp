@@ -4,6 +4,8 @@
 
 #include "cluster/attachment.hpp"
 #include "frame/checks.hpp"
+#include "frame/pad_counts.hpp"
+#include "model/o2/clamps.hpp"
 #include "support/loops.hpp"
 
 namespace tpczip::detail {
@@ -91,6 +93,24 @@ Fates decideRejection(const Launcher& launcher, const Input& input, const Compre
              " tracks");
   }
   return {fates, owners};
+}
+
+void disownClamped(const Launcher& launcher, const Input& input, I32 maxTimeBin, U32* fates) {
+  const Stage stage = launcher.stage("reject");
+  const I32* const padCounts = padCountsOnDevice(launcher);
+  const U32 timeLimit = model::o2::timeLimitOf(maxTimeBin);
+  forEachTeam(
+      launcher, "tpczip::reject::clamped", kSectorRows, {256}, KOKKOS_LAMBDA(const Team& team) {
+        const auto row = static_cast<U32>(team.league_rank());
+        const auto pads = static_cast<U32>(padCounts[row % kRows]);
+        acrossTeam(team, input.rows.length(row), [&](U32 at) {
+          const U32 cluster = input.rows.starts[row] + at;
+          const U32 pad = input.fields.pad[cluster];
+          const U32 time = input.fields.time[cluster];
+          const bool stays = model::o2::clampedPad(pad, pads) == pad && model::o2::clampedTime(time, timeLimit) == time;
+          if (!stays && fates[cluster] != fate::kRejected) fates[cluster] = fate::kUnclaimed;
+        });
+      });
 }
 
 }  // namespace tpczip::detail

@@ -29,4 +29,7 @@ struct Fates {
 Fates decideRejection(const Launcher& launcher, const Input& input, const CompressionSettings& settings,
                       float solenoidBz);
 
+/// Takes from their owners the clusters that O2's decoder would clamp, so that they stay unattached.
+void disownClamped(const Launcher& launcher, const Input& input, I32 maxTimeBin, U32* fates);
+
 }  // namespace tpczip::detail

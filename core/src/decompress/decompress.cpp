@@ -17,10 +17,48 @@ void checkDigest(std::uint64_t decoded, std::uint64_t stored) {
   detail::failData(message.str());
 }
 
+void checkStrays(const char* name, std::uint64_t decoded, std::uint64_t stored) {
+  if (decoded == stored) return;
+  detail::failData(std::string(name) + ": is " + std::to_string(stored) + ", but decoding gives " +
+                   std::to_string(decoded) + ": the frame is damaged");
+}
+
 detail::ColumnLayout checkColumns(const detail::Launcher& launcher, const DeviceCompressedFrame& compressed) {
   const detail::Stage stage = launcher.stage("checkColumns");
   detail::checkLengths(compressed);
-  return checkedLayout(launcher, compressed);
+  // O2's model takes its times modulo 2^24.
+  if (!compressed.header.hasO2Model()) checkTrackTimes(launcher, compressed);
+  checkRowTimes(launcher, compressed);
+  const detail::ColumnLayout layout = checkedCounts(launcher, compressed);
+  checkPlaces(launcher, compressed);
+  return layout;
+}
+
+/// Gives the header with the digest and the counts that the clusters have.
+FrameHeader decodeFrame(const detail::Launcher& launcher, const DeviceCompressedFrame& compressed, bool withTracks,
+                        DeviceFrame& frame) {
+  FrameHeader header = compressed.header;
+  const detail::ColumnLayout layout = checkColumns(launcher, compressed);
+  const auto decodeKept = [&](const detail::Segments& kept) {
+    const detail::AttachedPlaces attached = placeAttached(launcher, compressed, layout.tracks, kept);
+    frame.allocate(launcher.exec(), {header.nUnattachedClusters + kept.total, withTracks ? header.nTracks : 0,
+                                     withTracks ? kept.total : 0});
+    return decodeRows(launcher, compressed, layout, attached, frame);
+  };
+  detail::Segments kept = layout.tracks;
+  detail::Decoded decoded = decodeKept(kept);
+  header.nLostClusters = decoded.tracks.strays.lost;
+  // Rows are laid out before the model runs. It rarely fails, and then a second pass leaves out what it lost.
+  if (header.nLostClusters != 0) {
+    kept = segmentsOf(launcher, "keptClusters", decoded.tracks.keptLengths, kept.count);
+    decoded = decodeKept(kept);
+  }
+  header.nClampedClusters = decoded.tracks.strays.clamped;
+  header.digest = decoded.digest;
+  frame.solenoidBz = header.solenoidBz;
+  frame.maxTimeBin = header.maxTimeBin;
+  if (withTracks) restoreTracks(launcher, compressed, kept, frame);
+  return header;
 }
 
 }  // namespace
@@ -28,24 +66,22 @@ detail::ColumnLayout checkColumns(const detail::Launcher& launcher, const Device
 void decompress(const ExecSpace& exec, const DeviceCompressedFrame& compressed, const DecompressionSettings& settings,
                 Workspace& workspace, DeviceFrame& frame) {
   const Kokkos::Profiling::ScopedRegion region("tpczip::decompress");
-  const detail::Launcher launcher(exec, workspace);
-  const FrameHeader& header = compressed.header;
   detail::checkSettings(settings);
-  const detail::ColumnLayout layout = checkColumns(launcher, compressed);
-  const detail::AttachedPlaces attached = placeAttached(launcher, compressed, layout.tracks);
-
-  FrameShape shape{header.nStoredClusters()};
-  if (settings.withTracks) {
-    shape.tracks = header.nTracks;
-    shape.hits = header.nAttachedClusters;
-  }
-  frame.allocate(exec, shape);
-  frame.solenoidBz = header.solenoidBz;
-  frame.maxTimeBin = header.maxTimeBin;
-  checkDigest(decodeRows(launcher, compressed, layout, attached, frame), header.digest);
-  if (settings.withTracks) restoreTracks(launcher, compressed, frame);
+  const FrameHeader found = decodeFrame({exec, workspace}, compressed, settings.withTracks, frame);
+  checkDigest(found.digest, compressed.header.digest);
+  checkStrays("nLostClusters", found.nLostClusters, compressed.header.nLostClusters);
+  checkStrays("nClampedClusters", found.nClampedClusters, compressed.header.nClampedClusters);
   detail::applyFilters(exec, settings.filters, workspace, frame);
   exec.fence("tpczip::decompress");
+}
+
+void adoptColumns(const ExecSpace& exec, DeviceCompressedFrame& compressed, const DecompressionSettings& settings,
+                  Workspace& workspace, DeviceFrame& frame) {
+  const Kokkos::Profiling::ScopedRegion region("tpczip::adoptColumns");
+  detail::checkSettings(settings);
+  compressed.header = decodeFrame({exec, workspace}, compressed, settings.withTracks, frame);
+  detail::applyFilters(exec, settings.filters, workspace, frame);
+  exec.fence("tpczip::adoptColumns");
 }
 
 }  // namespace tpczip

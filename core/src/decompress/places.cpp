@@ -1,6 +1,7 @@
 #include "decompress/places.hpp"
 
-#include "model/track_lanes.hpp"
+#include "model/track_chunks.hpp"
+#include "support/loops.hpp"
 
 namespace tpczip::detail {
 namespace {
@@ -8,6 +9,7 @@ namespace {
 struct PlaceWalker {
   AttachedPointers columns;
   Segments tracks;
+  Segments kept;
   bool differences;
   model::TrackChunks chunks;
   U16* places;
@@ -20,7 +22,7 @@ struct PlaceWalker {
     for (U32 track = chunks.begin(chunk); track < chunks.end(chunk); ++track) {
       U32 row = columns.firstRow[track];
       U32 sector = columns.firstSector[track];
-      const std::size_t last = tracks.starts[track + 1] - 1;
+      const std::size_t last = tracks.starts[track] + kept.length(track) - 1;
       for (std::size_t cluster = tracks.starts[track];; ++cluster) {
         places[cluster] = static_cast<U16>(placeOf(sector, row));
         ++ownCounts[sector * kRows + row];
@@ -39,7 +41,7 @@ struct PlaceWalker {
   KOKKOS_FUNCTION void operator()(const Team& team) const {
     const auto track = static_cast<U32>(team.league_rank());
     const U32 first = tracks.starts[track];
-    Kokkos::parallel_scan(Kokkos::TeamThreadRange(team, tracks.length(track)), [&](U32 j, U64& sum, bool isFinal) {
+    Kokkos::parallel_scan(Kokkos::TeamThreadRange(team, kept.length(track)), [&](U32 j, U64& sum, bool isFinal) {
       const U32 residual = first + j - track - 1;
       const U64 step = j == 0 ? U64{columns.firstSector[track]} << 32 | columns.firstRow[track]
                               : U64{columns.sectorDiff[residual]} << 32 | columns.rowDiff[residual];
@@ -55,20 +57,27 @@ struct PlaceWalker {
 
 }  // namespace
 
-AttachedPlaces placeAttached(const Launcher& launcher, const DeviceCompressedFrame& compressed,
-                             const Segments& tracks) {
-  const Stage stage = launcher.stage("placeAttached");
+void checkPlaces(const Launcher& launcher, const DeviceCompressedFrame& compressed) {
   checkBelow(launcher, "rowA", compressed.rowA, kRows, "the number of rows");
   checkBelow(launcher, "rowDiffA", compressed.rowDiffA, kRows, "the number of rows");
   checkBelow(launcher, "sliceA", compressed.sliceA, kSectors, "the number of sectors");
+  if (compressed.header.hasO2Model()) {
+    checkBelow(launcher, "sliceLegDiffA", compressed.sliceLegDiffA, 2 * kSectors, "the sectors, on either leg");
+    return;
+  }
   checkBelow(launcher, "sliceLegDiffA", compressed.sliceLegDiffA, kSectors, "the number of sectors");
   checkBelow(launcher, "qPtA", compressed.qPtA, 255, "254 stands for qPt = 20");
+}
 
+AttachedPlaces placeAttached(const Launcher& launcher, const DeviceCompressedFrame& compressed, const Segments& tracks,
+                             const Segments& kept) {
+  const Stage stage = launcher.stage("placeAttached");
   const auto chunks = model::TrackChunks::of(launcher, tracks.count);
   const U32 tables = launcher.teams() ? 1 : chunks.count();
   U32* const counts = launcher.zeroedScratch<U32>("rowCursors", std::size_t{tables} * kSectorRows);
   const PlaceWalker walker{attachedOf(compressed),
                            tracks,
+                           kept,
                            (compressed.header.nCompressionModes & kModeDifferences) != 0,
                            chunks,
                            launcher.scratch<U16>(kClusterScratch, tracks.total),
@@ -90,7 +99,7 @@ AttachedPlaces placeAttached(const Launcher& launcher, const DeviceCompressedFra
         }
         totals[row] = sum;
       });
-  return {walker.places, segmentsOf(launcher, "attachedRows", totals, kSectorRows), counts};
+  return {kept, walker.places, segmentsOf(launcher, "attachedRows", totals, kSectorRows), counts};
 }
 
 }  // namespace tpczip::detail

@@ -9,7 +9,7 @@
 namespace tpczip::detail {
 namespace {
 
-/// Sorts after the tag of any attached cluster, which is its index in the columns.
+/// Sorts after the tag of any attached cluster, which is its index among them.
 constexpr U32 kUnattachedTag = kNoIndex;
 
 /// What both shapes know and do for each cluster.
@@ -138,8 +138,8 @@ void reverseHits(const Launcher& launcher, const Segments& tracks, U32* hitClust
 
 }  // namespace
 
-U64 decodeRows(const Launcher& launcher, const DeviceCompressedFrame& compressed, const ColumnLayout& layout,
-               const AttachedPlaces& attached, const DeviceFrame& frame) {
+Decoded decodeRows(const Launcher& launcher, const DeviceCompressedFrame& compressed, const ColumnLayout& layout,
+                   const AttachedPlaces& attached, const DeviceFrame& frame) {
   U32* const counts = frame.nClusters.data();
   forEach(
       launcher, "tpczip::decodeRows::counts", kSectorRows,
@@ -156,12 +156,13 @@ U64 decodeRows(const Launcher& launcher, const DeviceCompressedFrame& compressed
   const bool rowByRow = !launcher.teams() && longest <= BucketSorter::kLongestRow;
   const Segments& recordRows = rowByRow ? job.attachedRows : job.rows;
   auto* const records = launcher.scratch<Record>(kLargeScratch, recordRows.total + 4);
-  decodeTracks(launcher, compressed, layout.tracks, attached, recordRows.starts, records);
+  const TrackOutcome tracks = decodeTracks(launcher, compressed, layout.tracks, attached, recordRows.starts, records);
+  if (tracks.strays.lost != 0) return {tracks};
   if (!rowByRow) undoDifferences(launcher, job, records);
   const U64 digest =
       rowByRow ? decodeRowByRow(launcher, job, records, longest) : sortAndStoreRows(launcher, job, records);
-  if (job.hitCluster != nullptr) reverseHits(launcher, layout.tracks, job.hitCluster);
-  return digest;
+  if (job.hitCluster != nullptr) reverseHits(launcher, attached.kept, job.hitCluster);
+  return {tracks, digest};
 }
 
 }  // namespace tpczip::detail

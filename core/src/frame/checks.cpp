@@ -39,10 +39,10 @@ void checkLimits(const FrameShape& shape) {
 
 void checkHeader(const FrameHeader& header) {
   using std::to_string;
-  if (header.trackModel > kTrackModel) {
+  if (header.trackModel > kTrackModelO2NoClamps) {
     throw Error(ErrorKind::tooNew, "trackModel: model " + to_string(header.trackModel) +
                                        " is too new for this release, which knows models up to " +
-                                       to_string(kTrackModel));
+                                       to_string(kTrackModelO2NoClamps));
   }
   if (header.nCompressionModes > (kModeTruncate | kModeDifferences | kModeTrackModel)) {
     detail::failData("nCompressionModes: " + to_string(header.nCompressionModes) + " is not a sum of 1, 2 and 4");
@@ -50,6 +50,10 @@ void checkHeader(const FrameHeader& header) {
   checkCounts(header);
   if (header.nTracks != 0 && (header.trackModel == 0 || (header.nCompressionModes & kModeTrackModel) == 0)) {
     detail::failData("trackModel: the frame has tracks but no track model");
+  }
+  const std::uint64_t mayStray = header.hasO2Model() ? header.count(Length::residual) : 0;
+  if (header.nLostClusters > mayStray || header.nClampedClusters > mayStray - header.nLostClusters) {
+    detail::failData("nLostClusters, nClampedClusters: are more than the track model can have lost or clamped");
   }
   if (!std::isfinite(header.solenoidBz)) detail::failData("solenoidBz: is not a finite number");
 }

@@ -18,11 +18,13 @@ ColumnLayout checkedCounts(const Launcher& launcher, const DeviceCompressedFrame
                           "unattached clusters")};
 }
 
-ColumnLayout checkedLayout(const Launcher& launcher, const DeviceCompressedFrame& compressed) {
+void checkTrackTimes(const Launcher& launcher, const DeviceCompressedFrame& compressed) {
   checkBelow(launcher, "timeA", compressed.timeA, kTimeLimit, "2^24");
   checkBelow(launcher, "timeResA", compressed.timeResA, kTimeLimit, "2^24");
+}
+
+void checkRowTimes(const Launcher& launcher, const DeviceCompressedFrame& compressed) {
   checkBelow(launcher, "timeDiffU", compressed.timeDiffU, kTimeLimit, "2^24");
-  return checkedCounts(launcher, compressed);
 }
 
 }  // namespace tpczip::detail

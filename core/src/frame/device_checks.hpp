@@ -35,10 +35,11 @@ struct ColumnLayout {
   Segments rows;
 };
 
-/// Throws unless the counts add up, every track has a cluster, and all times have 24 bits.
-ColumnLayout checkedLayout(const Launcher& launcher, const DeviceCompressedFrame& compressed);
-
-/// The same for the counts alone.
+/// Throws unless the counts add up, and every track has a cluster.
 ColumnLayout checkedCounts(const Launcher& launcher, const DeviceCompressedFrame& compressed);
+
+/// Each throws unless the times in its columns have 24 bits.
+void checkTrackTimes(const Launcher& launcher, const DeviceCompressedFrame& compressed);
+void checkRowTimes(const Launcher& launcher, const DeviceCompressedFrame& compressed);
 
 }  // namespace tpczip::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/track_chunks.hpp"
 #include "model/track_model.hpp"
 #include "support/loops.hpp"
 #include "support/vectors.hpp"
@@ -13,30 +14,26 @@
 //   load(track, j), store(track, j, result, previousPlace), storeFirst(track)    the same for single hits
 namespace tpczip::detail::model {
 
-/// A longer track would leave the other lanes idle, and runs alone.
-inline constexpr U32 kLongestRun = 256;
-
 /// Runs a batch of tracks through the model in the lanes of a vector. One track is a chain of dependent steps, so the
 /// tracks are dealt to the lanes end to end, and their hits laid out step by step.
+template <class Model>
 class alignas(64) TrackLanes {
  public:
-  static constexpr U32 kBatch = 256;
-
   /// Takes the tracks from `begin` to `end`, at most kBatch of them.
   template <class Port>
-  KOKKOS_FUNCTION void run(const Detector& detector, const Port& port, U32 begin, U32 end) {
+  KOKKOS_FUNCTION void run(const Model& model, const Port& port, U32 begin, U32 end) {
     const U32 steps = deal(port, begin, end);
     for (U32 index = begin; index < end; ++index) {
       const Seat seat = seats_[index - begin];
       if (seat.lane != kLanes)
         port.loadRun(port.track(index), &times_[seat.lane][seat.firstStep], &pads_[seat.lane][seat.firstStep]);
     }
-    for (U32 lane = 0; lane < kLanes; ++lane) setState(lane, start(detector, Hit{}, 0));
-    for (U32 firstStep = 0; firstStep < steps; firstStep += kTileSteps) runTile(detector, port, begin, firstStep);
+    for (U32 lane = 0; lane < kLanes; ++lane) setState(lane, model.start(Hit{}, 0));
+    for (U32 firstStep = 0; firstStep < steps; firstStep += kTileSteps) runTile(model, port, begin, firstStep);
     for (U32 index = begin; index < end; ++index) {
       const Seat seat = seats_[index - begin];
       if (seat.lane == kLanes) {
-        runAlone(detector, port, index);
+        runAlone(model, port, index);
       } else {
         port.storeRun(port.track(index), &times_[seat.lane][seat.firstStep], &pads_[seat.lane][seat.firstStep]);
       }
@@ -47,6 +44,10 @@ class alignas(64) TrackLanes {
   static constexpr U32 kLanes = 16;
   static constexpr U32 kTileSteps = 16;
   static constexpr U32 kMostSteps = (kBatch / kLanes + 1) * kLongestRun + kTileSteps;
+
+  template <class T>
+  using InLanes = T[kLanes];
+  using State = StateOf<Model>;
 
   struct Seat {
     U32 lane;  ///< kLanes for a track that runs alone.
@@ -86,31 +87,30 @@ class alignas(64) TrackLanes {
   }
 
   template <class Port>
-  KOKKOS_FUNCTION void runTile(const Detector& detector, const Port& port, U32 begin, U32 firstStep) {
+  KOKKOS_FUNCTION void runTile(const Model& model, const Port& port, U32 begin, U32 firstStep) {
     transposeWords(&times_[0][firstStep], kMostSteps, tileTimes_[0], kLanes, kLanes, kTileSteps);
     transposeWords(&pads_[0][firstStep], kMostSteps, tilePads_[0], kLanes, kLanes, kTileSteps);
-    const Detector rows = detector;
+    const Model local = model;
     for (std::size_t at = 0; at < kTileSteps; ++at) {
       TPCZIP_UNROLL(16)
       for (std::size_t lane = 0; lane < kLanes; ++lane) {
-        const Row row = rows.row(keptScalar(hit(at, lane).place()));
-        tilePositions_[at][lane] = row.position;
-        tileScales_[at][lane] = row.scales;
+        const RowOf<Model> row = rowOf(local, keptScalar(hit(at, lane).place()));
+        for (std::size_t word = 0; word < Model::kRowWords; ++word) tileRows_[at][word][lane] = row[word];
       }
     }
     for (U32 at = 0; at < kTileSteps; ++at) {
       // Starts and turns are rare and need divisions, so they are done lane by lane.
       eachLaneOf(starts_[firstStep + at], [&](U32 lane) {
         const auto track = port.track(begin + waiting_[lane]);
-        setState(lane, start(detector, port.first(track), track.qPt));
+        setState(lane, model.start(port.first(track), track.qPt));
         waiting_[lane] = seats_[waiting_[lane]].next;
       });
       eachLaneOf(turningLanes(at), [&](U32 lane) {
         State turned = state(lane);
-        turn(turned, sectorAt(hit(at, lane).place()));
+        model.detour(turned, hit(at, lane));
         setState(lane, turned);
       });
-      stepAll<Port::kDecodes>(at);
+      stepAll<Port::kDecodes>(local, at);
     }
     transposeWords(tileTimes_[0], kLanes, &times_[0][firstStep], kMostSteps, kTileSteps, kLanes);
     transposeWords(tilePads_[0], kLanes, &pads_[0][firstStep], kMostSteps, kTileSteps, kLanes);
@@ -125,26 +125,23 @@ class alignas(64) TrackLanes {
     U32 lanes = 0;
     TPCZIP_UNROLL(1)
     for (U32 lane = 0; lane < kLanes; ++lane)
-      lanes |= lesser(sectorAt(hit(at, lane).place() ^ place_[lane]), 1U) << lane;
+      lanes |= lesser(detourNeeded(states_.place[lane], hit(at, lane)), 1U) << lane;
     return lanes;
   }
 
   /// What `step` does, cut into loops that are short enough for a processor to overlap their vectors.
   template <bool kDecodes>
-  KOKKOS_FORCEINLINE_FUNCTION void stepAll(U32 at) {
-    const U32* const positions = tilePositions_[at];
-    const U32* const scales = tileScales_[at];
-    alignas(32) I32 dx[kLanes];
+  KOKKOS_FORCEINLINE_FUNCTION void stepAll(const Model& model, std::size_t at) {
+    alignas(32) U32 carried[kLanes];
     forExactly<kLanes>(0, [&](std::size_t lane) {
       State current = state(lane);
-      dx[lane] = Row{positions[lane], 0}.x() - current.x;
-      advance(current, dx[lane]);
+      carried[lane] = model.advance(current, row(at, lane));
       setState(lane, current);
     });
     forExactly<kLanes>(0, [&](std::size_t lane) {
       State current = state(lane);
       const Hit result =
-          predictAndCorrect<kDecodes>(current, {positions[lane], scales[lane]}, hit(at, lane), dx[lane] < 0);
+          model.template predictAndCorrect<kDecodes>(current, row(at, lane), hit(at, lane), carried[lane]);
       setState(lane, current);
       tileTimes_[at][lane] = result.timeTraits;
       tilePads_[at][lane] = result.padPlace;
@@ -152,13 +149,13 @@ class alignas(64) TrackLanes {
   }
 
   template <class Port>
-  KOKKOS_FUNCTION static void runAlone(const Detector& detector, const Port& port, U32 index) {
+  KOKKOS_FUNCTION static void runAlone(const Model& model, const Port& port, U32 index) {
     const auto track = port.track(index);
     port.storeFirst(track);
-    State alone = start(detector, port.first(track), track.qPt);
+    State alone = model.start(port.first(track), track.qPt);
     for (U32 j = 1; j < track.length; ++j) {
       const U32 previousPlace = alone.place;
-      port.store(track, j, step<Port::kDecodes>(detector, alone, port.load(track, j)), previousPlace);
+      port.store(track, j, step<Port::kDecodes>(model, alone, port.load(track, j)), previousPlace);
     }
   }
 
@@ -166,29 +163,27 @@ class alignas(64) TrackLanes {
     return {tileTimes_[at][lane], tilePads_[at][lane]};
   }
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION RowOf<Model> row(std::size_t at, std::size_t lane) const {
+    RowOf<Model> words;
+    TPCZIP_UNROLL(4)
+    for (std::size_t word = 0; word < Model::kRowWords; ++word) words[word] = tileRows_[at][word][lane];
+    return words;
+  }
+
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION State state(std::size_t lane) const {
-    return {x_[lane],     y_[lane],    slope_[lane],     curvature_[lane], time_[lane],
-            drift_[lane], gain_[lane], leastGain_[lane], place_[lane]};
+    State one;
+    Model::zip([lane](auto& member, const auto& lanes) { member = lanes[lane]; }, one, states_);
+    return one;
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void setState(std::size_t lane, const State& state) {
-    x_[lane] = state.x;
-    y_[lane] = state.y;
-    slope_[lane] = state.slope;
-    curvature_[lane] = state.curvature;
-    time_[lane] = state.time;
-    drift_[lane] = state.drift;
-    gain_[lane] = state.gain;
-    leastGain_[lane] = state.leastGain;
-    place_[lane] = state.place;
+  KOKKOS_FORCEINLINE_FUNCTION void setState(std::size_t lane, const State& one) {
+    Model::zip([lane](const auto& member, auto& lanes) { lanes[lane] = member; }, one, states_);
   }
 
-  I32 x_[kLanes], y_[kLanes], slope_[kLanes], curvature_[kLanes], drift_[kLanes], gain_[kLanes], leastGain_[kLanes];
-  U32 time_[kLanes], place_[kLanes];
+  typename Model::template StateOf<InLanes> states_;
   U32 tileTimes_[kTileSteps][kLanes];
   U32 tilePads_[kTileSteps][kLanes];
-  U32 tilePositions_[kTileSteps][kLanes];
-  U32 tileScales_[kTileSteps][kLanes];
+  U32 tileRows_[kTileSteps][Model::kRowWords][kLanes];
   U32 times_[kLanes][kMostSteps];
   U32 pads_[kLanes][kMostSteps];
   U32 starts_[kMostSteps];  ///< A bit for each lane that is at a track's second hit. The step over the first is idle.
@@ -196,32 +191,18 @@ class alignas(64) TrackLanes {
   Seat seats_[kBatch];
 };
 
-/// Consecutive tracks that one worker takes at a time.
-struct TrackChunks {
-  U32 tracks;
-  U32 size;
-
-  static TrackChunks of(const Launcher& launcher, U32 tracks) {
-    const U32 wanted = launcher.workers() == 1 ? 1 : 8 * launcher.workers();
-    return {tracks, greater(divideUp(divideUp(tracks, wanted), TrackLanes::kBatch), 1U) * TrackLanes::kBatch};
-  }
-
-  [[nodiscard]] KOKKOS_FUNCTION U32 count() const { return divideUp(tracks, size); }
-  [[nodiscard]] KOKKOS_FUNCTION U32 begin(U32 chunk) const { return chunk * size; }
-  [[nodiscard]] KOKKOS_FUNCTION U32 end(U32 chunk) const { return lesser(tracks, (chunk + 1) * size); }
-};
-
 /// Runs each chunk's tracks, in order, through port.forChunk(chunk).
-template <class Port>
-void runInLanes(const Launcher& launcher, const char* label, const Detector& detector, const TrackChunks& chunks,
+template <class Model, class Port>
+void runInLanes(const Launcher& launcher, const char* label, const Model& model, const TrackChunks& chunks,
                 const Port& port) {
-  auto* const lanes = launcher.scratch<TrackLanes>(kWorkerScratch, launcher.workers());
+  auto* const lanes = launcher.scratch<TrackLanes<Model>>(kWorkerScratch, launcher.workers());
   forEachTask(
       launcher, label, chunks.count(), KOKKOS_LAMBDA(U32 worker, U32 chunk) {
+        [[maybe_unused]] const typename Model::Arithmetic arithmetic;
         const Port chunkPort = port.forChunk(chunk);
         const U32 end = chunks.end(chunk);
-        for (U32 begin = chunks.begin(chunk); begin < end; begin += TrackLanes::kBatch) {
-          lanes[worker].run(detector, chunkPort, begin, lesser(end, begin + TrackLanes::kBatch));
+        for (U32 begin = chunks.begin(chunk); begin < end; begin += kBatch) {
+          lanes[worker].run(model, chunkPort, begin, lesser(end, begin + kBatch));
         }
       });
 }

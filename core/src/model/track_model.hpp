@@ -1,10 +1,22 @@
 #pragma once
 
+#include <Kokkos_Core.hpp>
+
 #include "cluster/record.hpp"
 
-// Track model 1, as docs/track-model.md defines it. Stored files depend on every number here: a better model gets a
-// new id.
+// What the kernels ask of a track model. A model is a value with a frame's constants, and has
+//   kMayStray                     whether it knows legs, and may lose or clamp a hit
+//   Arithmetic                    an object that lives on each thread while it runs the model
+//   StateOf<Cell>, zip(f, a, b)   a track's state, with `place` among its members; zip calls f on each pair of them
+//   kRowWords, rowWord(k, row)    a row's constants
+//   start(first, qPtA)            the state after a track's first hit
+//   detour(state, hit)            the rare part of a step: to another sector, or another leg
+//   advance(state, row)           the move to the hit's row; it gives a word for the next call
+//   predictAndCorrect<kDecodes>(state, row, hit, word)    turns a position into residuals or back, and takes it in
+// The last two have no loops and no calls, so that a compiler can run tracks in vector lanes.
 namespace tpczip::detail::model {
+
+inline constexpr U32 kSectorsPerSide = kSectors / 2;
 
 /// A cluster as the model sees it. Its time and pad are the true ones on one side of a step, residuals on the other.
 struct Hit {
@@ -14,6 +26,10 @@ struct Hit {
   static constexpr U32 kSplit = U32{1} << 24;
   static constexpr U32 kNarrowPad = U32{1} << 25;
   static constexpr U32 kNarrowTime = U32{1} << 26;
+  // Only for a model with `kMayStray`: the first on the way in, the others on the way out.
+  static constexpr U32 kNewLeg = U32{1} << 27;
+  static constexpr U32 kLost = U32{1} << 28;
+  static constexpr U32 kClamped = U32{1} << 29;
 
   KOKKOS_FORCEINLINE_FUNCTION static Hit of(const Record& record, U32 place) {
     const U32 traits = ((record.flags() & kFlagsSplit) != 0 ? kSplit : 0) |
@@ -27,167 +43,44 @@ struct Hit {
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 place() const { return padPlace >> 16; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool has(U32 trait) const { return (timeTraits & trait) != 0; }
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Hit withIf(bool holds, U32 trait) const {
+    return {timeTraits | (holds ? trait : 0), padPlace};
+  }
+
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Hit at(U32 newTime, U32 newPad) const {
     return {(timeTraits & ~kTimeMask) | (newTime & kTimeMask), (padPlace & ~kPadMask) | (newPad & kPadMask)};
   }
 };
 
-KOKKOS_FORCEINLINE_FUNCTION I32 roundShift(I32 value, int bits) { return (value + (1 << (bits - 1))) >> bits; }
-KOKKOS_FORCEINLINE_FUNCTION I32 limit(I32 value, I32 most) { return clamped(value, -most, most); }
+/// The `Cell` of one track's state.
+template <class T>
+using Single = T;
 
-/// A row's constants, packed so that a vector of tracks fetches them in two gathers.
-struct Row {
-  U32 position;
-  U32 scales;
+template <class Model>
+using StateOf = typename Model::template StateOf<Single>;
 
-  static constexpr Row of(I32 x, I32 padCount, I32 rowsPerCm, I32 padWidth, I32 padsPerCm) {
-    return {static_cast<U32>(x) | static_cast<U32>(padCount) << 15 | static_cast<U32>(rowsPerCm) << 23,
-            static_cast<U32>(padWidth | padsPerCm << 16)};
-  }
+template <class Model>
+using RowOf = Kokkos::Array<U32, Model::kRowWords>;
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I32 x() const { return static_cast<I32>(position & 0x7FFF); }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I32 centrePad() const { return static_cast<I32>(position >> 10 & 0x1FE0); }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I32 rowsPerCm() const { return static_cast<I32>(position >> 23); }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I32 yOf(U32 pad) const {
-    return roundShift((static_cast<I32>(pad) - centrePad()) * static_cast<I32>(scales & 0xFFFF), 8);
-  }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 padOf(I32 y) const {
-    return static_cast<U32>(roundShift(y * static_cast<I32>(scales >> 16), 17) + centrePad());
-  }
-};
-
-/// What the model knows of the detector and the frame.
-struct Detector {
-  const U32* rowPositions;
-  const U32* rowScales;
-  I32 field;  ///< In gauss.
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Row row(U32 place) const {
-    const auto index = static_cast<I32>(rowAt(place));
-    return {rowPositions[index], rowScales[index]};
-  }
-};
-
-struct State {
-  I32 x, y, slope, curvature;
-  U32 time;
-  I32 drift;  ///< The change of the time with x.
-  I32 gain, leastGain;
-  U32 place;  ///< Of the last cluster.
-};
-
-inline constexpr I32 kMostY = 262143;
-inline constexpr I32 kMostSlope = 49152;
-inline constexpr I32 kMostDrift = 65535;
-inline constexpr I32 kMostCorrection = 131071;
-inline constexpr I32 kFullGain = 4096;
-inline constexpr U32 kSectorsPerSide = kSectors / 2;
-
-/// Assumes that the track comes from the beam line.
-KOKKOS_INLINE_FUNCTION State start(const Detector& detector, Hit first, U32 qPtA) {
-  const Row row = detector.row(first.place());
-  const I32 q = static_cast<I32>(qPtA) - 127;
-  const I32 bend = limit(static_cast<I32>((I64{-detector.field} * q * 3244 + 32768) >> 16), 32767);
-  const I32 curvature = sectorAt(first.place()) < kSectorsPerSide ? bend : -bend;
-  const I32 y = row.yOf(first.pad());
-  const I32 slope = limit(y * 512 / row.x() + roundShift(curvature * row.x(), 14), kMostSlope);
-  return {row.x(),           y,     slope,     curvature,
-          first.time() << 8, -1500, kFullGain, lesser(448 + 15 * greater(q, -q), 2400),
-          first.place()};
+template <class Model>
+KOKKOS_FORCEINLINE_FUNCTION RowOf<Model> rowOf(const Model& model, U32 place) {
+  RowOf<Model> row;
+  for (U32 word = 0; word < Model::kRowWords; ++word) row[word] = model.rowWord(word, rowAt(place));
+  return row;
 }
 
-/// Carries the track into the frame of another sector. Any jump counts as one to the next sector in its direction.
-KOKKOS_INLINE_FUNCTION void turn(State& state, U32 sector) {
-  const U32 previous = sectorAt(state.place);
-  const bool onCSide = sector >= kSectorsPerSide;
-  if (onCSide != (previous >= kSectorsPerSide)) {
-    state.y = -state.y;
-    state.slope = -state.slope;
-    state.curvature = -state.curvature;
-    state.drift = -state.drift;
-  }
-  const I32 steps =
-      static_cast<I32>((sector % kSectorsPerSide + 27 - previous % kSectorsPerSide) % kSectorsPerSide) - 9;
-  if (steps == 0) return;
-  constexpr I32 kCos = 15396;
-  const I32 sin = (steps > 0) != onCSide ? 5604 : -5604;
-  const I64 x = I64{state.x} * 32;
-  const I64 y = limit(state.y, kMostY);
-  state.x = static_cast<I32>((x * kCos + y * sin + (1 << 18)) >> 19);
-  state.y = static_cast<I32>((y * kCos - x * sin + (1 << 13)) >> 14);
-  const I32 stretch = greater(kCos + roundShift(state.slope * sin, 14), 4096);
-  state.slope = limit((state.slope * kCos - sin * 16384) / stretch, kMostSlope);
-  state.drift = limit(state.drift * 16384 / stretch, kMostDrift);
+/// Not 0 if the step from `previousPlace` to `hit` needs the model's `detour`.
+KOKKOS_FORCEINLINE_FUNCTION U32 detourNeeded(U32 previousPlace, Hit hit) {
+  return sectorAt(hit.place() ^ previousPlace) | (hit.timeTraits & Hit::kNewLeg);
 }
 
-/// Moves along the helix by `dx`. A polynomial stands in for sqrt(1 + slope^2).
-KOKKOS_FORCEINLINE_FUNCTION void advance(State& state, I32 dx) {
-  const I32 slope = state.slope >> 4;
-  const I32 slopeSquared = (slope * slope) >> 10;
-  const I32 angle =
-      roundShift(limit(roundShift(state.curvature * dx, 13), 16384) * (1024 + ((slopeSquared * 13) >> 5)), 10);
-  const I32 slopeChange = limit(roundShift(angle * (1024 + slopeSquared), 10), 16384);
-  const I32 driftChange = roundShift(state.drift * limit(roundShift(slope * angle, 12), 2048), 12);
-  state.x += dx;
-  state.y = limit(state.y + roundShift((state.slope + (slopeChange >> 1)) * (dx >> 1), 8), kMostY);
-  state.time += static_cast<U32>(roundShift((state.drift + (driftChange >> 1)) * (dx >> 1), 2));
-  state.slope += slopeChange;
-  state.drift += driftChange;
-}
-
-/// Takes in a cluster's true position. The gains are those of a straight-line fit whose memory grows to a limit.
-KOKKOS_FORCEINLINE_FUNCTION void correct(State& state, Row row, Hit hit, bool inward) {
-  const I32 rowStep = static_cast<I32>(rowAt(hit.place())) - static_cast<I32>(rowAt(state.place));
-  const I32 gap = greater(rowStep, -rowStep);
-  const I32 gain = lesser(state.gain + 48 * greater(gap - 1, 0), kFullGain);
-  const I32 gainSquared = (gain * gain) >> 12;
-  const I32 perRow = lesser((gainSquared * (1344 + ((gainSquared * 1408) >> 12))) >> 12, 2688 >> lesser(gap >> 1, 5));
-  const I32 trust = hit.has(Hit::kSplit) ? 1920 + (gain >> 1) : kFullGain;
-  const I32 perCm = (((perRow * row.rowsPerCm()) >> 8) * trust) >> 12;
-  const I32 slopeGain = inward ? -perCm : perCm;
-  const I32 kept = kFullGain - ((gain * trust) >> 12);
-
-  const I32 y = row.yOf(hit.pad());
-  const I32 yError = limit(y - state.y, kMostCorrection);
-  state.y = y - roundShift(kept * yError, 12);
-  state.slope = limit(state.slope + roundShift(slopeGain * yError, 10), kMostSlope);
-
-  const U32 time = hit.time() << 8;
-  const I32 timeError = limit(static_cast<I32>(time - state.time) >> 4, kMostCorrection);
-  state.time = time - static_cast<U32>(roundShift(kept * timeError, 8));
-  state.drift = limit(state.drift + roundShift(slopeGain * timeError, 12), kMostDrift);
-
-  state.gain = greater(gain - ((gainSquared * 9) >> 6), state.leastGain);
-  state.place = hit.place();
-}
-
-KOKKOS_FORCEINLINE_FUNCTION U32 nearestCentreIf(bool narrow, U32 position) {
-  return narrow ? (position + 32) & ~U32{63} : position;
-}
-
-/// Turns a hit's position into residuals, or back if `kDecodes`. The state has been advanced to its row.
-template <bool kDecodes>
-KOKKOS_FORCEINLINE_FUNCTION Hit predictAndCorrect(State& state, Row row, Hit hit, bool inward) {
-  const U32 pad = nearestCentreIf(hit.has(Hit::kNarrowPad), row.padOf(state.y));
-  const U32 time = nearestCentreIf(hit.has(Hit::kNarrowTime), (state.time + 128) >> 8);
-  const Hit result = kDecodes ? hit.at(hit.time() + time, hit.pad() + pad) : hit.at(hit.time() - time, hit.pad() - pad);
-  if constexpr (kDecodes) {
-    correct(state, row, result, inward);
-  } else {
-    correct(state, row, hit, inward);
-  }
-  return result;
-}
-
-/// All that the model does for a hit.
-template <bool kDecodes>
-KOKKOS_FORCEINLINE_FUNCTION Hit step(const Detector& detector, State& state, Hit hit) {
-  if (sectorAt(hit.place()) != sectorAt(state.place)) turn(state, sectorAt(hit.place()));
-  const Row row = detector.row(hit.place());
-  const I32 dx = row.x() - state.x;
-  advance(state, dx);
-  return predictAndCorrect<kDecodes>(state, row, hit, dx < 0);
+/// All that a model does for a hit.
+template <bool kDecodes, class Model>
+KOKKOS_FORCEINLINE_FUNCTION Hit step(const Model& model, StateOf<Model>& state, Hit hit) {
+  if (detourNeeded(state.place, hit) != 0) model.detour(state, hit);
+  const RowOf<Model> row = rowOf(model, hit.place());
+  const U32 carried = model.advance(state, row);
+  return model.template predictAndCorrect<kDecodes>(state, row, hit, carried);
 }
 
 }  // namespace tpczip::detail::model

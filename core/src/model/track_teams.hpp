@@ -8,10 +8,12 @@ namespace tpczip::detail::model {
 
 /// A thread follows one track, but a track's hits lie side by side in memory. So the team reads a tile of hits along
 /// the tracks into scratch memory, runs the model across them, and writes the results along the tracks again.
-template <class Port>
+template <class Model, class Port>
 struct TrackTeamKernel {
   static constexpr U32 kTracks = 32;
   static constexpr U32 kSteps = 32;
+
+  using State = StateOf<Model>;
 
   struct Tile {
     decltype(std::declval<Port>().track(0)) tracks[kTracks];
@@ -19,18 +21,19 @@ struct TrackTeamKernel {
     Hit hits[kTracks][kSteps + 1];  ///< After an entry with the place of the hit before them.
   };
 
-  Detector detector;
+  Model model;
   Port port;
   U32 trackCount;
 
   KOKKOS_FUNCTION void operator()(const Team& team) const {
+    [[maybe_unused]] const typename Model::Arithmetic arithmetic;
     Tile& tile = teamScratch<Tile>(team);
     const U32 begin = static_cast<U32>(team.league_rank()) * kTracks;
     const U32 tracks = lesser(trackCount - begin, U32{kTracks});
     acrossTeam(team, tracks, [&](U32 seat) {
       const auto track = port.track(begin + seat);
       tile.tracks[seat] = track;
-      tile.states[seat] = start(detector, port.first(track), track.qPt);
+      tile.states[seat] = model.start(port.first(track), track.qPt);
       port.storeFirst(track);
     });
     team.team_barrier();
@@ -54,7 +57,7 @@ struct TrackTeamKernel {
       Hit* const hits = tile.hits[seat];
       hits[0] = Hit::of({}, state.place);
       for (U32 at = 1; at <= kSteps && first + at <= tile.tracks[seat].length; ++at)
-        hits[at] = step<Port::kDecodes>(detector, state, hits[at]);
+        hits[at] = step<Port::kDecodes>(model, state, hits[at]);
       tile.states[seat] = state;
     });
     team.team_barrier();
@@ -62,11 +65,11 @@ struct TrackTeamKernel {
   }
 };
 
-template <class Port>
-void runInTeams(const Launcher& launcher, const char* label, const Detector& detector, U32 tracks, const Port& port) {
-  using Kernel = TrackTeamKernel<Port>;
+template <class Model, class Port>
+void runInTeams(const Launcher& launcher, const char* label, const Model& model, U32 tracks, const Port& port) {
+  using Kernel = TrackTeamKernel<Model, Port>;
   forEachTeam(launcher, label, divideUp(tracks, Kernel::kTracks), {Kernel::kTracks, sizeof(typename Kernel::Tile)},
-              Kernel{detector, port, tracks});
+              Kernel{model, port, tracks});
 }
 
 }  // namespace tpczip::detail::model

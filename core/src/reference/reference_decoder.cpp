@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "frame/checks.hpp"
+#include "reference/o2_follower.hpp"
 #include "reference/range_checks.hpp"
 #include "reference/rows.hpp"
 #include "reference/track_follower.hpp"
@@ -30,10 +31,12 @@ void checkColumnValues(const HostCompressedFrame& in) {
   checkAllBelow("rowA", in.rowA, kRows);
   checkAllBelow("rowDiffA", in.rowDiffA, kRows);
   checkAllBelow("sliceA", in.sliceA, kSectors);
-  checkAllBelow("sliceLegDiffA", in.sliceLegDiffA, kSectors);
-  checkAllBelow("qPtA", in.qPtA, 255);
-  checkAllBelow("timeA", in.timeA, kFirstBadTime);
-  checkAllBelow("timeResA", in.timeResA, kFirstBadTime);
+  checkAllBelow("sliceLegDiffA", in.sliceLegDiffA, in.header.hasO2Model() ? 2 * kSectors : kSectors);
+  if (!in.header.hasO2Model()) {
+    checkAllBelow("qPtA", in.qPtA, 255);
+    checkAllBelow("timeA", in.timeA, kFirstBadTime);
+    checkAllBelow("timeResA", in.timeResA, kFirstBadTime);
+  }
   checkAllBelow("timeDiffU", in.timeDiffU, kFirstBadTime);
   std::uint64_t nAttached = 0;
   for (std::size_t track = 0; track < in.header.nTracks; ++track) {
@@ -51,36 +54,74 @@ void takeAttachedFields(const HostCompressedFrame& in, std::uint32_t index, Clus
   cluster.flags = in.flagsA(index);
 }
 
-// The track's clusters start at `first` in the attached columns.
-void decodeOneTrack(const HostCompressedFrame& in, std::uint32_t track, std::uint32_t first, DecodedRows& rows) {
+/// A track's clusters, which start at `first` in the attached columns. Only the first has its pad and time.
+std::vector<Cluster> placedClusters(const HostCompressedFrame& in, std::uint32_t track, std::uint32_t first) {
   Cluster cluster{};
   cluster.sector = in.sliceA(track);
   cluster.row = in.rowA(track);
-  cluster.time = in.timeA(track);
+  cluster.time = in.timeA(track) % kFirstBadTime;
   cluster.pad = in.padA(track);
-  TrackFollower follower(in.header.solenoidBz, in.qPtA(track), cluster);
-  const std::uint32_t count = in.nTrackClusters(track);
-  for (std::uint32_t i = 0; i < count; ++i) {
+  std::vector<Cluster> clusters;
+  for (std::uint32_t i = 0; i < in.nTrackClusters(track); ++i) {
     takeAttachedFields(in, first + i, cluster);
     if (i > 0) {
       const std::uint32_t residual = first + i - track - 1;
       if (!hasDifferences(in)) cluster.row = cluster.sector = 0;
       cluster.row = static_cast<std::uint8_t>((cluster.row + in.rowDiffA(residual)) % kRows);
       cluster.sector = static_cast<std::uint8_t>((cluster.sector + in.sliceLegDiffA(residual)) % kSectors);
-      follower.locate(cluster, in.padResA(residual), in.timeResA(residual));
     }
-    rows[cluster.sector * kRows + cluster.row].push_back({cluster, first + count - 1 - i});
+    clusters.push_back(cluster);
   }
+  return clusters;
 }
 
-DecodedRows decodeAllTracks(const HostCompressedFrame& in) {
-  DecodedRows rows(kSectorRows);
-  std::uint32_t first = 0;
-  for (std::uint32_t track = 0; track < in.header.nTracks; ++track) {
-    decodeOneTrack(in, track, first, rows);
-    first += in.nTrackClusters(track);
+void locateOnHelix(const HostCompressedFrame& in, std::uint32_t track, std::uint32_t residual,
+                   std::vector<Cluster>& clusters) {
+  TrackFollower follower(in.header.solenoidBz, in.qPtA(track), clusters.front());
+  for (std::size_t i = 1; i < clusters.size(); ++i, ++residual)
+    follower.locate(clusters[i], in.padResA(residual), in.timeResA(residual));
+}
+
+/// Drops the clusters that are lost, and gives the number that were clamped.
+std::uint64_t locateAsO2(const HostCompressedFrame& in, std::uint32_t track, std::uint32_t residual,
+                         std::vector<Cluster>& clusters) {
+  std::vector<O2Step> steps;
+  for (std::size_t i = 1; i < clusters.size(); ++i, ++residual) {
+    steps.push_back({clusters[i].sector, clusters[i].row, in.sliceLegDiffA(residual) >= kSectors, in.padResA(residual),
+                     in.timeResA(residual)});
   }
-  return rows;
+  const std::vector<O2Position> positions = followO2Track(in.header, in.qPtA(track), clusters.front(), steps);
+  clusters.resize(1 + positions.size());
+  for (std::size_t i = 0; i < positions.size(); ++i) {
+    clusters[i + 1].pad = positions[i].pad;
+    clusters[i + 1].time = positions[i].time;
+  }
+  return std::ranges::count(positions, true, &O2Position::wasClamped);
+}
+
+struct DecodedTracks {
+  DecodedRows rows = DecodedRows(kSectorRows);
+  std::vector<std::uint32_t> lengths;
+  std::uint32_t hits = 0;
+  std::uint64_t clamped = 0;
+};
+
+DecodedTracks decodeAllTracks(const HostCompressedFrame& in) {
+  DecodedTracks decoded;
+  std::uint32_t first = 0;
+  for (std::uint32_t track = 0; track < in.header.nTracks; first += in.nTrackClusters(track++)) {
+    std::vector<Cluster> clusters = placedClusters(in, track, first);
+    if (in.header.hasO2Model()) {
+      decoded.clamped += locateAsO2(in, track, first - track, clusters);
+    } else {
+      locateOnHelix(in, track, first - track, clusters);
+    }
+    decoded.hits += decoded.lengths.emplace_back(static_cast<std::uint32_t>(clusters.size()));
+    std::uint32_t hit = decoded.hits;
+    for (const Cluster& cluster : clusters)
+      decoded.rows[cluster.sector * kRows + cluster.row].push_back({cluster, --hit});
+  }
+  return decoded;
 }
 
 void appendUnattached(const HostCompressedFrame& in, std::uint32_t sectorRow, std::uint64_t first,
@@ -120,12 +161,12 @@ void compareDigests(std::uint64_t computed, std::uint64_t stored) {
   failData(message.str());
 }
 
-void writeTrackList(const HostCompressedFrame& in, const HostFrame& frame) {
+void writeTrackList(const HostCompressedFrame& in, const std::vector<std::uint32_t>& lengths, const HostFrame& frame) {
   for (std::size_t track = 0; track < frame.qPt.size(); ++track) {
     frame.qPt(track) = static_cast<float>((in.qPtA(track) - 127) * 20.0 / 127);
     frame.ok(track) = 1;
     frame.looper(track) = 0;
-    frame.nHits(track) = in.nTrackClusters(track);
+    frame.nHits(track) = lengths[track];
   }
   std::fill_n(frame.hitState.data(), frame.hitState.size(), 0);
 }
@@ -139,14 +180,15 @@ void referenceDecompress(const HostCompressedFrame& compressed, bool withTracks,
   reference::checkColumnValues(compressed);
   const auto starts =
       reference::rowStarts("nSliceRowClusters", compressed.nSliceRowClusters, header.nUnattachedClusters);
-  const reference::DecodedRows attached = reference::decodeAllTracks(compressed);
+  const reference::DecodedTracks tracks = reference::decodeAllTracks(compressed);
+  const reference::DecodedRows& attached = tracks.rows;
 
-  frame.allocate(ExecSpace(), {.clusters = header.nStoredClusters(),
+  frame.allocate(ExecSpace(), {.clusters = header.nUnattachedClusters + tracks.hits,
                                .tracks = withTracks ? header.nTracks : 0,
-                               .hits = withTracks ? header.nAttachedClusters : 0});
+                               .hits = withTracks ? tracks.hits : 0});
   frame.solenoidBz = header.solenoidBz;
   frame.maxTimeBin = header.maxTimeBin;
-  reference::writeTrackList(compressed, frame);
+  reference::writeTrackList(compressed, tracks.lengths, frame);
 
   std::uint64_t digest = 0;
   std::uint32_t index = 0;
@@ -163,6 +205,9 @@ void referenceDecompress(const HostCompressedFrame& compressed, bool withTracks,
     }
   }
   reference::compareDigests(digest, header.digest);
+  reference::checkSum("the clusters that nLostClusters counts", header.nAttachedClusters - tracks.hits,
+                      header.nLostClusters);
+  reference::checkSum("the clusters that nClampedClusters counts", tracks.clamped, header.nClampedClusters);
 }
 
 }  // namespace tpczip::detail

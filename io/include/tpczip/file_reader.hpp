@@ -76,6 +76,9 @@ class FileReader {
   /// The part of the time in `read` that went to inflating, since the last call.
   double takeInflateSeconds();
 
+  /// For tpczip's own use.
+  [[nodiscard]] detail::ReaderState& state() const { return *state_; }
+
  private:
   friend class FileWriter;
   std::shared_ptr<detail::ReaderState> state_;

@@ -48,6 +48,9 @@ class FileWriter {
   /// The part of the time in `write` that went to deflating, since the last call.
   double takeDeflateSeconds();
 
+  /// For tpczip's own use.
+  [[nodiscard]] detail::WriterState& state() const { return *state_; }
+
  private:
   std::unique_ptr<detail::WriterState> state_;
 };

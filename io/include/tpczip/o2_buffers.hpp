@@ -44,8 +44,8 @@ class O2Reader {
   [[nodiscard]] FrameShape shape() const;
   void read(const ExecSpace& exec, HostFrame& frame) const;
 
-  // For the format `compressed`; the constructor refuses a buffer with attached clusters. The header has
-  // `settingsKnown` false, no rejected clusters, and the digest 0: decode the frame once to set it.
+  // For the format `compressed`. The header has `settingsKnown` false, no rejected clusters, and the standard variant
+  // of O2's model, which `trackModelOf` can replace. `adoptColumns` gives it its digest.
   [[nodiscard]] FrameHeader header() const;
   void read(const ExecSpace& exec, HostCompressedFrame& compressed) const;
 

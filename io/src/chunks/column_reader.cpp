@@ -10,7 +10,7 @@ namespace tpczip::detail {
 namespace {
 
 constexpr std::uint64_t kMiB = std::uint64_t{1} << 20;
-constexpr std::uint64_t kLargestDeflateRatio = 1032;
+
 constexpr std::uint64_t kDirectSlabBytes = 16 * kMiB;
 constexpr std::uint64_t kConvertedSlabBytes = kMiB / 2;  // Stays in the cache until it is converted.
 constexpr std::uint64_t kMostChunksInSlab = 512;         // HDF5 takes kilobytes for each chunk of a call.

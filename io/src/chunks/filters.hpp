@@ -25,6 +25,8 @@ void unshuffle(const std::uint8_t* planes, std::size_t planeSize, void* entries,
 
 std::uint32_t fletcher32(std::span<const std::uint8_t> bytes);
 
+inline constexpr std::uint64_t kLargestDeflateRatio = 1032;
+
 class Deflater {
  public:
   explicit Deflater(int level);

@@ -48,6 +48,9 @@ void writeLossSettings(hid_t frame, const FrameHeader& header) {
   writeNumber(frame, "rejectQPtB5", known ? header.rejectQPtB5 : std::numeric_limits<float>::quiet_NaN());
   writeNumber(frame, "bitsCharge", known ? static_cast<std::int32_t>(header.bitsCharge) : kUnknownBits);
   writeNumber(frame, "bitsWidth", known ? static_cast<std::int32_t>(header.bitsWidth) : kUnknownBits);
+  if (!header.hasO2Model()) return;
+  writeNumber(frame, "nLostClusters", header.nLostClusters);
+  writeNumber(frame, "nClampedClusters", header.nClampedClusters);
 }
 
 void checkDerivedCount(Attributes& attributes, const std::string& name, std::uint64_t expected) {
@@ -57,7 +60,7 @@ void checkDerivedCount(Attributes& attributes, const std::string& name, std::uin
 
 std::uint64_t headerChecksum(const FrameHeader& header, bool verified) {
   const FrameHeader settings = header.settingsKnown ? header : FrameHeader{};
-  const std::array<std::uint64_t, 17> words = {header.nTracks,
+  const std::array<std::uint64_t, 19> words = {header.nTracks,
                                                header.nAttachedClusters,
                                                header.nUnattachedClusters,
                                                header.nInputClusters,
@@ -73,8 +76,10 @@ std::uint64_t headerChecksum(const FrameHeader& header, bool verified) {
                                                settings.bitsCharge,
                                                settings.bitsWidth,
                                                header.settingsKnown ? 1U : 0U,
-                                               verified ? 1U : 0U};
-  return hashBytes(words.data(), sizeof words);
+                                               verified ? 1U : 0U,
+                                               header.nLostClusters,
+                                               header.nClampedClusters};
+  return hashBytes(words.data(), sizeof words[0] * (header.hasO2Model() ? 19 : 17));
 }
 
 /// A JSON object with the job file's keys for the filters that are on.
@@ -117,6 +122,10 @@ CompressedFrameInfo readHeader(Attributes& attributes) {
   header.solenoidBz = attributes.real("solenoidBz");
   header.maxTimeBin = attributes.whole<std::int32_t>("maxTimeBin");
   header.nCompressionModes = attributes.whole<std::uint32_t>("nCompressionModes");
+  if (header.hasO2Model()) {
+    header.nLostClusters = attributes.whole<std::uint64_t>("nLostClusters");
+    header.nClampedClusters = attributes.whole<std::uint64_t>("nClampedClusters");
+  }
   checkHeader(header);
   checkDerivedCount(attributes, "nAttachedClustersReduced", header.count(Length::residual));
   checkDerivedCount(attributes, "nSliceRows", header.count(Length::row));
@@ -152,7 +161,7 @@ void writeHeader(hid_t frame, const FrameHeader& header, Encoding encoding, bool
 }
 
 void writeLosses(hid_t frame, const DecodedFrom& from, std::uint64_t clusters) {
-  const std::uint64_t stored = from.header.nStoredClusters();
+  const std::uint64_t stored = from.header.nDecodedClusters();
   writeLossSettings(frame, from.header);
   writeNumber(frame, "truncated", static_cast<std::uint8_t>((from.header.nCompressionModes & kModeTruncate) != 0));
   writeNumber(frame, "nFilteredClusters", stored - std::min(stored, clusters));

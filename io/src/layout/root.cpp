@@ -85,6 +85,7 @@ Root::Root(hid_t file, IoContext& context) {
     });
   }
   carried = findCarried(group, attributes, kind);
+  if (kind == FileKind::compressed) group.members.find("ctf");
   if (!all && (!stated || !group.members.others().empty())) {
     failFile("frames: the group is missing; a tpczip file keeps each frame under /frames/<name>");
   }

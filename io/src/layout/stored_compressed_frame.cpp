@@ -43,7 +43,7 @@ CompressedFrameInfo StoredCompressedFrame::info(unsigned threads) const {
 }
 
 void StoredCompressedFrame::warnOfLosses(const std::string& place, IoContext& context) {
-  for (const char* name : {"extra", "inputAttributes"}) within(name, [&] { group_.members.find(name); });
+  for (const char* name : {"extra", "inputAttributes", "ctf"}) within(name, [&] { group_.members.find(name); });
   warnOfLostMembers(group_, "", place, context);
 }
 

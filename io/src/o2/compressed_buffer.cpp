@@ -4,37 +4,42 @@
 
 namespace tpczip::detail {
 
+FrameHeader headerOf(const O2Counters& counters) {
+  using std::to_string;
+  if (counters.nSliceRows > kSectorRows) failFile("nSliceRows: " + to_string(counters.nSliceRows) + " is over 5472");
+  const std::uint64_t attached = std::uint64_t{counters.nTracks} + counters.nAttachedClustersReduced;
+  if (attached != counters.nAttachedClusters) {
+    failFile("nAttachedClusters: is " + to_string(counters.nAttachedClusters) +
+             ", but nTracks and nAttachedClustersReduced add up to " + to_string(attached));
+  }
+  const FrameHeader header{.nTracks = counters.nTracks,
+                           .nAttachedClusters = attached,
+                           .nUnattachedClusters = counters.nUnattachedClusters,
+                           .nInputClusters = attached + counters.nUnattachedClusters,
+                           .solenoidBz = counters.solenoidBz,
+                           .maxTimeBin = counters.maxTimeBin,
+                           .nCompressionModes = counters.nCompressionModes,
+                           .trackModel = (counters.nCompressionModes & kModeTrackModel) != 0 ? kTrackModelO2 : 0,
+                           .settingsKnown = false};
+  checkHeader(header);
+  return header;
+}
+
+void settleConditions(FrameHeader& header, bool isBlank, const Conditions& stated) {
+  const Conditions conditions =
+      isBlank ? stated : settleConditions(knownConditions(header.solenoidBz, header.maxTimeBin), stated);
+  header.solenoidBz = conditions.solenoidBz.value_or(0);
+  header.maxTimeBin = conditions.maxTimeBin.value_or(0);
+}
+
 O2CompressedBuffer::O2CompressedBuffer(const O2File& file, const Conditions& stated) {
   file.checkHolds(sizeof stored_, "the header of a flat compressed buffer");
   file.descriptor.read(0, &stored_, sizeof stored_);
-  checkCounts();
-  header_.nUnattachedClusters = header_.nInputClusters = stored_.nUnattachedClusters;
-  header_.nCompressionModes = stored_.nCompressionModes;
-  header_.settingsKnown = false;
-  checkHeader(header_);
+  if (stored_.ptrForward != 0) failFile("ptrForward: is not 0: the columns were not in this buffer, or it is damaged");
+  header_ = headerOf(stored_);
   file.checkHolds(stored_.totalDataSize, "its totalDataSize");
   checkColumns();
-  // For a frame that it failed to process, O2 sends zeros alone. They say nothing of the field or the frame's length.
-  const bool isBlank = stored_.totalDataSize == 0 && stored_.solenoidBz == 0 && stored_.maxTimeBin == 0;
-  const Conditions conditions =
-      isBlank ? stated : settleConditions(knownConditions(stored_.solenoidBz, stored_.maxTimeBin), stated);
-  header_.solenoidBz = conditions.solenoidBz.value_or(0);
-  header_.maxTimeBin = conditions.maxTimeBin.value_or(0);
-}
-
-void O2CompressedBuffer::checkCounts() const {
-  using std::to_string;
-  if (stored_.ptrForward != 0) failFile("ptrForward: is not 0: the columns were not in this buffer, or it is damaged");
-  if (stored_.nSliceRows > kSectorRows) failFile("nSliceRows: " + to_string(stored_.nSliceRows) + " is over 5472");
-  if (std::uint64_t{stored_.nTracks} + stored_.nAttachedClustersReduced != stored_.nAttachedClusters) {
-    failFile("nAttachedClusters: is " + to_string(stored_.nAttachedClusters) +
-             ", but nTracks and nAttachedClustersReduced add up to " +
-             to_string(std::uint64_t{stored_.nTracks} + stored_.nAttachedClustersReduced));
-  }
-  if (stored_.nAttachedClusters == 0) return;
-  failFile("has " + to_string(stored_.nAttachedClusters) +
-           " attached clusters, whose residuals only O2's own track model can decode: have O2 decode the frame and "
-           "import its flat cluster buffer, or have it compress without the track model (modes 3)");
+  settleConditions(header_, stored_.totalDataSize == 0 && stored_.solenoidBz == 0 && stored_.maxTimeBin == 0, stated);
 }
 
 std::uint64_t O2CompressedBuffer::storedEntries(Length length) const {

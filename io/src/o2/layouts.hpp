@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdint>
 
-#include "tpczip/settings.hpp"
+#include "tpczip/header.hpp"
 
 // O2's structures, as they lie in memory.
 
@@ -26,7 +26,7 @@ struct O2Cluster {
 };
 static_assert(sizeof(O2Cluster) == 12);
 
-struct O2CompressedHeader {
+struct O2Counters {
   std::uint32_t nTracks;
   std::uint32_t nAttachedClusters;
   std::uint32_t nUnattachedClusters;
@@ -36,6 +36,17 @@ struct O2CompressedHeader {
   std::array<std::uint8_t, 3> padding;
   float solenoidBz;
   std::int32_t maxTimeBin;
+
+  /// For a frame that it failed to process, O2 sends zeros alone. They say nothing of the field or the frame's length.
+  [[nodiscard]] bool isBlank() const {
+    return nSliceRows == 0 && nAttachedClusters == 0 && nCompressionModes == 0 && solenoidBz == 0 && maxTimeBin == 0;
+  }
+};
+
+/// Checks the counters. The header has O2's standard model, no digest, and the field and length as they are stored.
+FrameHeader headerOf(const O2Counters& counters);
+
+struct O2CompressedHeader : O2Counters {
   std::array<std::uint64_t, 23> offsets;  ///< In the order of forEachColumn.
   std::uint64_t totalDataSize;
   std::uint64_t ptrForward;

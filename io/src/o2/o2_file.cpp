@@ -22,7 +22,11 @@ std::string shortestText(T value) {
 
 template <class T>
 T settleCondition(const std::string& name, const std::string& key, std::optional<T> stored, std::optional<T> stated) {
-  if (!stored && !stated) failFile(name + ": the buffer does not have it: give it as expect." + key);
+  if (!stored && !stated) {
+    std::string flag = key;
+    std::ranges::replace(flag, '_', '-');
+    failFile(name + ": the file does not have it: give it with --" + flag + ", or as expect." + key);
+  }
   if (stored && stated && *stored != *stated) {
     failFile(name + ": is " + shortestText(*stored) + ", but expect." + key + " is " + shortestText(*stated));
   }

@@ -29,6 +29,9 @@ std::uint64_t sumOfRowCounts(const std::vector<std::uint32_t>& counts);
 
 /// Both values, each from the buffer or else from the user. Throws if neither has it, or if they differ.
 Conditions settleConditions(const Conditions& stored, const Conditions& stated);
+/// The same in a header from `headerOf`. A blank frame needs neither.
+void settleConditions(FrameHeader& header, bool isBlank, const Conditions& stated);
+
 /// Without those values that stand for "unknown".
 Conditions knownConditions(float solenoidBz, std::int32_t maxTimeBin);
 
@@ -50,7 +53,7 @@ class O2ClusterBuffer {
   std::uint64_t clustersOffset_ = 0;
 };
 
-/// A flat compressed buffer with no attached clusters, whose columns lie within the file.
+/// A flat compressed buffer, whose columns lie within the file.
 class O2CompressedBuffer {
  public:
   O2CompressedBuffer(const O2File& file, const Conditions& stated);
@@ -59,7 +62,6 @@ class O2CompressedBuffer {
   void read(const O2File& file, const ExecSpace& exec, HostCompressedFrame& compressed) const;
 
  private:
-  void checkCounts() const;
   void checkColumns() const;
   [[nodiscard]] std::uint64_t storedEntries(Length length) const;
 

@@ -42,10 +42,11 @@ void writeInBlocks(detail::PendingFile& file, std::uint64_t offset, const void* 
 }  // namespace
 
 void checkExportable(const FrameHeader& header) {
-  if (header.nAttachedClusters == 0) return;
-  detail::failFile("has " + std::to_string(header.nAttachedClusters) +
-                   " attached clusters, whose residuals only tpczip's own track model can decode: decompress the frame "
-                   "and export its clusters, or compress it with compression.track_model=false");
+  if (header.nAttachedClusters == 0 || header.hasO2Model()) return;
+  detail::failFile(
+      "has " + std::to_string(header.nAttachedClusters) +
+      " attached clusters, whose residuals only tpczip's own track model can decode: decompress the frame "
+      "and export its clusters, or compress it with compression.model=o2 or compression.track_model=false");
 }
 
 std::optional<std::uint64_t> writeO2(const std::filesystem::path& path, const HostFrame& frame,
@@ -80,6 +81,9 @@ std::optional<std::uint64_t> writeO2(const std::filesystem::path& path, const Ho
     checkExportable(header);
     checkRowCountsAddUp("nSliceRowClusters", compressed.nSliceRowClusters.data(), header.nUnattachedClusters);
     detail::O2CompressedHeader flat = {};
+    flat.nTracks = static_cast<std::uint32_t>(header.nTracks);
+    flat.nAttachedClusters = static_cast<std::uint32_t>(header.nAttachedClusters);
+    flat.nAttachedClustersReduced = static_cast<std::uint32_t>(header.count(Length::residual));
     flat.nUnattachedClusters = static_cast<std::uint32_t>(header.nUnattachedClusters);
     flat.nSliceRows = kSectorRows;
     flat.nCompressionModes = static_cast<std::uint8_t>(header.nCompressionModes);
@@ -87,18 +91,24 @@ std::optional<std::uint64_t> writeO2(const std::filesystem::path& path, const Ho
     flat.maxTimeBin = header.maxTimeBin;
     flat.totalDataSize = sizeof flat;
 
-    // With no attached clusters, the order of the offsets is also the order in which O2 lays the columns out.
     detail::PendingFile file(path);
-    std::uint64_t* offset = flat.offsets.data();
-    forEachColumn(
-        [&](ColumnInfo, const auto& view) {
-          const std::uint64_t start =
-              (flat.totalDataSize + kO2ColumnAlignment - 1) / kO2ColumnAlignment * kO2ColumnAlignment;
-          *offset++ = start;
-          flat.totalDataSize = start + view.size() * sizeof(*view.data());
-          writeInBlocks(file, start, view.data(), flat.totalDataSize - start, context);
-        },
-        compressed);
+    const auto layOut = [&](bool ofTracks) {
+      std::uint64_t* offset = flat.offsets.data();
+      forEachColumn(
+          [&](ColumnInfo column, const auto& view) {
+            const bool isOfTracks = column.length != Length::unattached && column.length != Length::row;
+            if ((isOfTracks && view.size() != 0) == ofTracks) {
+              *offset = (flat.totalDataSize + kO2ColumnAlignment - 1) / kO2ColumnAlignment * kO2ColumnAlignment;
+              flat.totalDataSize = *offset + view.size() * sizeof(*view.data());
+              writeInBlocks(file, *offset, view.data(), flat.totalDataSize - *offset, context);
+            }
+            ++offset;
+          },
+          compressed);
+    };
+    // In the order of O2's compressor.
+    layOut(false);
+    layOut(true);
     file.write(0, &flat, sizeof flat);
     return file.commit(ifExists);
   });

@@ -25,21 +25,22 @@ SourceRecord statSource(const std::filesystem::path& path) {
   return {static_cast<std::uint64_t>(status.st_size), static_cast<std::int64_t>(time), 0, {}};
 }
 
-std::uint64_t hashFile(const std::filesystem::path& path, const IoOptions& options) {
+std::uint64_t detail::hashContents(const Descriptor& file, const IoContext& context) {
   constexpr std::size_t kBlock = std::size_t{256} << 10;  // Stays in the cache between the read and the hash.
+  const auto block = makeBuffer<std::uint8_t>(kBlock);
+  XXH3_state_t state = {};
+  XXH3_64bits_reset(&state);
+  for (std::uint64_t offset = 0;; offset += kBlock) {
+    context.poll();
+    const std::size_t size = file.readUpTo(offset, block.get(), kBlock);
+    XXH3_64bits_update(&state, block.get(), size);
+    if (size < kBlock) return XXH3_64bits_digest(&state);
+  }
+}
+
+std::uint64_t hashFile(const std::filesystem::path& path, const IoOptions& options) {
   const detail::IoContext context(path, options);
-  return detail::within(context.path(), [&] {
-    const auto file = detail::Descriptor::openToRead(path);
-    const auto block = detail::makeBuffer<std::uint8_t>(kBlock);
-    XXH3_state_t state = {};
-    XXH3_64bits_reset(&state);
-    for (std::uint64_t offset = 0;; offset += kBlock) {
-      context.poll();
-      const std::size_t size = file.readUpTo(offset, block.get(), kBlock);
-      XXH3_64bits_update(&state, block.get(), size);
-      if (size < kBlock) return XXH3_64bits_digest(&state);
-    }
-  });
+  return detail::within(context.path(), [&] { return hashContents(detail::Descriptor::openToRead(path), context); });
 }
 
 }  // namespace tpczip

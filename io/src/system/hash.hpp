@@ -3,9 +3,15 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "system/context.hpp"
+#include "system/descriptor.hpp"
+
 namespace tpczip::detail {
 
 /// XXH3, 64 bits, no seed.
 std::uint64_t hashBytes(const void* bytes, std::size_t size);
+
+/// The same of all that a file holds.
+std::uint64_t hashContents(const Descriptor& file, const IoContext& context);
 
 }  // namespace tpczip::detail

@@ -1,11 +1,13 @@
-#include "model/detector.hpp"
+
 
 #include <array>
 #include <cmath>
 
 #include "cluster/geometry.hpp"
+#include "model/helix/helix_model.hpp"
+#include "model/model_kernels.hpp"
 
-namespace tpczip::detail::model {
+namespace tpczip::detail::model::helix {
 namespace {
 
 constexpr I32 rowsPerCmAt(U32 row) {
@@ -27,15 +29,17 @@ constexpr std::array<U32, std::size_t{2} * kRows> packedRows() {
   return words;
 }
 
-}  // namespace
-
-Detector detectorOnDevice(const Launcher& launcher, float solenoidBz) {
+Model helixOnDevice(const Launcher& launcher, const FrameHeader& header) {
   static constexpr auto kWords = packedRows();
   U32* const words = launcher.scratch<U32>("rowConstants", kWords.size());
   launcher.copyToDevice(words, kWords.data(), sizeof(kWords));
   // The product is exact, so no compiler flag can change it.
-  const double gauss = clamped(static_cast<double>(solenoidBz) * 1000, -20000.0, 20000.0);
-  return {words, words + kRows, static_cast<I32>(std::lround(gauss))};
+  const double gauss = clamped(static_cast<double>(header.solenoidBz) * 1000, -20000.0, 20000.0);
+  return {words, static_cast<I32>(std::lround(gauss))};
 }
 
-}  // namespace tpczip::detail::model
+}  // namespace
+
+ModelKernels kernels() { return kernelsOf<helixOnDevice>(); }
+
+}  // namespace tpczip::detail::model::helix

@@ -1,0 +1,92 @@
+#pragma once
+
+#include "cluster/planes.hpp"
+#include "model/models.hpp"
+#include "model/track_chunks.hpp"
+#include "model/track_model.hpp"
+
+namespace tpczip::detail::model {
+
+/// Leads from the attached records to the columns.
+template <bool kMayStray>
+struct EncoderPort : TrackEncoding {
+  static constexpr bool kDecodes = false;
+
+  struct Track {
+    U32 index;
+    U32 length;
+    U32 qPt;
+    U32 firstCluster;
+    const Record* records;
+  };
+
+  [[nodiscard]] KOKKOS_FUNCTION EncoderPort forChunk(U32 /*chunk*/) const { return *this; }
+
+  [[nodiscard]] KOKKOS_FUNCTION Track track(U32 index) const {
+    return {index, tracks.length(index), columns.qPt[index], tracks.starts[index], attached + slotStarts[index]};
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION static Hit first(const Track& track) {
+    return Hit::of(track.records[0], track.records[0].tag);
+  }
+
+  /// The model needs only a cluster's position, so the rest goes to the columns at once.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Hit take(const Track& track, std::size_t j, const Record& record) const {
+    columns.fields.storeAttributes(track.firstCluster + j, record);
+    return Hit::of(record, record.tag);
+  }
+
+  [[nodiscard]] KOKKOS_FUNCTION Hit load(const Track& track, U32 j) const { return take(track, j, track.records[j]); }
+
+  KOKKOS_FORCEINLINE_FUNCTION void loadRun(const Track& track, U32* times, U32* pads) const {
+    alignas(32) U32 words[4 * kLongestRun];
+    const Planes planes{words, kLongestRun};
+    // The free slots between tracks hide from the hardware's prefetcher that the records are read in order.
+    constexpr std::size_t kAhead = 256;
+    for (std::size_t j = 0; j < track.length + 24; j += 4) prefetch(track.records + kAhead + j);
+    planes.fill(track.records, track.length);
+    inWholeVectors(0, track.length, [&](std::size_t j) {
+      const Hit hit = take(track, j, planes[j]);
+      times[j] = hit.timeTraits;
+      pads[j] = hit.padPlace;
+    });
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void storeRun(const Track& track, const U32* times, const U32* pads) const {
+    storeFirst(track);
+    inWholeVectors(1, track.length,
+                   [&](std::size_t j) { storeResiduals(track, j, {times[j], pads[j]}, Hit{0, pads[j - 1]}.place()); });
+    if constexpr (kMayStray) noteStrays(strays, track.index, 1, times + 1, track.length - 1);
+  }
+
+  KOKKOS_FUNCTION void storeFirst(const Track& track) const {
+    const Record record = track.records[0];
+    columns.fields.storeAttributes(track.firstCluster, record);
+    columns.firstRow[track.index] = static_cast<U8>(rowAt(record.tag));
+    columns.firstSector[track.index] = static_cast<U8>(sectorAt(record.tag));
+    columns.firstTime[track.index] = record.time();
+    columns.firstPad[track.index] = static_cast<U16>(record.pad());
+    columns.nClusters[track.index] = static_cast<U16>(track.length);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION static U8 stepModulo(U32 to, U32 from, U32 modulus) {
+    return static_cast<U8>(lesser(to - from, to - from + modulus));
+  }
+
+  KOKKOS_FUNCTION void store(const Track& track, U32 j, Hit residuals, U32 previousPlace) const {
+    storeResiduals(track, j, residuals, previousPlace);
+    if constexpr (kMayStray) noteStrays(strays, track.index, j, &residuals.timeTraits, 1);
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void storeResiduals(const Track& track, std::size_t j, Hit residuals,
+                                                  U32 previousPlace) const {
+    const U32 previous = previousPlace & stepMask;
+    const std::size_t residual = track.firstCluster + j - track.index - 1;
+    columns.fields.time[residual] = residuals.time();
+    columns.fields.pad[residual] = static_cast<U16>(residuals.pad());
+    columns.rowDiff[residual] = stepModulo(rowAt(residuals.place()), rowAt(previous), kRows);
+    columns.sectorDiff[residual] = stepModulo(sectorAt(residuals.place()), sectorAt(previous), kSectors);
+  }
+};
+
+}  // namespace tpczip::detail::model

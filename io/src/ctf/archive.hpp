@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+
+#include "ctf/recipe.hpp"
+#include "tpczip/file_writer.hpp"
+
+namespace tpczip::detail::ctf {
+
+/// The file that an archive can be turned back into.
+struct Original {
+  std::uint64_t bytes = 0;
+  std::uint64_t hash = 0;
+  std::uint64_t entries = 0;
+};
+
+// Writing. A frame's parts follow the frame itself, and the file's follow all frames.
+
+/// As attributes and `extra/triggers`, which other commands carry along as they do a user's.
+void writeLabels(FileWriter& output, const std::string& frame, const Labels& labels, const Triggers& triggers);
+void writeRecipe(FileWriter& output, const std::string& frame, const Words& recipe);
+void writeDictionary(FileWriter& output, const DictionaryCounts& counts);
+/// All of `file` but the payloads that the recipes give. `hash` is that of the whole.
+void writeRest(FileWriter& output, CtfFile& file, std::uint64_t hash);
+
+/// What a compressed file keeps of the CTF file that it was imported from. Errors name the compressed file.
+class Archive {
+ public:
+  /// `input` must outlive it.
+  explicit Archive(const FileReader& input) : input_(&input.state()) {}
+  explicit Archive(ReaderState& input) : input_(&input) {}
+
+  /// Nothing unless it was imported from a CTF file, with all frames.
+  [[nodiscard]] std::optional<Original> original() const;
+  /// Nothing for a frame that is not from a CTF file.
+  [[nodiscard]] std::optional<Words> recipe(const std::string& frame) const;
+  /// Empty if the frames need none.
+  [[nodiscard]] DictionaryCounts dictionary() const;
+
+  /// Calls visit(offset, bytes) for all of the original that lies between the payloads, in order.
+  void forEachStretch(const std::function<void(std::uint64_t, std::span<const std::uint8_t>)>& visit) const;
+
+  struct Sizes {
+    std::uint64_t recipes = 0;
+    std::uint64_t dictionary = 0;
+    std::uint64_t rest = 0;
+  };
+  /// As stored.
+  [[nodiscard]] Sizes sizes() const;
+
+  // Both check what they copy.
+  void carryFrame(const std::string& frame, WriterState& output) const;
+  /// Without `withRest`, the output cannot be restored.
+  void carryRoot(WriterState& output, bool withRest) const;
+
+ private:
+  ReaderState* input_;
+};
+
+/// The most memory that writing or reading the rest takes.
+inline constexpr std::uint64_t kRestMemoryBytes = std::uint64_t{48} << 20;
+
+}  // namespace tpczip::detail::ctf

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "chunks/column_writer.hpp"
+#include "ctf/archive.hpp"
+#include "ctf/word_list.hpp"
+#include "reader_state.hpp"
+#include "writer_state.hpp"
+
+namespace tpczip::detail::ctf {
+
+// What the writer and the reader of an archive's group `ctf` share. docs/ctf-format.md has its layout.
+
+inline constexpr std::uint64_t kPieceBytes = std::uint64_t{16} << 20;
+
+inline std::string pieceName(std::uint64_t index) { return "rest/" + std::to_string(index); }
+
+/// Which bytes of the original the pieces hold, and the hash of each.
+struct RestIndex {
+  std::vector<Cut> cuts;
+  std::vector<std::uint64_t> pieceHashes;
+};
+
+/// Calls visit(offset, bytes) for the stretches of a file of `size` bytes that lie between the cuts.
+template <class Visit>
+void betweenCuts(const std::vector<Cut>& cuts, std::uint64_t size, const Visit& visit) {
+  std::uint64_t offset = 0;
+  for (const Cut& cut : cuts) {
+    if (cut.offset < offset || cut.offset > size || cut.bytes > size - cut.offset)
+      failFile("is damaged: its cuts do not fit the original");
+    visit(offset, cut.offset - offset);
+    offset = cut.offset + cut.bytes;
+  }
+  visit(offset, size - offset);
+}
+
+// For use within a step of the writer.
+
+/// Adds the hash of the words behind them.
+void writeSealed(WriterState& output, const std::string& path, Words words);
+void writePiece(WriterState& output, std::uint64_t index, std::span<const std::uint8_t> bytes);
+void writeRestIndex(WriterState& output, const Original& original, const RestIndex& index);
+
+}  // namespace tpczip::detail::ctf

@@ -1,0 +1,150 @@
+#include "ctf/archive_layout.hpp"
+
+#include "chunks/filters.hpp"
+#include "system/hash.hpp"
+
+namespace tpczip::detail::ctf {
+namespace {
+
+/// Calls work(column) for the dataset at `path`, if there is one.
+template <class Work>
+void withDataset(ReaderState& input, const std::filesystem::path& path, const Work& work) {
+  if (input.root.kind != FileKind::compressed) return;
+  const QuietHdf5 quiet;
+  within(input.context.path(), [&] {
+    Handle object = openMember(input.file, ".");
+    const bool exists = within(path.string(), [&] {
+      return std::ranges::all_of(path, [&](const std::filesystem::path& name) {
+        if (checked(H5Lexists(object, name.c_str(), H5P_DEFAULT)) == 0) return false;
+        object = openMember(object, name);
+        return true;
+      });
+    });
+    if (exists) work(within(path.string(), [&] { return StoredColumn(std::move(object), path.string()); }));
+  });
+}
+
+template <class T>
+std::optional<std::vector<T>> readValues(ReaderState& input, const std::string& path) {
+  std::optional<std::vector<T>> values;
+  withDataset(input, path, [&](const StoredColumn& column) {
+    if (column.entries > column.storedBytes() * kLargestDeflateRatio)
+      failFile(printable(path) + ": its entries are missing or damaged");
+    readColumns({{column, values.emplace(column.entries).data()}}, input.context, Unwritten::damage);
+  });
+  return values;
+}
+
+[[noreturn]] void failArchive(const ReaderState& input, const std::string& path, const std::string& cause) {
+  failFile(printable(input.context.path() + ": " + path) + ": " + cause);
+}
+
+std::optional<Words> readSealed(ReaderState& input, const std::string& path) {
+  constexpr std::size_t kSealWords = sizeof(std::uint64_t) / sizeof(std::uint32_t);
+  std::optional<Words> words = readValues<std::uint32_t>(input, path);
+  if (!words) return words;
+  const std::size_t count = words->size() - std::min(words->size(), kSealWords);
+  Words seal;
+  append(seal, hashBytes(words->data(), count * sizeof(std::uint32_t)));
+  if (!std::ranges::equal(seal, std::span(*words).subspan(count)))
+    failArchive(input, path, "is damaged: its checksum is wrong");
+  words->resize(count);
+  return words;
+}
+
+std::optional<std::pair<Original, RestIndex>> readRestIndex(ReaderState& input) {
+  const std::optional<Words> words = readSealed(input, "ctf/index");
+  if (!words) return std::nullopt;
+  return within(input.context.path() + ": ctf/index", [&] {
+    WordReader reader(*words);
+    const auto original = reader.next<Original>();
+    RestIndex index;
+    for (auto cuts = reader.next<std::uint64_t>(); cuts != 0; --cuts) index.cuts.push_back(reader.next<Cut>());
+    while (!reader.isOver()) index.pieceHashes.push_back(reader.next<std::uint64_t>());
+    betweenCuts(index.cuts, original.bytes, [](std::uint64_t, std::uint64_t) {});
+    return std::pair{original, index};
+  });
+}
+
+std::vector<std::uint8_t> readPiece(ReaderState& input, const RestIndex& index, std::uint64_t piece) {
+  const std::string path = "ctf/" + pieceName(piece);
+  std::optional<std::vector<std::uint8_t>> bytes = readValues<std::uint8_t>(input, path);
+  if (!bytes || piece >= index.pieceHashes.size()) failArchive(input, path, "the dataset is missing");
+  if (hashBytes(bytes->data(), bytes->size()) != index.pieceHashes[piece])
+    failArchive(input, path, "is damaged: its checksum is wrong");
+  return std::move(*bytes);
+}
+
+std::string recipePath(const std::string& frame) { return "frames/" + frame + "/ctf"; }
+
+}  // namespace
+
+std::optional<Original> Archive::original() const {
+  const auto index = readRestIndex(*input_);
+  return index ? std::optional(index->first) : std::nullopt;
+}
+
+std::optional<Words> Archive::recipe(const std::string& frame) const { return readSealed(*input_, recipePath(frame)); }
+
+DictionaryCounts Archive::dictionary() const {
+  DictionaryCounts counts;
+  const std::optional<Words> words = readSealed(*input_, "ctf/dictionary");
+  if (!words) return counts;
+  within(input_->context.path() + ": ctf/dictionary", [&] {
+    WordReader reader(*words);
+    for (Counts& block : std::span(counts).first(kColumnBlocks)) {
+      const auto steps = reader.take(reader.next<std::uint32_t>());
+      std::uint32_t value = 0;
+      for (const std::uint32_t step : steps)
+        block.push_back({static_cast<std::int32_t>(value += step), reader.next<std::uint32_t>()});
+    }
+  });
+  return counts;
+}
+
+void Archive::forEachStretch(const std::function<void(std::uint64_t, std::span<const std::uint8_t>)>& visit) const {
+  const auto [original, index] = readRestIndex(*input_).value();
+  std::vector<std::uint8_t> piece;
+  std::span<const std::uint8_t> left;
+  std::uint64_t nextPiece = 0;
+  betweenCuts(index.cuts, original.bytes, [&, &index = index](std::uint64_t offset, std::uint64_t bytes) {
+    for (const std::uint64_t end = offset + bytes; offset < end;) {
+      if (left.empty()) left = piece = readPiece(*input_, index, nextPiece++);
+      const std::size_t count = std::min<std::uint64_t>(end - offset, left.size());
+      visit(offset, left.first(count));
+      left = left.subspan(count);
+      offset += count;
+    }
+  });
+}
+
+Archive::Sizes Archive::sizes() const {
+  Sizes sizes;
+  const auto add = [&](const std::string& path, std::uint64_t& sum) {
+    withDataset(*input_, path, [&](const StoredColumn& column) { sum += column.storedBytes(); });
+  };
+  for (const std::string& frame : input_->root.frames) add(recipePath(frame), sizes.recipes);
+  add("ctf/dictionary", sizes.dictionary);
+  add("ctf/index", sizes.rest);
+  const auto index = readRestIndex(*input_);
+  for (std::size_t piece = 0; index && piece < index->second.pieceHashes.size(); ++piece)
+    add("ctf/" + pieceName(piece), sizes.rest);
+  return sizes;
+}
+
+void Archive::carryFrame(const std::string& frame, WriterState& output) const {
+  if (std::optional<Words> words = recipe(frame)) writeSealed(output, recipePath(frame), std::move(*words));
+}
+
+void Archive::carryRoot(WriterState& output, bool withRest) const {
+  if (std::optional<Words> words = readSealed(*input_, "ctf/dictionary"))
+    writeSealed(output, "ctf/dictionary", std::move(*words));
+  const auto index = readRestIndex(*input_);
+  if (!index) return;
+  if (!withRest) return output.context.warn("", "has only some frames, so the CTF file cannot be restored from it");
+  for (std::size_t piece = 0; piece < index->second.pieceHashes.size(); ++piece)
+    writePiece(output, piece, readPiece(*input_, index->second, piece));
+  writeRestIndex(output, index->first, index->second);
+}
+
+}  // namespace tpczip::detail::ctf

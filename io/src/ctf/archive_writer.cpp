@@ -1,0 +1,133 @@
+#include "ctf/archive_layout.hpp"
+
+#include "system/hash.hpp"
+
+namespace tpczip::detail::ctf {
+namespace {
+
+/// Makes the groups that are missing.
+Handle groupAt(hid_t root, const std::filesystem::path& path) {
+  Handle group = openMember(root, ".");
+  for (const std::filesystem::path& name : path) {
+    const bool exists = checked(H5Lexists(group, name.c_str(), H5P_DEFAULT), kCannotWrite) != 0;
+    group = exists ? openMember(group, name) : createGroup(group, name);
+  }
+  return group;
+}
+
+template <class T>
+void writeValues(WriterState& output, const std::filesystem::path& path, std::span<const T> values) {
+  // ROOT's own records, the dictionaries and the recipes are small, and are worth a thorough search.
+  constexpr std::size_t kMostThoroughBytes = std::size_t{2} << 20;
+  const int level = values.size_bytes() <= kMostThoroughBytes ? 9 : std::max(output.context.deflateLevel(), 1);
+  IoOptions options;
+  options.threads = output.context.threads();
+  options.deflateLevel = level;
+  IoContext context(output.context.path(), options);
+  Handle parent = groupAt(output.file, path.parent_path());
+  writeColumns({{parent, path.filename().string(), values.data(), values.size()}}, Packing::deflated, context,
+               [&] { output.checkProgress(); });
+  parent.close();
+}
+
+template <class Work>
+void writeStep(FileWriter& output, const Work& work) {
+  WriterState& state = output.state();
+  state.step([&] { within(state.context.path(), [&] { work(state); }); });
+}
+
+template <class T>
+std::vector<T> narrowed(const Words& words) {
+  return {words.begin(), words.end()};
+}
+
+void writeTriggers(WriterState& output, const std::string& path, std::uint32_t firstOrbit, const Triggers& triggers) {
+  Handle group = groupAt(output.file, path);
+  const auto orbitSteps = narrowed<std::int32_t>(triggers.stored[0]);
+  const auto crossings = narrowed<std::int16_t>(triggers.stored[1]);
+  const auto types = narrowed<std::uint8_t>(triggers.stored[2]);
+  const auto column = [&](const char* name, const auto& values) {
+    return ColumnWrite(group, name, values.data(), values.size());
+  };
+  output.write(
+      {column("orbit", triggers.orbit), column("crossing", triggers.crossing), column("type", triggers.type),
+       column("storedOrbitStep", orbitSteps), column("storedCrossing", crossings), column("storedType", types)},
+      Packing::checksummed);
+  writeNumber(group, "firstOrbitTrig", firstOrbit);
+  group.close();
+}
+
+}  // namespace
+
+void writeSealed(WriterState& output, const std::string& path, Words words) {
+  append(words, hashBytes(words.data(), words.size() * sizeof(std::uint32_t)));
+  writeValues<std::uint32_t>(output, path, words);
+}
+
+void writePiece(WriterState& output, std::uint64_t index, std::span<const std::uint8_t> bytes) {
+  writeValues(output, "ctf/" + pieceName(index), bytes);
+}
+
+void writeRestIndex(WriterState& output, const Original& original, const RestIndex& index) {
+  Words words;
+  append(words, original);
+  append(words, std::uint64_t{index.cuts.size()});
+  for (const Cut& cut : index.cuts) append(words, cut);
+  for (const std::uint64_t hash : index.pieceHashes) append(words, hash);
+  writeSealed(output, "ctf/index", std::move(words));
+}
+
+void writeLabels(FileWriter& output, const std::string& frame, const Labels& labels, const Triggers& triggers) {
+  writeStep(output, [&](WriterState& state) {
+    Handle owner =
+        groupAt(state.file, "frames/" + frame + (state.kind == FileKind::compressed ? "/inputAttributes" : ""));
+    writeNumber(owner, "run", labels.run);
+    writeNumber(owner, "creationTime", labels.creationTime);
+    writeNumber(owner, "firstTForbit", labels.firstTForbit);
+    if (labels.tfCounter) writeNumber(owner, "tfCounter", *labels.tfCounter);
+    writeNumber(owner, "detectors", labels.detectors);
+    owner.close();
+    if (!triggers.orbit.empty())
+      writeTriggers(state, "frames/" + frame + "/extra/triggers", labels.firstOrbitTrig, triggers);
+  });
+}
+
+void writeRecipe(FileWriter& output, const std::string& frame, const Words& recipe) {
+  writeStep(output, [&](WriterState& state) { writeSealed(state, "frames/" + frame + "/ctf", recipe); });
+}
+
+void writeDictionary(FileWriter& output, const DictionaryCounts& counts) {
+  // Steps between the values, and apart from the counts: so both deflate well.
+  Words words;
+  for (const Counts& block : std::span(counts).first(kColumnBlocks)) {
+    words.push_back(static_cast<std::uint32_t>(block.size()));
+    std::uint32_t previous = 0;
+    for (const Count& each : block) words.push_back(each.value - std::exchange(previous, each.value));
+    for (const Count& each : block) words.push_back(each.count);
+  }
+  writeStep(output, [&](WriterState& state) { writeSealed(state, "ctf/dictionary", std::move(words)); });
+}
+
+void writeRest(FileWriter& output, CtfFile& file, std::uint64_t hash) {
+  RestIndex index{file.cuts(), {}};
+  const auto piece = makeBuffer<std::uint8_t>(kPieceBytes);
+  std::size_t filled = 0;
+  const auto flush = [&] {
+    writeStep(output, [&](WriterState& state) { writePiece(state, index.pieceHashes.size(), {piece.get(), filled}); });
+    index.pieceHashes.push_back(hashBytes(piece.get(), std::exchange(filled, 0)));
+  };
+  betweenCuts(index.cuts, file.root().size(), [&](std::uint64_t offset, std::uint64_t bytes) {
+    for (const std::uint64_t end = offset + bytes; offset < end;) {
+      if (filled == kPieceBytes) flush();
+      const std::uint64_t count = std::min(end - offset, kPieceBytes - filled);
+      within(file.path(), [&] { file.root().descriptor().read(offset, piece.get() + filled, count); });
+      filled += count;
+      offset += count;
+    }
+  });
+  flush();
+  writeStep(output,
+            [&](WriterState& state) { writeRestIndex(state, {file.root().size(), hash, file.entries()}, index); });
+}
+
+}  // namespace tpczip::detail::ctf

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "ctf/symbol_table.hpp"
+#include "tpczip/columns.hpp"
+
+namespace tpczip::detail::ctf {
+
+/// Where a block's values lie: in one column, or in two that are combined.
+class BlockValues {
+ public:
+  /// Those of block `index`. The second block of a combined pair has none.
+  BlockValues(const HostCompressedFrame& frame, std::size_t index, bool combined);
+  explicit BlockValues(Words& values) : high_{values.data(), sizeof(std::uint32_t)} {}
+
+  void store(std::size_t first, std::span<const std::uint32_t> values) const;
+  void load(std::size_t first, std::span<std::uint32_t> values) const;
+
+ private:
+  struct Column {
+    void* values = nullptr;
+    std::size_t valueBytes = 0;
+  };
+
+  Column high_;
+  Column low_;
+  std::uint32_t lowBits_ = 0;
+};
+
+/// The number of values that block `index` has in a frame with this header. That of the rows may be less.
+std::uint64_t valuesInBlock(const FrameHeader& header, std::size_t index, bool combined);
+
+/// The values that are coded at once. It is a multiple of every number of states.
+inline constexpr std::size_t kStripValues = 4096;
+
+// Both take a checked record, and a payload of its length in the host's order of bytes.
+
+/// Throws unless the states and the parts end as they must.
+void decodeBlock(const BlockRecord& record, std::span<const std::uint32_t> payload, const Counts& external,
+                 const BlockValues& values);
+
+/// Fills a payload that has its dictionary and its idle word, and zeros behind them. Values that O2's encoder did not
+/// store in this way give other words, and no error.
+void encodeBlock(const BlockRecord& record, std::span<std::uint32_t> payload, const Counts& external,
+                 const BlockValues& values);
+
+}  // namespace tpczip::detail::ctf

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "ctf/tpc_branches.hpp"
+#include "tpczip/o2_buffers.hpp"
+
+namespace tpczip::detail::ctf {
+
+/// Which time frame an entry is. The names are those of the branches.
+struct Labels {
+  std::uint64_t run = 0;
+  std::uint64_t creationTime = 0;
+  std::uint32_t firstTForbit = 0;
+  std::optional<std::uint32_t> tfCounter;
+  std::uint32_t detectors = 0;
+  std::uint32_t firstOrbitTrig = 0;
+};
+
+/// What an entry's metadata says. The records are checked, and agree with the counts.
+struct Entry {
+  std::uint64_t index = 0;
+  Labels labels;
+  FrameHeader header;    ///< Its field and length are as stored, and may stand for "unknown".
+  bool isBlank = false;  ///< O2 failed to process the frame, and stored zeros.
+  DictionaryId dictionary;
+  std::vector<BlockRecord> blocks;
+
+  [[nodiscard]] bool needsDictionary() const;
+  [[nodiscard]] std::uint64_t payloadBytes() const;
+};
+
+/// A stretch of a file.
+struct Cut {
+  std::uint64_t offset;
+  std::uint64_t bytes;
+};
+
+/// One of O2's CTF files. Errors name the file, and then the entry and the block.
+class CtfFile {
+ public:
+  /// Each entry is checked when it is asked for, so that a damaged one does not keep the others from being read.
+  explicit CtfFile(const std::filesystem::path& path);
+  CtfFile(const CtfFile&) = delete;
+  CtfFile& operator=(const CtfFile&) = delete;
+  ~CtfFile() = default;
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] const RootFile& root() const { return root_; }
+  [[nodiscard]] std::uint64_t entries() const { return entries_; }
+  /// "FILE: entry N".
+  [[nodiscard]] std::string placeOf(std::uint64_t entry) const { return path_ + ": entry " + std::to_string(entry); }
+
+  Entry describe(std::uint64_t index);
+  std::vector<Payload> payloads(const Entry& entry);
+  /// The payloads of all entries' columns that lie in the file as they are, in its order.
+  std::vector<Cut> cuts();
+
+ private:
+  std::string path_;
+  RootFile root_;
+  TpcBranches branches_;
+  std::uint64_t entries_;
+};
+
+}  // namespace tpczip::detail::ctf

@@ -1,0 +1,155 @@
+#include "ctf/root_file.hpp"
+
+#include "chunks/filters.hpp"
+#include "ctf/cursor.hpp"
+
+namespace tpczip::detail::ctf {
+namespace {
+
+constexpr std::uint32_t kRootMagic = 0x726F6F74;
+constexpr std::size_t kChunkHeaderBytes = 9;
+
+/// Reads the fields that all keys have, and leaves the cursor behind them.
+Key readKey(Cursor& cursor) {
+  Key key;
+  key.recordBytes = cursor.number<std::uint32_t>();
+  const bool isWide = cursor.number<std::int16_t>() > 1000;
+  key.contentBytes = cursor.number<std::uint32_t>();
+  cursor.take(sizeof(std::uint32_t));
+  key.keyBytes = cursor.number<std::uint16_t>();
+  key.cycle = cursor.number<std::int16_t>();
+  key.offset = cursor.seek(isWide);
+  cursor.seek(isWide);
+  key.className = cursor.text();
+  key.name = cursor.text();
+  cursor.text();
+  return key;
+}
+
+struct CompressedChunk {
+  std::span<const std::uint8_t> stream;
+  std::size_t plainBytes;
+};
+
+CompressedChunk readChunk(Cursor& cursor) {
+  const auto header = cursor.take(kChunkHeaderBytes);
+  const std::string method(header.begin(), header.begin() + 2);
+  if (method != "ZL") {
+    const bool isKnown = method == "ZS" || method == "L4" || method == "XZ" || method == "CS";
+    failFile(isKnown ? "has the compression " + method + ", but only ZL (zlib), which O2 writes, can be read"
+                     : "has an unknown compression, or is damaged");
+  }
+  const auto sizeAt = [&](std::size_t at) {
+    return static_cast<std::size_t>(header[at] | header[at + 1] << 8 | header[at + 2] << 16);
+  };
+  if (sizeAt(6) > sizeAt(3) * kLargestDeflateRatio)
+    failFile("is damaged: it claims more than its compressed bytes can hold");
+  return {cursor.take(sizeAt(3)), sizeAt(6)};
+}
+
+/// Grows chunk by chunk, so that only bytes which really inflate take memory.
+std::vector<std::uint8_t> inflateRecord(std::span<const std::uint8_t> stored, std::uint64_t expected) {
+  std::vector<std::uint8_t> plain;
+  Inflater inflater;
+  for (Cursor cursor(stored); cursor.left() != 0 && plain.size() < expected;) {
+    const CompressedChunk chunk = readChunk(cursor);
+    plain.resize(plain.size() + chunk.plainBytes);
+    if (!inflater.inflate(chunk.stream, std::span(plain).last(chunk.plainBytes)))
+      failFile("is damaged: it does not inflate");
+  }
+  if (plain.size() != expected)
+    failFile("is damaged: it inflates to " + std::to_string(plain.size()) + " bytes, expected " +
+             std::to_string(expected));
+  return plain;
+}
+
+}  // namespace
+
+bool isRootFile(const std::filesystem::path& path) {
+  try {
+    std::array<std::uint8_t, sizeof kRootMagic> start{};
+    Descriptor::openToRead(path).readUpTo(0, start.data(), start.size());
+    return Cursor(start).number<std::uint32_t>() == kRootMagic;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+RootFile::RootFile(const std::filesystem::path& path)
+    : descriptor_(Descriptor::openToRead(path)), size_(descriptor_.size()) {
+  const std::uint64_t keyList = findKeyList();
+  within("the list of keys", [&] {
+    const std::vector<std::uint8_t> bytes = content(keyAt(keyList));
+    Cursor cursor(bytes);
+    for (auto count = cursor.number<std::uint32_t>(); count != 0; --count) objects_.push_back(readKey(cursor));
+  });
+}
+
+std::uint64_t RootFile::findKeyList() const {
+  constexpr std::uint64_t kHeaderBytes = 64;
+  if (size_ == 0) failFile("is empty");
+  std::vector<std::uint8_t> bytes = bytesUpTo(0, kHeaderBytes);
+  Cursor header(bytes);
+  if (size_ < sizeof kRootMagic || header.number<std::uint32_t>() != kRootMagic) failFile("is not a ROOT file");
+  if (size_ < kHeaderBytes) failFile("is cut short: it ends within ROOT's header");
+  const bool isWide = header.number<std::int32_t>() >= 1000000;
+  const std::uint64_t begin = header.number<std::uint32_t>();
+  const std::uint64_t end = header.seek(isWide);
+  header.seek(isWide);
+  header.take(2 * sizeof(std::uint32_t));
+  const std::uint64_t directoryAt = begin + header.number<std::uint32_t>();
+  if (end > size_)
+    failFile("is cut short: it has " + std::to_string(size_) + " bytes, but its header says " + std::to_string(end));
+
+  return within("the directory", [&] {
+    bytes = bytesUpTo(directoryAt, kHeaderBytes);
+    Cursor directory(bytes);
+    const bool hasWideSeeks = directory.number<std::int16_t>() > 1000;
+    directory.take(4 * sizeof(std::uint32_t));
+    directory.seek(hasWideSeeks);
+    directory.seek(hasWideSeeks);
+    const std::uint64_t keyList = directory.seek(hasWideSeeks);
+    if (keyList == 0)
+      failFile("has no list of keys: the file was never closed, so its writer died or is still at work");
+    return keyList;
+  });
+}
+
+const Key* RootFile::find(std::string_view name) const {
+  const Key* latest = nullptr;
+  for (const Key& key : objects_) {
+    if (key.name == name && (latest == nullptr || key.cycle > latest->cycle)) latest = &key;
+  }
+  return latest;
+}
+
+Key RootFile::keyAt(std::uint64_t offset) const {
+  constexpr std::size_t kLengthAt = 14;
+  const std::vector<std::uint8_t> length = bytesAt(std::min(offset, size_) + kLengthAt, sizeof(std::uint16_t));
+  const std::vector<std::uint8_t> bytes = bytesAt(offset, Cursor(length).number<std::uint16_t>());
+  Cursor cursor(bytes);
+  Key key = readKey(cursor);
+  if (key.offset != offset || key.recordBytes < key.keyBytes || key.recordBytes > size_ - offset) {
+    failFile("is damaged: there is no sound record at byte " + std::to_string(offset));
+  }
+  key.tail.assign(bytes.end() - static_cast<std::ptrdiff_t>(cursor.left()), bytes.end());
+  return key;
+}
+
+std::vector<std::uint8_t> RootFile::content(const Key& key) const {
+  if (!key.isCompressed()) return bytesAt(key.offset + key.keyBytes, key.contentBytes);
+  return inflateRecord(bytesAt(key.offset + key.keyBytes, key.recordBytes - key.keyBytes), key.contentBytes);
+}
+
+std::vector<std::uint8_t> RootFile::bytesAt(std::uint64_t offset, std::uint64_t count) const {
+  if (offset > size_ || count > size_ - offset) failFile("is damaged or cut short: it points beyond the file's end");
+  std::vector<std::uint8_t> bytes(count);
+  descriptor_.read(offset, bytes.data(), count);
+  return bytes;
+}
+
+std::vector<std::uint8_t> RootFile::bytesUpTo(std::uint64_t offset, std::uint64_t count) const {
+  return bytesAt(offset, std::min(count, size_ - std::min(offset, size_)));
+}
+
+}  // namespace tpczip::detail::ctf

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "system/descriptor.hpp"
+
+namespace tpczip::detail::ctf {
+
+/// The start of a record.
+struct Key {
+  std::uint64_t offset = 0;
+  std::uint32_t recordBytes = 0;
+  std::uint32_t keyBytes = 0;
+  std::uint32_t contentBytes = 0;  ///< When it is not compressed.
+  std::int16_t cycle = 0;
+  std::string className;
+  std::string name;
+  std::vector<std::uint8_t> tail;  ///< What its class adds.
+
+  [[nodiscard]] bool isCompressed() const { return recordBytes - keyBytes < contentBytes; }
+};
+
+/// Whether the file can be read and starts as ROOT's do.
+bool isRootFile(const std::filesystem::path& path);
+
+/// The records of a ROOT file. The texts of its errors do not name the file.
+class RootFile {
+ public:
+  /// Throws unless the file is whole and was closed by its writer.
+  explicit RootFile(const std::filesystem::path& path);
+
+  [[nodiscard]] const Descriptor& descriptor() const { return descriptor_; }
+  [[nodiscard]] std::uint64_t size() const { return size_; }
+
+  /// The latest object of this name, or null.
+  [[nodiscard]] const Key* find(std::string_view name) const;
+  [[nodiscard]] Key keyAt(std::uint64_t offset) const;
+  [[nodiscard]] std::vector<std::uint8_t> content(const Key& key) const;
+  /// Checks the range before it allocates.
+  [[nodiscard]] std::vector<std::uint8_t> bytesAt(std::uint64_t offset, std::uint64_t count) const;
+
+ private:
+  [[nodiscard]] std::vector<std::uint8_t> bytesUpTo(std::uint64_t offset, std::uint64_t count) const;
+  [[nodiscard]] std::uint64_t findKeyList() const;
+
+  Descriptor descriptor_;
+  std::uint64_t size_;
+  std::vector<Key> objects_;
+};
+
+}  // namespace tpczip::detail::ctf

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "ctf/cursor.hpp"
+#include "ctf/root_file.hpp"
+
+namespace tpczip::detail::ctf {
+
+/// The entries of a branch. It keeps the basket that it was last asked for.
+class Branch {
+ public:
+  struct BasketPlace {
+    std::uint64_t firstEntry;
+    std::uint64_t offset;
+  };
+
+  /// An entry's bytes.
+  struct Stretch {
+    std::uint64_t size;
+    std::optional<std::uint64_t> offset;  ///< In the file, unless they lie there compressed.
+  };
+
+  Branch(const RootFile& file, std::string name, std::vector<BasketPlace> baskets)
+      : file_(&file), name_(std::move(name)), baskets_(std::move(baskets)) {}
+
+  Stretch locate(std::uint64_t entry);
+  /// Copies from an entry that `locate` has shown to be long enough.
+  void read(std::uint64_t entry, std::uint64_t skipped, void* bytes, std::uint64_t count);
+  std::vector<std::uint8_t> bytesOf(std::uint64_t entry);
+
+ private:
+  struct Basket {
+    Key key;
+    std::uint64_t firstEntry = 0;
+    std::uint32_t entries = 0;
+    std::uint32_t entryBytes = 0;       ///< Of all of them.
+    std::vector<std::uint32_t> starts;  ///< Empty if all have one size.
+    std::vector<std::uint8_t> inflated;
+
+    [[nodiscard]] std::uint64_t startOf(std::uint64_t entry) const;
+  };
+
+  const Basket& basketWith(std::uint64_t entry);
+  [[nodiscard]] Basket load(const BasketPlace& place) const;
+
+  const RootFile* file_;
+  std::string name_;
+  std::vector<BasketPlace> baskets_;
+  Basket last_;
+};
+
+/// A TTree's branches, at any depth, by their full names. The file must outlive it.
+class RootTree {
+ public:
+  RootTree(const RootFile& file, const Key& listed);
+
+  [[nodiscard]] std::uint64_t entries() const { return entries_; }
+  [[nodiscard]] bool has(const std::string& name) const { return branches_.contains(name); }
+  /// The name of the first branch that starts so.
+  [[nodiscard]] std::optional<std::string> nameStarting(const std::string& prefix) const;
+
+  /// Calls work(branch). Errors name the branch, and one that is missing is an error too.
+  template <class Work>
+  decltype(auto) with(const std::string& name, const Work& work) {
+    return within(name, [&] {
+      const auto found = branches_.find(name);
+      if (found == branches_.end()) failFile("the branch is missing");
+      return work(found->second);
+    });
+  }
+
+  template <class T>
+  T number(const std::string& name, std::uint64_t entry) {
+    return with(name, [&](Branch& branch) {
+      if (branch.locate(entry).size != sizeof(T))
+        failFile("is not a number of " + std::to_string(sizeof(T)) + " bytes");
+      const std::vector<std::uint8_t> bytes = branch.bytesOf(entry);
+      return Cursor(bytes).number<T>();
+    });
+  }
+
+ private:
+  std::uint64_t entries_ = 0;
+  std::map<std::string, Branch> branches_;
+};
+
+}  // namespace tpczip::detail::ctf

@@ -1,0 +1,169 @@
+#include "ctf/symbol_table.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <numeric>
+
+#include "support/exact_float.hpp"
+#include "system/context.hpp"
+
+namespace tpczip::detail::ctf {
+namespace {
+
+[[noreturn]] void failTable(const std::string& cause) { failFile("its dictionary is damaged: " + cause); }
+
+/// `frequencies` ends with the escape's.
+SymbolTable laidOut(const Counts& frequencies, std::uint64_t total) {
+  SymbolTable table;
+  table.reserve(frequencies.size());
+  std::uint64_t start = 0;
+  for (const auto& [value, frequency] : frequencies) {
+    table.push_back({static_cast<std::uint32_t>(start), frequency, static_cast<std::uint32_t>(value)});
+    start += frequency;
+  }
+  if (start != total)
+    failTable("the frequencies add up to " + std::to_string(start) + ", expected " + std::to_string(total));
+  return table;
+}
+
+/// Elias delta codes, which are read from the highest set bit down to bit 0.
+class DeltaCodes {
+ public:
+  explicit DeltaCodes(std::span<const std::uint32_t> words) : words_(words) {
+    while (!words_.empty() && words_.back() == 0) words_ = words_.first(words_.size() - 1);
+    left_ = words_.empty() ? 0 : 32 * words_.size() - std::countl_zero(words_.back());
+  }
+
+  [[nodiscard]] bool isOver() const { return left_ == 0; }
+
+  std::uint32_t next() {
+    std::uint64_t zeros = 0;
+    while (bit() == 0) ++zeros;
+    const std::uint32_t length = zeros <= 5 ? behindLeadingOne(zeros) : 0;
+    if (length == 0 || length > 32) failTable("a number has over 32 bits");
+    return behindLeadingOne(length - 1);
+  }
+
+ private:
+  std::uint32_t bit() {
+    if (isOver()) failTable("it ends within a number");
+    --left_;
+    return words_[left_ / 32] >> (left_ % 32) & 1;
+  }
+
+  std::uint32_t behindLeadingOne(std::uint64_t bits) {
+    std::uint32_t number = 1;
+    for (; bits != 0; --bits) number = number << 1 | bit();
+    return number;
+  }
+
+  std::span<const std::uint32_t> words_;
+  std::uint64_t left_;
+};
+
+Counts codedFrequencies(const BlockRecord& record, std::span<const std::uint32_t> words, std::uint64_t total) {
+  DeltaCodes codes(words);
+  codes.next();
+  Counts frequencies{{0, codes.next() - 1}};
+  std::int64_t value = record.max;
+  while (!codes.isOver()) {
+    if (frequencies.size() > 1) value -= codes.next();
+    if (value < record.min || frequencies.size() > total) failTable("it has values below its least, or too many");
+    frequencies.push_back({static_cast<std::int32_t>(value), codes.next()});
+  }
+  if (frequencies.size() > 1 && value != record.min) failTable("it does not end at its least value");
+  std::ranges::reverse(frequencies);
+  return frequencies;
+}
+
+std::uint64_t sumOf(const Counts& counts) {
+  return std::accumulate(counts.begin(), counts.end(), std::uint64_t{0},
+                         [](std::uint64_t sum, Count each) { return sum + each.count; });
+}
+
+/// ANS 0.1 gives a slot to each of the rarest values, and shares out the others by the running sum of the counts.
+Counts scaledByRunningSum(Counts counts, std::uint64_t total) {
+  counts.push_back({0, 1});
+  if (counts.size() > total) failTable("it has more values than slots");
+  const std::uint64_t sum = sumOf(counts);
+  Counts ascending = counts;
+  std::ranges::sort(ascending, {}, &Count::count);
+  std::uint64_t shared = total;
+  for (auto rare = ascending.begin(); rare != ascending.end() && rare->count * shared < sum; ++rare) --shared;
+
+  std::uint64_t runningSum = 0;
+  std::uint64_t rare = 0;
+  std::uint64_t start = 0;
+  for (Count& each : counts) {
+    runningSum += each.count;
+    rare += each.count * shared < sum ? 1 : 0;
+    const std::uint64_t end = shared * runningSum / sum + rare;
+    each.count = static_cast<std::uint32_t>(end - std::exchange(start, end));
+  }
+  return counts;
+}
+
+/// Rounds at the geometric mean of the two neighbours.
+std::int64_t nearestByRatio(double number) {
+  const auto below = static_cast<std::int64_t>(number);
+  return number * number <= static_cast<double>(below * (below + 1)) ? below : below + 1;
+}
+
+/// ANS 1.0 escapes the rarest values, rounds the others, and takes what is left over from the smallest frequencies.
+Counts scaledByRounding(const Counts& counts, std::uint64_t total) {
+  if (counts.empty()) return {{0, static_cast<std::uint32_t>(total)}};
+  const StandardFloatMode mode;
+  const auto sum = static_cast<double>(sumOf(counts));
+  const auto slots = static_cast<double>(total);
+  Counts frequencies;
+  double escaped = 0;
+  for (const auto& [value, count] : counts) {
+    const double share = count / sum;
+    if (share < 1 / slots) {
+      escaped += share;
+    } else {
+      frequencies.push_back({value, static_cast<std::uint32_t>(nearestByRatio(share * slots))});
+    }
+  }
+  frequencies.push_back({0, std::max(static_cast<std::uint32_t>(escaped * slots), 1U)});
+
+  std::vector<std::uint32_t*> adjustable;
+  for (Count& each : std::span(frequencies).first(frequencies.size() - 1)) {
+    if (each.count > 1) adjustable.push_back(&each.count);
+  }
+  std::ranges::stable_sort(adjustable, {}, [](const std::uint32_t* frequency) { return *frequency; });
+  const double factor = slots / static_cast<double>(sumOf(frequencies));
+  auto spare = static_cast<std::int64_t>(total - sumOf(frequencies));
+  for (std::uint32_t* frequency : adjustable) {
+    if (spare == 0) break;
+    const std::int64_t old = *frequency;
+    const std::int64_t wanted = old - nearestByRatio(*frequency * factor);
+    const std::int64_t cut =
+        spare < 0 ? std::clamp<std::int64_t>(wanted, 1, -spare) : std::clamp<std::int64_t>(wanted, -spare, -1);
+    *frequency = static_cast<std::uint32_t>(std::max<std::int64_t>(old - cut, 1));
+    spare += old - *frequency;
+  }
+  return frequencies;
+}
+
+}  // namespace
+
+Counts countsFrom(std::span<const std::uint32_t> words, std::int32_t min) {
+  if (std::ssize(words) - 1 + min > std::numeric_limits<std::int32_t>::max()) failTable("its values have over 32 bits");
+  Counts counts;
+  for (std::int64_t index = 0; index < std::ssize(words); ++index) {
+    if (words[index] != 0) counts.push_back({static_cast<std::int32_t>(min + index), words[index]});
+  }
+  return counts;
+}
+
+SymbolTable tableOf(const BlockRecord& record, std::span<const std::uint32_t> payload, const Counts& external) {
+  const std::uint64_t total = std::uint64_t{1} << record.bits;
+  const auto own = payload.first(record.dictionaryWords);
+  if (record.ansVersion == 0)
+    return laidOut(scaledByRunningSum(own.empty() ? external : countsFrom(own, record.min), total), total);
+  return laidOut(own.empty() ? scaledByRounding(external, total) : codedFrequencies(record, own, total), total);
+}
+
+}  // namespace tpczip::detail::ctf

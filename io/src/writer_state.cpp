@@ -1,0 +1,67 @@
+#include "writer_state.hpp"
+
+#include "ctf/archive.hpp"
+#include "hdf5/tree_copy.hpp"
+
+namespace tpczip::detail {
+
+void WriterState::addFrame(const std::string& name, FileKind frameKind, const std::function<void(hid_t)>& fill) {
+  step([&] {
+    Handle group = within(context.path() + ": frame " + name, [&] {
+      checkNewFrame(name, frameKind);
+      Handle created = createGroup(frames, name);
+      fill(created);
+      return created;
+    });
+    if (origin && origin->root.hasFrame(name)) {
+      origin->withAnyFrame(
+          name, [&](StoredFrame& frame) { carry(frame.carried(origin->root.kind), group, "frame " + name); });
+      if (kind == FileKind::compressed) ctf::Archive(*origin).carryFrame(name, *this);
+      ++framesOfOrigin;
+    }
+    within(context.path(), [&] { group.close(); });
+  });
+}
+
+void WriterState::finishRoot(const std::optional<SourceRecord>& source) {
+  step([&] {
+    within(context.path(), [&] { writeRootAttributes(file, kind, source); });
+    if (origin) {
+      within(origin->context.path(), [&] { carry(origin->root.carried, file, ""); });
+      if (kind == FileKind::compressed)
+        ctf::Archive(*origin).carryRoot(*this, framesOfOrigin == origin->root.frames.size());
+    }
+    within(context.path(), [&] {
+      frames.close();
+      file.close();
+    });
+  });
+  isUsable = false;
+}
+
+void WriterState::checkNewFrame(const std::string& name, FileKind frameKind) const {
+  if (frameKind != kind) throw Error(ErrorKind::badArgument, "does not belong in this kind of file");
+  if (name.empty() || name == "." || name.find_first_of(std::string_view("/\0", 2)) != std::string::npos) {
+    throw Error(ErrorKind::badArgument, "a frame's name must not be empty or \".\", or contain \"/\"");
+  }
+  if (checked(H5Lexists(frames, name.c_str(), H5P_DEFAULT), kCannotWrite) != 0) {
+    throw Error(ErrorKind::badArgument, "the file has a frame of this name already");
+  }
+}
+
+/// `target` has the format's own attributes already. One of the user's with such a name gives way.
+void WriterState::carry(const Carried& carried, hid_t target, const std::string& place) {
+  Handle holder;
+  if (kind == FileKind::compressed && !carried.attributes.empty()) holder = createGroup(target, "inputAttributes");
+  const hid_t owner = holder.isOpen() ? static_cast<hid_t>(holder) : target;
+  for (const std::string& name : carried.attributes) {
+    std::string newName = name;
+    while (checked(H5Aexists(owner, newName.c_str()), kCannotWrite) != 0) newName.insert(0, "previous.");
+    if (within(name, [&] { return copyAttribute(carried.attributeOwner, name, owner, newName); })) continue;
+    origin->context.warn(place, "the attribute " + name + " holds references and is lost");
+  }
+  if (holder.isOpen()) holder.close();
+  if (carried.extra) copyTree(*carried.extra, target, "extra", origin->context, place, [this] { checkProgress(); });
+}
+
+}  // namespace tpczip::detail

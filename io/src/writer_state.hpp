@@ -1,0 +1,67 @@
+#pragma once
+
+#include "chunks/column_writer.hpp"
+#include "reader_state.hpp"
+
+namespace tpczip::detail {
+
+struct WriterState {
+  WriterState(const std::filesystem::path& path, FileKind fileKind, IoOptions options,
+              std::shared_ptr<ReaderState> carriedFrom)
+      : context(path, std::move(options)),
+        kind(fileKind),
+        origin(std::move(carriedFrom)),
+        pending(path),
+        driver(pending),
+        file(createHdf5File(driver)),
+        frames(createGroup(file, "frames")) {}
+  WriterState(const WriterState&) = delete;
+  WriterState& operator=(const WriterState&) = delete;
+  ~WriterState() { driver.discard(); }
+
+  /// Runs one step of the writing. A failed write is the cause of whatever else went wrong, so it is named instead.
+  template <class Work>
+  void step(const Work& work) {
+    if (!std::exchange(isUsable, false)) throw std::logic_error("a FileWriter was used after an error or its commit");
+    const QuietHdf5 quiet;
+    const auto checkWrites = [&] { within(context.path(), [&] { driver.check(); }); };
+    try {
+      work();
+    } catch (const Error&) {
+      checkWrites();
+      throw;
+    }
+    checkWrites();
+    isUsable = true;
+  }
+
+  /// Calls fill(group) for a new frame, and then carries along what the origin's frame of that name has.
+  void addFrame(const std::string& name, FileKind frameKind, const std::function<void(hid_t)>& fill);
+  /// Writes the root, carries the origin's along, and closes the HDF5 file.
+  void finishRoot(const std::optional<SourceRecord>& source);
+
+  void checkProgress() const {
+    driver.check();
+    context.poll();
+  }
+
+  void write(const std::vector<ColumnWrite>& columns, Packing packing) {
+    writeColumns(columns, packing, context, [this] { checkProgress(); });
+  }
+
+  IoContext context;
+  FileKind kind;
+  std::shared_ptr<ReaderState> origin;
+  PendingFile pending;
+  OutputDriver driver;
+  Handle file;
+  Handle frames;
+  bool isUsable = true;
+  std::size_t framesOfOrigin = 0;
+
+ private:
+  void checkNewFrame(const std::string& name, FileKind frameKind) const;
+  void carry(const Carried& carried, hid_t target, const std::string& place);
+};
+
+}  // namespace tpczip::detail

@@ -1,0 +1,61 @@
+"""O2's buffers and its golden answers, with NumPy alone."""
+
+import hashlib
+import json
+import struct
+from pathlib import Path
+
+import h5py
+import numpy as np
+from files import clusters
+from program import SHARED
+
+COLUMNS = (
+    *("qTotA", "qMaxA", "flagsA", "rowDiffA", "sliceLegDiffA", "padResA", "timeResA", "sigmaPadA", "sigmaTimeA"),
+    *("qPtA", "rowA", "sliceA", "timeA", "padA"),
+    *("qTotU", "qMaxU", "flagsU", "padDiffU", "timeDiffU", "sigmaPadU", "sigmaTimeU"),
+    *("nTrackClusters", "nSliceRowClusters"),
+)
+DECODERS = {
+    "host": "--set=execution.kernels=host",
+    "team": "--set=execution.kernels=team",
+    "reference": "--set=decompression.decoder=reference",
+}
+
+
+def answers(name):
+    """A JSON file of the shared folder, or nothing where that is absent."""
+    return json.loads((SHARED / name).read_text()) if SHARED.is_dir() else {}
+
+
+def sha256(values):
+    return hashlib.sha256(values.tobytes()).hexdigest()
+
+
+def columns_of(path, frame="tf0"):
+    with h5py.File(path) as file:
+        return {name: file[f"frames/{frame}/{name}"][()] for name in COLUMNS}
+
+
+def column_hashes(path, frame="tf0"):
+    return {name: sha256(values) for name, values in columns_of(path, frame).items()}
+
+
+def attributes_of(path, group="frames/tf0"):
+    with h5py.File(path) as file:
+        return dict(file[group].attrs)
+
+
+def flat_cluster_hash(path, frame="tf0"):
+    """Of a cluster file's frame as O2's flat cluster buffer."""
+    row, time, pad, sigma_time, sigma_pad, q_max, q_tot, flags = clusters(path, frame).T
+    words = np.stack([time | flags << 24, pad | sigma_time << 16 | sigma_pad << 24, q_max | q_tot << 16], axis=1)
+    return sha256(np.concatenate([np.bincount(row, minlength=36 * 152), words.ravel()]).astype("<u4"))
+
+
+def write_compressed_buffer(path, columns, header):
+    lengths = [len(columns[name]) for name in ("qPtA", "qTotA", "qTotU", "padResA", "nSliceRowClusters")]
+    counters = struct.pack("<6Ifi", *lengths, header["nCompressionModes"], header["solenoidBz"], header["maxTimeBin"])
+    parts = [columns[name].tobytes() for name in COLUMNS]
+    offsets = np.cumsum([232, *map(len, parts)])
+    Path(path).write_bytes(b"".join([counters, struct.pack("<25Q", *offsets, 0), *parts]))

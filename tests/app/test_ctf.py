@@ -1,0 +1,244 @@
+import json
+import lzma
+import os
+import random
+import shutil
+import struct
+import subprocess
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from files import contents, frame_names, names_in
+from o2_files import answers, attributes_of, columns_of, flat_cluster_hash, sha256
+from program import SHARED, command, environment, measures_memory, read_json, refusal, report_of, run, statuses
+
+CTF = SHARED / "ctf"
+ANSWERS = answers("ctf/hashes.json")
+TOLD = ["--solenoid-bz", "-5.00668", "--max-time-bin", "114049"]
+READABLE = (
+    *("ans1", "ans1-pp", "ans1-entries", "ans1-split", "ans1-2023", "ans1-root636", "ans1-external", "raw-bytes"),
+    *("ans01-2022", "ans01-2023-july", "ans01-2023-october", "ans01-split", "ans01-embedded"),
+)
+pytestmark = pytest.mark.usefixtures("shared")
+
+
+@pytest.fixture(scope="module")
+def dictionaries(tmp_path_factory):
+    unpacked = tmp_path_factory.mktemp("dictionary") / "dictionary-2022.root"
+    if CTF.is_dir():
+        unpacked.write_bytes(lzma.decompress((CTF / "dictionary-2022.root.xz").read_bytes()))
+    return {"dictionary-2022.root": unpacked, "dictionary-split.root": CTF / "dictionary-split.root"}
+
+
+def expect_o2s_entries(path, entries):
+    assert sorted(frame_names(path)) == [f"tf{index}" for index in range(len(entries))]
+    for index, entry in enumerate(entries):
+        columns = columns_of(path, f"tf{index}")
+        columns["nSliceRowClusters"] = columns["nSliceRowClusters"][: entry["nSliceRows"]]
+        assert {name: sha256(values) for name, values in columns.items()} == entry["columns"]
+        labels = attributes_of(path, f"frames/tf{index}/inputAttributes")
+        assert labels == {key: entry[key] for key in ("run", "creationTime", "firstTForbit", "tfCounter", "detectors")}
+        with h5py.File(path) as file:
+            triggers = {name: values[()] for name, values in file.get(f"frames/tf{index}/extra/triggers", {}).items()}
+        assert len(triggers.get("orbit", ())) == entry["nTriggers"]
+        if "triggerColumns" in entry:
+            stored = [sha256(triggers[name]) for name in ("storedOrbitStep", "storedCrossing", "storedType")]
+            assert stored == list(entry["triggerColumns"].values())
+        if "triggers" in entry:
+            assert np.stack([triggers[name] for name in ("orbit", "crossing", "type")], 1).tolist() == entry["triggers"]
+
+
+@pytest.mark.parametrize("name", READABLE)
+def test_file_gives_o2s_columns_and_comes_back_from_either_encoding(name, dictionaries):
+    original, answer = CTF / f"{name}.root", ANSWERS[f"{name}.root"]
+    flags = ["--dictionary", dictionaries[answer["dictionary"]]] if answer["dictionary"] else []
+    assert run("import", original, "-o", "ans.h5", "--archive", *flags, *TOLD * (name == "ans01-2022")).stderr == ""
+    run("repack", "ans.h5", "-o", "columns.h5")
+    expect_o2s_entries("columns.h5", answer["entries"])
+    for encoding in ("ans", "columns"):
+        run("export", f"{encoding}.h5", "-o", f"{encoding}.root")
+        assert Path(f"{encoding}.root").read_bytes() == original.read_bytes()
+    run("verify", "ans.h5", "--against", original)
+
+
+def test_archive_is_smaller_than_the_file():
+    run("import", CTF / "ans1-pp.root", "-o", "a.h5", "--archive")
+    with h5py.File("a.h5") as file:
+        assert file["frames/tf0/ans"].size <= 1_815_000
+    assert Path("a.h5").stat().st_size <= 0.86 * (CTF / "ans1-pp.root").stat().st_size
+
+
+@measures_memory
+def test_file_of_three_gigabytes_takes_little_memory_each_way():
+    with Path("wide.root").open("wb") as unpacked:
+        subprocess.run(["xz", "-dc", CTF / "wide.root.xz"], stdout=unpacked, check=True)
+    for words in (("import", "wide.root", "-o", "a.h5"), ("export", "a.h5", "-o", "back.root")):
+        with subprocess.Popen(command(*words, "--quiet"), env=environment()) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0 and usage.ru_maxrss < 500_000_000 / 1024
+    expect_o2s_entries("a.h5", ANSWERS["wide.root"]["entries"])
+    subprocess.run(["cmp", "wide.root", "back.root"], check=True)
+
+
+def test_decompress_and_inspect_take_the_file_itself():
+    original = CTF / "ans1-entries.root"
+    run("decompress", original, "-o", "direct/")
+    run("import", original, "-o", "a.h5", "--archive")
+    run("decompress", "a.h5", "-o", "d.h5")
+    assert contents("direct/ans1-entries.h5") == contents("d.h5")
+    golden = answers("golden/o2model-hashes.json")["files"]["nominal-m7.o2bin"]
+    assert flat_cluster_hash("d.h5") == golden["decodedSha256"]
+
+    inspected = json.loads(run("inspect", original, "--json").stdout)
+    for frame, entry in zip(inspected["frames"], ANSWERS["ans1-entries.root"]["entries"], strict=True):
+        assert sum(block["stored_bits"] for block in frame["blocks"]) == 8 * entry["payloadBytes"]
+        assert frame["header"]["tfCounter"] == entry["tfCounter"]
+    assert "6 timeResA" in run("inspect", original).stdout
+    assert json.loads(run("inspect", "a.h5", "--json").stdout)["ctf"]["original_bytes"] == original.stat().st_size
+
+
+def test_archive_is_the_same_for_any_threads_and_shape():
+    original = CTF / "ans1-entries.root"
+    run("import", original, "-o", "one.h5", "--archive", "--threads", 1)
+    like_a_gpu = {"TPCZIP_TEST_SEPARATE_MIRRORS": "1"}
+    run("import", original, "-o", "five.h5", "--archive", "--threads", 5, "--set=execution.kernels=team", env=like_a_gpu)
+    assert Path("one.h5").read_bytes() == Path("five.h5").read_bytes()
+    run("export", "five.h5", "-o", "back.root", "--threads", 5, env=like_a_gpu)
+    assert Path("back.root").read_bytes() == original.read_bytes()
+
+
+def test_folders_restart_and_the_memory_limit():
+    Path("in").mkdir()
+    for name in ("ans1.root", "ans01-split.root", "dictionary-split.root"):
+        shutil.copy(CTF / name, "in")
+    job = ["import", "in", "-o", "out", "--dictionary", "in/dictionary-split.root"]
+    assert "over the limit" in run(*job, "--set=execution.memory_limit_gib=0.01", status=1).stderr
+    for status in ("done", "skipped"):
+        assert statuses(report_of(*job)) == [status] * 2
+        assert statuses(report_of("export", "out", "-o", "back")) == [status] * 2
+    assert names_in("back") == ["ans01-split.root", "ans1.root"]
+    run("verify", "out", "--against", "in")
+    assert "o2.variant" in run(*job, "--o2-variant", "no-clamps", status=1).stderr
+    assert "exists with other contents" in refusal("export", "out/ans1.h5", "-o", "back/ans01-split.root")
+
+
+def test_archive_of_some_frames_says_that_it_cannot_be_restored():
+    original = CTF / "ans1-entries.root"
+    assert "cannot be restored" in run("import", original, "-o", "some.h5", "--frames", "tf0,tf4..").stderr
+    assert frame_names("some.h5") == ["tf0", "tf4", "tf5"]
+    assert "cannot be restored" in run("verify", "some.h5", "--against", original).stderr
+    run("import", original, "-o", "all.h5", "--frames", "tf0..")
+    assert "cannot be restored" in run("repack", "all.h5", "-o", "less.h5", "--frames", "tf1", "--archive").stderr
+    for partial in ("some.h5", "less.h5"):
+        assert "cannot be restored" in refusal("export", partial, "-o", "x.root")
+    assert "whole" in refusal("export", "all.h5", "-o", "x.root", "--frames", "tf0", status=2)
+    run("export", "all.h5", "-o", "x.o2bin", "--frames", "tf0")
+    assert Path("x.o2bin").read_bytes() == (SHARED / "golden/nominal-m7.o2bin").read_bytes()
+    assert not Path("x.root").exists()
+
+
+def changed_copy(name, offset, new):
+    data = bytearray((CTF / name).read_bytes())
+    data[offset : offset + len(new)] = new
+    Path("changed.root").write_bytes(data)
+    return "changed.root"
+
+
+def entry_of_basket(data, branch):
+    """Where the content of a branch's first basket starts and ends, without the table of a basket of one entry."""
+    name = data.index(b"TBasket" + bytes([len(branch)]) + branch.encode())
+    key = name - 35
+    size, _, _, _, key_bytes = struct.unpack_from(">ihiIh", data, key)
+    return key + key_bytes, key + size - 12
+
+
+def test_payload_that_would_not_come_back_is_kept_as_it_is():
+    data = (CTF / "ans1.root").read_bytes()
+    # The 37 packed values of qPtA leave the highest bit of their last word unused.
+    last_word = entry_of_basket(data, "TPC_block.9.payload")[1] - 4
+    odd = changed_copy("ans1.root", last_word, bytes([data[last_word] | 0x80]))
+    assert "1 payload would not come back" in run("import", odd, "-o", "a.h5", "--archive").stderr
+    run("export", "a.h5", "-o", "back.root")
+    assert Path("back.root").read_bytes() == Path(odd).read_bytes() != data
+    assert "block 9 (qPtA): differs" in refusal("verify", "a.h5", "--against", CTF / "ans1.root")
+
+
+def test_verify_finds_a_change_outside_the_tpc():
+    run("import", CTF / "ans1.root", "-o", "a.h5")
+    assert "byte 90 differs" in refusal("verify", "a.h5", "--against", changed_copy("ans1.root", 90, b"x"))
+
+
+@pytest.mark.parametrize("dataset", ["ctf/rest/0", "ctf/index", "ctf/dictionary", "frames/tf0/ctf", "frames/tf0/qTotU"])
+def test_damaged_archive_gives_no_file(dataset, dictionaries):
+    run("import", CTF / "ans01-split.root", "-o", "a.h5", "--dictionary", dictionaries["dictionary-split.root"])
+    with h5py.File("a.h5", "r+") as file:
+        file[dataset][3] ^= 1
+    assert "damaged" in refusal("export", "a.h5", "-o", "back.root")
+    assert "damaged" in refusal("verify", "a.h5")
+    assert "damaged" in refusal("repack", "a.h5", "-o", "b.h5", "--archive")
+    assert names_in(".") == ["a.h5"]
+
+
+def test_missing_or_wrong_dictionary_is_named_by_its_stamp(dictionaries):
+    stamp = str(ANSWERS["ans1-external.root"]["entries"][0]["dictTimeStamp"])
+    job = ["import", CTF / "ans1-external.root", "-o", "a.h5"]
+    for flags in ([], ["--dictionary", dictionaries["dictionary-split.root"]]):
+        message = refusal(*job, *flags)
+        assert all(part in message for part in ("entry 0", stamp, "TPC/Calib/CTFDictionaryTree", "--dictionary"))
+    assert "old form" in refusal(*job, "--dictionary", CTF / "dictionary-vector.root")
+    assert "is not a dictionary" in refusal(*job, "--dictionary", CTF / "ans1.root")
+    old = ["import", CTF / "ans01-2022.root", "-o", "a.h5", "--dictionary", dictionaries["dictionary-2022.root"]]
+    assert "--solenoid-bz" in refusal(*old)
+    assert "--max-time-bin" in refusal(*old, *TOLD[:2])
+
+
+def test_bad_files_get_one_line_with_the_place_and_the_cause():
+    def message(path):
+        line = refusal("import", path, "-o", "a.h5")
+        assert line.startswith(f"{path}: ")
+        return line
+
+    def with_number(branch, new, skipped=0):
+        return changed_copy("ans1.root", entry_of_basket(data, branch)[0] + skipped, new)
+
+    data = (CTF / "ans1.root").read_bytes()
+    assert "has no data of the TPC" in message(CTF / "no-tpc.root")
+    assert "is a dictionary" in message(CTF / "dictionary-split.root")
+    assert "is not a ROOT file" in message(changed_copy("ans1.root", 0, b"toor"))
+    assert "no tree named ctf" in message(changed_copy("ans1.root", data.rindex(b"\x05TTree\x03ctf") + 7, b"abc"))
+    directory = 100 + struct.unpack_from(">i", data, 28)[0]
+    assert "writer died" in message(changed_copy("ans1.root", directory + 26, bytes(4)))
+    assert "compression ZS" in message(changed_copy("ans1.root", data.index(b"ZL\x08"), b"ZS"))
+    assert "entry 0: has the unknown ANS version 2.0" in message(with_number("TPC_wrapper.mANSHeader.majorVersion", b"\2"))
+    lying = with_number("TPC_wrapper.mHeader.nUnattachedClusters", b"\x30")
+    assert "entry 0: block 14 (qTotU): is damaged: it has 2804 values" in message(lying)
+    assert "entry 0: block 5 (padResA): is damaged" in message(with_number("TPC_block.5.payload", b"\1\2\3", 2000))
+    Path("cut.root").write_bytes(data[:-1])
+    assert "is cut short" in message("cut.root")
+    assert "see import" in refusal("compress", CTF / "ans1.root", "-o", "a.h5")
+    assert not Path("a.h5").exists()
+
+
+def test_mutated_file_is_refused_or_restored_exactly():
+    """TPCZIP_MUTATIONS sets the number of flipped bits. There is a cut for every ten."""
+    flips = int(os.environ.get("TPCZIP_MUTATIONS", "150"))
+    data, chance = (CTF / "ans1-entries.root").read_bytes(), random.Random(9)
+    Path("in").mkdir()
+    for index in range(flips):
+        changed = bytearray(data)
+        changed[chance.randrange(len(data))] ^= 1 << chance.randrange(8)
+        Path(f"in/flip{index}.root").write_bytes(changed)
+    for index in range(flips // 10):
+        Path(f"in/cut{index}.root").write_bytes(data[: chance.randrange(len(data))])
+    run("import", "in", "-o", "out", "--archive", "--report", "report.json", "--quiet", status=1)
+    files = read_json("report.json")["files"]
+    refused = [file for file in files if file["status"] == "failed"]
+    assert len(files) == flips + flips // 10 and len(files) / 5 < len(refused) < len(files) * 4 / 5
+    for file in refused:
+        assert file["error"].startswith(file["input"] + ": ") and "internal" not in file["error"]
+    run("export", "out", "-o", "back", "--quiet")
+    assert len(names_in("back")) == len(files) - len(refused)
+    for name in names_in("back"):
+        assert Path("back", name).read_bytes() == Path("in", name).read_bytes(), name
