@@ -36,6 +36,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/perf", description=__doc__)
     add = parser.add_argument
     add("--input", metavar="FILE", help="a cluster file, whose first frame is the base; default: simulated")
+    add("--ctf", metavar="FILE", help="a CTF file to decode; default: ans1-pp.root of the shared folder, if it is there")
     add("--clusters", type=positive, metavar="N", help="of the simulated base frame; default: 2 million")
     add("--copies", type=positive, metavar="N", help="of the base frame in the repeated one; default: 10")
     add("--sizes", type=positive, nargs="+", metavar="N", help="clusters a frame; default: 100 thousand to 72 million")

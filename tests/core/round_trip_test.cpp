@@ -64,6 +64,20 @@ TEST(Shapes, AgreeOnASimulatedFrame) {
   EXPECT_GT(columns.header.nRejectedClusters, 0U);
 }
 
+TEST(Shapes, AgreeWithO2sModel) {
+  const HostFrame frame = simulatedFrame(3, 30000);
+  const auto columns = expectRoundTrip(frame, {.model = TrackModel::o2});
+  EXPECT_GT(columns.header.nAttachedClusters, 5000U);
+  EXPECT_LT(columns.header.nAttachedClusters, compressed(frame).header.nAttachedClusters)
+      << "some tracks end at a failed step";
+  for (const O2Variant variant : {O2Variant::standard, O2Variant::angles2026, O2Variant::noClamps}) {
+    CompressionSettings settings = settingsNumber(variant == O2Variant::standard ? 6 : 4);
+    settings.model = TrackModel::o2;
+    settings.o2Variant = variant;
+    EXPECT_EQ(expectRoundTrip(wildFrame(3, 3000).build(), settings).header.trackModel, trackModelOf(variant));
+  }
+}
+
 TEST(Shapes, AgreeOnWildFrames) {
   expectRoundTrip(wildFrame(1, 4000).build(), lossless());
   FrameBuilder withoutWords = wildFrame(2, 2000);

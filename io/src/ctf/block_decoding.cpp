@@ -10,30 +10,29 @@ namespace tpczip::detail::ctf {
 namespace {
 
 /// Finds the symbol of a slot. A table may have a million slots, so a coarser one is looked up, and searched on from.
-class SlotIndex {
- public:
-  SlotIndex(const SymbolTable& table, const BlockRecord& record) : symbols_(table.data()) {
-    constexpr std::uint32_t kMostBits = 15;
-    shift_ = record.bits - std::min({record.bits, kMostBits, static_cast<std::uint32_t>(std::bit_width(record.count))});
-    first_.resize((std::size_t{1} << (record.bits - shift_)) + 1);
-    std::uint32_t symbol = 0;
-    for (std::size_t bucket = 0; bucket < first_.size(); ++bucket) {
-      while (symbol + 1 < table.size() && table[symbol + 1].start <= bucket << shift_) ++symbol;
-      first_[bucket] = symbol;
-    }
+struct SlotIndex {
+  const Symbol* symbols;
+  const std::uint32_t* first;
+  std::uint32_t shift;
+
+  static SlotIndex of(const SymbolTable& table, const BlockRecord& record, Words& memory) {
+    constexpr std::uint32_t kMostBits = 16;
+    const std::uint32_t shift =
+        record.bits - std::min({record.bits, kMostBits, static_cast<std::uint32_t>(std::bit_width(record.count))});
+    memory.assign((std::size_t{1} << (record.bits - shift)) + 1, static_cast<std::uint32_t>(table.size() - 1));
+    const auto firstFrom = [&](std::uint32_t slot) { return memory.begin() + ((slot + (1U << shift) - 1) >> shift); };
+    for (std::uint32_t symbol = 0; symbol + 1 < table.size(); ++symbol)
+      std::fill(firstFrom(table[symbol].start), firstFrom(table[symbol + 1].start), symbol);
+    return {table.data(), memory.data(), shift};
   }
 
   [[nodiscard]] const Symbol* find(std::uint32_t slot) const {
-    const Symbol* symbol = symbols_ + first_[slot >> shift_];
+    const Symbol* symbol = symbols + first[slot >> shift];
+    symbol += slot - symbol->start >= symbol->frequency ? 1 : 0;  // The usual miss, without a branch.
     if (slot - symbol->start < symbol->frequency) [[likely]]
       return symbol;
-    return std::ranges::upper_bound(symbol, symbols_ + first_[(slot >> shift_) + 1] + 1, slot, {}, &Symbol::start) - 1;
+    return std::ranges::upper_bound(symbol, symbols + first[(slot >> shift) + 1] + 1, slot, {}, &Symbol::start) - 1;
   }
-
- private:
-  const Symbol* symbols_;
-  std::uint32_t shift_;
-  std::vector<std::uint32_t> first_;
 };
 
 [[noreturn]] void failStream(const std::string& cause) {
@@ -46,7 +45,7 @@ class RansDecoder {
   RansDecoder(const BlockRecord& record, std::span<const std::uint32_t> payload, const Counts& external)
       : record_(record),
         table_(tableOf(record, payload, external)),
-        index_(table_, record),
+        index_(SlotIndex::of(table_, record, indexMemory_)),
         data_(payload.data() + record.dictionaryWords),
         literals_(payload.last(record.literalWords)),
         wordsLeft_(record.dataWords),
@@ -57,6 +56,9 @@ class RansDecoder {
   }
 
   void decode(std::span<std::uint32_t> values) {
+    // Copies, since a store of a value could alias the members.
+    const SlotIndex index = index_;
+    const std::uint32_t* const data = data_;
     const std::uint32_t bits = record_.bits;
     const std::size_t lastState = record_.states - 1;
     const std::uint64_t lowest = record_.lowestState();
@@ -65,12 +67,13 @@ class RansDecoder {
     for (std::size_t at = 0; at < values.size(); ++at) {
       std::uint64_t state = states_[at & lastState];
       const auto slot = static_cast<std::uint32_t>(state) & ((1U << bits) - 1);
-      const Symbol* const symbol = index_.find(slot);
+      const Symbol* const symbol = index.find(slot);
       state = symbol->frequency * (state >> bits) + (slot - symbol->start);
-      // Without a branch, which no processor could predict.
-      const std::uint64_t takes = state < lowest ? 1 : 0;
-      left -= static_cast<std::int64_t>(takes);
-      states_[at & lastState] = state << (32 * takes) | (data_[std::max<std::int64_t>(left, 0)] & -takes);
+      // The word is loaded whether or not it is needed: no processor could predict a branch here.
+      const std::uint64_t refilled = state << 32 | data[std::max<std::int64_t>(left - 1, 0)];
+      const std::uint64_t takes = -static_cast<std::uint64_t>(state < lowest);
+      left += static_cast<std::int64_t>(takes);
+      states_[at & lastState] = state ^ ((state ^ refilled) & takes);
       values[at] = symbol == escape ? nextLiteral() : symbol->value;
     }
     if (left < 0) failStream("its data runs out");
@@ -91,6 +94,7 @@ class RansDecoder {
 
   BlockRecord record_;
   SymbolTable table_;
+  Words indexMemory_;
   SlotIndex index_;
   const std::uint32_t* data_;
   std::span<const std::uint32_t> literals_;

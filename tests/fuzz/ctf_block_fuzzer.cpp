@@ -1,0 +1,98 @@
+// The input is a block's record, an external dictionary, and words. They are decoded as a payload, and also coded as
+// values, which must then come back.
+
+#include <cstdlib>
+
+#include "ctf/block_coding.hpp"
+#include "mutated_frame.hpp"
+
+namespace {
+
+namespace ctf = tpczip::detail::ctf;
+using tpczip::test::Changes;
+
+ctf::BlockRecord recordFrom(Changes& input) {
+  return {input.take(1) % 2,
+          static_cast<ctf::Mode>(std::max(input.take(1) % 12, 6U) - 6),
+          input.take(2) % 5000,
+          input.take(1),
+          1U << input.take(1) % 4,
+          1U << input.take(1) % 8,
+          input.take(1) % 36,
+          static_cast<std::int32_t>(input.take(4)),
+          static_cast<std::int32_t>(input.take(4)),
+          static_cast<std::int32_t>(input.take(4)),
+          input.take(1) % 36,
+          input.take(1) % 2 * input.take(1),
+          0,
+          input.take(1),
+          input.take(1) % 2};
+}
+
+/// Codes the values with room to spare, and then closes the gap, as if their size had been known.
+void expectRoundTrip(ctf::BlockRecord record, const ctf::Counts& external, ctf::Words values) {
+  record.mode = ctf::Mode::entropy;
+  record.dictionaryWords = record.idleWords = record.literalOffset = 0;
+  record.valueBytes = 4;
+  record.literalBits = 32;
+  record.count = record.literalCount = record.literalWords = static_cast<std::uint32_t>(values.size());
+  record.dataWords = record.count + 2 * record.states;
+  checkRecord(record);
+  if (values.empty()) return;
+  const ctf::SymbolTable table = tableOf(record, {}, external);
+  const auto isLiteral = [&](std::uint32_t value) {
+    return std::none_of(table.begin(), table.end() - 1,
+                        [&](ctf::Symbol symbol) { return symbol.value == value && symbol.frequency != 0; });
+  };
+  ctf::Words payload(record.words());
+  encodeBlock(record, payload, external, ctf::BlockValues(values));
+  record.literalCount = static_cast<std::uint32_t>(std::ranges::count_if(values, isLiteral));
+  // The last word of the data is the low half of a state, which may be 0 as well.
+  std::uint32_t used = record.dataWords;
+  while (used > 2 * record.states && payload[used - 1] == 0 && payload[used - 2] == 0) --used;
+  for (const std::uint32_t words : {used, used - 1}) {
+    ctf::BlockRecord exact = record;
+    exact.dataWords = std::max(words, 2 * record.states);
+    ctf::Words closed(payload.begin(), payload.begin() + exact.dataWords);
+    closed.insert(closed.end(), payload.end() - record.literalWords, payload.end());
+    ctf::Words decoded(values.size());
+    try {
+      decodeBlock(exact, closed, external, ctf::BlockValues(decoded));
+    } catch (const tpczip::Error&) {
+      continue;
+    }
+    if (decoded == values) return;
+  }
+  std::abort();
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  Changes input(data, std::min<std::size_t>(size, 4096));
+  ctf::BlockRecord record = recordFrom(input);
+  ctf::Words counts(input.take(1) % 64);
+  for (std::uint32_t& count : counts) count = input.take(1) << input.take(1) % 25;
+  ctf::Words words;
+  while (input.left()) words.push_back(input.take(4));
+  record.dataWords = static_cast<std::uint32_t>(words.size() - std::min<std::size_t>(words.size(), record.words()));
+  words.resize(record.words());
+  const ctf::Counts external = ctf::countsFrom(counts, 0);
+  ctf::Words values(record.count);
+  const auto attempt = [](const auto& work) {
+    try {
+      work();
+    } catch (const tpczip::Error&) {
+      return;  // A refusal is a right answer.
+    }
+  };
+  attempt([&] {
+    checkRecord(record);
+    attempt([&] { decodeBlock(record, words, external, ctf::BlockValues(values)); });
+    ctf::Words again = words;
+    encodeBlock(record, again, external, ctf::BlockValues(values));
+  });
+  for (std::uint32_t& word : words) word %= 80;
+  attempt([&] { expectRoundTrip(record, external, words); });
+  return 0;
+}
