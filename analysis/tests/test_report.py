@@ -1,30 +1,14 @@
 import re
 import shutil
-from html.parser import HTMLParser
 
 import h5py
 import numpy as np
 import pytest
 import tpczip
-from helpers import plain_clusters, write
+from helpers import Page, plain_clusters, write
 from matplotlib.figure import Figure
 from tpczip import plots
 from tpczip._report.command import main
-
-
-class Page(HTMLParser):
-    def __init__(self, tmp_path, *words):
-        super().__init__()
-        self.tags, self.sources, self.text = set(), [], ""
-        assert main([*map(str, words), "-o", str(tmp_path / "report.html")]) == 0
-        self.feed((tmp_path / "report.html").read_text(encoding="utf-8"))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.add(tag)
-        self.sources += [value for name, value in attributes if name in ("src", "href")]
-
-    def handle_data(self, data):
-        self.text += f" {data}"
 
 
 def drawn(plot, *arguments, **options):

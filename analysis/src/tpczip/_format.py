@@ -32,6 +32,11 @@ CODED_COLUMNS = {
     **{"padDiffU": "u2", "timeDiffU": "u4", "nSliceRowClusters": "u4"},
 }
 SETTINGS = ("nCompressionModes", "sortOrder", "rejection", "rejectQPtB5", "bitsCharge", "bitsWidth")
+O2_MODELS = {2: "standard", 3: "angles-2026", 4: "no-clamps"}
+"""The variants of O2's track model, by `trackModel`."""
+STRAYS = {"lost": "nLostClusters", "clamped": "nClampedClusters"}
+"""What O2's model may do to an attached cluster, and the attribute that counts it."""
+TRIGGER_COLUMNS = {"orbit": "u4", "crossing": "u2", "type": "u1"}
 
 MAX_ENTRIES = 1 << 30
 TIME_LIMIT = 1 << 24

@@ -7,7 +7,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ from .slices import attached_mask, cluster_slices
 
 _CONDITIONS = ("solenoidBz", "maxTimeBin")
 _COUNTS = ("nInputClusters", "nAttachedClusters", "nUnattachedClusters", "nRejectedClusters", "nTracks")
+_ROOT_MAGIC = b"root"
 
 
 def open(path: str | os.PathLike[str]) -> "File":
@@ -42,6 +43,16 @@ def _with_input_attributes(group: h5py.Group, known: Iterable[str]) -> dict[str,
     return own | {name: value for name, value in attributes(find(group, "inputAttributes")).items() if name not in own}
 
 
+def _open_hdf5(path: Path) -> h5py.File:
+    try:
+        return open_existing(path)
+    except OSError:
+        with path.open("rb") as file:
+            if file.read(len(_ROOT_MAGIC)) != _ROOT_MAGIC:
+                raise
+    raise Error(f"{path}: is a ROOT file; convert a CTF file with `tpczip import FILE -o FILE.h5`, and open that")
+
+
 def _discard(root: h5py.File, folder: str) -> None:
     root.close()
     shutil.rmtree(folder, ignore_errors=True)
@@ -54,7 +65,7 @@ class File(Mapping[str, "Frame"]):
         self.path = Path(path).expanduser().absolute()
         self._removers: list[Callable[[], object]] = []
         with errors_at(str(self.path)):
-            self._root = open_existing(self.path)
+            self._root = _open_hdf5(self.path)
             self.attributes = _with_input_attributes(self._root, ("format", "version"))
             self.compressed = self._check_format() == fmt.COMPRESSED_FORMAT
             self._frames = find(self._root, "frames")
@@ -115,7 +126,8 @@ class Frame:
         self.settings = {key: self.header.pop(key) for key in fmt.SETTINGS if key in self.header}
         if self.settings.get("rejection") == "unknown":
             self.settings = {key: value if key == "nCompressionModes" else None for key, value in self.settings.items()}
-        for key in _CONDITIONS + _COUNTS if file.compressed else _CONDITIONS:
+        counts = (*_COUNTS, *fmt.STRAYS.values()) if self._o2_variant else _COUNTS
+        for key in _CONDITIONS + counts if file.compressed else _CONDITIONS:
             if not isinstance(self.header.get(key), int | float):
                 raise Error(f"{self._place}: {key}: is missing or not a number")
 
@@ -130,6 +142,21 @@ class Frame:
         with errors_at(self._place):
             types = {name: t for name, t in fmt.CLUSTER_FILE_COLUMNS.items() if self._dataset(name) is not None}
         return Columns(self._place, types, self._dataset)
+
+    @property
+    def triggers(self) -> fmt.Array:
+        """The triggers that a CTF file gave the frame, with the fields orbit, crossing and type. Empty if none."""
+        layout = list(fmt.TRIGGER_COLUMNS.items())
+        with errors_at(self._place):
+            group = find(self._open_group(), "extra/triggers")
+        if group is None:
+            return np.empty(0, layout)
+        columns = Columns(f"{self._place}: extra/triggers", fmt.TRIGGER_COLUMNS, partial(find, group))
+        triggers = np.empty(columns.length("orbit"), layout)
+        for name in columns:
+            columns.check_length(name, len(triggers))
+            triggers[name] = columns[name]
+        return triggers
 
     def decoded(self) -> "Frame":
         """This frame as one of a cluster file, with its stored tracks. The decoder checks the digest."""
@@ -151,6 +178,12 @@ class Frame:
             for name, part in parts.items():
                 part.append(values[name][keep])
         return Clusters({name: np.concatenate(parts.pop(name)) for name in list(parts)})
+
+    @property
+    def _o2_variant(self) -> str | None:
+        """None unless the frame is coded with O2's track model."""
+        model = self.header.get("trackModel")
+        return fmt.O2_MODELS.get(model) if self.file.compressed and isinstance(model, int) else None
 
     def _dataset(self, column: str) -> h5py.Dataset:
         return find(self._open_group(), fmt.dataset_path(column))

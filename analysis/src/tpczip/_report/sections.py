@@ -4,6 +4,7 @@ from functools import partial
 
 from .. import __version__, plots
 from .._files.reader import File, Frame
+from .._format import STRAYS
 from .._measures.loss import FEWEST_HITS, KEPT_PERCENT, Loss, measure_loss
 from .._measures.sizes import RAW_BITS, column_sizes, frame_size
 from .markup import Markup, folded, page, plot, row, section, table, tag, tiles
@@ -20,7 +21,8 @@ def report(file: File, frame: Frame | None, original: Frame | None) -> str:
     if frame is not None:
         about += f" All but the trends is about the frame {frame.name}."
         loss = [] if original is None else _loss(measure_loss(frame, original))
-        parts = [_headline(frame), *([_columns(frame)] if file.compressed else []), _display(frame), *loss]
+        parts = [_headline(frame), *([_o2_model(frame)] if frame._o2_variant else [])]
+        parts += [*([_columns(frame)] if file.compressed else []), _display(frame), *loss]
         parts += [*([_residuals(frame)] if file.compressed else []), _occupancy(frame), _trends(file), _header(frame)]
     footer = tag("p", f"Made by tpczip-report {__version__}.", style="footer")
     return page(f"tpczip: {file.path.name}", tag("h1", file.path.name), tag("p", about), *parts, footer)
@@ -35,6 +37,19 @@ def _headline(frame: Frame) -> Markup:
         figures["bits a stored cluster"] = f"{size.bits:.2f}"
         figures["against 12 B a cluster"] = f"{RAW_BITS * size.clusters / (8 * size.stored_bytes):.2f} : 1"
     return tiles(figures)
+
+
+def _o2_model(frame: Frame) -> Markup:
+    strays = {kind: int(frame.header[name]) for kind, name in STRAYS.items()}
+    stored = frame_size(frame).stored
+    counts = {"stored": stored, **strays, "decoded": stored - strays["lost"]}
+    return section(
+        "O2's track model",
+        f"The variant is {frame._o2_variant}. As in O2's decoder, the rest of a track is lost where a step fails, and "
+        "a cluster beyond its row or the frame's end may be clamped into it. Sizes and residuals count the lost "
+        "clusters; the event display and the occupancy lack them.",
+        tiles({f"clusters {kind}": f"{count:,}" for kind, count in counts.items()}),
+    )
 
 
 def _columns(frame: Frame) -> Markup:
@@ -124,7 +139,7 @@ def _trends(file: File) -> Markup:
         return section("Trends over frames", "The file has only this frame.", numbers)
     return section(
         "Trends over frames",
-        "Sizes count the frame's datasets, without HDF5's own metadata.",
+        "Sizes count the frame's columns, without HDF5's own metadata.",
         row(
             plot("Bits by frame", partial(plots.size_trend, file=file), height=2.6),
             plot("Clusters by frame", partial(plots.share_trend, file=file), height=2.6),

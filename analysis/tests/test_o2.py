@@ -1,0 +1,106 @@
+import json
+import re
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+import tpczip
+from helpers import Page, plain_clusters, records, write
+
+LABELS = ("run", "creationTime", "firstTForbit", "tfCounter", "detectors")
+O2 = "--set=compression.model=o2"
+
+
+def page_text(tmp_path, *words):
+    text = " ".join(Page(tmp_path, *words).text.split())
+    assert not re.search(r"\b(nan|inf)\b", text, re.IGNORECASE)
+    return text
+
+
+@pytest.fixture
+def archive(run, shared, tmp_path):
+    """Six frames with triggers: tf1 is empty, and O2 failed on tf3."""
+    run("import", shared / "ctf/ans1-entries.root", "-o", tmp_path / "archive.h5", "--archive")
+    return tmp_path / "archive.h5"
+
+
+@pytest.fixture
+def failures(run, shared, tmp_path):
+    """A frame of 2,021 attached clusters, of which O2 decodes 844."""
+    run("import", shared / "golden/o2model-failures.o2bin", "-o", tmp_path / "failures.h5")
+    return tmp_path / "failures.h5"
+
+
+@pytest.mark.parametrize(("variant", "model"), [("standard", 2), ("angles-2026", 3), ("no-clamps", 4)])
+def test_o2s_model_gives_the_clusters_and_the_loss_that_ours_does(run, files, tmp_path, variant, model):
+    run("compress", files["original"], "-o", tmp_path / "o2.h5", "--archive", O2, "--o2-variant", variant)
+    ours, o2s, original = (tpczip.open(path)["tf0"] for path in (files["ans"], tmp_path / "o2.h5", files["original"]))
+    assert [o2s.header[name] for name in ("trackModel", "nLostClusters", "nClampedClusters")] == [model, 0, 0]
+    assert records(o2s.clusters()) == records(ours.clusters())
+    assert tpczip.measure_loss(o2s, original).rejected == tpczip.measure_loss(ours, original).rejected
+
+
+def test_labels_and_triggers_are_o2s_in_the_archive_and_after_decompression(run, shared, archive, tmp_path):
+    entries = json.loads((shared / "ctf/hashes.json").read_text())["ans1-entries.root"]["entries"]
+    run("decompress", archive, "-o", tmp_path / "decoded.h5")
+    run("decompress", shared / "ctf/ans1-entries.root", "-o", tmp_path / "direct.h5")
+    for path in (archive, tmp_path / "decoded.h5", tmp_path / "direct.h5"):
+        for frame, entry in zip(tpczip.open(path).values(), entries, strict=True):
+            assert [frame.header[name] for name in LABELS] == [entry[name] for name in LABELS]
+            assert frame.triggers.tolist() == [tuple(trigger) for trigger in entry["triggers"]]
+            assert len(frame.clusters()) == entry["nAttachedClusters"] + entry["nUnattachedClusters"]
+
+
+def test_an_archives_columns_are_readable_and_its_settings_unknown(archive):
+    frame = tpczip.open(archive)["tf0"]
+    assert frame.columns["nTrackClusters"].sum() == frame.header["nAttachedClusters"]
+    assert frame.settings["rejection"] is None
+
+
+def test_triggers_are_empty_if_absent_and_named_if_bad(tmp_path):
+    path = write(tmp_path / "a.h5", plain_clusters(1))
+    with tpczip.open(path) as file:
+        triggers = file["tf0"].triggers
+    assert (triggers.shape, triggers.dtype.names) == ((0,), ("orbit", "crossing", "type"))
+    for name, values, message in (("orbit", [1, 2], "crossing: is missing"), ("crossing", [1], "crossing: has 1 ent")):
+        with h5py.File(path, "r+") as file:
+            file[f"frames/tf0/extra/triggers/{name}"] = values
+        with tpczip.open(path) as file, pytest.raises(tpczip.Error, match=f"tf0: extra/triggers: {message}"):
+            _ = file["tf0"].triggers
+
+
+def test_lost_clusters_are_stored_but_not_decoded(failures):
+    frame = tpczip.open(failures)["tf0"]
+    assert (len(frame.columns["qTotA"]), frame.header["nLostClusters"]) == (2021, 1177)
+    assert frame.clusters()["attached"].sum() == len(frame.clusters()) == 844
+    assert frame.decoded().columns["tracks/nHits"].sum() == 844
+
+
+def test_report_counts_lost_clusters_only_in_the_frame_that_loses_them(run, failures, tmp_path):
+    run("decompress", failures, "-o", tmp_path / "decoded.h5")
+    text = page_text(tmp_path, failures, "--against", tmp_path / "decoded.h5")
+    assert "2,021 clusters stored 1,177 clusters lost 123 clusters clamped 844 clusters decoded" in text
+    # Its input's attributes still have the counts.
+    run("compress", tmp_path / "decoded.h5", "-o", tmp_path / "again.h5", "--lossless")
+    assert "clusters lost" not in page_text(tmp_path, tmp_path / "again.h5")
+
+
+@pytest.mark.parametrize("frame", ["tf0", "tf1", "tf3"])
+def test_report_takes_an_archives_full_empty_and_failed_frames(run, archive, tmp_path, frame):
+    run("decompress", archive, "-o", tmp_path / "decoded.h5")
+    text = page_text(tmp_path, archive, "--frame", frame, "--against", tmp_path / "decoded.h5")
+    assert "run 999001" in text and "rejection unknown" in text
+
+
+def test_o2s_model_needs_its_counts(files, tmp_path):
+    with h5py.File(shutil.copy(files["columns"], tmp_path / "bad.h5"), "r+") as file:
+        file["frames/tf0"].attrs["trackModel"] = np.uint32(2)
+    with pytest.raises(tpczip.Error, match="tf0: nLostClusters: is missing"):
+        tpczip.open(tmp_path / "bad.h5")["tf0"]
+
+
+def test_a_root_file_is_sent_to_import(tmp_path):
+    (tmp_path / "ctf.root").write_bytes(b"root" + bytes(100))
+    with pytest.raises(tpczip.Error, match=r"ctf\.root: is a ROOT file; .*`tpczip import "):
+        tpczip.open(tmp_path / "ctf.root")
