@@ -4,6 +4,8 @@ perf:
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   resource_group: perf  # one at a time: a second job would disturb the times
+  allow_failure:
+    exit_codes: 3  # too noisy to tell: shown as a warning
   variables:
     GIT_DEPTH: 0
   before_script:

@@ -1,22 +1,52 @@
-"""Finds regressions between two runs, which may come from machines of different speed."""
+"""Judges a run against a base, which may come from a machine of another speed."""
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from .results import Case, Part, Results, Z, measured_cases
 
+PASS, REGRESSION, TOO_NOISY = "pass", "regression", "too noisy to tell"
 TIME_TOLERANCE = 1.15
+# What growth and noise may add up to in a case that passes: safely below a slowdown of 30%.
+DOUBT_TOLERANCE = 1.25
 MEMORY_TOLERANCE = 1.10
+SIZE_TOLERANCE = 1.01
 CONFIRMATIONS = 3
+
+TimeAgain = Callable[[str, str], Part]
+"""Times the cases of a part that match a pattern."""
+
+
+@dataclass
+class Finding:
+    case: str
+    quantity: str
+    growth: float
+    verdict: str
+
+
+@dataclass
+class Comparison:
+    findings: list[Finding]
+    not_compared: list[str]
+
+    def verdict(self) -> str:
+        verdicts = {finding.verdict for finding in self.findings}
+        return next((verdict for verdict in (REGRESSION, TOO_NOISY) if verdict in verdicts), PASS)
 
 
 def check_comparable(base: Results, settings: dict[str, object]) -> None:
-    for key in ("input", "clusters", "copies", "sizes", "stream_length", "kernels"):
+    keys = ["input", "clusters", "copies", "sizes", "stream_length", "kernels"]
+    # Without a CTF file a run only lacks that case.
+    keys += ["ctf"] if base.settings.get("ctf") and settings.get("ctf") else []
+    for key in keys:
         old, new = base.settings[key], settings[key]
-        if key == "input":
+        if key in ("input", "ctf"):
             old, new = (path and Path(str(path)).name for path in (old, new))
         if old != new:
             raise ValueError(f"the base was measured with {key} = {old}, and this run would have {new}")
@@ -27,33 +57,78 @@ def yardstick_of(name: str) -> str:
     return "yardstick/memcpy/" + name.rsplit("/", 1)[1] if name.startswith("scan/") else Z
 
 
-def slowdown(base: Part, new: Part, name: str) -> float:
-    """The growth of a case's ratio to its yardstick. Noise seldom moves both the median and the fastest sample."""
+def doubt(case: Case) -> float:
+    """The factor by which noise may have inflated a figure: half of its samples' spread."""
+    return math.sqrt(1 + case.spread())
+
+
+def judge_time(base: Part, new: Part, name: str) -> Finding:
+    """By the growth of a case's ratio to its yardstick. Noise seldom moves both the median and the fastest sample."""
     yardstick = yardstick_of(name)
-    return min(
+    least, most = sorted(
         (cost(new[name]) / cost(new[yardstick])) / (cost(base[name]) / cost(base[yardstick]))
         for cost in (Case.median, Case.fastest)
     )
+    if least > TIME_TOLERANCE:
+        return Finding(name, "time", least, REGRESSION)
+    # These two are in the growth's denominator, so it is their noise that hides a slowdown.
+    hidden = max(doubt(base[name]), doubt(new[yardstick]))
+    clear = most <= TIME_TOLERANCE and max(most, 1) * hidden <= DOUBT_TOLERANCE
+    return Finding(name, "time", most, PASS if clear else TOO_NOISY)
 
 
-def too_slow(base: Part, new: Part) -> dict[str, float]:
-    slowdowns = {name: slowdown(base, new, name) for name in measured_cases(new) if name in base}
-    return {name: factor for name, factor in slowdowns.items() if factor > TIME_TOLERANCE}
+def settle(tries: list[Finding]) -> Finding:
+    """A case in doubt must pass twice, or trying again would only give a slowdown more chances to slip through."""
+    passes = [finding for finding in tries if finding.verdict == PASS]
+    if tries[0].verdict == PASS or len(passes) >= 2:
+        return passes[-1]
+    if all(finding.verdict == REGRESSION for finding in tries):
+        return min(tries, key=lambda finding: finding.growth)
+    return Finding(tries[0].case, "time", max(finding.growth for finding in tries), TOO_NOISY)
 
 
-def regressions(base: Results, new: Results, time_again: Callable[[str, str], Part]) -> dict[str, float]:
-    """Growth factors by case. A suspect counts only if it is slow again each time that it is measured again."""
-    shared = [key for key in new.parts if set(measured_cases(new.parts[key])) & base.parts.get(key, {}).keys()]
-    peaks = {name: peak.bytes / base.memory[name].bytes for name, peak in new.memory.items() if name in base.memory}
-    if not shared and not peaks:
+def judge_times(key: str, base: Part, new: Part, time_again: TimeAgain | None) -> list[Finding]:
+    tries = {name: [judge_time(base, new, name)] for name in measured_cases(new) if name in base}
+
+    def may_change(name: str) -> bool:
+        verdict = settle(tries[name]).verdict
+        return verdict == REGRESSION or (verdict == TOO_NOISY and doubt(base[name]) <= DOUBT_TOLERANCE)
+
+    for _ in range(CONFIRMATIONS):
+        if time_again and (names := list(filter(may_change, tries))):
+            again = time_again(key, "|".join(f"^{re.escape(name)}(/|$)" for name in names))
+            for name in names:
+                tries[name].append(judge_time(base, again, name))
+    return [settle(findings) for findings in tries.values()]
+
+
+def judge_bytes(quantity: str, base: dict[str, float], new: dict[str, float], tolerance: float) -> Iterator[Finding]:
+    for name in filter(base.__contains__, new):
+        growth = new[name] / base[name]
+        yield Finding(name, quantity, growth, PASS if growth <= tolerance else REGRESSION)
+
+
+def peaks(results: Results) -> dict[str, float]:
+    return {name: peak.bytes for name, peak in results.memory.items()}
+
+
+def sizes(results: Results) -> dict[str, float]:
+    cases = {name: case for part in results.parts.values() for name, case in part.items()}
+    counted = {name: cases[name].counters["bytes"][0] for name in measured_cases(cases) if cases[name].has_size()}
+    return {**counted, **results.output_bytes}
+
+
+def case_names(results: Results) -> set[str]:
+    timed = (name for part in results.parts.values() for name in measured_cases(part))
+    return {*timed, *results.memory, *results.output_bytes}
+
+
+def compare(base: Results, new: Results, time_again: TimeAgain | None = None) -> Comparison:
+    findings = list(judge_bytes("memory", peaks(base), peaks(new), MEMORY_TOLERANCE))
+    for key, part in new.parts.items():
+        findings += judge_times(key, base.parts.get(key, {}), part, time_again)
+    # Every run has sizes, so they do not show that the base covers what was asked for.
+    if not findings:
         raise ValueError("the two runs have no case in common")
-    found = {name: factor for name, factor in peaks.items() if factor > MEMORY_TOLERANCE}
-    for key in shared:
-        suspects = too_slow(base.parts[key], new.parts[key])
-        for _ in range(CONFIRMATIONS):
-            if suspects:
-                pattern = "|".join(f"^{re.escape(name)}(/|$)" for name in suspects)
-                again = too_slow(base.parts[key], time_again(key, pattern))
-                suspects = {name: min(factor, again[name]) for name, factor in suspects.items() if name in again}
-        found |= suspects
-    return found
+    findings += judge_bytes("size", sizes(base), sizes(new), SIZE_TOLERANCE)
+    return Comparison(findings, sorted(case_names(base) ^ case_names(new)))

@@ -6,11 +6,13 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
+import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .results import Part, Peak, read_google_benchmark
+from .results import Part, Peak, Restart, read_google_benchmark
 
 TIMED_PARTS = ("codec", "stages", "sizes", "scan", "sorts", "peers", "commands")
 SLOW_PARTS = ("sizes", "commands")
@@ -19,6 +21,10 @@ FRAME_COUNTS = (5, 100)
 SMALL_FRAME = 500_000
 # Enough for the start of the launcher and of each rank not to count.
 RANK_FILES = 128
+IN_PARTS = "commands/compress_parts"
+BIG_FILE_FRAMES = 60
+FRAMES_A_PART = 3
+KILL_AT = 0.7
 
 
 @dataclass
@@ -35,6 +41,9 @@ class Settings:
     kernels: str = "auto"
     repetitions: int = 9
 
+    def slow_repetitions(self) -> int:
+        return (self.repetitions + 2) // 3
+
 
 @dataclass
 class Bench:
@@ -50,7 +59,7 @@ class Bench:
         settings, report = self.settings, self.scratch / "report.json"
         commands = self._commands(pattern) if name == "commands" else {}
         threads = {"stages": [1], "commands": settings.threads[:2]}.get(name, settings.threads)
-        repetitions = (settings.repetitions + 2) // 3 if name in SLOW_PARTS else settings.repetitions
+        repetitions = settings.slow_repetitions() if name in SLOW_PARTS else settings.repetitions
         arguments = [
             *("measure", name, "--kernels", settings.kernels, "--stream-length", settings.stream_length),
             *("--copies", *sorted({1, settings.copies}), "--sizes", *settings.sizes, "--threads", *threads),
@@ -85,6 +94,21 @@ class Bench:
                     peaks[f"memory/{task}_{encoding}/{label}"] = Peak(clusters, peak)
         return peaks
 
+    def output_bytes(self) -> dict[str, int]:
+        """The size of the base frame's file in each encoding."""
+        source, _ = self._write("sized.h5", int(self.describe()["base_clusters"]))
+        packed, sizes = self.scratch / "sized-packed.h5", {}
+        for encoding in ENCODINGS:
+            subprocess.run(self._tpczip("compress", source, packed, encoding), check=True)
+            sizes[f"output/{encoding}"] = packed.stat().st_size
+        return sizes
+
+    def restarts(self) -> list[Restart]:
+        """Timed from here, since the benchmark program cannot leave the killed run out of a sample."""
+        output = self.scratch / "restart" / "big.h5"
+        command = [*one_core(), *self._big_file_job(output)[1]]
+        return [time_restart(command, output) for _ in range(self.settings.slow_repetitions())]
+
     def describe(self) -> dict[str, str]:
         """The compiler, the back end, Kokkos' version, and the size of the base frame."""
         if not self.context:
@@ -109,18 +133,26 @@ class Bench:
         command += ["--set", f"storage.encoding={encoding}"] if task == "compress" else []
         return command + (["--threads", str(threads)] if threads else [])
 
+    def _big_file_job(self, output: Path) -> tuple[int, list[str]]:
+        """The clusters and the command. The frames have half the base frame's size, which makes them simulated."""
+        source, clusters = self._write("big.h5", max(int(self.describe()["base_clusters"]) // 2, 1), BIG_FILE_FRAMES)
+        command = [str(self.programs / "tpczip"), "compress", str(source), "-o", str(output), "--archive", "--quiet"]
+        command += ["--threads", "1", "--set", f"execution.kernels={self.settings.kernels}"]
+        return BIG_FILE_FRAMES * clusters, [*command, "--set", f"execution.part_clusters={FRAMES_A_PART * clusters}"]
+
+    def _on_ranks(self, name: str, clusters: int, command: list[str]) -> dict[str, tuple[int, str]]:
+        return {f"{name}/ranks:{n}": (clusters, shlex.join([*self.launcher, str(n), *command])) for n in (1, 2)}
+
     def _commands(self, pattern: str) -> dict[str, tuple[int, str]]:
         """For each case that matches, its clusters and its shell line."""
         source, clusters = self._write("repeated.h5", int(self.describe()["base_clusters"]) * self.settings.copies)
-        # Otherwise the thread that reads and writes would have a core of its own.
-        one_core = ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
         commands = {}
         for encoding in ENCODINGS:
             packed = self.scratch / f"{encoding}.h5"
             subprocess.run(self._tpczip("compress", source, packed, encoding), check=True)
             for task, path in (("compress", source), ("decompress", packed)):
                 command = self._tpczip(task, path, self.scratch / f"out-{task}.h5", encoding, 1)
-                commands[f"commands/{task}_{encoding}/threads:1"] = (clusters, shlex.join([*one_core, *command]))
+                commands[f"commands/{task}_{encoding}/threads:1"] = (clusters, shlex.join([*one_core(), *command]))
         if self.launcher and 2 in self.settings.threads:
             source, clusters = self._write("base.h5", int(self.describe()["base_clusters"]))
             folder = self.scratch / "many"
@@ -129,10 +161,40 @@ class Bench:
                 (folder / f"{index}.h5").unlink(missing_ok=True)
                 os.link(source, folder / f"{index}.h5")
             command = self._tpczip("compress", folder, self.scratch / "many-out", "ans", 1)
-            for ranks in (1, 2):
-                line = shlex.join([*self.launcher, str(ranks), *command])
-                commands[f"commands/compress_ans/ranks:{ranks}"] = (RANK_FILES * clusters, line)
+            commands |= self._on_ranks("commands/compress_ans", RANK_FILES * clusters, command)
+            clusters, command = self._big_file_job(self.scratch / "big-out.h5")
+            commands |= self._on_ranks(IN_PARTS, clusters, [*command, "--overwrite"])
         return {name: command for name, command in commands.items() if re.search(pattern, name)}
+
+
+def one_core() -> list[str]:
+    """Otherwise the thread that reads and writes would have a core of its own."""
+    return ["taskset", "--cpu-list", str(min(os.sched_getaffinity(0)))]
+
+
+def seconds_of(command: list[str]) -> float:
+    start = time.monotonic()
+    subprocess.run(command, check=True)
+    return time.monotonic() - start
+
+
+def time_restart(command: list[str], output: Path) -> Restart:
+    """The output needs a folder of its own, which is emptied so that no run finds an earlier one's work."""
+
+    def start_afresh() -> None:
+        shutil.rmtree(output.parent, ignore_errors=True)
+        output.parent.mkdir()
+
+    start_afresh()
+    whole = seconds_of(command)
+    start_afresh()
+    with subprocess.Popen(command) as process:
+        time.sleep(KILL_AT * whole)
+        process.kill()
+    if process.returncode > 0:
+        raise RuntimeError(f"this failed: {shlex.join(command)}")
+    interrupted = not output.exists()
+    return Restart(whole, seconds_of(command), interrupted)
 
 
 def peak_resident_bytes(command: list[str]) -> int:

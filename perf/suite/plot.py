@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from pathlib import Path
+from statistics import median
 
 from .results import Results, Z, in_z, measured_cases
 from .tables import stage_times
 
 BAR_INCHES = 0.22
+UNITS = {"memory": "peak MiB", "restart": "seconds"}
 
 
 def save_plot(results: Results, path: Path) -> None:
@@ -26,6 +28,10 @@ def save_plot(results: Results, path: Path) -> None:
                 bars.update({f"{frame} {stage}": (time / z, []) for stage, time in stage_times(part, name).items()})
     panels["memory"] = {name: (peak.bytes / 2**20, []) for name, peak in results.memory.items()}
     panels = {key: bars for key, bars in panels.items() if bars}
+    if results.restarts:
+        reruns = [run.rerun for run in results.restarts]
+        wholes = [run.whole for run in results.restarts]
+        panels["restart"] = {"left alone": (median(wholes), wholes), "after a kill": (median(reruns), reruns)}
 
     heights = [len(bars) + 3 for bars in panels.values()]
     figure = Figure(figsize=(11, BAR_INCHES * sum(heights) + 1), layout="constrained")
@@ -36,7 +42,7 @@ def save_plot(results: Results, path: Path) -> None:
         for row, (_, samples) in enumerate(bars.values()):
             axes.plot(samples, [row] * len(samples), ".", color="#17324d", markersize=3)
         axes.set_ylim(len(bars) - 0.5, -0.5)
-        axes.set_xlabel("peak MiB" if key == "memory" else "time an item, in Z (shorter is faster)")
+        axes.set_xlabel(UNITS.get(key, "time an item, in Z (shorter is faster)"))
         axes.tick_params(labelsize=8)
     figure.suptitle(", ".join(str(results.context.get(key, "")) for key in ("commit", "back_end", "processor")))
     figure.savefig(path, dpi=100)

@@ -26,6 +26,12 @@ class Case:
         """Seconds an item."""
         return min(self.seconds) / self.items
 
+    def spread(self) -> float:
+        return max(self.seconds) / min(self.seconds) - 1
+
+    def has_size(self) -> bool:
+        return "bytes" in self.counters
+
 
 Part = dict[str, Case]
 """Cases that ran interleaved in one process, the yardsticks among them."""
@@ -38,15 +44,27 @@ class Peak:
 
 
 @dataclass
+class Restart:
+    """The seconds of a job that was left alone, and of the rerun of one that was killed."""
+
+    whole: float
+    rerun: float
+    interrupted: bool
+
+
+@dataclass
 class Results:
     context: dict[str, Any] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     parts: dict[str, Part] = field(default_factory=dict)
     memory: dict[str, Peak] = field(default_factory=dict)
+    output_bytes: dict[str, int] = field(default_factory=dict)
+    restarts: list[Restart] = field(default_factory=list)
 
-    def save(self, path: Path, targets: list[dict[str, Any]]) -> None:
+    def save(self, path: Path, targets: list[dict[str, Any]], **judgement: object) -> None:
+        data = {"format": FORMAT, "verdict": None, **asdict(self), "targets": targets, **judgement}
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps({"format": FORMAT, **asdict(self), "targets": targets}, indent=1), encoding="utf-8")
+        path.write_text(json.dumps(data, indent=1), encoding="utf-8")
 
     @staticmethod
     def load(path: Path) -> Results:
@@ -56,7 +74,9 @@ class Results:
                 raise ValueError(f"its format is {data['format']!r}")
             parts = {key: {name: Case(**case) for name, case in part.items()} for key, part in data["parts"].items()}
             memory = {name: Peak(**peak) for name, peak in data["memory"].items()}
-            return Results(data["context"], data["settings"], parts, memory)
+            # Release 1.0 wrote neither of these two.
+            restarts = [Restart(**restart) for restart in data.get("restarts", [])]
+            return Results(data["context"], data["settings"], parts, memory, data.get("output_bytes", {}), restarts)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ValueError(f"{path}: not a result of scripts/perf ({error})") from error
 

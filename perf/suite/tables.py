@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import statistics
 
+from .compare import PASS, Comparison
 from .results import Part, Results, Z, in_z, measured_cases
 from .targets import O2_SAMPLE_CLUSTERS, all_targets
 
@@ -20,10 +21,9 @@ def print_table(header: list[str], rows: list[list[str]]) -> None:
 def print_cases(key: str, part: Part) -> None:
     rows = []
     for name, case in part.items():
-        spread = max(case.seconds) / min(case.seconds) - 1
-        bits = f"{8 * case.counters['bytes'][0] / case.items:.1f}" if "bytes" in case.counters else ""
-        figures = [f"{case.items:,.0f}", f"{case.median() * 1e9:.3f}", f"{in_z(part, name):.3f}", f"{spread:.0%}"]
-        rows.append([name, *figures, bits])
+        bits = f"{8 * case.counters['bytes'][0] / case.items:.1f}" if case.has_size() else ""
+        figures = [f"{case.items:,.0f}", f"{case.median() * 1e9:.3f}", f"{in_z(part, name):.3f}"]
+        rows.append([name, *figures, f"{case.spread():.0%}", bits])
     print_table([key, "items", "ns an item", "Z", "spread", "bits an item"], rows)
 
 
@@ -51,6 +51,9 @@ def print_results(results: Results) -> None:
     print_stages(results.parts.get("stages", {}))
     peaks = [[name, f"{peak.clusters:,}", f"{peak.bytes / 2**20:.1f}"] for name, peak in results.memory.items()]
     print_table(["memory", "clusters a frame", "peak MiB"], peaks)
+    print_table(["the base frame's file", "bytes"], [[name, f"{n:,}"] for name, n in results.output_bytes.items()])
+    restarts = [[str(n), f"{run.whole:.2f}", f"{run.rerun:.2f}"] for n, run in enumerate(results.restarts, 1)]
+    print_table(["restart", "seconds left alone", "seconds after a kill"], restarts)
     rows = []
     for target in all_targets(results):
         bound = f"{'>=' if target.at_least else '<='} {target.bound:g}"
@@ -58,3 +61,12 @@ def print_results(results: Results) -> None:
     print_table(["targets", "measured", "target", ""], rows)
     if rows and int(results.context.get("base_clusters", O2_SAMPLE_CLUSTERS)) != O2_SAMPLE_CLUSTERS:
         print("\nZ and O2's figures are defined on the sample pbpb-2m.h5. On this frame they are only a guide.")
+
+
+def print_comparison(comparison: Comparison, base: str) -> None:
+    faults = [finding for finding in comparison.findings if finding.verdict != PASS]
+    rows = [[fault.case, fault.quantity, f"{fault.growth - 1:+.0%}", fault.verdict] for fault in faults]
+    print_table(["only in one run, so not compared"], [[name] for name in comparison.not_compared])
+    print_table(["did not pass", "in", "growth", ""], rows)
+    count = len(comparison.findings)
+    print(f"\n{count - len(faults)} of {count} figures pass against {base}. Verdict: {comparison.verdict()}")

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .measure import ENCODINGS, FRAME_COUNTS
-from .results import Part, Peak, Results, in_z
+from .measure import ENCODINGS, FRAME_COUNTS, IN_PARTS, KILL_AT
+from .results import Part, Peak, Restart, Results, in_z
 
 O2_SAMPLE_CLUSTERS = 2_000_211
 # O2's time a cluster on one thread, in Z: on the sample pbpb-2m.h5, and on that repeated ten times.
@@ -22,6 +23,8 @@ O2_MODEL_TIMES_O2 = 2.5
 CTF_IN_Z = 1.2
 COMMAND_IN_Z = {"ans": 2.5, "columns": 4.5}
 SCALING_SHARE = 0.85
+PARTS_SPEED_UP = 1.6
+RERUN_SHARE = 0.5
 # Below this the second core was not free, and anything would seem to scale.
 QUIET_SPEED_UP = 1.5
 
@@ -50,9 +53,20 @@ def scaling(part: Part) -> Iterator[Target]:
         one = name[:-1] + "1"
         if name.endswith(":2") and one in part and not name.startswith("yardstick/"):
             ideal = speed_up(part, "yardstick/arithmetic/threads:1", "yardstick/arithmetic/threads:2")
-            share = speed_up(part, one, name) / ideal
-            what = f"{name}: share of an arithmetic loop's speed-up of {ideal:.2f}"
-            yield Target(what, share, SCALING_SHARE, True, conclusive=ideal >= QUIET_SPEED_UP)
+            gain, quiet = speed_up(part, one, name), ideal >= QUIET_SPEED_UP
+            if name.startswith(IN_PARTS):
+                yield Target(f"{name}: times one rank's speed, on one file", gain, PARTS_SPEED_UP, True, quiet)
+            else:
+                what = f"{name}: share of an arithmetic loop's speed-up of {ideal:.2f}"
+                yield Target(what, gain / ideal, SCALING_SHARE, True, quiet)
+
+
+def restart(restarts: list[Restart]) -> Target:
+    """A job that ended before its kill leaves nothing to do, and would meet any bound."""
+    interrupted = [run for run in restarts if run.interrupted]
+    share = statistics.median(run.rerun / run.whole for run in interrupted or restarts)
+    what = f"restart: the rerun after a kill at {KILL_AT:.0%}, over a whole run"
+    return Target(what, share, RERUN_SHARE, False, conclusive=bool(interrupted))
 
 
 def against_o2(part: Part) -> Iterator[Target]:
@@ -113,6 +127,7 @@ def all_targets(results: Results) -> list[Target]:
         *scaling(codec),
         *whole_commands(commands),
         *scaling(commands),
+        *([restart(results.restarts)] if results.restarts else ()),
         *long_frames(results.parts.get("sizes", {}), results.settings["sizes"]),
         *scan(results.parts.get("scan", {})),
         *(memory(results.memory) if results.memory else ()),

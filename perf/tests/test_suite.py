@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 import pytest
 
-from suite.compare import check_comparable, regressions
+from suite.compare import PASS, REGRESSION, TOO_NOISY, check_comparable, compare
 from suite.measure import Settings
-from suite.results import Case, Peak, Results, Z
+from suite.results import Case, Peak, Restart, Results, Z
 from suite.targets import all_targets
 
 COMPRESS = "codec/compress/x1/threads:1"
@@ -21,23 +21,83 @@ def noisy_run(rng, machine=1.0, compress=1.0):
     return Results(parts={"codec": {Z: case(1), COMPRESS: case(0.5 * compress), DECOMPRESS: case(0.4)}})
 
 
-def compare(seed, **change):
+def regressions(base, new, time_again):
+    findings = compare(base, new, time_again).findings
+    return {finding.case: finding.growth for finding in findings if finding.verdict == REGRESSION}
+
+
+def run_of(seconds, z=(1,) * 9):
+    return Results(parts={"codec": {Z: Case(1, list(z)), COMPRESS: Case(1, list(seconds))}})
+
+
+def found_in(seed, **change):
     rng = random.Random(seed)
     return regressions(noisy_run(rng), noisy_run(rng, **change), lambda *_: noisy_run(rng, **change).parts["codec"])
 
 
 def test_noise_and_a_slower_machine_are_no_regression():
-    assert [seed for seed in range(100) if compare(seed, machine=1.7)] == []
+    assert [seed for seed in range(100) if found_in(seed, machine=1.7)] == []
 
 
 def test_a_slowdown_of_30_percent_is_nearly_always_caught_even_on_a_faster_machine():
-    verdicts = [list(compare(seed, machine=0.6, compress=1.3)) for seed in range(100)]
+    verdicts = [list(found_in(seed, machine=0.6, compress=1.3)) for seed in range(100)]
     assert verdicts.count([COMPRESS]) >= 95
 
 
 def test_a_slowdown_that_does_not_come_back_is_no_regression():
     rng = random.Random(1)
     assert regressions(noisy_run(rng), noisy_run(rng, compress=2), lambda *_: noisy_run(rng).parts["codec"]) == {}
+
+
+def test_a_slowdown_of_30_percent_never_passes_and_modest_noise_mostly_does():
+    def verdict(seed, **change):
+        rng = random.Random(seed)
+        runs = noisy_run(rng), noisy_run(rng, **change)
+        return compare(*runs, lambda *_: noisy_run(rng, **change).parts["codec"]).verdict()
+
+    assert PASS not in [verdict(seed, compress=1.3) for seed in range(300)]
+    assert [verdict(seed) for seed in range(100)].count(PASS) >= 80
+
+
+@pytest.mark.parametrize("inflated", [1, 1.15, 1.3, 2])
+@pytest.mark.parametrize("slow_samples", range(1, 9))
+def test_a_base_with_a_spread_of_69_percent_passes_nothing(inflated, slow_samples):
+    base = run_of([inflated * 1.69] * slow_samples + [inflated] * (9 - slow_samples))
+    new = run_of([1.3] * 9)
+    assert compare(base, new, lambda *_: new.parts["codec"]).verdict() != PASS
+
+
+def test_a_noisy_yardstick_does_not_hide_a_slowdown():
+    assert compare(run_of([1] * 9), run_of([1.3] * 9, z=[1.2] * 5 + [2] * 4)).verdict() == TOO_NOISY
+
+
+@pytest.mark.parametrize(
+    ("again", "verdict"), [([1, 1], PASS), ([1.3, 1, 1], PASS), ([1.3, 1, 1.3], TOO_NOISY), ([1.3] * 3, REGRESSION)]
+)
+def test_a_suspect_must_pass_twice(again, verdict):
+    parts = [run_of([seconds] * 9).parts["codec"] for seconds in again]
+    assert compare(run_of([1] * 9), run_of([1.3] * 9), lambda *_: parts.pop(0)).verdict() == verdict
+    assert parts == []
+
+
+def test_more_bytes_from_a_timed_case_are_a_regression():
+    base, new = run_of([1]), run_of([1])
+    for run, size in ((base, 100), (new, 125)):
+        run.parts["codec"][COMPRESS].counters["bytes"] = [size]
+    assert regressions(base, new, None) == {COMPRESS: 1.25}
+
+
+@pytest.mark.parametrize(
+    ("restarts", "verdict"),
+    [
+        ([Restart(10, 4, True)], "met"),
+        ([Restart(10, 6, True), Restart(10, 0.1, False)], "MISSED"),
+        ([Restart(10, 0.1, False)], "machine too busy"),
+    ],
+)
+def test_a_rerun_counts_only_if_the_kill_came_in_time(restarts, verdict):
+    [target] = all_targets(Results(settings=asdict(Settings()), restarts=restarts))
+    assert target.verdict() == verdict
 
 
 def test_more_memory_is_a_regression():
@@ -82,6 +142,7 @@ def test_targets_are_ratios_within_one_part():
 
 def test_results_come_back_from_their_file_and_other_files_are_refused(tmp_path):
     results, path = noisy_run(random.Random(1)), tmp_path / "perf.json"
+    results.output_bytes, results.restarts = {"output/ans": 5}, [Restart(2, 1, True)]
     results.save(path, [])
     assert Results.load(path) == results
     path.write_text("[]")
