@@ -4,7 +4,20 @@ spack:
     tpczip: ./packaging/spack_repo/tpczip
   specs:
     - tpczip+mpi
+    # For scripts/perf, which builds the checkout. The view leaves out what tpczip needs only while it is built.
+    - cmake
+    - ninja
+    - pkgconf
+    - cli11
+    - nlohmann-json
+    - googletest+gmock
+    - benchmark
+    - zstd
+    - python
+    - py-matplotlib
   packages:
+    mpi:
+      require: [openmpi]  # It has PMIx, by which perf/examples/perf.sbatch starts the ranks.
     hdf5:
       prefer: ["~mpi"]  # Each rank writes files of its own.
   concretizer:

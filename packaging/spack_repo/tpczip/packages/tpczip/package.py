@@ -29,6 +29,7 @@ class Tpczip(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("googletest+gmock", type="test")
     depends_on("hdf5@1.10.7:")
     depends_on("libdeflate")
+    depends_on("liblzf")
     depends_on("xxhash@0.8:")
     depends_on("mpi", when="+mpi")
 
