@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # What all scripts share. They work in the checkout's root; `caller` is the folder that they were started in.
-set -euo pipefail
+set -e # ShellCheck does not see this in strict.sh.
+# shellcheck source=strict.sh
+source "$(dirname "${BASH_SOURCE[0]}")/strict.sh"
 
 caller=$PWD
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
@@ -8,9 +10,6 @@ cd "$root"
 # Outside the checkout, since installed programs load Kokkos from here.
 # shellcheck disable=SC2034
 cache=${TPCZIP_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/tpczip}
-
-say() { echo "== $*" >&2; }
-die() { echo "${0##*/}: $*" >&2; exit 1; }
 
 # Prints the comment at the top of the script if it was asked for help.
 help_if_asked() {
