@@ -29,12 +29,16 @@ def find_executable() -> str:
 def run_on_frame(task: str, path: Path, frame: str, **keys: Any) -> str:
     """Runs a job on one frame and gives what it prints. In a job file no name can be taken for a flag."""
     executable = find_executable()
-    job = {"task": task, "input": [str(path)], "frames": [frame], "quiet": True, **keys}
+    job: dict[str, Any] = {"task": task, "input": [str(path)], "frames": [frame], "quiet": True, **keys}
+    # A job file is UTF-8, so any other name has to be a flag after all.
+    flags = [] if frame.encode(errors="replace").decode() == frame else [f"--frames={job.pop('frames')[0]}"]
     with errors_at(f"{path}: cannot run {executable}"), tempfile.TemporaryDirectory(prefix="tpczip-") as folder:
         job_file = Path(folder, "job.json")
         job_file.write_text(json.dumps(job, ensure_ascii=False, default=str), encoding="utf-8")
         done = subprocess.run(
-            [executable, "run", job_file],
+            [executable, "run", job_file, *flags],
+            # Under mpirun the child inherits the launcher's variables, but is no rank.
+            env={**os.environ, "TPCZIP_MPI": "0"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

@@ -39,6 +39,7 @@ STRAYS = {"lost": "nLostClusters", "clamped": "nClampedClusters"}
 TRIGGER_COLUMNS = {"orbit": "u4", "crossing": "u2", "type": "u1"}
 
 MAX_ENTRIES = 1 << 30
+MAX_TRACKS = 1 << 26
 TIME_LIMIT = 1 << 24
 VALUE_LIMITS = {"time": TIME_LIMIT, "sector": SECTORS, "row": ROWS}
 
@@ -56,6 +57,11 @@ def dataset_path(column: str) -> str:
 def check_below(place: str, values: Array, limit: int) -> None:
     if values.size and int(values.max()) >= limit:
         raise Error(f"{place}: has the value {values.max()}, which is not below {limit}")
+
+
+def overflows(values: Array, cast: Array) -> Array:
+    """Which of `values` were too large for the floats `cast`."""
+    return np.asarray(np.isinf(cast) & np.isfinite(values))
 
 
 def exact_cast(place: str, column: str, given: ArrayLike, dtype: str) -> Array:

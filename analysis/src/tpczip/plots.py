@@ -9,9 +9,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ._error import Error
 from ._files.reader import File, Frame
+from ._files.slices import count_by_row
 from ._format import UNITS
 from ._geometry import ROW_X, ROWS, SECTORS, sector_list
-from ._measures.distributions import RESIDUALS, count_by_row, count_residuals, middle_window
+from ._measures.distributions import RESIDUALS, count_residuals, middle_window
 from ._measures.loss import Loss
 from ._measures.sizes import column_sizes, frame_size
 
@@ -81,7 +82,7 @@ def residuals(ax: Axes, frame: Frame, coordinate: Literal["pad", "time"] = "pad"
 
 def occupancy(ax: Axes, frame: Frame) -> None:
     """The stored clusters in each sector and row."""
-    counts = count_by_row(frame)
+    counts = count_by_row(frame.decoded().columns)
     if _says_none(ax, int(counts.sum()), "clusters"):
         return
     image = ax.imshow(counts, origin="lower", aspect="auto", interpolation="nearest", vmin=0)
@@ -103,7 +104,7 @@ def event_display(
     _check_choice("view", view, _DISPLAYED_CLUSTERS)
     if sectors is None:
         groups = np.arange(SECTORS).reshape(2 if view == "beam" else SECTORS, -1)
-        sectors = groups[count_by_row(frame).reshape(len(groups), -1).sum(axis=1).argmax()].tolist()
+        sectors = groups[count_by_row(frame.decoded().columns).reshape(len(groups), -1).sum(axis=1).argmax()].tolist()
     chosen = sector_list(sectors)
     start, stop = window or middle_window(frame, chosen, _DISPLAYED_CLUSTERS[view])
     clusters = frame.clusters(chosen, start, stop)

@@ -2,11 +2,11 @@
 
 import math
 import os
-import re
 import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -16,16 +16,21 @@ import numpy as np
 
 from .. import _format as fmt
 from .._clusters import Clusters
-from .._error import Error, errors_at
+from .._error import Error, errors_at, warn, within
 from .._executable import run_on_frame
 from .._geometry import SECTORS, sector_list
+from .attributes import attributes, number, text, texts, whole_number
+from .checksum import CHECKSUM, check_carried
 from .columns import Columns
-from .hdf5 import attributes, find, open_existing
+from .consistency import check_frame
+from .hdf5 import find, find_group, member
+from .opening import is_root_file, open_existing
+from .root import check_version, format_of, frame_names, frames_group
 from .slices import attached_mask, cluster_slices
 
 _CONDITIONS = ("solenoidBz", "maxTimeBin")
 _COUNTS = ("nInputClusters", "nAttachedClusters", "nUnattachedClusters", "nRejectedClusters", "nTracks")
-_ROOT_MAGIC = b"root"
+_TEXTS = ("encoding", "sortOrder", "rejection")
 
 
 def open(path: str | os.PathLike[str]) -> "File":
@@ -33,24 +38,26 @@ def open(path: str | os.PathLike[str]) -> "File":
     return File(path)
 
 
-def _natural_order(name: str) -> tuple[list[bytes], bytes]:
-    raw = name.encode("utf-8", "surrogateescape")
-    return [part.zfill(256) if part.isdigit() else part for part in re.findall(rb"\d+|\D", raw)], raw
-
-
-def _with_input_attributes(group: h5py.Group, known: Iterable[str]) -> dict[str, Any]:
-    own = attributes(group, known)
-    return own | {name: value for name, value in attributes(find(group, "inputAttributes")).items() if name not in own}
+def _with_input_attributes(group: h5py.Group, own: dict[str, Any]) -> dict[str, Any]:
+    with within("inputAttributes"):
+        carried = attributes(find(group, "inputAttributes"))
+    return own | {name: value for name, value in carried.items() if name not in own}
 
 
 def _open_hdf5(path: Path) -> h5py.File:
     try:
         return open_existing(path)
     except OSError:
-        with path.open("rb") as file:
-            if file.read(len(_ROOT_MAGIC)) != _ROOT_MAGIC:
-                raise
+        if not is_root_file(path):
+            raise
     raise Error(f"{path}: is a ROOT file; convert a CTF file with `tpczip import FILE -o FILE.h5`, and open that")
+
+
+def _conditions(own: dict[str, Any]) -> dict[str, float]:
+    field = number(own, "solenoidBz")
+    if not abs(field) <= float(np.finfo("f4").max):
+        raise ValueError(f"solenoidBz: {field} is not a finite number, or too large for a 32-bit float")
+    return {"solenoidBz": field, "maxTimeBin": whole_number(own, "maxTimeBin", -(2**31), 2**31 - 1)}
 
 
 def _discard(root: h5py.File, folder: str) -> None:
@@ -64,14 +71,20 @@ class File(Mapping[str, "Frame"]):
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser().absolute()
         self._removers: list[Callable[[], object]] = []
-        with errors_at(str(self.path)):
-            self._root = _open_hdf5(self.path)
-            self.attributes = _with_input_attributes(self._root, ("format", "version"))
-            self.compressed = self._check_format() == fmt.COMPRESSED_FORMAT
-            self._frames = find(self._root, "frames")
-            if not isinstance(self._frames, h5py.Group):
-                raise Error(f"{self.path}: has no group frames, so it is not a tpczip file")
-            self._names = dict.fromkeys(sorted(self._frames, key=_natural_order))
+        self._checked: set[str] = set()
+        with errors_at(str(self.path)), ExitStack() as on_failure:
+            self._root = on_failure.enter_context(_open_hdf5(self.path))
+            own = attributes(self._root, ("format", "version"))
+            check_version(own)
+            self._frames = frames_group(self._root, own)
+            self._names = dict.fromkeys(frame_names(self._frames))
+            self.compressed = format_of(own, self._frames, self._names) == fmt.COMPRESSED_FORMAT
+            if self.compressed:
+                check_carried(self._root, own.pop(CHECKSUM, None))
+            self.missing_frames = texts(own.get("missingFrames"))
+            self.attributes = _with_input_attributes(self._root, own)
+            self._warn_if_salvaged()
+            on_failure.pop_all()
 
     def __getitem__(self, name: str) -> "Frame":
         if name not in self:
@@ -79,7 +92,7 @@ class File(Mapping[str, "Frame"]):
         if not self._root:
             raise Error(f"{self.path}: is closed")
         with errors_at(f"{self.path}: {name}"):
-            return Frame(self, name, self._frames[name])
+            return Frame(self, name, member(self._frames, name))
 
     def __contains__(self, name: object) -> bool:
         return name in self._names
@@ -105,13 +118,16 @@ class File(Mapping[str, "Frame"]):
         while self._removers:
             self._removers.pop()()
 
-    def _check_format(self) -> str:
-        name = str(self.attributes.get("format", fmt.CLUSTER_FORMAT))
-        if name not in (fmt.CLUSTER_FORMAT, fmt.COMPRESSED_FORMAT):
-            raise Error(f"{self.path}: format: {name} is not one of tpczip's")
-        if (version := self.attributes.get("version", fmt.VERSION)) > fmt.VERSION:
-            raise Error(f"{self.path}: version: {version} is too new for this release")
-        return name
+    def _warn_if_salvaged(self) -> None:
+        if self.missing_frames:
+            warn(f"{self.path}: was salvaged, and lacks these frames: {', '.join(self.missing_frames)}")
+
+
+class _DerivedFile(File):
+    """What the executable made of one frame."""
+
+    def _warn_if_salvaged(self) -> None:
+        """The user has heard it for the file that this came from."""
 
 
 class Frame:
@@ -122,14 +138,24 @@ class Frame:
         self.name = name
         self._group = group
         self._place = f"{file.path}: {name}"
-        self.header = _with_input_attributes(group, _CONDITIONS)
+        self._mask: fmt.Array | None = None
+        own = attributes(group, _CONDITIONS)
+        own |= _conditions(own)
+        if file.compressed:
+            checksum = own.pop(CHECKSUM, None)
+            if name not in file._checked:
+                check_carried(group, checksum)
+                file._checked.add(name)
+            own |= {key: text(own, key) for key in _TEXTS if key in own}
+        # The input's attribute of this name would be of an earlier round.
+        self._capped = own.get("nCappedValues", 0)
+        self.header = _with_input_attributes(group, own)
         self.settings = {key: self.header.pop(key) for key in fmt.SETTINGS if key in self.header}
         if self.settings.get("rejection") == "unknown":
             self.settings = {key: value if key == "nCompressionModes" else None for key, value in self.settings.items()}
-        counts = (*_COUNTS, *fmt.STRAYS.values()) if self._o2_variant else _COUNTS
-        for key in _CONDITIONS + counts if file.compressed else _CONDITIONS:
-            if not isinstance(self.header.get(key), int | float):
-                raise Error(f"{self._place}: {key}: is missing or not a number")
+        if file.compressed:
+            counts = (*_COUNTS, *fmt.STRAYS.values()) if self._o2_variant else _COUNTS
+            self.header |= {key: whole_number(own, key) for key in counts}
 
     def __repr__(self) -> str:
         return f"<tpczip.Frame {self.name!r} of {str(self.file.path)!r}>"
@@ -138,20 +164,19 @@ class Frame:
     def columns(self) -> Columns:
         """The frame's datasets as NumPy arrays by name, read when asked for."""
         if self.file.compressed:
-            return Columns(self._place, fmt.CODED_COLUMNS, self._coded_dataset)
-        with errors_at(self._place):
-            types = {name: t for name, t in fmt.CLUSTER_FILE_COLUMNS.items() if self._dataset(name) is not None}
-        return Columns(self._place, types, self._dataset)
+            return Columns(self._place, fmt.CODED_COLUMNS, self._coded_dataset, self._open_group)
+        return Columns(self._place, self._types, self._dataset, self._open_group)
 
     @property
     def triggers(self) -> fmt.Array:
         """The triggers that a CTF file gave the frame, with the fields orbit, crossing and type. Empty if none."""
         layout = list(fmt.TRIGGER_COLUMNS.items())
-        with errors_at(self._place):
-            group = find(self._open_group(), "extra/triggers")
+        with errors_at(f"{self._place}: extra/triggers"):
+            extra = find(self._open_group(), "extra")
+            group = find_group(extra, "triggers") if isinstance(extra, h5py.Group) else None
         if group is None:
             return np.empty(0, layout)
-        columns = Columns(f"{self._place}: extra/triggers", fmt.TRIGGER_COLUMNS, partial(find, group))
+        columns = Columns(f"{self._place}: extra/triggers", fmt.TRIGGER_COLUMNS, partial(find, group), self._open_group)
         triggers = np.empty(columns.length("orbit"), layout)
         for name in columns:
             columns.check_length(name, len(triggers))
@@ -170,9 +195,11 @@ class Frame:
         chosen = sector_list(range(SECTORS) if sectors is None else sectors)
         wanted = np.array([sector in chosen for sector in range(SECTORS)])
         decoded = self.decoded()
+        columns = decoded.columns
+        attached = decoded._attached(columns)
         parts = {name: [np.empty(0, t)] for name, t in {**fmt.PLACES, **fmt.FIELDS, "attached": "?"}.items()}
-        for span, values in cluster_slices(decoded.columns, fmt.FIELDS, chosen):
-            values["attached"] = decoded._attached[span]
+        for span, values in cluster_slices(columns, fmt.FIELDS, chosen):
+            values["attached"] = attached[span]
             time = values["time"] / fmt.UNITS["time"]
             keep = wanted[values["sector"]] & (time >= time_from) & (time < time_to)
             for name, part in parts.items():
@@ -194,7 +221,7 @@ class Frame:
         return find(holder._open_group(), column)
 
     def _open_group(self) -> h5py.Group:
-        if not self._group:
+        if not self.file._root:
             raise Error(f"{self.file.path}: is closed")
         return self._group
 
@@ -205,9 +232,23 @@ class Frame:
             found = (find(self._open_group(), path) for path in paths)
             return sum(dataset.id.get_storage_size() for dataset in found if isinstance(dataset, h5py.Dataset))
 
+    def _attached(self, columns: Columns) -> fmt.Array:
+        """The first time, it also checks the frame as the executable would."""
+        if self._mask is None:
+            if not isinstance(self.file, _DerivedFile):
+                check_frame(columns)
+            self._mask = attached_mask(columns)
+        return self._mask
+
     @cached_property
-    def _attached(self) -> fmt.Array:
-        return attached_mask(self.columns)
+    def _types(self) -> dict[str, str]:
+        """Of the columns that this frame of a cluster file has."""
+        types = {}
+        for name, dtype in fmt.CLUSTER_FILE_COLUMNS.items():
+            with errors_at(f"{self._place}: {name}"):
+                if self._dataset(name) is not None:
+                    types[name] = dtype
+        return types
 
     @cached_property
     def _decoded(self) -> "Frame":
@@ -224,7 +265,7 @@ class Frame:
         try:
             storage = {"encoding": "columns", "deflate_level": 0}
             run_on_frame(task, self.file.path, self.name, output=output, storage=storage, **keys)
-            derived = File(output)
+            derived = _DerivedFile(output)
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise

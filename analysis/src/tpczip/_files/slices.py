@@ -10,7 +10,7 @@ from .._geometry import ROWS, SECTORS
 from .columns import Columns, slice_bounds
 
 
-def _starts(columns: Columns, counts: str, counted: str) -> Array:
+def run_starts(columns: Columns, counts: str, counted: str) -> Array:
     """Where each run of the column `counted` starts, and its length at the end."""
     starts = np.concatenate([[0], np.cumsum(columns[counts], dtype=np.int64)])
     if starts[-1] != (length := columns.length(counted)):
@@ -28,14 +28,14 @@ def cluster_slices(
 ) -> Iterator[tuple[slice, dict[str, Array]]]:
     """Gives ranges of clusters with their `names`, sector and row. It may skip clusters outside `sectors`."""
     total = columns.length("time")
-    grouped = "sector" not in columns
+    grouped = not any(name in columns for name in PLACES)
     stored = [*names] if grouped else [*names, *PLACES]
     for name in stored:
         columns.check_length(name, total)
     spans = [(0, total)]
     if grouped:
         columns.check_length("nClusters", SECTORS * ROWS)
-        starts = _starts(columns, "nClusters", "time")
+        starts = run_starts(columns, "nClusters", "time")
         if len(sectors) < SECTORS:
             spans = [(int(starts[s * ROWS]), int(starts[(s + 1) * ROWS])) for s in sorted(sectors)]
     for start, stop in (bounds for span in spans for bounds in slice_bounds(*span)):
@@ -63,7 +63,7 @@ def fitted_hits(columns: Columns) -> Iterator[tuple[Array, Array]]:
     """Gives the track and the cluster of each hit that an `ok` track's fit used, in order and in whole tracks."""
     if count_tracks(columns) == 0:
         return
-    starts = _starts(columns, "tracks/nHits", "hits/cluster")
+    starts = run_starts(columns, "tracks/nHits", "hits/cluster")
     ok = track_column(columns, "tracks/ok") != 0
     for bounds in slice_bounds(0, int(starts[-1])):
         start, stop = map(int, starts[np.searchsorted(starts, bounds)])
@@ -81,3 +81,11 @@ def attached_mask(columns: Columns) -> Array:
     for _, clusters in fitted_hits(columns):
         mask[clusters] = True
     return mask
+
+
+def count_by_row(columns: Columns) -> Array:
+    """The clusters in each sector and row."""
+    counts = np.zeros(SECTORS * ROWS, np.int64)
+    for _, values in cluster_slices(columns, []):
+        counts += np.bincount(values["sector"].astype("u2") * ROWS + values["row"], minlength=len(counts))
+    return counts.reshape(SECTORS, ROWS)

@@ -14,9 +14,11 @@ from .. import _format as fmt
 from .._clusters import Clusters
 from .._error import Error, errors_at
 from .._geometry import ROWS, SECTORS
-from .hdf5 import find, open_existing
+from .gate import check_target, whole_file
+from .hdf5 import encoded, member_names, spelling
+from .opening import open_existing, path_of
 from .reader import File
-from .whole_file import whole_file
+from .root import other_than_cluster_file
 
 _DERIVED = ("x", "y", "z", "attached")
 _HDF5_VERSIONS = ("v110", "v110")
@@ -30,14 +32,18 @@ class Table(Protocol):
     def __getitem__(self, name: str, /) -> Any: ...
 
 
+Tabular = Table | fmt.Array
+"""Or a record array."""
+
+
 def write_clusters(
     path: str | os.PathLike[str],
-    clusters: Table,
+    clusters: Tabular,
     *,
     solenoid_bz: float,
     max_time_bin: int,
-    tracks: Table | None = None,
-    hits: Table | None = None,
+    tracks: Tabular | None = None,
+    hits: Tabular | None = None,
     frame: str = "tf0",
     physical: bool = False,
     overwrite: bool = False,
@@ -63,7 +69,8 @@ def write_clusters(
         _group_by_row(columns)
         if target.exists() and not (overwrite or append):
             raise Error(f"{target}: exists; pass overwrite=True to replace it, or append=True to add a frame")
-        with _extended_file(target, frame) if append and target.exists() else _new_file(target) as frames:
+        reads = _files_behind(clusters, tracks, hits)
+        with _extended_file(target, frame) if append and target.exists() else _new_file(target, reads) as frames:
             # The group gets its name only when it is whole.
             group = frames.create_group(None)
             group.attrs.update(conditions)
@@ -99,12 +106,24 @@ def _checked(what: str, given: dict[str, Any], types: dict[str, str], optional: 
     return columns
 
 
-def _as_dict(table: Table) -> dict[str, Any]:
-    names = table.keys()
+def _as_dict(table: Any) -> dict[str, Any]:
+    names = table.keys() if hasattr(table, "keys") else getattr(getattr(table, "dtype", None), "names", None)
+    if names is None:
+        raise ValueError(f"a {type(table).__name__} without named columns is not a table")
     return {name: table[name] for name in names}
 
 
-def _cluster_columns(clusters: Table, physical: bool) -> dict[str, fmt.Array]:
+def _files_behind(*tables: Any) -> Iterator[Path]:
+    """The files from which the tables read their values only when asked."""
+    for table in tables:
+        for item in [table, *(table.values() if isinstance(table, dict) else ())]:
+            if isinstance(item, h5py.HLObject):
+                yield path_of(item)
+            elif isinstance(item, np.memmap) and item.filename:
+                yield Path(item.filename)
+
+
+def _cluster_columns(clusters: Tabular, physical: bool) -> dict[str, fmt.Array]:
     given = {name: values for name, values in _as_dict(clusters).items() if name not in _DERIVED}
     if physical and not isinstance(clusters, Clusters):
         for name in given.keys() & {*fmt.UNITS, "qMax", "qTot"}:
@@ -114,7 +133,7 @@ def _cluster_columns(clusters: Table, physical: bool) -> dict[str, fmt.Array]:
     return columns
 
 
-def _track_columns(tracks: Table | None, hits: Table | None) -> dict[str, fmt.Array]:
+def _track_columns(tracks: Tabular | None, hits: Tabular | None) -> dict[str, fmt.Array]:
     if tracks is None and hits is None:
         return {}
     if tracks is None or hits is None:
@@ -155,8 +174,11 @@ def _write_dataset(group: h5py.Group, path: str, values: fmt.Array) -> None:
 
 
 @contextmanager
-def _new_file(target: Path) -> Iterator[h5py.Group]:
-    with whole_file(target) as partial, h5py.File(partial, "w", libver=_HDF5_VERSIONS, locking=False) as file:
+def _new_file(target: Path, reads: Iterable[Path]) -> Iterator[h5py.Group]:
+    with (
+        whole_file(target, other_than_cluster_file, reads) as partial,
+        h5py.File(partial, "w", libver=_HDF5_VERSIONS, locking=False) as file,
+    ):
         name = fmt.CLUSTER_FORMAT.encode()
         file.attrs.create("format", name, dtype=h5py.string_dtype("utf-8", len(name)))
         file.attrs["version"] = np.uint32(fmt.VERSION)
@@ -165,10 +187,10 @@ def _new_file(target: Path) -> Iterator[h5py.Group]:
 
 @contextmanager
 def _extended_file(target: Path, frame: str) -> Iterator[h5py.Group]:
+    check_target(target, other_than_cluster_file)
     with File(target) as existing:
-        if existing.compressed:
-            raise Error(f"{target}: is a compressed file, which cannot take clusters")
         if frame in existing:
             raise Error(f"{target}: already has a frame {frame}")
     with open_existing(target, "r+", libver=_HDF5_VERSIONS) as file:
-        yield find(file, "frames")
+        name = spelling(member_names(file), "frames")
+        yield file.create_group("frames") if name is None else file[encoded(name)]

@@ -7,7 +7,6 @@ import numpy as np
 from .._files.reader import Frame
 from .._files.slices import cluster_slices
 from .._format import TIME_LIMIT, UNITS, Array
-from .._geometry import ROWS, SECTORS
 
 RESIDUALS = {"pad": ("padResA", 1 << 16), "time": ("timeResA", TIME_LIMIT)}
 """The column and its modulus."""
@@ -21,14 +20,6 @@ def count_residuals(frame: Frame, coordinate: str, reach: int) -> tuple[Array, i
         shifted = (values.astype(np.int64) + reach) % modulus
         counts += np.bincount(np.minimum(shifted, len(counts) - 1), minlength=len(counts))
     return counts[:-1], int(counts[-1])
-
-
-def count_by_row(frame: Frame) -> Array:
-    """The clusters in each sector and row."""
-    counts = np.zeros(SECTORS * ROWS, np.int64)
-    for _, values in cluster_slices(frame.decoded().columns, []):
-        counts += np.bincount(values["sector"].astype("u2") * ROWS + values["row"], minlength=len(counts))
-    return counts.reshape(SECTORS, ROWS)
 
 
 def middle_window(frame: Frame, sectors: Collection[int], clusters: int) -> tuple[int, int]:

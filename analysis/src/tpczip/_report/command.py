@@ -3,15 +3,17 @@
 import argparse
 import signal
 import sys
-from collections.abc import Sequence
-from contextlib import ExitStack
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from .. import __version__
 from .._error import Error, errors_at
+from .._files.gate import whole_file
 from .._files.reader import File, Frame
-from .._files.whole_file import whole_file
 from .._measures.sizes import frame_size
+from .markup import other_than_page
 from .sections import report
 
 _STOPPED = 75
@@ -43,29 +45,32 @@ def _first_frame(file: File) -> Frame | None:
     return next((frame for frame in file.values() if frame_size(frame).clusters), next(iter(file.values()), None))
 
 
-def _check_output(output: Path) -> None:
-    """A slip of the arguments must not replace a data file."""
-    with errors_at(str(output)):
-        if not output.exists():
-            return
-        if not output.is_file():
-            raise Error(f"{output}: is not a file")
-        with output.open("rb") as existing:
-            start = existing.read(256).lstrip().lower()
-    if start and not start.startswith((b"<!doctype html", b"<html")):
-        raise Error(f"{output}: exists and is not an HTML page, so it is kept")
-
-
-def _write_report(arguments: argparse.Namespace) -> None:
-    _check_output(arguments.output)
+def _page(arguments: argparse.Namespace) -> str:
     with ExitStack() as opened:
         file = opened.enter_context(File(arguments.file))
         against = opened.enter_context(File(arguments.against)) if arguments.against else None
         frame = _first_frame(file) if arguments.frame is None else _named_frame(file, arguments.frame)
         original = None if against is None or frame is None else _named_frame(against, frame.name)
-        text = report(file, frame, original)
-    with errors_at(str(arguments.output)), whole_file(arguments.output) as partial:
-        partial.write_text(text, encoding="utf-8")
+        return report(file, frame, original)
+
+
+def _write_report(arguments: argparse.Namespace) -> None:
+    reads = [path.expanduser() for path in (arguments.file, arguments.against) if path]
+    with whole_file(arguments.output, other_than_page, reads) as partial:
+        text = _page(arguments)
+        with errors_at(str(arguments.output)):
+            partial.write_text(text, encoding="utf-8")
+
+
+@contextmanager
+def _warnings_as_lines() -> Iterator[None]:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.filterwarnings("always", module="tpczip", category=UserWarning)
+        try:
+            yield
+        finally:
+            for message in dict.fromkeys(str(warning.message) for warning in caught):
+                print(f"tpczip-report: warning: {message}", file=sys.stderr)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -74,7 +79,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     # A scheduler's SIGTERM then unwinds like Ctrl-C, which removes the temporary files.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        _write_report(arguments)
+        with _warnings_as_lines():
+            _write_report(arguments)
     except Error as error:
         print(f"tpczip-report: {error}", file=sys.stderr)
         return 1

@@ -5,6 +5,7 @@ import html
 import io
 from collections.abc import Callable, Iterable, Sequence
 from importlib.resources import files
+from pathlib import Path
 
 import matplotlib.style
 from matplotlib.axes import Axes
@@ -12,6 +13,7 @@ from matplotlib.figure import Figure
 
 from .._error import printable
 
+_TITLE = "tpczip: "
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _PLOT_STYLE = {"font.size": 9, "axes.spines.top": False, "axes.spines.right": False}
 
@@ -61,11 +63,19 @@ def plot(description: str, draw: Callable[[Axes], None], width: float = 5.2, hei
     return Markup(f'<img alt="{_escaped(description)}" src="data:image/png;base64,{data}">\n')
 
 
+def other_than_page(path: Path) -> str | None:
+    """What the file is, unless it is empty or one that `page` made, in any release."""
+    with path.open("rb") as file:
+        start = file.read(1024)
+    is_ours = start.startswith(b"<!DOCTYPE html>") and f"<title>{_TITLE}".encode() in start
+    return None if is_ours or not start else "is not an HTML page of tpczip-report's"
+
+
 def page(title: str, *contents: Markup) -> str:
     head = Markup(
         '<meta charset="utf-8">\n<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
     )
     style = Markup(files("tpczip._report").joinpath("page.css").read_text(encoding="utf-8"))
-    inside = tag("head", head, tag("title", title), tag("style", style)) + tag("body", *contents)
+    inside = tag("head", head, tag("title", _TITLE + title), tag("style", style)) + tag("body", *contents)
     return f'<!DOCTYPE html>\n<html lang="en">\n{inside}</html>\n'

@@ -25,7 +25,14 @@ def report(file: File, frame: Frame | None, original: Frame | None) -> str:
         parts += [*([_columns(frame)] if file.compressed else []), _display(frame), *loss]
         parts += [*([_residuals(frame)] if file.compressed else []), _occupancy(frame), _trends(file), _header(frame)]
     footer = tag("p", f"Made by tpczip-report {__version__}.", style="footer")
-    return page(f"tpczip: {file.path.name}", tag("h1", file.path.name), tag("p", about), *parts, footer)
+    missing = [_missing_frames(file)] if file.missing_frames else []
+    return page(file.path.name, tag("h1", file.path.name), tag("p", about), *missing, *parts, footer)
+
+
+def _missing_frames(file: File) -> Markup:
+    return section(
+        "Missing frames", f"The file was salvaged, and lacks these frames: {', '.join(file.missing_frames)}."
+    )
 
 
 def _headline(frame: Frame) -> Markup:
@@ -36,6 +43,8 @@ def _headline(frame: Frame) -> Markup:
     if size.bits:
         figures["bits a stored cluster"] = f"{size.bits:.2f}"
         figures["against 12 B a cluster"] = f"{RAW_BITS * size.clusters / (8 * size.stored_bytes):.2f} : 1"
+    if isinstance(frame._capped, int) and frame._capped:
+        figures["values capped"] = f"{frame._capped:,}"
     return tiles(figures)
 
 
