@@ -1,3 +1,4 @@
+import errno
 import shutil
 
 import h5py
@@ -5,6 +6,8 @@ import numpy as np
 import pytest
 import tpczip
 from helpers import NAMES, plain_clusters, records, write
+from odd_files import CASES, CLEAN, Sample, virtual
+from tpczip._files.stored import Stored
 
 
 def test_both_encodings_give_the_same_columns_and_clusters(files):
@@ -143,3 +146,53 @@ def test_an_imported_frames_settings_are_unknown(run, tmp_path):
 def test_a_file_that_h5py_has_open_can_be_opened(locking, tmp_path):
     with h5py.File(write(tmp_path / "in.h5", plain_clusters(1)), locking=locking):
         assert len(tpczip.open(tmp_path / "in.h5")["tf0"].clusters()) == 1
+
+
+def test_a_file_that_this_process_is_writing_can_be_opened(tmp_path):
+    with h5py.File(write(tmp_path / "in.h5", plain_clusters(1)), "r+"):
+        assert len(tpczip.open(tmp_path / "in.h5")["tf0"].clusters()) == 1
+
+
+def test_a_file_system_without_locks_is_read(tmp_path, monkeypatch):
+    def flock(*arguments):
+        raise OSError(errno.ENOLCK, "no locks")
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    assert len(tpczip.open(write(tmp_path / "in.h5", plain_clusters(1)))["tf0"].clusters()) == 1
+
+
+@pytest.mark.parametrize("part", ["frame", "tracks", "column"])
+def test_a_damaged_header_is_refused_at_every_try(part, tmp_path):
+    sample = Sample(tmp_path, "latest")
+    CASES[f"damaged-continuation-of-{part}"].make(sample)
+    with tpczip.open(sample.path) as first, tpczip.open(sample.path) as second:
+        for file in (first, first, second):
+            with pytest.raises(tpczip.Error, match="checksum"):
+                file["tf0"].clusters()
+
+
+@pytest.mark.parametrize("is_virtual", [False, True])
+def test_one_large_chunk_is_unpacked_once_however_many_slices_and_mappings(is_virtual, tmp_path, monkeypatch):
+    sample = Sample(tmp_path)
+    with sample.file:
+        sample.put("pad", CLEAN["pad"], chunks=(600,), compression="gzip")
+        if is_virtual:
+            virtual.pieces(sample, *((start, 100) for start in range(0, 600, 100)))
+    reads, read = [], Stored.read
+    monkeypatch.setattr(Stored, "read", lambda *given, **named: reads.append(1) or read(*given, **named))
+    monkeypatch.setattr("tpczip._files.columns.SLICE", 70)
+    np.testing.assert_array_equal(
+        np.concatenate([*tpczip.open(sample.path)["tf0"].columns.slices("pad")]), CLEAN["pad"]
+    )
+    assert len(reads) == 1
+
+
+@pytest.mark.parametrize("kind", ["original", "columns"])
+def test_a_salvaged_file_names_the_frames_that_it_lacks(files, kind, tmp_path):
+    assert tpczip.open(files[kind]).missing_frames == ()
+    with h5py.File(shutil.copy(files[kind], tmp_path / "a.h5"), "r+") as file:
+        file.attrs["missingFrames"] = np.array([b"tf2", b"tf10"])
+    with pytest.warns(UserWarning, match="salvaged, and lacks these frames: tf2, tf10"):
+        file = tpczip.open(tmp_path / "a.h5")
+    assert file.missing_frames == ("tf2", "tf10")
+    assert len(file["tf0"].clusters()) > 0

@@ -105,3 +105,13 @@ def test_a_plot_names_the_choices_that_it_has(files):
         drawn(plots.residuals, frame, "z")
     with pytest.raises(tpczip.Error, match="field: 'sigmaPad' is not one of qTot, qMax"):
         drawn(plots.track_charge_change, loss, "sigmaPad")
+
+
+def test_the_page_shows_missing_frames_and_capped_values(tmp_path, capsys):
+    with h5py.File(write(tmp_path / "in.h5", plain_clusters(1)), "r+") as file:
+        file.attrs["missingFrames"] = np.array([b"tf7"])
+        file["frames/tf0"].attrs["nCappedValues"] = np.uint64(1234)
+    text = " ".join(Page(tmp_path, tmp_path / "in.h5").text.split())
+    assert "lacks these frames: tf7." in text and "1,234 values capped" in text
+    [line] = capsys.readouterr().err.splitlines()
+    assert line.startswith("tpczip-report: warning: ")

@@ -72,3 +72,12 @@ def test_an_existing_file_is_kept_replaced_or_extended_as_asked(run, tmp_path):
     run("compress", path, "-o", tmp_path / "out.h5")
     counts = [(name, len(frame.clusters())) for name, frame in tpczip.open(tmp_path / "out.h5").items()]
     assert counts == [("tf2", 0), ("tf10", 3)]
+
+
+def test_record_arrays_are_tables(arrays, tmp_path):
+    tracks, hits = np.array([(0.5, 1)], [("qPt", "f4"), ("nHits", "u4")]), np.array([(3,)], [("cluster", "i8")])
+    path = write(tmp_path / "in.h5", np.rec.fromarrays(arrays.values(), names=list(arrays)), tracks=tracks, hits=hits)
+    clusters = tpczip.open(path)["tf0"].clusters()
+    assert (records(clusters), clusters["attached"].sum()) == (records(arrays), 1)
+    with pytest.raises(tpczip.Error, match="without named columns"):
+        write(tmp_path / "other.h5", np.zeros((3, 9)))
