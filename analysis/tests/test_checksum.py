@@ -79,6 +79,7 @@ def archive(run, tmp_path):
         for group in (file, file["frames/tf0"]):
             group.attrs.update(run=7, period="é", calibrated=True)
             fill(group.create_group("extra"))
+            group.create_dataset("extra/lzf", data=np.arange(99), chunks=(50,), compression="lzf")
     run("compress", path, "-o", tmp_path / "out.h5")
     return tmp_path / "out.h5"
 

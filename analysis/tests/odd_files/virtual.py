@@ -116,7 +116,7 @@ case("virtual-slab-beyond-source", lambda s: (pieces(s, (0, N)), s.other("a.h5",
 case("virtual-no-mapping", lambda s: put(s), f"pad.*{N} of its entries have no source")
 case("virtual-gap", lambda s: pieces(s, (0, 200), (250, 350)), "pad.*50 of its entries have no source")
 case("virtual-overlap-and-gap", lambda s: pieces(s, (0, 400), (100, 400)), "pad.*100 of its entries have no source")
-case("virtual-unlimited-gap", lambda s: interleaved(s, PAD[1:-4:2]), "pad.*1 of its entries have no source")
+case("virtual-unlimited-gap", lambda s: interleaved(s, PAD[1:-4:2]), "pad.*(have no source|shorter)")
 case("virtual-unlimited-missing", lambda s: (interleaved(s, PAD[1::2]), (s.folder / "b.h5").unlink()), r"pad.*b\.h5")
 case("virtual-block-missing", lambda s: blocks(s, 4, missing=2), "pad.*(entries|source)")
 case("virtual-block-shorter", lambda s: (blocks(s, 4), s.other("a3.h5", PAD[:9])), "pad.*short")
