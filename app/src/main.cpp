@@ -1,16 +1,19 @@
 #include <algorithm>
-#include <functional>
-#include <nlohmann/json.hpp>
+#include <cstdlib>
+#include <thread>
 
-#include "batch/pipeline.hpp"
+#include <nlohmann/json.hpp>
+#include "batch/coordinator.hpp"
 #include "cli/command_line.hpp"
+#include "cli/kokkos_flags.hpp"
 #include "config/job_json.hpp"
+#include "config/job_reader.hpp"
 #include "exit_status.hpp"
 #include "machine/back_end.hpp"
 #include "machine/signals.hpp"
-#include "ranks/node_share.hpp"
+#include "plan/inputs.hpp"
+#include "ranks/launch.hpp"
 #include "report/console.hpp"
-#include "report/text.hpp"
 
 namespace tpczip::app {
 namespace {
@@ -35,54 +38,76 @@ int takeStepTogether(Ranks& ranks, const std::function<void()>& step) {
 bool ranksHaveOneJob(Ranks& ranks, const config::Job& job) {
   if (ranks.size() == 1) return true;
   nlohmann::ordered_json keys = config::toJson(job);
-  keys.erase("execution");
+  keys["execution"] = job.execution.partClusters;
   std::string bytes;
   nlohmann::ordered_json::to_cbor(keys, bytes);
   const std::vector<std::string> all = ranks.gather(std::to_string(std::hash<std::string>{}(bytes)));
   return std::ranges::adjacent_find(all, std::not_equal_to{}) == all.end();
 }
 
-int runJob(Ranks& ranks, const config::Job& job) {
-  const NodeShare share = shareNode(ranks, job.execution.threads);
-  if (!openMpBindsThreads()) stayOn(share.cpus);
-  if (!ranksHaveOneJob(ranks, job)) {
-    ranks.goAlone();
-  } else if (config::printsItsResult(job.task)) {
-    if (ranks.rank() != 0) return kExitDone;
-    ranks.goAlone();
+/// A job file without a task may be one that serves `decompress` and `verify` alike, and whose inputs are the archives.
+void verifyInputsIfCompressed(WorkOrder& order) {
+  config::Job& job = order.job;
+  if (!job.audit || !job.lacksTask) return;
+  Worker worker(order);
+  if (!std::ranges::all_of(findInputs(job).files,
+                           [&](const config::Path& file) { return worker.survey(file).isCompressed; }))
+    return;
+  console::warning(
+      "the job names no task and its inputs are compressed files, so they are checked and this is no audit; --set "
+      "task=repack would make it one");
+  job.audit = false;
+  job.task = config::Task::verify;
+}
+
+int runJob(const Launch& launch, const WorkOrder& order) {
+  const config::Job& job = order.job;
+  if (config::printsItsResult(job.task) && launch.allRunThisCall && launch.rank != 0) {
+    if (launch.rank == 1)
+      console::warning("inspect and tune run on rank 0 alone; TPCZIP_MPI=0 runs them on every rank");
+    return kExitDone;
   }
+  Worker worker(order);
+  Ranks ranks(launch.spreads(job));
+  NodeShare share = shareNode(ranks, job.execution.threads);
+  stayOn(share.cpus);
+  if (!ranksHaveOneJob(ranks, job)) ranks.goAlone();
+  share.rank = ranks.rank();
   if (ranks.cutOff() && !job.shard) {
     console::warning("started as one of several tasks but without MPI, so each does the whole job; use --shard I/N");
   }
 
-  std::optional<BackEnd> backEnd;
-  RunFacts facts{.backEnd = backEndName(), .threads = share.threads, .ranks = ranks.size(), .memory = {}};
   std::optional<Ledger> ledger;
   const int status = takeStepTogether(ranks, [&] {
-    Plan plan = ranks.rank() == 0 ? makePlan(job) : Plan{};
-    backEnd.emplace(share.threads);
-    facts.memory = findMemoryLimit(job.execution.memoryLimitGib, share.ranksOnNode, share.threads);
+    Plan plan =
+        ranks.rank() == 0 ? makePlan(job, [&](const config::Path& file) { return worker.survey(file); }) : Plan{};
+    const RunFacts facts{backEndName(), share.threads, ranks.size(), worker.start(share)};
     if (ranks.rank() == 0) ledger.emplace(job, std::move(plan), facts);
   });
-  if (status != kExitDone) return status;
-
-  Coordinator coordinator(ranks, ledger ? &*ledger : nullptr, share.cpus);
-  try {
-    runPipeline(job, facts, share.cpus, coordinator);
-    return coordinator.leave();
-  } catch (...) {
-    coordinator.giveUp();
-  }
+  return status != kExitDone ? status : Coordinator(ranks, ledger ? &*ledger : nullptr, worker).run();
 }
 
 int runCall(int argc, const char* const* argv) {
-  Ranks ranks;
-  std::variant<config::Job, std::string> call;
-  const int status = takeStepTogether(ranks, [&] { call = readCommandLine(argc, argv); });
-  if (status != kExitDone) return status;
-  if (const auto* job = std::get_if<config::Job>(&call)) return runJob(ranks, *job);
-  if (ranks.rank() == 0) console::block(std::get<std::string>(call));
-  return kExitDone;
+  const Launch launch = Launch::ofThisProcess();
+  WorkOrder order;
+  try {
+    const SplitCall words = splitOffKokkosFlags(argc, argv);
+    const auto call = readCommandLine(static_cast<int>(words.own.size()), words.own.data());
+    if (const auto* text = std::get_if<std::string>(&call)) {
+      console::block(*text);
+      return kExitDone;
+    }
+    order = {std::get<config::Job>(call), words.kokkos};
+    if (words.threads && !order.job.execution.threads)
+      config::applyFlag("--kokkos-num-threads", "execution.threads", {*words.threads}, order.job);
+    verifyInputsIfCompressed(order);
+  } catch (const Error& error) {
+    // Rank 0 most likely says the same. The launcher then ends the others before they repeat it.
+    if (launch.allRunThisCall && launch.rank != 0) std::this_thread::sleep_for(std::chrono::seconds(5));
+    console::error(error.what());
+    return exitStatusOf(error);
+  }
+  return runJob(launch, order);
 }
 
 }  // namespace

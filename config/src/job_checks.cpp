@@ -39,6 +39,10 @@ void checkGrid(const TuneGrid& grid) {
 void checkJob(const Job& job) {
   try {
     checkFiles(job);
+    if (job.audit && !canBeAudited(job.task))
+      failJob("audit: takes a job that wrote an archive: compress, import or repack");
+    if (job.audit && job.dryRun)
+      failJob("dry_run: an audit writes nothing anyway, and cannot answer without reading all");
     if (job.task == Task::decompress) checkFilters(job.decompression);
     if (job.task == Task::tune) checkGrid(job.tune);
   } catch (const Error& error) {

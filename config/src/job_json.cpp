@@ -21,6 +21,7 @@ Json jsonOf(const Type& value) {
   }
 }
 
+Json jsonOf(Overwrite value) { return value == Overwrite::stale ? Json("stale") : Json(value == Overwrite::yes); }
 Json jsonOf(float value) { return shortestDouble(value); }
 Json jsonOf(const Path& path) { return std::filesystem::absolute(path).string(); }
 Json jsonOf(const Shard& shard) { return std::to_string(shard.index) + "/" + std::to_string(shard.count); }

@@ -28,6 +28,8 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   visit("output", job.output, any);
   visit("input_root", job.inputRoot, any);
   visit("overwrite", job.overwrite, any);
+  visit("salvage", job.salvage, any);
+  visit("audit", job.audit, any);
   visit("report", job.report, any);
   visit("against", job.against, any);
   visit("frames", job.frames, any);
@@ -53,7 +55,7 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   auto& filters = job.decompression.filters;
   visit("decompression.decoder", job.decoder, any);
   visit("decompression.with_tracks", job.decompression.withTracks, any);
-  visit("decompression.salvage", job.salvage, any);
+  visit("decompression.salvage", job.salvageInDecompression, any);
   visit("decompression.noise_bursts", filters.noiseBursts, any);
   visit("decompression.sectors", filters.sectors, Bounds{0, kSectors - 1});
   visit("decompression.time_from", filters.timeFrom, timeBin);
@@ -73,6 +75,7 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   visit("execution.kernels", job.execution.kernels, any);
   visit("execution.memory_limit_gib", job.execution.memoryLimitGib, Bounds{1e-6, 1e6});
   visit("execution.overlap", job.execution.overlap, any);
+  visit("execution.part_clusters", job.execution.partClusters, Bounds{.least = 1});
 
   // More clusters than a frame may hold is a limit, not a wrong call, so it is refused later.
   visit("simulation.clusters", job.simulation.clusters, Bounds{.least = 0});

@@ -55,6 +55,13 @@ void convert(const Scalar& scalar, const Rules& /*rules*/, bool& target) {
   if (!target && word != "false" && word != "0") failExpecting("true or false", scalar);
 }
 
+void convert(const Scalar& scalar, const Rules& /*rules*/, Overwrite& target) {
+  const std::string word = wordOf(scalar);
+  target = word == "true" || word == "1" ? Overwrite::yes : Overwrite::no;
+  if (word == "stale") target = Overwrite::stale;
+  if (target == Overwrite::no && word != "false" && word != "0") failExpecting("one of false, true, \"stale\"", scalar);
+}
+
 template <std::floating_point Number>
 void convert(const Scalar& scalar, const Rules& rules, Number& target) {
   const auto number = parseNumber<double>(scalar.text);

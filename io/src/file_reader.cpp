@@ -8,6 +8,8 @@ namespace {
 
 template <class Stored, class Target>
 void readStoredFrame(detail::ReaderState& state, const ExecSpace& exec, const std::string& name, Target& target) {
+  state.checkCarriedByRoot();
+  state.checkCarried(name);
   state.withFrame<Stored>(name, [&](Stored& frame) {
     frame.warnOfLosses("frame " + name, state.context);
     frame.read(exec, target, state.context);
@@ -32,7 +34,8 @@ std::optional<SourceRecord> FileReader::source() const { return state_->root.sou
 
 std::vector<std::filesystem::path> FileReader::linkedFiles() const {
   const detail::QuietHdf5 quiet;
-  return detail::within(state_->context.path(), [&] { return detail::linkedFilesOf(state_->file); });
+  return detail::within(state_->context.path(),
+                        [&] { return detail::linkedFilesOf(state_->file, detail::Reach::values); });
 }
 
 ClusterFrameInfo FileReader::clusterInfo(const std::string& name) const {

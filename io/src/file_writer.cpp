@@ -2,14 +2,17 @@
 
 #include "frame/checks.hpp"
 #include "layout/frame_header.hpp"
+#include "part_file.hpp"
 #include "writer_state.hpp"
 
 namespace tpczip {
 
 namespace {
 
-std::vector<detail::ColumnWrite> clusterFileColumns(hid_t group, const HostFrame& frame) {
-  const FrameShape shape = frame.shape();
+/// Makes the groups of a frame, and gives make(path, length, view...) for each column that it has.
+template <class Make, class... Frames>
+std::vector<detail::ColumnWrite> clusterFileColumns(hid_t group, const FrameShape& shape, const Make& make,
+                                                    const Frames&... frame) {
   const bool hasTracks = shape.tracks != 0 || shape.hits != 0;
   detail::createGroup(group, "clusters").close();
   if (hasTracks) {
@@ -19,13 +22,42 @@ std::vector<detail::ColumnWrite> clusterFileColumns(hid_t group, const HostFrame
   std::vector<detail::ColumnWrite> columns;
   detail::forEachFrameColumn(
       shape,
-      [&](std::string_view path, std::uint64_t length, const auto& view) {
+      [&](std::string_view path, std::uint64_t length, const auto&... view) {
         if (path == "clusters/attachment" ? !shape.hasAttachment : !hasTracks && !path.starts_with("clusters/")) return;
-        columns.emplace_back(group, path, view.data(), length);
+        columns.push_back(make(path, length, view...));
         if (path == "clusters/nClusters") columns.back().extents = {kSectors, kRows};
       },
-      frame);
+      frame...);
   return columns;
+}
+
+detail::Packing packingOf(const detail::WriterState& state, Encoding encoding = Encoding::columns) {
+  if (encoding == Encoding::ans) return detail::Packing::contiguous;
+  if (state.context.deflateLevel() != 0) return detail::Packing::deflated;
+  return state.kind == FileKind::clusters ? detail::Packing::contiguous : detail::Packing::checksummed;
+}
+
+void writeConditions(hid_t group, float solenoidBz, std::int32_t maxTimeBin) {
+  detail::writeNumber(group, "solenoidBz", solenoidBz);
+  detail::writeNumber(group, "maxTimeBin", maxTimeBin);
+}
+
+void copyInto(hid_t group, const detail::StoredClusterFrame& frame, detail::WriterState& state) {
+  const ClusterFrameInfo info = frame.info(1);
+  writeConditions(group, info.solenoidBz, info.maxTimeBin);
+  detail::copyLosses(frame.group(), group);
+  const auto copy = [&](std::string_view path, std::uint64_t /*length*/) {
+    return detail::ColumnWrite(group, *frame.find(path));
+  };
+  state.write(clusterFileColumns(group, info.shape, copy), packingOf(state));
+}
+
+void copyInto(hid_t group, const detail::StoredCompressedFrame& frame, detail::WriterState& state) {
+  const CompressedFrameInfo info = frame.info(1);
+  detail::writeHeader(group, info.header, info.encoding, info.verified);
+  std::vector<detail::ColumnWrite> columns;
+  for (const DatasetInfo& dataset : frame.datasets()) columns.emplace_back(group, *frame.find(dataset.name));
+  state.write(columns, packingOf(state, info.encoding));
 }
 
 }  // namespace
@@ -44,11 +76,12 @@ FileWriter::~FileWriter() = default;
 void FileWriter::write(const std::string& name, const HostFrame& frame, const std::optional<DecodedFrom>& from) {
   state_->addFrame(name, FileKind::clusters, [&](hid_t group) {
     detail::checkLengths(frame);
-    detail::writeNumber(group, "solenoidBz", frame.solenoidBz);
-    detail::writeNumber(group, "maxTimeBin", frame.maxTimeBin);
+    writeConditions(group, frame.solenoidBz, frame.maxTimeBin);
     if (from) detail::writeLosses(group, *from, frame.time.size());
-    state_->write(clusterFileColumns(group, frame),
-                  state_->context.deflateLevel() == 0 ? detail::Packing::contiguous : detail::Packing::deflated);
+    const auto column = [&](std::string_view path, std::uint64_t length, const auto& view) {
+      return detail::ColumnWrite(group, path, view.data(), length);
+    };
+    state_->write(clusterFileColumns(group, frame.shape(), column, frame), packingOf(*state_));
   });
 }
 
@@ -60,8 +93,7 @@ void FileWriter::write(const std::string& name, const HostCompressedFrame& compr
     forEachColumn([&](ColumnInfo column,
                       const auto& view) { columns.emplace_back(group, column.name, view.data(), view.size()); },
                   compressed);
-    state_->write(columns,
-                  state_->context.deflateLevel() == 0 ? detail::Packing::checksummed : detail::Packing::deflated);
+    state_->write(columns, packingOf(*state_));
   });
 }
 
@@ -70,7 +102,14 @@ void FileWriter::write(const std::string& name, const FrameHeader& header, const
   state_->addFrame(name, FileKind::compressed, [&](hid_t group) {
     checkHeader(header);
     detail::writeHeader(group, header, Encoding::ans, verified);
-    state_->write({{group, "ans", coded.view.data(), coded.view.size()}}, detail::Packing::contiguous);
+    state_->write({{group, "ans", coded.view.data(), coded.view.size()}}, packingOf(*state_, Encoding::ans));
+  });
+}
+
+void detail::copyFrame(const FileReader& part, const std::string& name, FileWriter& output) {
+  WriterState& state = output.state();
+  state.addFrame(name, part.kind(), [&](hid_t group) {
+    part.state().withAnyFrame(name, [&](const auto& frame) { copyInto(group, frame, state); });
   });
 }
 

@@ -34,9 +34,20 @@ struct ReaderState {
     return withFrame<StoredCompressedFrame>(name, work);
   }
 
+  /// Each throws unless what a frame or the root carries matches its checksum. That is worked out once.
+  void checkCarried(const std::string& frame);
+  void checkCarriedByRoot();
+  /// Of a frame, or without one of the root, for comparing with another file's.
+  Inventory inventory(const std::optional<std::string>& frame);
+
   IoContext context;
   Handle file;
   Root root;
+  bool dropsCtfRest = false;  ///< For a salvage: outputs do not get the bytes round the payloads of a CTF file.
+
+ private:
+  std::set<std::string> checkedFrames_;
+  bool rootIsChecked_ = false;
 };
 
 }  // namespace tpczip::detail

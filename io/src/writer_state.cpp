@@ -1,9 +1,27 @@
 #include "writer_state.hpp"
 
+#include <algorithm>
 #include "ctf/archive.hpp"
 #include "hdf5/tree_copy.hpp"
+#include "hdf5/tree_walk.hpp"
+#include "layout/natural_order.hpp"
 
 namespace tpczip::detail {
+
+namespace {
+
+void warnOfClusterValues(const Handle& extra, std::uint64_t clusters, const std::string& place, IoContext& context) {
+  walkTree(extra, "extra", {[&](const std::string& path, const Handle& object) {
+             if (clusters < 2 || !object.isDataset() ||
+                 std::ranges::count(extentsOf(Handle(H5Dget_space(object))), clusters) == 0)
+               return;
+             context.warn(place, path +
+                                     " has a value for each cluster. It is kept as it is, and will not line up with "
+                                     "the decoded clusters, which change order");
+           }});
+}
+
+}  // namespace
 
 void WriterState::addFrame(const std::string& name, FileKind frameKind, const std::function<void(hid_t)>& fill) {
   step([&] {
@@ -14,24 +32,41 @@ void WriterState::addFrame(const std::string& name, FileKind frameKind, const st
       return created;
     });
     if (origin && origin->root.hasFrame(name)) {
-      origin->withAnyFrame(
-          name, [&](StoredFrame& frame) { carry(frame.carried(origin->root.kind), group, "frame " + name); });
+      origin->checkCarried(name);
+      origin->withAnyFrame(name, [&](StoredFrame& frame) {
+        const Carried carried = frame.carried(origin->root.kind);
+        carry(carried, group, "frame " + name);
+        const StoredColumn* const times = frame.find("clusters/time");
+        if (times != nullptr && carried.extra && kind == FileKind::compressed)
+          warnOfClusterValues(*carried.extra, times->entries, "frame " + name, origin->context);
+      });
       if (kind == FileKind::compressed) ctf::Archive(*origin).carryFrame(name, *this);
       ++framesOfOrigin;
     }
-    within(context.path(), [&] { group.close(); });
+    within(context.path(), [&] {
+      seal(group);
+      group.close();
+    });
   });
 }
 
 void WriterState::finishRoot(const std::optional<SourceRecord>& source) {
   step([&] {
-    within(context.path(), [&] { writeRootAttributes(file, kind, source); });
+    if (origin)
+      missingFrames.insert(missingFrames.end(), origin->root.missingFrames.begin(), origin->root.missingFrames.end());
+    std::ranges::sort(missingFrames, naturallyBefore);
+    within(context.path(), [&] {
+      writeRootAttributes(file, kind, source);
+      if (!missingFrames.empty()) writeTexts(file, "missingFrames", missingFrames);
+    });
     if (origin) {
+      origin->checkCarriedByRoot();
       within(origin->context.path(), [&] { carry(origin->root.carried, file, ""); });
       if (kind == FileKind::compressed)
-        ctf::Archive(*origin).carryRoot(*this, framesOfOrigin == origin->root.frames.size());
+        ctf::Archive(*origin).carryRoot(*this, framesOfOrigin == origin->root.frames.size() && !origin->dropsCtfRest);
     }
     within(context.path(), [&] {
+      seal(file);
       frames.close();
       file.close();
     });

@@ -40,6 +40,11 @@ struct WriterState {
   /// Writes the root, carries the origin's along, and closes the HDF5 file.
   void finishRoot(const std::optional<SourceRecord>& source);
 
+  /// After each change to what the root or a frame carries.
+  void seal(hid_t group) const {
+    if (kind == FileKind::compressed) sealCarried(group, context);
+  }
+
   void checkProgress() const {
     driver.check();
     context.poll();
@@ -58,6 +63,7 @@ struct WriterState {
   Handle frames;
   bool isUsable = true;
   std::size_t framesOfOrigin = 0;
+  std::vector<std::string> missingFrames;  ///< Those that a salvage leaves out.
 
  private:
   void checkNewFrame(const std::string& name, FileKind frameKind) const;

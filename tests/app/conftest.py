@@ -35,3 +35,14 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip(f"{SHARED} is absent")
     return SHARED
+
+
+@pytest.fixture
+def mpirun(monkeypatch):
+    if not shutil.which("mpirun") or "with MPI" not in run("--version").stdout:
+        pytest.skip("needs a build with MPI, and mpirun")
+    for name in ("ALLOW_RUN_AS_ROOT", "ALLOW_RUN_AS_ROOT_CONFIRM", "MCA_rmaps_base_oversubscribe"):
+        monkeypatch.setenv(f"OMPI_{name}", "1")
+    monkeypatch.setenv("OMPI_MCA_btl", "self,vader")
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")  # Open MPI has leaks of its own.
+    return lambda ranks: ["mpirun", "--bind-to", "none", "-n", str(ranks)]

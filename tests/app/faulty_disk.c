@@ -1,11 +1,13 @@
 // Preloaded into tpczip, this makes the disk fail or hang at a chosen output.
 //   FAULTY_DISK_FULL=TEXT   writing beyond the first KiB of a file with TEXT in its path finds the disk full
 //   FAULTY_DISK_HANGS=TEXT  syncing such a file makes the file `hanging`, and waits until that is removed
+//   FAULTY_DISK_KILLS=TEXT  reading such a file raises the signal FAULTY_DISK_SIGNAL, or SIGKILL
 
 #define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier)
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +29,12 @@ ssize_t pwrite(int descriptor, const void* bytes, size_t size, off_t offset) {
     return -1;
   }
   return syscall(SYS_pwrite64, descriptor, bytes, size, offset);
+}
+
+ssize_t pread(int descriptor, void* bytes, size_t size, off_t offset) {
+  const char* number = getenv("FAULTY_DISK_SIGNAL");
+  if (isChosen(descriptor, "FAULTY_DISK_KILLS")) raise(number != NULL ? (int)strtol(number, NULL, 10) : SIGKILL);
+  return syscall(SYS_pread64, descriptor, bytes, size, offset);
 }
 
 int fsync(int descriptor) {

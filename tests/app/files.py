@@ -68,3 +68,25 @@ def write_frame(path, n_clusters, hits_of_tracks=None):
 def change(path, dataset, index, value):
     with h5py.File(path, "r+") as file:
         file[dataset][index] = value(file[dataset][index])
+
+
+def flip_bit(path, offset, bit=0):
+    with Path(path).open("r+b") as file:
+        file.seek(offset)
+        byte = file.read(1)[0]
+        file.seek(offset)
+        file.write(bytes([byte ^ 1 << bit]))
+
+
+def damage(path, dataset):
+    """Flips a bit in the middle of a dataset's stored values."""
+    with h5py.File(path) as file:
+        stored = file[dataset].id
+        chunk = stored.get_chunk_info(0) if file[dataset].chunks else None
+        start, size = (chunk.byte_offset, chunk.size) if chunk else (stored.get_offset(), stored.get_storage_size())
+    flip_bit(path, start + size // 2)
+
+
+def missing_frames(path):
+    with h5py.File(path) as file:
+        return [name.decode() for name in file.attrs.get("missingFrames", [])]

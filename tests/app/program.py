@@ -49,7 +49,7 @@ def run(*words, status=0, env=None, launcher=(), ulimit=None):
         timeout=PATIENCE,
         check=False,
     )
-    assert done.returncode == status, done.stderr
+    assert status in (None, done.returncode), done.stderr
     return done
 
 
@@ -74,6 +74,11 @@ def report_of(*words, **options):
 
 def statuses(report):
     return [file["status"] for file in report["files"]]
+
+
+def children_of(process):
+    lists = Path(f"/proc/{process.pid}/task").glob("*/children")
+    return [int(child) for path in lists for child in path.read_text().split()]
 
 
 def wait_until(holds):

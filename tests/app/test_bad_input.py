@@ -59,7 +59,8 @@ def test_one_bad_file_does_not_stop_the_rest():
     assert statuses(report) == ["done", "done", "failed", "done", "failed", "done", "done"]
     assert report["status"] == "failed" and "clusters/time" in report["files"][2]["error"]
     assert names_in("out") == ["0.h5", "1.h5", "3.h5", "5.h5", "6.h5"]
-    run("verify", "out", "--against", "in")
+    missing = run("verify", "out", "--against", "in", status=1).stderr.splitlines()
+    assert missing == [f"tpczip: error: out/{i}.h5: is missing, but in/{i}.h5 exists" for i in (2, 4)]
 
 
 @pytest.mark.parametrize("encoding", ["columns", "ans"])

@@ -128,7 +128,8 @@ def test_archive_of_some_frames_says_that_it_cannot_be_restored():
     original = CTF / "ans1-entries.root"
     assert "cannot be restored" in run("import", original, "-o", "some.h5", "--frames", "tf0,tf4..").stderr
     assert frame_names("some.h5") == ["tf0", "tf4", "tf5"]
-    assert "cannot be restored" in run("verify", "some.h5", "--against", original).stderr
+    assert "cannot be restored" in run("verify", "some.h5").stderr
+    assert "frame tf3: is missing" in run("verify", "some.h5", "--against", original, status=1).stderr
     run("import", original, "-o", "all.h5", "--frames", "tf0..")
     assert "cannot be restored" in run("repack", "all.h5", "-o", "less.h5", "--frames", "tf1", "--archive").stderr
     for partial in ("some.h5", "less.h5"):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import h5py
 import pytest
+from files import contents
 from program import refusal, report_of, run, statuses
 
 pytestmark = pytest.mark.usefixtures("one_file")
@@ -48,7 +49,8 @@ def test_an_output_never_replaces_a_linked_file(make):
 def test_a_virtual_dataset_may_have_its_source_in_the_same_file():
     make_pads_virtual(".", "extra/pad")
     run("compress", "linked.h5", "-o", "c.h5")
-    run("verify", "c.h5", "--against", "a.h5")
+    run("compress", "a.h5", "-o", "plain.h5")
+    assert contents("c.h5").items() >= contents("plain.h5", attributes=False).items()
 
 
 def test_a_virtual_dataset_with_a_gap_is_refused():

@@ -41,7 +41,7 @@ def test_row_that_o2_sorted_in_chunks_gets_the_digest_of_its_clusters(shared):
 
 
 def test_attached_clusters_of_our_own_model_are_not_exported():
-run("compress", "a.h5", "-o", "c.h5")
+    run("compress", "a.h5", "-o", "c.h5")
     assert "track_model" in refusal("export", "c.h5", "-o", "out/")
     assert names_in("out") == []
 

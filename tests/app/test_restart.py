@@ -11,6 +11,7 @@ from program import (
     ROOT,
     TPCZIP,
     environment,
+    faulty_disk,
     hanging_at,
     read_json,
     refusal,
@@ -37,19 +38,27 @@ def test_second_run_skips_what_is_done():
     Path("out/3.h5").unlink()
     second = report_of(*JOB, "--archive", "--threads=1")
     assert statuses(second) == ["skipped"] * 3 + ["done"] + ["skipped"] * 3
-    assert [(file["bytes"], True) for file in first["files"]] == [(f["bytes"], f["verified"]) for f in second["files"]]
+    for key in ("bytes", "verified_when_written"):
+        assert [file[key] for file in first["files"]] == [file[key] for file in second["files"]]
+    assert [file["verified"] for file in second["files"]] == [False] * 3 + [True] + [False] * 3
+    for key in ("input", "name", "digest", "clusters"):
+        assert [frame[key] for frame in first["frames"]] == [frame[key] for frame in second["frames"]]
     assert statuses(report_of(*JOB, "--archive", "--overwrite")) == ["done"] * 7
 
 
-def test_input_is_read_only_if_its_time_differs():
+@pytest.mark.parametrize("keep_time", [True, False])
+def test_input_counts_as_changed_by_its_bytes_alone(keep_time):
     source = Path("in/0.h5")
     run(*ONE)
-    flip_last_byte(source, keep_time=True)
-    assert statuses(report_of(*ONE)) == ["skipped"]
-    flip_last_byte(source, keep_time=False)
-    assert statuses(report_of(*ONE)) == ["skipped"]
-    flip_last_byte(source, keep_time=False)
+    flip_last_byte(source, keep_time)
     assert "was not made from in/0.h5 as that is now" in refusal(*ONE)
+    flip_last_byte(source, keep_time)
+    assert statuses(report_of(*ONE)) == ["skipped"]
+
+
+def test_untouched_input_is_not_opened_again():
+    run(*ONE)
+    assert statuses(report_of(*ONE, env=faulty_disk(FAULTY_DISK_KILLS="in/0.h5"))) == ["skipped"]
 
 
 def test_other_file_under_the_name_is_kept():

@@ -112,9 +112,11 @@ def test_verify_names_the_first_cluster_that_differs():
     assert message.startswith("c.h5: frame tf1: against a.h5: ") and "54321" in message
 
 
-def test_verify_notices_a_missing_frame_unless_it_was_left_out_on_purpose():
+def test_verify_notices_a_missing_frame_unless_the_check_leaves_it_out():
     run("compress", "a.h5", "-o", "some.h5", "--frames", "tf1")
-    run("verify", "some.h5", "--against", "a.h5")
+    run("verify", "some.h5", "--against", "a.h5", "--frames", "tf1")
+    missing = run("verify", "some.h5", "--against", "a.h5", status=1).stderr.splitlines()
+    assert missing == [f"tpczip: error: some.h5: frame {name}: is missing, but a.h5 has it" for name in ("tf0", "tf2")]
     run("compress", "a.h5", "-o", "c.h5")
     shutil.copy("c.h5", "whole.h5")
     for path in ("c.h5", "a.h5"):

@@ -2,34 +2,29 @@
 
 import os
 import re
-import shutil
+
 import signal
 from pathlib import Path
 
 import h5py
 import pytest
 from files import contents, contents_of_folder, names_in
-from program import PATIENCE, command, hanging_at, measures_memory, read_json, report_of, run, statuses, wait_until
+from program import (
+    PATIENCE,
+    children_of,
+    command,
+    hanging_at,
+    measures_memory,
+    read_json,
+    report_of,
+    run,
+    statuses,
+    wait_until,
+)
 
 pytestmark = pytest.mark.usefixtures("many_files")
 JOB = ["compress", "in", "-o", "out"]
 CPUS = os.sched_getaffinity(0)
-
-
-@pytest.fixture
-def mpirun(monkeypatch):
-    if not shutil.which("mpirun") or "with MPI" not in run("--version").stdout:
-        pytest.skip("needs a build with MPI, and mpirun")
-    for name in ("ALLOW_RUN_AS_ROOT", "ALLOW_RUN_AS_ROOT_CONFIRM", "MCA_rmaps_base_oversubscribe"):
-        monkeypatch.setenv(f"OMPI_{name}", "1")
-    monkeypatch.setenv("OMPI_MCA_btl", "self,vader")
-    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")  # Open MPI has leaks of its own.
-    return lambda ranks: ["mpirun", "--bind-to", "none", "-n", str(ranks)]
-
-
-def children_of(process):
-    lists = Path(f"/proc/{process.pid}/task").glob("*/children")
-    return [int(child) for path in lists for child in path.read_text().split()]
 
 
 def cpus_of_threads(pid):
@@ -93,7 +88,7 @@ def test_shards_share_the_files_and_each_has_a_report(count):
 
 def test_threads_are_not_bound_and_nothing_warns():
     with hanging_at("3.h5", *JOB, "--threads=2") as process:
-        assert cpus_of_threads(process.pid) == {frozenset(CPUS)}
+        assert cpus_of_threads(children_of(process)[0]) == {frozenset(CPUS)}
     assert run(*JOB, "--overwrite", "--threads", 2 * len(CPUS)).stderr == ""
 
 
@@ -105,9 +100,10 @@ def test_thread_count_follows_the_job_then_the_environment_then_the_cores():
 
 
 def peak_kib(*words):
-    """Of the program alone: the kernel's own count for a child starts at the size of its parent."""
-    with hanging_at("peak.h5", *words, "-o", "peak.h5", "--overwrite", "--threads=2") as process:
-        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1])
+    """Of the worker alone: the kernel's own count for a child starts at the size of its parent."""
+    Path("peak.h5").unlink(missing_ok=True)
+    with hanging_at("peak.h5", *words, "-o", "peak.h5", "--threads=2") as process:
+        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{children_of(process)[0]}/status").read_text())[1])
 
 
 @measures_memory

@@ -45,7 +45,7 @@ TEST(JobFile, TakesValuesInAnyLetterCaseAndNumbersInQuotes) {
                     "width_bits": 2.0, "reject_qpt_b5": "12.5"},
     "simulation": {"clusters": 72E6, "seed": 18446744073709551615}, "decompression": {"sectors": ["1", 35]}})");
   EXPECT_EQ(job.task, Task::repack);
-  EXPECT_TRUE(job.overwrite);
+  EXPECT_EQ(job.overwrite, Overwrite::yes);
   EXPECT_EQ(job.storage.encoding, Encoding::ans);
   EXPECT_EQ(job.compression.sortOrder, SortOrder::zTimePad);
   EXPECT_EQ(job.compression.rejection, Rejection::B);

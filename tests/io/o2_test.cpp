@@ -100,15 +100,12 @@ TEST_F(O2Exchange, O2sCompressedBufferHoldsTheGoldenColumnsAndIsWrittenAlike) {
   }
 }
 
-TEST_F(O2Exchange, AttachedClustersAreRefusedBothWaysWithTheWayRound) {
+TEST_F(O2Exchange, AttachedClustersOfOurOwnModelAreRefusedWithTheWayRound) {
   expectIoError([&] { writeO2(buffer, sampleColumns()); }, ErrorKind::badData,
-                {"35 attached clusters", "track_model=false"});
+                {"35 attached clusters", "compression.model=o2", "track_model=false"});
   EXPECT_THAT(listing(), testing::IsEmpty());
-  exportEdited(
-      [](auto& header) { header.nTracks = 1, header.nAttachedClusters = 3, header.nAttachedClustersReduced = 2; });
-  expectRefused("3 attached clusters, whose residuals only O2's own track model can decode: have O2 decode");
   TPCZIP_SKIP_WITHOUT_SHARED();
-  expectIoError([&] { O2Reader(golden / "nominal-m7.o2bin", {}); }, ErrorKind::badData, {"3126 attached clusters"});
+  EXPECT_EQ(O2Reader(golden / "nominal-m7.o2bin", {}).header().nAttachedClusters, 3126);
 }
 
 TEST_F(O2Exchange, EachFormatComesBackAtAnySize) {

@@ -1,10 +1,10 @@
 #include "batch/coordinator.hpp"
 
-#include <chrono>
+#include <csignal>
 #include <sstream>
+#include <thread>
 
 #include "exit_status.hpp"
-#include "machine/cores.hpp"
 #include "machine/signals.hpp"
 #include "ranks/message_bodies.hpp"
 #include "report/console.hpp"
@@ -13,134 +13,153 @@
 namespace tpczip::app {
 namespace {
 
-constexpr const char* kIdle = "idle";
-
 // MPI's own waits spin, and would take a core from the kernels.
 constexpr std::chrono::milliseconds kPollWithRanks{2};
 constexpr std::chrono::milliseconds kPollAlone{20};
 constexpr int kPollsToDeliverStop = 100;
 
+FileResult resultOfCrash(const PlannedFile& file, const Worker::End& end, unsigned rank) {
+  FileResult result = resultFor(file, rank);
+  result.status = FileStatus::failed;
+  result.exitStatus = kExitFailed;
+  result.errors = {file.name() + ": killed the process that worked on it, twice, with " + end.text() +
+                   (end.signal == SIGKILL ? "; it may need more memory than there is" : "; it may be damaged")};
+  return result;
+}
+
 }  // namespace
 
-Coordinator::Coordinator(Ranks& ranks, Ledger* ledger, const std::vector<int>& cpus)
-    : ranks_(ranks), ledger_(ledger), thread_([this, cpus] {
-        stayOn(cpus);
-        try {
-          serve();
-        } catch (...) {
-          giveUp();
-        }
-      }) {
+int Coordinator::run() {
   deferStopSignals();
-}
-
-Coordinator::~Coordinator() {
-  {
-    const std::scoped_lock lock(mutex_);
-    isOver_ = true;
+  try {
+    while (!status_) serve();
+  } catch (...) {
+    console::error(currentError().what());
+    stopAll(kExitFailed);
   }
-  changed_.notify_all();
-  thread_.join();
-}
-
-std::optional<PlannedFile> Coordinator::take(bool isIdle) {
-  if (ledger_ != nullptr) return ledger_->take(0, isIdle);
-  ranks_.send(0, Subject::wantFile, isIdle ? kIdle : "");
-  return unpackFile(awaitAnswer());
-}
-
-void Coordinator::noteProgress(std::size_t file, double share) {
-  if (ledger_ != nullptr) {
-    ledger_->noteProgress(file, share);
-  } else {
-    ranks_.send(0, Subject::progress, std::to_string(file) + " " + std::to_string(share));
-  }
-}
-
-void Coordinator::record(FileResult result) {
-  result.rank = ranks_.rank();
-  if (ledger_ != nullptr) {
-    ledger_->record(result);
-  } else {
-    ranks_.send(0, Subject::result, packResult(result));
-  }
-}
-
-int Coordinator::leave() {
-  if (ledger_ == nullptr) {
-    ranks_.send(0, Subject::leaving);
-    return std::stoi(awaitAnswer());
-  }
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return nLeft_ + 1 == ranks_.size(); });
-  lock.unlock();
-  const int status = ledger_->finish();
-  for (unsigned rank = 1; rank < ranks_.size(); ++rank) ranks_.send(rank, Subject::finished, std::to_string(status));
-  return status;
-}
-
-std::string Coordinator::awaitAnswer() {
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return answer_.has_value(); });
-  return std::exchange(answer_, std::nullopt).value_or("");
+  return status_.value_or(kExitFailed);
 }
 
 void Coordinator::serve() {
-  for (bool isOver = false; !isOver;) {
-    if (stopRequested()) stopAll(kExitStopped);
-    while (const auto message = ranks_.receive()) handle(*message);
-    if (ledger_ != nullptr) ledger_->refresh();
-    std::unique_lock lock(mutex_);
-    isOver = changed_.wait_for(lock, ranks_.size() > 1 ? kPollWithRanks : kPollAlone, [&] { return isOver_; });
+  const std::chrono::milliseconds poll = ranks_.size() > 1 ? kPollWithRanks : kPollAlone;
+  if (stopRequested()) stopAll(kExitStopped);
+  // A worker that has died is replaced only after the answer to its last request, so that the new one gets its own.
+  if (workerHasEnded_ || (awaitsAnswer_ && !inWorker_.empty())) {
+    std::this_thread::sleep_for(poll);
+  } else if (worker_.channel().waitFor(poll)) {
+    const std::optional<Message> message = worker_.channel().receive();
+    message ? handleFromWorker(*message) : handleEndOfWorker();
   }
+  while (const auto message = ranks_.receive()) handle(*message);
+  if (ledger_ == nullptr) return;
+  answerIdleRanks();
+  ledger_->refresh();
+}
+
+void Coordinator::send(unsigned rank, Subject subject, const std::string& body) {
+  rank == ranks_.rank() ? handle({rank, subject, body}) : ranks_.send(rank, subject, body);
+}
+
+void Coordinator::handleFromWorker(const Message& message) {
+  switch (message.subject) {
+    case Subject::output:
+    case Subject::warning:
+      return console::relay(message.subject == Subject::output, message.body);
+    case Subject::failure:
+      throw Error(ErrorKind::io, message.body);
+    case Subject::result: {
+      const auto result = unpack<FileResult>(message.body);
+      std::erase_if(inWorker_, [&](const PlannedFile& file) {
+        return file.index == result.index && file.step == result.step && file.part.path == result.part;
+      });
+      isTryingSuspect_ = false;
+      return send(0, message.subject, message.body);
+    }
+    case Subject::wantFile:
+      awaitsAnswer_ = suspects_.empty() && !isTryingSuspect_;
+      if (awaitsAnswer_) return send(0, message.subject, message.body);
+      if (message.body.empty()) return worker_.channel().send(Subject::file);
+      isTryingSuspect_ = true;
+      giveToWorker(pack(suspects_.front()));
+      return suspects_.pop_front();
+    default:
+      return send(0, message.subject, message.body);
+  }
+}
+
+void Coordinator::giveToWorker(const std::string& file) {
+  if (!file.empty()) inWorker_.push_back(unpack<PlannedFile>(file));
+  worker_.channel().send(Subject::file, file);
 }
 
 void Coordinator::handle(const Message& message) {
   switch (message.subject) {
     case Subject::wantFile:
-      ranks_.send(message.sender, Subject::file, packFile(ledger_->take(message.sender, message.body == kIdle)));
-      break;
+      if (!message.body.empty()) return idleRanks_.push_back(message.sender);
+      if (const auto file = ledger_->take(message.sender, false))
+        return send(message.sender, Subject::file, pack(*file));
+      return send(message.sender, Subject::file);
+    case Subject::file:
+      awaitsAnswer_ = false;
+      return giveToWorker(message.body);
     case Subject::progress: {
       std::size_t file = 0;
       double share = 0;
       std::istringstream(message.body) >> file >> share;
-      ledger_->noteProgress(file, share);
-      break;
+      return ledger_->noteProgress(file, share);
     }
     case Subject::result:
-      ledger_->record(unpackResult(message.body));
-      break;
-    case Subject::leaving: {
-      const std::scoped_lock lock(mutex_);
-      ++nLeft_;
-      changed_.notify_all();
-      break;
-    }
-    case Subject::file:
-    case Subject::finished: {
-      const std::scoped_lock lock(mutex_);
-      answer_ = message.body;
-      changed_.notify_all();
-      break;
-    }
-    case Subject::stop:
+      return ledger_->record(unpack<FileResult>(message.body));
+    case Subject::leaving:
+      if (++nLeft_ == ranks_.size()) {
+        const std::string status = std::to_string(ledger_->finish());
+        for (unsigned rank = 0; rank < ranks_.size(); ++rank) send(rank, Subject::finished, status);
+      }
+      return;
+    case Subject::finished:
+      status_ = std::stoi(message.body);
+      return;
+    default:
       stopAll(std::stoi(message.body));
   }
 }
 
-void Coordinator::giveUp() {
-  console::error(currentError().what());
-  stopAll(kExitFailed);
+/// An idle rank waits as long as any file is open, since that may yet be cut into parts.
+void Coordinator::answerIdleRanks() {
+  std::erase_if(idleRanks_, [&](unsigned rank) {
+    const std::optional<PlannedFile> file = ledger_->take(rank, true);
+    if (file || ledger_->hasAllResults()) send(rank, Subject::file, file ? pack(*file) : "");
+    return file || ledger_->hasAllResults();
+  });
+}
+
+void Coordinator::handleEndOfWorker() {
+  const Worker::End end = worker_.awaitEnd();
+  if (end.exitStatus == kExitStopped) stopAll(kExitStopped);
+  if (inWorker_.empty()) {
+    if (end.exitStatus != kExitDone) throw Error(ErrorKind::io, "the worker process ended with " + end.text());
+    workerHasEnded_ = true;
+    return send(0, Subject::leaving);
+  }
+  for (const PlannedFile& file : std::exchange(inWorker_, {})) {
+    if (!file.output.empty()) detail::removeLeftovers(file.output.parent_path());
+    isTryingSuspect_ ? send(0, Subject::result, pack(resultOfCrash(file, end, ranks_.rank())))
+                     : suspects_.push_back(file);
+  }
+  isTryingSuspect_ = false;
+  worker_.restart();
 }
 
 void Coordinator::stopAll(int status) {
+  for (const Message& message : worker_.stop()) {
+    if (message.subject == Subject::result || message.subject == Subject::warning) handleFromWorker(message);
+  }
   if (ledger_ == nullptr) {
     ranks_.send(0, Subject::stop, std::to_string(status));
   } else {
     status = ledger_->stop(status);
     for (unsigned rank = 1; rank < ranks_.size(); ++rank) ranks_.send(rank, Subject::stop, std::to_string(status));
   }
-  detail::abandonPendingFiles();
   // A launcher kills all ranks when one ends, so each waits until the others have had time to tidy up.
   for (int poll = 0; ranks_.size() > 1 && poll < kPollsToDeliverStop; ++poll) {
     ranks_.receive();

@@ -1,50 +1,47 @@
 #pragma once
 
-#include <condition_variable>
-#include <mutex>
-#include <optional>
-#include <thread>
+#include <deque>
 
 #include "batch/ledger.hpp"
 #include "ranks/ranks.hpp"
+#include "worker/worker.hpp"
 
 namespace tpczip::app {
 
-/// A rank's way to the ledger, wherever that is. Its own thread answers the other ranks, refreshes the ledger and
-/// acts on signals, so that none of them waits for a kernel or a disk.
+/// What a rank does while its worker works: it passes messages between that and the ledger, wherever that is, acts on
+/// signals, and finds the file to blame if the worker dies. So none of this waits for a kernel or an input.
 class Coordinator {
  public:
-  /// `ledger` is null on all ranks but 0. The thread runs on `cpus`.
-  Coordinator(Ranks& ranks, Ledger* ledger, const std::vector<int>& cpus);
-  Coordinator(const Coordinator&) = delete;
-  Coordinator& operator=(const Coordinator&) = delete;
-  ~Coordinator();
+  /// `ledger` is null on all ranks but 0. The worker has been started.
+  Coordinator(Ranks& ranks, Ledger* ledger, Worker& worker) : ranks_(ranks), ledger_(ledger), worker_(worker) {}
 
-  // As the ledger's.
-  std::optional<PlannedFile> take(bool isIdle);
-  void noteProgress(std::size_t file, double share);
-  void record(FileResult result);
-
-  /// Waits for all ranks, and gives the job's exit status.
-  int leave();
-
-  /// Prints the exception that is being handled, which is no single file's fault, and ends every rank.
-  [[noreturn]] void giveUp();
+  /// Until all ranks have finished. Gives the job's exit status.
+  int run();
 
  private:
   void serve();
+  void handleFromWorker(const Message& message);
   void handle(const Message& message);
-  std::string awaitAnswer();
+  void send(unsigned rank, Subject subject, const std::string& body = {});
+  void giveToWorker(const std::string& file);
+  void answerIdleRanks();
+  void handleEndOfWorker();
   [[noreturn]] void stopAll(int status);
 
   Ranks& ranks_;
   Ledger* ledger_;
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::optional<std::string> answer_;
+  Worker& worker_;
+
+  std::vector<PlannedFile> inWorker_;
+  /// Those that a worker had when it died. Each gets a second try, alone in a new worker.
+  std::deque<PlannedFile> suspects_;
+  bool isTryingSuspect_ = false;
+  bool awaitsAnswer_ = false;  ///< Rank 0 has yet to answer a request, which may be that of a dead worker.
+  bool workerHasEnded_ = false;
+
+  std::deque<unsigned> idleRanks_;
   unsigned nLeft_ = 0;
-  bool isOver_ = false;
-  std::thread thread_;
+  std::optional<int> status_;
 };
 
 }  // namespace tpczip::app

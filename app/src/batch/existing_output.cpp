@@ -1,13 +1,16 @@
 #include "batch/existing_output.hpp"
 
-#include "batch/linked_inputs.hpp"
+#include "batch/source_record.hpp"
+#include "plan/inputs.hpp"
 #include "plan/source_settings.hpp"
+#include "reader_state.hpp"
+#include "tasks/steps.hpp"
 
 namespace tpczip::app {
 namespace {
 
-[[noreturn]] void failExisting(const PlannedFile& file, const std::string& cause) {
-  throw Error(ErrorKind::io, file.output.string() + ": exists and " + cause + "; --overwrite would replace it");
+[[noreturn]] void failExisting(const PlannedFile& file, const std::string& cause, const char* flag = "--overwrite") {
+  throw Error(ErrorKind::io, file.output.string() + ": exists and " + cause + "; " + flag + " would replace it");
 }
 
 FileReader openExisting(const PlannedFile& file) {
@@ -18,54 +21,100 @@ FileReader openExisting(const PlannedFile& file) {
   }
 }
 
-void checkRecord(const TaskSetup& setup, const std::optional<SourceRecord>& recorded, const SourceRecord& source) {
-  const PlannedFile& file = setup.file;
-  if (!recorded) failExisting(file, "has no source record");
-  if (const auto difference = differenceInSettings(recorded->settings, setup.job)) failExisting(file, *difference);
-  const bool sameInput = recorded->size == source.size && (recorded->time == source.time || file.input.empty() ||
-                                                           recorded->hash == hashFile(file.input, setup.io));
-  if (!sameInput) failExisting(file, "was not made from " + file.name() + " as that is now");
-  if (!linkedInputsAreUnchanged(recorded->links))
-    failExisting(file, "a file that " + file.name() + " links to has changed since");
+std::optional<std::string> differenceInSource(const config::Job& job, const PlannedFile& file,
+                                              const SourceRecord& recorded, Trust trust, const IoOptions& io) {
+  const std::optional<std::string> difference = differenceInSettings(recorded.settings, job);
+  return difference ? difference : differenceInInput(file, recorded, trust, io);
 }
 
-/// Holds the output's frames to the job's expectations, since the input's are not read. Gives whether all are verified.
-bool checkFrames(const TaskSetup& setup, const FileReader& output) {
-  bool verified = output.kind() == FileKind::compressed && !output.frames().empty();
-  const auto check = [&](const std::string& name, const auto& frame) {
-    try {
-      checkExpectations(setup.job.expect, frame.solenoidBz, frame.maxTimeBin);
-    } catch (const Error& error) {
-      throw error.within(placeOf(setup.file.output, name));
-    }
+/// The input is not read, so this holds the output's frames to the job's expectations.
+FrameResult describeDoneFrame(const TaskSetup& setup, const FileReader& output, const std::string& name,
+                              FileResult& result) {
+  FrameResult frame;
+  frame.name = name;
+  frame.rank = result.rank;
+  const auto check = [&](const auto& info) {
+    detail::within(placeOf(setup.file.output, name),
+                   [&] { checkExpectations(setup.job.expect, info.solenoidBz, info.maxTimeBin); });
   };
-  for (const std::string& name : output.frames()) {
-    if (output.kind() == FileKind::clusters) {
-      check(name, output.clusterInfo(name));
-    } else {
-      const CompressedFrameInfo info = output.compressedInfo(name);
-      check(name, info.header);
-      verified = verified && info.verified;
-    }
+  if (output.kind() == FileKind::clusters) {
+    const ClusterFrameInfo info = output.clusterInfo(name);
+    check(info);
+    frame.clusters.input = info.shape.clusters;
+    return frame;
   }
-  return verified;
+  const CompressedFrameInfo info = output.compressedInfo(name);
+  check(info.header);
+  describeFrame(info.header, frame);
+  result.verifiedWhenWritten = result.verifiedWhenWritten && info.verified;
+  return frame;
 }
 
-}  // namespace
+/// A decompressed file has neither the digests nor all of the counts.
+void describeFromCompressedInput(const PlannedFile& file, std::vector<FrameResult>& frames) {
+  if (detail::ctf::isRootFile(file.input)) return;
+  const FileReader input(file.input);
+  for (FrameResult& frame : frames) {
+    const std::uint64_t written = frame.clusters.input;
+    const FrameHeader header = input.compressedInfo(frame.name).header;
+    describeFrame(header, frame);
+    frame.clusters.filtered = header.nDecodedClusters() - std::min(written, header.nDecodedClusters());
+  }
+}
 
-bool skipIfDone(const TaskSetup& setup, const SourceRecord& source, FileResult& result) {
-  std::error_code ignored;
-  if (!std::filesystem::exists(std::filesystem::symlink_status(setup.file.output, ignored))) return false;
-  const FileReader output = openExisting(setup.file);
-  checkRecord(setup, output.source(), source);
-  result.verified = checkFrames(setup, output);
-  if (setup.job.verify && output.kind() == FileKind::compressed && !output.frames().empty() && !result.verified) {
+void markAsSkipped(const TaskSetup& setup, const FileReader& output, FileResult& result) {
+  const bool hasCompressedFrames = output.kind() == FileKind::compressed && !output.frames().empty();
+  result.verified = false;
+  result.verifiedWhenWritten = hasCompressedFrames;
+  result.frames.clear();
+  for (const std::string& name : output.frames())
+    result.frames.push_back(describeDoneFrame(setup, output, name, result));
+  if (setup.job.report && setup.job.task == config::Task::decompress)
+    describeFromCompressedInput(setup.file, result.frames);
+  if (setup.job.verify && hasCompressedFrames && !result.verifiedWhenWritten) {
     setup.io.warn(setup.file.output.string() + ": was done before, but not verified; `tpczip verify` checks it");
   }
   result.status = FileStatus::skipped;
   result.bytes = std::filesystem::file_size(setup.file.output);
-  result.frames.clear();
-  return true;
+}
+
+}  // namespace
+
+Existing examineOutput(const TaskSetup& setup, FileResult& result) {
+  const PlannedFile& file = setup.file;
+  if (!entryExists(file.output)) return Existing::absent;
+  const FileReader output = openExisting(file);
+  const std::optional<SourceRecord> recorded = output.source();
+  if (!recorded) failExisting(file, "has no source record");
+  if (const auto difference = differenceInSource(setup.job, file, *recorded, Trust::stamps, setup.io)) {
+    if (!isMadeBy(recorded->settings, setup.job.task)) failExisting(file, *difference);
+    if (setup.job.overwrite != config::Overwrite::stale)
+      failExisting(file, *difference, "--overwrite-stale or --overwrite");
+    return Existing::stale;
+  }
+  markAsSkipped(setup, output, result);
+  return Existing::done;
+}
+
+void checkOriginOfOutput(const config::Job& job, const PlannedFile& file, const IoOptions& io, FileResult& result) {
+  const auto fail = [&](const std::string& cause) {
+    throw Error(ErrorKind::badData, file.output.string() + ": " + cause);
+  };
+  if (!entryExists(file.output)) fail("the output is missing");
+  const FileReader output(file.output);
+  const std::optional<SourceRecord> recorded = output.source();
+  if (!recorded) return fail("has no source record");
+  result.missingFrames = output.state().root.missingFrames;
+  if (isSalvaged(recorded->settings)) {
+    std::string lacked;
+    for (const std::string& frame : result.missingFrames)
+      lacked += (lacked.empty() ? ", and lacks the frames " : ", ") + frame;
+    fail("was salvaged from a damaged input" + lacked);
+  }
+  if (const auto difference = differenceInSource(job, file, *recorded, Trust::nothing, io)) fail(*difference);
+  if (const auto linked = output.linkedFiles(); !linked.empty())
+    fail("keeps some of its values in " + linked[0].string() + "; --overwrite would copy them");
+  result.bytes = std::filesystem::file_size(file.output);
 }
 
 }  // namespace tpczip::app

@@ -1,12 +1,11 @@
 #include "batch/file_run.hpp"
 
 #include <algorithm>
-#include <array>
 
-#include "batch/existing_output.hpp"
-#include "batch/linked_inputs.hpp"
 #include "exit_status.hpp"
+#include "part_file.hpp"
 #include "plan/source_settings.hpp"
+#include "ranks/message_bodies.hpp"
 #include "report/console.hpp"
 #include "report/text.hpp"
 
@@ -19,20 +18,20 @@ std::unique_ptr<FileTask> makeTask(const TaskSetup& setup) {
   // In the order of config::Task.
   constexpr std::array kMakers{compressTask, decompressTask, repackTask, verifyTask, inspectTask,
                                simulateTask, tuneTask,       importTask, exportTask};
-  return kMakers.at(static_cast<std::size_t>(setup.job.task))(setup);
+  return setup.job.audit ? verifyTask(setup) : kMakers.at(static_cast<std::size_t>(setup.job.task))(setup);
 }
 
 }  // namespace
 
-FileRun::FileRun(const config::Job& job, PlannedFile file, unsigned threads) : job_(job), file_(std::move(file)) {
-  io_.threads = threads;
+FileRun::FileRun(const config::Job& job, PlannedFile file, const NodeShare& share)
+    : job_(job), file_(std::move(file)), result_(resultFor(file_, share.rank)) {
+  io_.threads = share.threads;
   io_.deflateLevel = static_cast<int>(job.storage.deflateLevel);
   io_.warn = [this](const std::string& text) { warn(text); };
-  result_.index = file_.index;
 }
 
 template <class Action>
-bool FileRun::attempt(Scope scope, const Action& action) {
+bool FileRun::attempt(Scope scope, const Action& action, const std::string& frame) {
   try {
     action();
     return true;
@@ -42,12 +41,16 @@ bool FileRun::attempt(Scope scope, const Action& action) {
       return !path.empty() && printable(error.what()).starts_with(printable(path.native()) + ": ");
     };
     if (!names(file_.input) && !names(file_.output) && !names(file_.original)) error = error.within(file_.name());
-    if (scope == Scope::frame && job_.salvage && job_.task == config::Task::decompress) {
-      lostFrameErrors_.emplace_back(error.what());
-      warn(std::string(error.what()) + "; this frame is left out");
-    } else {
+    if (scope == Scope::file || !(isCheck() || config::salvages(job_))) {
       fail(error);
+      return false;
     }
+    frameErrors_.emplace_back(error.what());
+    if (isCheck()) return false;
+    if (!frame.empty()) result_.missingFrames.push_back(frame);
+    // The join meets the same fault again.
+    if (file_.step != Step::part)
+      warn(std::string(error.what()) + (frame.empty() ? "; this is left out" : "; this frame is left out"));
   }
   return false;
 }
@@ -55,20 +58,21 @@ bool FileRun::attempt(Scope scope, const Action& action) {
 void FileRun::fail(const Error& error) {
   if (hasFailed()) return;
   result_.status = FileStatus::failed;
-  result_.error = error.what();
+  if (isCheck()) result_.errors = frameErrors_;
+  if (std::ranges::count(result_.errors, error.what()) == 0) result_.errors.emplace_back(error.what());
   result_.exitStatus = exitStatusOf(error);
-  result_.verified = false;
-  if (result_.bytes == 0) result_.frames.clear();
+  result_.verified = result_.verifiedWhenWritten = false;
+  if (result_.bytes == 0 || job_.audit) result_.frames.clear();
 }
 
 void FileRun::warn(const std::string& text) {
   std::vector<std::string>& warnings = result_.warnings;
   if (warnings.size() > kMostWarningsOfFile || std::ranges::find(warnings, text) != warnings.end()) return;
   warnings.push_back(warnings.size() < kMostWarningsOfFile ? text : file_.name() + ": further warnings are left out");
-  console::warning(warnings.back());
+  if (!holdsWarnings_) console::warning(warnings.back());
 }
 
-bool FileRun::recordsSource() const { return config::writesFiles(job_.task) && job_.task != config::Task::exportO2; }
+bool FileRun::recordsSource() const { return config::writesFiles(job_) && job_.task != config::Task::exportO2; }
 
 PlannedFrame FileRun::examine(const std::string& name, const MemoryLimit& limit) {
   const MemoryNeed need = task_->examine(name);
@@ -80,22 +84,52 @@ PlannedFrame FileRun::examine(const std::string& name, const MemoryLimit& limit)
                                     ")");
 }
 
+std::vector<std::string> FileRun::openTask() {
+  if (recordsSource() || job_.audit) openRecord_ = OpenRecord(job_, file_.input);
+  if (file_.step == Step::part) {
+    if (openRecord_.soFar().stamp != file_.part.inputStamp) throw Error(ErrorKind::io, "changed while it was read");
+    if (detail::noteOfPart(file_.part.path)) return {};
+    task_ = makeTask(setup());
+    return file_.part.frames;
+  }
+  if (job_.audit) checkOriginOfOutput(job_, file_, io_, result_);
+  if (recordsSource() && job_.overwrite != config::Overwrite::yes) existing_ = examineOutput(setup(), result_);
+  if (existing_ == Existing::done) return {};
+  task_ = makeTask(setup());
+  if (job_.overwrite == config::Overwrite::yes || existing_ == Existing::stale) task_->replaceOutput();
+  if (recordsSource()) openRecord_.addLinks(task_->linkedInputs());
+  std::vector<std::string> names = task_->frames();
+  if (config::salvages(job_)) attempt(Scope::frame, [&] { task_->dropDamageOutsideFrames(); });
+  task_->checkOutsideFrames();
+  return names;
+}
+
+void FileRun::cut(const std::vector<PlannedFrame>& frames) {
+  std::vector<CountedFrame> counted;
+  counted.reserve(frames.size());
+  for (const PlannedFrame& frame : frames) counted.push_back({frame.name, frame.need.clusters});
+  std::vector<Part> parts = cutIntoParts(job_, file_, openRecord_.soFar(), counted);
+  if (file_.step == Step::join) {
+    parts_ = PartReader(parts);
+  } else {
+    removeOtherParts(file_.output, parts);
+    result_.parts = std::move(parts);
+  }
+}
+
 std::vector<PlannedFrame> FileRun::open(const MemoryLimit& limit) {
   std::vector<std::string> names;
-  attempt(Scope::file, [&] {
-    if (!file_.input.empty()) source_ = statSource(file_.input);
-    source_.settings = sourceSettings(job_);
-    if (recordsSource() && !job_.overwrite && skipIfDone(setup(), source_, result_)) return;
-    task_ = makeTask(setup());
-    if (!file_.output.empty()) source_.links = recordLinkedInputs(file_, task_->linkedInputs());
-    names = task_->frames();
-  });
+  attempt(Scope::file, [&] { names = openTask(); });
   result_.nFrames = names.size();
   std::vector<PlannedFrame> frames;
   for (const std::string& name : names) {
-    if (isWorking()) attempt(Scope::frame, [&] { frames.push_back(examine(name, limit)); });
+    if (isWorking()) attempt(Scope::frame, [&] { frames.push_back(examine(name, limit)); }, name);
   }
   if (isWorking() && job_.dryRun) result_.status = FileStatus::planned;
+  if (isWorking() && recordsSource() && file_.step != Step::part) attempt(Scope::file, [&] { cut(frames); });
+  // The warnings of a file that is cut come again in its parts and its join, which prints each once.
+  holdsWarnings_ = file_.step == Step::part || !result_.parts.empty();
+  if (!holdsWarnings_) std::ranges::for_each(result_.warnings, console::warning);
   if (isWorking()) attempt(Scope::file, [&] { task_->begin(); });
   if (!isWorking()) frames.clear();
   return frames;
@@ -104,25 +138,43 @@ std::vector<PlannedFrame> FileRun::open(const MemoryLimit& limit) {
 bool FileRun::read(const std::string& name, Slot& slot) {
   slot.result = {};
   slot.result.name = name;
-  return attempt(Scope::frame, [&] { task_->read(slot); });
+  slot.result.rank = result_.rank;
+  // A frame whose part is missing or damaged is simply coded again.
+  slot.part = parts_.partWith(name);
+  return slot.part != nullptr || attempt(
+                                     Scope::frame,
+                                     [&] {
+                                       task_->read(slot);
+                                       if (config::salvages(job_)) task_->checkCarried(name);
+                                     },
+                                     name);
 }
 
 void FileRun::code(Slot& slot, Workspace& workspace) {
+  if (slot.part) return;
   workspace.takeSeconds();  // Those of a frame that failed.
   try {
     slot.waitForCopies();
     task_->code(slot, workspace);
   } catch (...) {
-    throw currentError().within(placeOf(file_.name(), slot.result.name));
+    throw currentError().within(placeOf(job_.audit ? file_.output.string() : file_.name(), slot.result.name));
   }
   slot.result.seconds.kernels = workspace.takeSeconds();
 }
 
+void FileRun::takeFromPart(Slot& slot, const OpenPart& part) {
+  for (const std::string& warning : part.result.warnings) warn(warning);
+  slot.result = *std::ranges::find(part.result.frames, slot.result.name, &FrameResult::name);
+  timed(slot.result.seconds.write, [&] { task_->copyFromPart(part.reader, slot.result.name, part.result.verified); });
+}
+
 void FileRun::write(Slot& slot, std::future<void>& coded) {
-  const bool isCoded = attempt(Scope::frame, [&] { coded.get(); });
+  const bool isCoded = attempt(Scope::frame, [&] { coded.get(); }, slot.result.name);
+  const std::shared_ptr<const OpenPart> part = std::exchange(slot.part, nullptr);
   slot.waitForCopies();
   if (!isCoded || hasFailed()) return;
-  if (!attempt(Scope::file, [&] { task_->write(slot); })) return;
+  if (!attempt(isCheck() ? Scope::frame : Scope::file, [&] { part ? takeFromPart(slot, *part) : task_->write(slot); }))
+    return;
   if (const ClusterCounts& clusters = slot.result.clusters; clusters.lost != 0 || clusters.clamped != 0) {
     warn(placeOf(file_.name(), slot.result.name) + ": as in O2's decoder, " + counted(clusters.lost, "cluster") +
          " lost at a failed step of the track model, and " + withCommas(clusters.clamped) +
@@ -131,34 +183,36 @@ void FileRun::write(Slot& slot, std::future<void>& coded) {
   result_.frames.push_back(std::move(slot.result));
 }
 
-void FileRun::hashInput() {
-  if (!isWorking() || !recordsSource() || file_.input.empty()) return;
-  attempt(Scope::file, [&] {
-    source_.hash = hashFile(file_.input, io_);
-    const SourceRecord now = statSource(file_.input);
-    if (now.size != source_.size || now.time != source_.time || !linkedInputsAreUnchanged(source_.links)) {
-      throw Error(ErrorKind::io, "changed while it was read");
-    }
-  });
+void FileRun::finishRecord() {
+  if (isWorking() && recordsSource() && file_.step != Step::part)
+    attempt(Scope::file, [&] { source_ = openRecord_.finish(io_); });
 }
 
 void FileRun::commit() {
-  const bool lostFrames = !lostFrameErrors_.empty();
-  if (lostFrames && result_.frames.empty()) throw Error(ErrorKind::badData, lostFrameErrors_.front());
-  if (lostFrames) source_.settings = markSalvaged(source_.settings);
-
+  if (file_.step == Step::part || job_.audit) openRecord_.checkUnchanged();
+  if (file_.step == Step::part) {
+    result_.verified = task_->hasVerifiedAll();
+    return task_->finishPart(pack(result_));
+  }
+  const bool lostSome = !frameErrors_.empty();
+  if (lostSome && (isCheck() || result_.frames.empty())) throw Error(ErrorKind::badData, frameErrors_.front());
+  if (lostSome && existing_ == Existing::stale &&
+      !isSalvaged(FileReader(file_.output).source().value_or(SourceRecord{}).settings)) {
+    throw Error(ErrorKind::badData, frameErrors_.front() + "; what can be salvaged does not replace " +
+                                        file_.output.string() + ", which is whole, without --overwrite");
+  }
+  if (lostSome) source_.settings = markSalvaged(source_.settings);
   const Stopwatch watch;
   task_->finish(source_, result_);
-  if (!result_.frames.empty()) result_.frames.back().seconds.write += watch.seconds();
-
+  if (!result_.frames.empty() && result_.status != FileStatus::skipped)
+    result_.frames.back().seconds.write += watch.seconds();
+  if (config::writesFiles(job_)) result_.verifiedWhenWritten = result_.verified;
   // Another run has taken the name meanwhile. Its file is as good if it has the same source.
-  if (result_.status == FileStatus::skipped && recordsSource() && !skipIfDone(setup(), source_, result_)) {
-    throw Error(ErrorKind::io, file_.output.string() + ": another program made and removed this file meanwhile");
+  if (result_.status == FileStatus::skipped && recordsSource() && examineOutput(setup(), result_) != Existing::done) {
+    throw Error(ErrorKind::io, file_.output.string() + ": another program made this file meanwhile");
   }
-  if (result_.status == FileStatus::skipped) result_.frames.clear();
-  if (lostFrames) {
-    throw Error(ErrorKind::badData, lostFrameErrors_.front() + "; salvaged " +
-                                        withCommas(result_.nFrames - lostFrameErrors_.size()) + " of " +
+  if (lostSome) {
+    throw Error(ErrorKind::badData, frameErrors_.front() + "; salvaged " + withCommas(result_.frames.size()) + " of " +
                                         counted(result_.nFrames, "frame") + " into " + file_.output.string());
   }
 }
@@ -166,6 +220,7 @@ void FileRun::commit() {
 FileResult FileRun::close() {
   if (isWorking()) attempt(Scope::file, [&] { commit(); });
   task_.reset();
+  parts_ = {};
   return std::move(result_);
 }
 

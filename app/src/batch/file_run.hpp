@@ -5,7 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "batch/existing_output.hpp"
+#include "batch/parts.hpp"
+#include "batch/source_record.hpp"
 #include "machine/memory.hpp"
+#include "ranks/node_share.hpp"
 #include "tasks/file_task.hpp"
 
 namespace tpczip::app {
@@ -15,10 +19,11 @@ struct PlannedFrame {
   MemoryNeed need;
 };
 
-/// One file from its plan to its result. Only `code` throws: any other fault of the file ends up in the result.
+/// One file, or one step of a large file, from its plan to its result. Only `code` throws: any other fault of the file
+/// ends up in the result.
 class FileRun {
  public:
-  FileRun(const config::Job& job, PlannedFile file, unsigned threads);
+  FileRun(const config::Job& job, PlannedFile file, const NodeShare& share);
   FileRun(const FileRun&) = delete;
   FileRun& operator=(const FileRun&) = delete;
   ~FileRun() = default;
@@ -34,7 +39,7 @@ class FileRun {
   void write(Slot& slot, std::future<void>& coded);
 
   /// Best called while the last frame is coded: the input is in the page cache then, and this thread is idle.
-  void hashInput();
+  void finishRecord();
   FileResult close();
 
   [[nodiscard]] bool hasFailed() const { return result_.status == FileStatus::failed; }
@@ -42,25 +47,36 @@ class FileRun {
   [[nodiscard]] double shareDone() const;
 
  private:
-  /// What a fault costs: a frame's fault costs only that frame if the job salvages.
+  /// What a fault costs: a frame's fault costs only that frame if the job salvages, and stops no check.
   enum class Scope : std::uint8_t { file, frame };
 
   template <class Action>
-  bool attempt(Scope scope, const Action& action);
+  bool attempt(Scope scope, const Action& action, const std::string& frame = {});
   void fail(const Error& error);
   void warn(const std::string& text);
   [[nodiscard]] TaskSetup setup() const { return {job_, file_, io_}; }
   [[nodiscard]] bool recordsSource() const;
-  [[nodiscard]] bool isWorking() const { return task_ != nullptr && result_.status == FileStatus::done; }
+  [[nodiscard]] bool isCheck() const { return job_.audit || job_.task == config::Task::verify; }
+  [[nodiscard]] bool isWorking() const {
+    return task_ != nullptr && result_.status == FileStatus::done && result_.parts.empty();
+  }
+  /// Gives the frames of this step, and none if there is nothing to do.
+  std::vector<std::string> openTask();
   PlannedFrame examine(const std::string& name, const MemoryLimit& limit);
+  void cut(const std::vector<PlannedFrame>& frames);
+  void takeFromPart(Slot& slot, const OpenPart& part);
   void commit();
 
   const config::Job& job_;
   PlannedFile file_;
   IoOptions io_;
+  OpenRecord openRecord_;
   SourceRecord source_;
   FileResult result_;
-  std::vector<std::string> lostFrameErrors_;
+  Existing existing_ = Existing::absent;
+  std::vector<std::string> frameErrors_;  ///< Those that did not end the file.
+  PartReader parts_;
+  bool holdsWarnings_ = true;
   std::unique_ptr<FileTask> task_;
 };
 

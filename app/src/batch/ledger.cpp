@@ -1,10 +1,11 @@
 #include "batch/ledger.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
+#include "batch/parts.hpp"
 #include "exit_status.hpp"
+#include "plan/write_gate.hpp"
 #include "report/console.hpp"
 #include "report/text.hpp"
 #include "system/pending_file.hpp"
@@ -14,7 +15,8 @@ namespace {
 
 double secondsBetweenUpdates() { return console::showsBar() ? 0.1 : 30; }
 
-void removeLeftoversOf(const Plan& plan) {
+void removeLeftoversOf(const config::Job& job, const Plan& plan) {
+  if (job.dryRun || job.audit) return;
   std::set<config::Path> folders;
   if (plan.report && !isStream(*plan.report)) folders.insert(plan.report->parent_path());
   for (const PlannedFile& file : plan.files) {
@@ -30,54 +32,40 @@ Ledger::Ledger(const config::Job& job, Plan plan, RunFacts facts)
       plan_(std::move(plan)),
       facts_(std::move(facts)),
       showsProgress_(!job.quiet && (job.dryRun || !config::printsItsResult(job.task))),
-      order_(largestFirst(plan_.files)),
-      rankHasBegun_(facts_.ranks),
-      next_(facts_.ranks),
+      queue_(plan_.files, facts_.ranks),
       nextShown_(secondsBetweenUpdates()) {
-  if (facts_.ranks == 1) std::iota(order_.begin(), order_.end(), 0);
   if (job.dryRun) return;
-  removeLeftoversOf(plan_);
+  removeLeftoversOf(job_, plan_);
   if (plan_.report) report_.emplace(*plan_.report, job, facts_, plan_.files.size());
   if (showsProgress_ && console::showsBar()) showProgress();
 }
 
-std::optional<PlannedFile> Ledger::take(unsigned rank, bool isIdle) {
-  const std::scoped_lock lock(mutex_);
-  // Each rank's first file is set aside, so that a quick starter cannot take them all.
-  std::size_t place = rank;
-  if (rankHasBegun_[rank]) {
-    if (!isIdle && next_ + facts_.ranks > order_.size()) return std::nullopt;
-    place = next_++;
-  }
-  rankHasBegun_[rank] = true;
-  if (place >= order_.size()) return std::nullopt;
-  return plan_.files[order_[place]];
-}
-
 void Ledger::noteProgress(std::size_t file, double share) {
-  const std::scoped_lock lock(mutex_);
-  shareOfOpenFile_[file] = share;
+  shareOfOpenFile_[file] = queue_.shareOfParts(file).value_or(share);
 }
 
-void Ledger::record(const FileResult& result) {
-  const std::scoped_lock lock(mutex_);
+void Ledger::record(const FileResult& ofStep) {
   if (hasEnded_) return;
+  const std::optional<FileResult> ended = queue_.settle(ofStep);
+  if (!ended) return noteProgress(ofStep.index, 0);
+  const FileResult& result = *ended;
   const PlannedFile& file = plan_.files.at(result.index);
+  if (config::writesFiles(job_) && !job_.dryRun) removeParts(file.output);
   shareOfOpenFile_.erase(result.index);
   ++nFinished_;
   exitStatus_ = std::max(exitStatus_, result.exitStatus);
   summary_.add(result);
   if (report_) report_->add(file, result);
   if (result.status == FileStatus::failed) {
-    console::error(result.error);
+    for (const std::string& error : result.errors)
+      console::error(job_.audit ? file.name() + ": is not safe to delete: " + error : error);
   } else if (showsProgress_) {
     console::line(std::string("[") + std::to_string(nFinished_) + "/" + std::to_string(plan_.files.size()) + "] " +
-                  describeFile(file, result));
+                  describeFile(job_, file, result));
   }
 }
 
 void Ledger::refresh() {
-  const std::scoped_lock lock(mutex_);
   if (hasEnded_) return;
   if (report_) report_->keepCurrent();
   if (showsProgress_ && clock_.seconds() >= nextShown_) showProgress();
@@ -109,16 +97,14 @@ void Ledger::endReport(const std::string& status) {
 }
 
 int Ledger::finish() {
-  const std::scoped_lock lock(mutex_);
   // Again, since what another node left counts as abandoned only after a while.
-  if (!job_.dryRun) removeLeftoversOf(plan_);
+  removeLeftoversOf(job_, plan_);
   endReport(exitStatus_ == kExitDone ? "done" : "failed");
   if (showsProgress_) console::block(summary_.text(job_, facts_, clock_.seconds()));
   return exitStatus_;
 }
 
 int Ledger::stop(int status) {
-  const std::scoped_lock lock(mutex_);
   if (hasEnded_) return exitStatus_;
   endReport(status == kExitStopped ? "stopped" : "failed");
   if (status == kExitStopped) {

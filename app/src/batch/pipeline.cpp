@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include <thread>
 #include "batch/file_run.hpp"
 #include "batch/kernel_queue.hpp"
 
@@ -15,13 +16,14 @@ constexpr std::size_t kSlotsWithOverlap = 2;
 /// Moves frames through the slots, across the ends of files too. All of it runs on the thread that uses HDF5.
 class Pipeline {
  public:
-  Pipeline(const config::Job& job, const RunFacts& facts, Coordinator& coordinator, KernelQueue& kernels)
-      : job_(job), facts_(facts), coordinator_(coordinator), kernels_(kernels) {
+  Pipeline(const config::Job& job, const NodeShare& share, const MemoryLimit& memory, Dispatcher& dispatcher,
+           KernelQueue& kernels)
+      : job_(job), share_(share), memory_(memory), dispatcher_(dispatcher), kernels_(kernels) {
     releaseBuffers();
   }
 
   void run() {
-    while (auto file = nextFile()) feed(std::make_shared<FileRun>(job_, std::move(*file), facts_.threads));
+    while (auto file = nextFile()) feed(std::make_shared<FileRun>(job_, std::move(*file), share_));
   }
 
  private:
@@ -35,30 +37,30 @@ class Pipeline {
   std::optional<PlannedFile> nextFile() {
     retireDownTo(slotsAllowed_ - 1);
     if (!inFlight_.empty()) {
-      if (auto file = coordinator_.take(false)) return file;
+      if (auto file = dispatcher_.take(false)) return file;
       retireDownTo(0);
     }
-    return coordinator_.take(true);
+    return dispatcher_.take(true);
   }
 
   void feed(const std::shared_ptr<FileRun>& file) {
-    for (const PlannedFrame& frame : file->open(facts_.memory)) {
+    for (const PlannedFrame& frame : file->open(memory_)) {
       makeRoomFor(frame.need);
       if (file->hasFailed()) break;
       start(file, frame.name);
     }
-    file->hashInput();
+    file->finishRecord();
     if (!inFlight_.empty() && inFlight_.back().file == file) {
       inFlight_.back().endsFile = true;
     } else {
       retireDownTo(0);  // Files end in the order in which they began.
-      coordinator_.record(file->close());
+      dispatcher_.record(file->close());
     }
   }
 
   /// Buffers only grow, so overlap must fit beside the largest frame since they were last released.
   void makeRoomFor(const MemoryNeed& need) {
-    const auto fitsTwice = [&](const MemoryNeed& each) { return each.total + each.slot <= facts_.memory.bytes; };
+    const auto fitsTwice = [&](const MemoryNeed& each) { return each.total + each.slot <= memory_.bytes; };
     const auto grown = [&] {
       return MemoryNeed{std::max(largest_.total, need.total), std::max(largest_.slot, need.slot)};
     };
@@ -93,16 +95,17 @@ class Pipeline {
       oldest.file->write(*oldest.slot, oldest.coded);
       freeSlots_.push_back(std::move(oldest.slot));
       if (oldest.endsFile) {
-        coordinator_.record(oldest.file->close());
+        dispatcher_.record(oldest.file->close());
       } else {
-        coordinator_.noteProgress(oldest.file->index(), oldest.file->shareDone());
+        dispatcher_.noteProgress(oldest.file->index(), oldest.file->shareDone());
       }
     }
   }
 
   const config::Job& job_;
-  const RunFacts& facts_;
-  Coordinator& coordinator_;
+  const NodeShare& share_;
+  const MemoryLimit& memory_;
+  Dispatcher& dispatcher_;
   KernelQueue& kernels_;
   Workspace workspace_;
   MemoryNeed largest_;
@@ -113,15 +116,15 @@ class Pipeline {
 
 }  // namespace
 
-void runPipeline(const config::Job& job, const RunFacts& facts, const Cpus& cpus, Coordinator& coordinator) {
+void runPipeline(const config::Job& job, const NodeShare& share, const MemoryLimit& memory, Dispatcher& dispatcher) {
   KernelQueue kernels;
-  Pipeline pipeline(job, facts, coordinator, kernels);
+  Pipeline pipeline(job, share, memory, dispatcher, kernels);
   const std::jthread files([&] {
-    stayOn(cpus);  // OpenMP may have bound the thread that started this one to a single core.
+    stayOn(share.cpus);  // OpenMP may have bound the thread that started this one to a single core.
     try {
       pipeline.run();
     } catch (...) {
-      coordinator.giveUp();
+      dispatcher.giveUp();
     }
     kernels.close();
   });

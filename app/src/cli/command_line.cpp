@@ -31,6 +31,9 @@ enum class Layer : std::uint8_t { jobFile, assignment, preset, flag };
 class CommandLine {
  public:
   CommandLine() : root_("Compresses ALICE TPC clusters into HDF5, and back.", "tpczip") {
+#if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 206
+    root_.get_formatter()->enable_footer_formatting(false);
+#endif
     root_.set_version_flag("--version", versionText());
     root_.require_subcommand(0, 1);
     addRun();
@@ -103,6 +106,7 @@ class CommandLine {
       for (const std::string& assignment : assignments) config::applyAssignment(assignment, job);
     });
     addFlags(app, commonFlags());
+    for (const Preset& preset : commonPresets()) addPreset(app, preset);
   }
 
   void addJobFile(const CLI::Option* option) {
@@ -130,15 +134,32 @@ class CommandLine {
     bindings_.push_back({layer, option, std::move(effect)});
   }
 
-  [[nodiscard]] config::Job buildJob() const {
+  [[nodiscard]] config::Job keysOver(config::Task task) const {
     config::Job job;
+    job.task = task;
     for (const Layer layer : {Layer::jobFile, Layer::assignment, Layer::preset, Layer::flag}) {
       for (const Binding& binding : bindings_) {
         if (binding.layer == layer && binding.option->count() != 0) binding.effect(binding.option->results(), job);
       }
     }
-    const std::string command = root_.get_subcommands().front()->get_name();
-    if (command != "run") config::applyFlag(command, "task", {command}, job);
+    return job;
+  }
+
+  [[nodiscard]] config::Job buildJob() const {
+    using config::Task;
+    const CLI::App& command = *root_.get_subcommands().front();
+    const bool verifies = command.get_name() == config::nameOf(Task::verify);
+    config::Job job = keysOver(verifies ? Task::tune : Task::compress);
+    // The task that was put under the keys shows where they name none.
+    const bool lacksTask = verifies && job.task == Task::tune;
+    if (lacksTask) job.task = Task::compress;
+    if (verifies && command.count("IN") == 0 && !job.against && job.output && config::canBeAudited(job.task)) {
+      job.audit = true;
+      job.lacksTask = lacksTask;
+    } else if (command.get_name() != "run") {
+      config::applyFlag(command.get_name(), "task", {command.get_name()}, job);
+      job.audit = false;
+    }
     config::checkJob(job);
     return job;
   }

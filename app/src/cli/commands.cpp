@@ -11,6 +11,7 @@ std::vector<Command> commands() {
                        {{"storage.encoding", "ans"}, {"compression.verify", "true"}},
                        "The smallest files, each frame decoded before it is written"};
   const Flag encoding{"--encoding", "storage.encoding", "NAME", "columns (the default) or ans"};
+  const Flag salvage{"--salvage", "salvage", nullptr, "Write the intact frames of a damaged file"};
   const Flag json{"--json", "json", nullptr, "Print JSON in place of tables"};
 
   const Flag variant{"--o2-variant", "o2.variant", "NAME",
@@ -23,7 +24,7 @@ std::vector<Command> commands() {
       {Task::compress,
        "Compress cluster files; the defaults lose data on purpose",
        {lossless, archive},
-       {encoding, variant},
+       {encoding, salvage, variant},
        "  tpczip compress clusters.h5 -o compressed.h5 --lossless\n"
        "  tpczip compress 'frames/*.h5' -o archive/ --archive --set compression.charge_bits=5"},
       {Task::decompress,
@@ -40,13 +41,14 @@ std::vector<Command> commands() {
       {Task::repack,
        "Change the encoding of compressed files; the columns stay",
        {archive},
-       {encoding},
+       {encoding, salvage},
        "  tpczip repack compressed.h5 -o small.h5 --encoding ans"},
       {Task::verify,
-       "Decode compressed files and check their digests",
+       "Check compressed files, or with --config whether a job's inputs may be deleted",
        {},
        {{"--against", "against", "ORIGINAL", "Also compare with the original file, or a folder of originals"}},
-       "  tpczip verify compressed.h5 --against clusters.h5"},
+       "  tpczip verify compressed.h5 --against clusters.h5\n"
+       "  tpczip verify --config job.json --report audit.json"},
       {Task::inspect,
        "Show a file's headers, settings, sizes and entropies",
        {},
@@ -69,13 +71,13 @@ std::vector<Command> commands() {
       {Task::importO2,
        "Convert O2's CTF files, flat buffers and frame dumps to HDF5",
        {archive},
-       {encoding, variant, dictionary, field, length},
+       {encoding, salvage, variant, dictionary, field, length},
        "  tpczip import o2_ctf_run.root -o run.h5 --archive\n"
        "  tpczip import clusters.o2bin -o clusters.h5 --solenoid-bz -5.00668 --max-time-bin 0"},
       {Task::exportO2,
        "Restore a CTF file, or convert HDF5 frames to O2's flat buffers",
        {},
-       {},
+       {salvage},
        "  tpczip export run.h5 -o again.root\n"
 
        "  tpczip export decoded.h5 --frames tf0 -o clusters.o2bin"},
@@ -88,6 +90,11 @@ std::vector<Flag> commonFlags() {
           {"--overwrite", "overwrite", nullptr, "Write outputs anew, even if they exist"},
           {"--dry-run", "dry_run", nullptr, "Check the job, print the plan and its memory, and write nothing"},
           {"-q,--quiet", "quiet", nullptr, "Print no progress and no summary"}};
+}
+
+std::vector<Preset> commonPresets() {
+  return {
+      {"--overwrite-stale", {{"overwrite", "stale"}}, "Write anew those outputs whose input or settings have changed"}};
 }
 
 std::vector<Flag> inputFlags() {

@@ -38,6 +38,7 @@ std::vector<Command> commands();
 
 /// The flags that every command takes, and those of the ones that read or write files.
 std::vector<Flag> commonFlags();
+std::vector<Preset> commonPresets();
 std::vector<Flag> inputFlags();
 std::vector<Flag> outputFlags();
 

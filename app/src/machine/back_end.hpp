@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace tpczip::app {
 
@@ -13,7 +14,8 @@ std::string versionText();
 /// Keeps Kokkos initialised while it lives.
 class BackEnd {
  public:
-  explicit BackEnd(unsigned threads);
+  /// `flags` are for Kokkos, which aborts if one of them or of its variables is wrong.
+  BackEnd(unsigned threads, std::vector<std::string> flags);
   BackEnd(const BackEnd&) = delete;
   BackEnd& operator=(const BackEnd&) = delete;
   ~BackEnd();

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <limits>
 #include <set>
 #include <thread>
 
@@ -81,6 +82,14 @@ bool openMpBindsThreads() { return !cpusOfOpenMpPlaces().empty(); }
 std::optional<unsigned> threadsInEnvironment() {
   const auto threads = countInEnvironment("KOKKOS_NUM_THREADS");
   return threads ? threads : countInEnvironment("OMP_NUM_THREADS");
+}
+
+unsigned threadLimit() {
+#ifdef _OPENMP
+  return static_cast<unsigned>(omp_get_thread_limit());
+#else
+  return std::numeric_limits<unsigned>::max();
+#endif
 }
 
 std::optional<unsigned> cpuQuota() {

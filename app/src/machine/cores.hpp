@@ -23,6 +23,8 @@ bool openMpBindsThreads();
 /// The thread count that the environment asks for.
 std::optional<unsigned> threadsInEnvironment();
 
+/// The most threads that OpenMP grants.
+unsigned threadLimit();
 /// How many processors' worth of time the cgroup allows, if it has a quota.
 std::optional<unsigned> cpuQuota();
 

@@ -35,7 +35,7 @@ void catchStopSignals() {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-void deferStopSignals() { signalsAreDeferred = true; }
+void deferStopSignals(bool defers) { signalsAreDeferred = defers; }
 
 bool stopRequested() { return signalWasSeen; }
 

@@ -16,11 +16,6 @@ namespace {
 using config::Path;
 using Paths = std::vector<Path>;
 
-bool entryExists(const Path& path) {
-  std::error_code ignored;
-  return std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
-}
-
 /// As in a shell, a wildcard does not match a leading dot. That also passes over the temporaries of running jobs.
 Paths entriesMatching(const Path& folder, const std::string& pattern) {
   Paths found;
@@ -48,8 +43,6 @@ Paths foldersAtAnyDepth(const Path& top) {
   return folders;
 }
 
-bool hasWildcard(const Path& path) { return path.native().find_first_of("*?[") != std::string::npos; }
-
 /// The files that match. A part that exists as it is written, such as a folder "run [2]", is not a pattern.
 Paths expandPattern(const Path& pattern, bool& usedWildcard) {
   Paths found{Path()};
@@ -69,14 +62,16 @@ Paths expandPattern(const Path& pattern, bool& usedWildcard) {
   return found;
 }
 
+bool endsIn(const Path& file, std::initializer_list<const char*> extensions) {
+  return std::ranges::any_of(
+      extensions, [&](const char* extension) { return strcasecmp(file.extension().c_str(), extension) == 0; });
+}
+
 Paths filesOfFolder(const Path& folder, config::Task task) {
   const bool takesAll = task == config::Task::importO2;
   const auto endingIn = [&](std::initializer_list<const char*> extensions) {
     Paths files = entriesMatching(folder, "*");
-    std::erase_if(files, [&](const Path& file) {
-      const auto fits = [&](const char* extension) { return strcasecmp(file.extension().c_str(), extension) == 0; };
-      return isFolder(file) || !(takesAll || std::ranges::any_of(extensions, fits));
-    });
+    std::erase_if(files, [&](const Path& file) { return isFolder(file) || !(takesAll || endsIn(file, extensions)); });
     return files;
   };
   Paths files = endingIn({".h5", ".hdf5", ".hdf"});
@@ -109,6 +104,24 @@ Inputs expandInput(const Path& input, const config::Job& job) {
 }
 
 }  // namespace
+
+bool entryExists(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
+}
+
+bool hasWildcard(const Path& path) { return path.native().find_first_of("*?[") != std::string::npos; }
+
+Paths originalsMatching(const Path& pattern) {
+  bool usedWildcard = false;
+  Paths found = expandPattern(pattern, usedWildcard);
+  if (pattern.extension() == ".h5") {
+    const Paths ctfFiles = expandPattern(Path(pattern).replace_extension(".root"), usedWildcard);
+    found.insert(found.end(), ctfFiles.begin(), ctfFiles.end());
+  }
+  std::erase_if(found, [](const Path& file) { return !endsIn(file, {".h5", ".hdf5", ".hdf", ".root"}); });
+  return found;
+}
 
 bool isFolder(const Path& path) {
   std::error_code ignored;

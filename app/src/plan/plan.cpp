@@ -1,14 +1,15 @@
 #include "plan/plan.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <map>
 #include <numeric>
 
+#include <set>
 #include "ctf/archive.hpp"
+#include "plan/frame_selection.hpp"
 #include "plan/inputs.hpp"
 #include "plan/shards.hpp"
+#include "plan/write_gate.hpp"
 #include "tpczip/error.hpp"
 
 namespace tpczip::app {
@@ -34,103 +35,100 @@ Path nameInFolder(const Job& job, const Path& input) {
   failPlan(input, "is not below input_root, " + job.inputRoot->string());
 }
 
-/// A file that cannot be read fails in its turn.
-bool holdsCtfFile(const Path& input) {
-  try {
-    return detail::ctf::Archive(FileReader(input)).original().has_value();
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-Path outputInFolder(const Job& job, const Path& folder, const Path& input) {
+Path outputInFolder(const Job& job, const Path& folder, const Path& input, const Surveyor& survey) {
   if (job.task == Task::simulate) return folder / "simulated.h5";
   Path output = folder / nameInFolder(job, input);
   if (job.task == Task::importO2 || (job.task == Task::decompress && input.extension() == ".root"))
     output.replace_extension(".h5");
-  if (job.task == Task::exportO2) output.replace_extension(!job.frames && holdsCtfFile(input) ? ".root" : ".o2bin");
+  if (job.task == Task::exportO2)
+    output.replace_extension(!job.frames && survey(input).holdsCtfFile ? ".root" : ".o2bin");
   return output;
 }
 
-void nameOutputs(const Job& job, const Path& out, bool isOnePlainName, std::vector<PlannedFile>& files) {
+void nameOutputs(const Job& job, const Path& out, bool isOnePlainName, const Surveyor& survey,
+                 std::vector<PlannedFile>& files) {
   const bool isNamed = isOnePlainName && out.has_filename() && !isFolder(out);
   std::error_code ignored;
   if (!isNamed && !isFolder(out) && std::filesystem::exists(realPath(out), ignored)) {
     failPlan(out, "is a file, but the output of this job is a folder");
   }
   for (PlannedFile& file : files) {
-    file.output = isNamed ? out : outputInFolder(job, out, file.input);
+    file.output = isNamed ? out : outputInFolder(job, out, file.input, survey);
     file.outputIsNamed = isNamed;
   }
 }
 
-void nameOriginals(const Job& job, const Path& against, std::vector<PlannedFile>& files) {
+void nameOriginals(const Job& job, const Path& against, const Surveyor& survey, std::vector<PlannedFile>& files) {
   const bool inFolder = isFolder(against) || !against.has_filename();
   for (PlannedFile& file : files) {
     file.original = inFolder ? against / nameInFolder(job, file.input) : against;
     const Path ctf = Path(file.original).replace_extension(".root");
     if (inFolder && detail::ctf::isRootFile(ctf) &&
-        (holdsCtfFile(file.input) || !std::filesystem::exists(file.original)))
+        (survey(file.input).holdsCtfFile || !std::filesystem::exists(file.original)))
       file.original = ctf;
   }
 }
 
-/// What each path of a job is for, so that nothing is written over another.
-class PathUses {
- public:
-  void addRead(const Path& path) {
-    if (path.empty()) return;
-    for (const Path& real : {realEntry(path), realPath(path)}) uses_.emplace(real, "the input " + path.string());
-  }
-
-  void addWritten(const Path& path, const std::string& use) {
-    const Path entry = realEntry(path);
-    for (const Path& real : {entry, realPath(path)}) {
-      const auto other = uses_.find(real);
-      if (other == uses_.end()) continue;
-      const bool namesCollide = other->second.starts_with("the output") && use.starts_with("the output");
-      failPlan(path, use + (namesCollide ? " would collide with " : " would replace ") + other->second +
-                         (namesCollide ? "; input_root keeps their folders apart" : ""));
+/// Gives each original that the job's folders and patterns stand for, but that has no archive, an entry that will fail.
+void addMissingArchives(const Job& job, const Path& against, const Surveyor& survey, std::vector<PlannedFile>& files) {
+  if (!isFolder(against)) return;
+  std::set<Path> compared;
+  for (const PlannedFile& file : files) compared.insert(realEntry(file.original));
+  for (const Path& input : job.input) {
+    if (!isFolder(input) && (!hasWildcard(input) || std::filesystem::exists(input))) continue;
+    const Path pattern = nameInFolder(job, isFolder(input) ? input / "*" : input);
+    for (const Path& original : originalsMatching(against / pattern)) {
+      if (!compared.insert(realEntry(original)).second || survey(original).isCompressed ||
+          survey(original).isDictionary)
+        continue;
+      PlannedFile& file = files.emplace_back();
+      file.input = (job.inputRoot ? *job.inputRoot : (isFolder(input) ? input : input.parent_path())) /
+                   original.lexically_relative(against);
+      if (original.extension() == ".root") file.input.replace_extension(".h5");
+      file.original = original;
     }
-    if (isFolder(path) || !path.has_filename()) failPlan(path, "is a folder, so it cannot be " + use);
-    uses_.emplace(entry, use);
   }
-
- private:
-  std::map<Path, std::string> uses_;
-};
-
-/// A real run finds this out by trying, file by file.
-void checkCanBeMade(const Path& path) {
-  Path folder = realPath(path.parent_path());
-  while (access(folder.c_str(), F_OK) != 0 && folder.has_relative_path()) folder = folder.parent_path();
-  if (isFolder(folder) && access(folder.c_str(), W_OK | X_OK) == 0) return;
-  throw Error(ErrorKind::io, path.string() + ": cannot be made: " + folder.string() + " is not a writable folder");
 }
 
-void checkPaths(const Job& job, const Plan& plan) {
-  PathUses uses;
-  uses.addRead(job.inputList.value_or(Path()));
-  uses.addRead(job.file);
-  uses.addRead(job.dictionary.value_or(Path()));
+std::vector<Path> pathsWrittenFor(const Job& job, const PlannedFile& file, const Surveyor& survey) {
+  if (file.output.empty()) return {};
+  if (job.task != Task::exportO2 || file.output.extension() == ".root" || file.outputIsNamed) return {file.output};
+  const std::vector<std::string> all = survey(file.input).frames;
+  std::vector<Path> paths;
+  for (const std::string& frame : job.frames ? selectFrames(all, *job.frames).names : all)
+    paths.push_back(pathOfBuffer(file, frame, all.size()));
+  return paths;
+}
+
+void checkPaths(const Job& job, const Plan& plan, const Surveyor& survey) {
+  std::vector<std::pair<Path, std::string>> outputs;
   for (const PlannedFile& file : plan.files) {
-    uses.addRead(file.input);
-    uses.addRead(file.original);
+    const std::string use = file.input.empty() ? "the output" : "the output of " + file.input.string();
+    for (const Path& path : pathsWrittenFor(job, file, survey)) outputs.emplace_back(path, use);
   }
+  // Finding the links takes a look into every input, so it is done only where something can be replaced.
+  const bool replaces = job.overwrite != config::Overwrite::no && !job.audit &&
+                        std::ranges::any_of(outputs, [](const auto& output) { return entryExists(output.first); });
+  WriteGate gate(job.dryRun);
+  for (const Path& path : {job.inputList.value_or(Path()), job.file, job.dictionary.value_or(Path())})
+    gate.addRead(path, "the input " + path.string());
   for (const PlannedFile& file : plan.files) {
-    if (file.output.empty()) continue;
-    uses.addWritten(file.output, file.input.empty() ? "the output" : "the output of " + file.input.string());
-    if (isStream(file.output)) failPlan(file.output, "an output must be a regular file");
-    if (job.dryRun) checkCanBeMade(file.output);
+    for (const Path& path : {file.input, file.original}) gate.addRead(path, "the input " + path.string());
+    if (!replaces || file.input.empty()) continue;
+    for (const Path& path : survey(file.input).linked)
+      gate.addRead(path, "a file that the input " + file.input.string() + " links to");
   }
-  if (!plan.report || isStream(*plan.report)) return;
-  uses.addWritten(*plan.report, "the report");
-  if (job.dryRun) checkCanBeMade(*plan.report);
+  for (const auto& [path, use] : outputs) gate.addOutput(path, use);
+  if (plan.report) gate.addReport(*plan.report);
 }
 
 }  // namespace
 
-Plan makePlan(const Job& job) {
+Plan makePlan(const Job& job, const Surveyor& surveyor) {
+  std::map<Path, detail::FileSurvey> surveys;
+  const Surveyor survey = [&](const Path& path) {
+    return surveys.contains(path) ? surveys[path] : surveys[path] = surveyor(path);
+  };
   const Inputs inputs = config::readsFiles(job.task) ? findInputs(job) : Inputs{{Path()}, true};
   Plan plan{.files = std::vector<PlannedFile>(inputs.files.size()), .report = job.report};
   for (std::size_t i = 0; i < plan.files.size(); ++i) {
@@ -139,13 +137,23 @@ Plan makePlan(const Job& job) {
     plan.files[i].input = inputs.files[i];
     plan.files[i].inputBytes = error ? 0 : bytes;
   }
-  if (config::writesFiles(job.task) && job.output) nameOutputs(job, *job.output, inputs.isOnePlainName, plan.files);
-  if (job.task == Task::verify && job.against) nameOriginals(job, *job.against, plan.files);
+  if (config::writesFiles(job.task) && job.output)
+    nameOutputs(job, *job.output, inputs.isOnePlainName, survey, plan.files);
+  if (job.task == Task::verify && job.against) {
+    nameOriginals(job, *job.against, survey, plan.files);
+    addMissingArchives(job, *job.against, survey, plan.files);
+  }
   if (job.shard && plan.report && !isStream(*plan.report)) plan.report = reportOfShard(*plan.report, *job.shard);
-  checkPaths(job, plan);
+  checkPaths(job, plan, survey);
   if (job.shard) plan.files = filesOfShard(plan.files, *job.shard);
   for (std::size_t i = 0; i < plan.files.size(); ++i) plan.files[i].index = i;
   return plan;
+}
+
+Path pathOfBuffer(const PlannedFile& file, const std::string& frame, std::size_t nFrames) {
+  Path path = file.output;
+  if (nFrames > 1 && !file.outputIsNamed) path.replace_extension() += "." + frame + ".o2bin";
+  return path;
 }
 
 std::vector<std::size_t> largestFirst(const std::vector<PlannedFile>& files) {
@@ -153,12 +161,6 @@ std::vector<std::size_t> largestFirst(const std::vector<PlannedFile>& files) {
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return files[i].inputBytes; });
   return order;
-}
-
-bool isStream(const Path& path) {
-  // /dev/stdout may lead to a regular file, which the shell has open.
-  std::error_code ignored;
-  return std::filesystem::is_other(path, ignored) || path.parent_path() == "/dev" || path.parent_path() == "/dev/fd";
 }
 
 }  // namespace tpczip::app

@@ -4,9 +4,24 @@
 #include <optional>
 #include <vector>
 
+#include <functional>
 #include "config/job.hpp"
+#include "file_survey.hpp"
 
 namespace tpczip::app {
+
+/// Some frames of a large file, which are coded into a file of their own and then copied into the output.
+struct Part {
+  config::Path path;
+  std::vector<std::string> frames;
+  std::string inputStamp;  ///< That of the input when it was cut.
+};
+
+enum class Step : std::uint8_t {
+  file,  ///< All of it, unless it turns out to be large enough to cut.
+  part,
+  join,  ///< Once its parts have been written.
+};
 
 /// The unit of work and of restart. A path that the task does not have is empty.
 struct PlannedFile {
@@ -16,6 +31,8 @@ struct PlannedFile {
   config::Path original;       ///< What `verify` compares with.
   bool outputIsNamed = false;  ///< The user named this very file, not its folder.
   std::uint64_t inputBytes = 0;
+  Step step = Step::file;
+  Part part;  ///< For that step.
 
   /// The name that messages give it.
   [[nodiscard]] std::string name() const { return input.empty() ? output : input; }
@@ -26,13 +43,16 @@ struct Plan {
   std::optional<config::Path> report;
 };
 
+/// Opens an input to see what it holds.
+using Surveyor = std::function<detail::FileSurvey(const config::Path&)>;
+
 /// Throws if two outputs would collide, or one would replace something that the job reads. Writes nothing.
-Plan makePlan(const config::Job& job);
+Plan makePlan(const config::Job& job, const Surveyor& survey);
+
+/// Where `export` puts a frame's buffer, if the input has `nFrames`.
+config::Path pathOfBuffer(const PlannedFile& file, const std::string& frame, std::size_t nFrames);
 
 /// The files' indices, largest input first.
 std::vector<std::size_t> largestFirst(const std::vector<PlannedFile>& files);
-
-/// Whether `path` is a terminal, a pipe or the like, which is written to and must never be replaced.
-bool isStream(const config::Path& path);
 
 }  // namespace tpczip::app

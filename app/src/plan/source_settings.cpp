@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "config/choices.hpp"
 #include "config/job_json.hpp"
 #include "report/text.hpp"
 
@@ -51,7 +52,11 @@ std::string sourceSettings(const config::Job& job) {
   return jsonText(settings);
 }
 
-bool selectsFrames(const std::string& settings) { return parseSettings(settings).contains("frames"); }
+bool isMadeBy(const std::string& settings, config::Task task) {
+  return parseSettings(settings)["task"] == config::nameOf(task);
+}
+
+bool isSalvaged(const std::string& settings) { return parseSettings(settings).contains(kSalvaged); }
 
 std::string markSalvaged(const std::string& settings) {
   nlohmann::ordered_json marked = parseSettings(settings);

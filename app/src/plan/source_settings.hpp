@@ -9,8 +9,9 @@ namespace tpczip::app {
 /// The job's keys that affect an output's data, as the JSON text of a source record.
 std::string sourceSettings(const config::Job& job);
 
-/// Whether an output with these settings may lack some frames of its input on purpose.
-bool selectsFrames(const std::string& settings);
+/// Whether an output with these settings was made by `task`.
+bool isMadeBy(const std::string& settings, config::Task task);
+bool isSalvaged(const std::string& settings);
 
 /// The settings of an output that lacks damaged frames, which no job matches: it must never pass for done.
 std::string markSalvaged(const std::string& settings);

@@ -2,34 +2,54 @@
 
 #include <nlohmann/json.hpp>
 
+#include "file_survey.hpp"
+#include "machine/memory.hpp"
+#include "plan/plan.hpp"
+#include "ranks/node_share.hpp"
+#include "report/results.hpp"
+
+namespace tpczip::detail {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileSurvey, linked, frames, isCompressed, holdsCtfFile, isDictionary)
+
+}  // namespace tpczip::detail
+
 namespace tpczip::app {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedFile, index, input, output, original, outputIsNamed, inputBytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterCounts, input, attached, unattached, rejected, filtered, lost, clamped)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeShare, cpus, threads, ranksOnNode, rank)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryLimit, bytes, origin)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, path, frames, inputStamp)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedFile, index, input, output, original, outputIsNamed, inputBytes, step, part)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterCounts, input, attached, unattached, rejected, filtered, lost, clamped,
+                                   cappedValues)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageSeconds, read, transform, coding, verify, write, kernels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameResult, name, digest, truncation, clusters, seconds)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileResult, index, status, error, exitStatus, bytes, verified, rank, nFrames,
-                                   memoryBytes, overlapMemoryBytes, warnings, frames)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameResult, name, digest, truncation, clusters, seconds, rank)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileResult, index, step, part, status, errors, exitStatus, bytes, verified,
+                                   verifiedWhenWritten, rank, nFrames, memoryBytes, overlapMemoryBytes, warnings,
+                                   frames, missingFrames, unselectedFrames, notKept, parts)
 
-namespace {
-
-std::string asCbor(const nlohmann::json& value) {
-  std::string body;
-  nlohmann::json::to_cbor(value, body);
-  return body;
+template <class Body>
+std::string pack(const Body& body) {
+  std::string bytes;
+  nlohmann::json::to_cbor(nlohmann::json(body), bytes);
+  return bytes;
 }
 
-}  // namespace
-
-std::string packFile(const std::optional<PlannedFile>& file) { return file ? asCbor(*file) : ""; }
-
-std::optional<PlannedFile> unpackFile(const std::string& body) {
-  if (body.empty()) return std::nullopt;
-  return nlohmann::json::from_cbor(body).get<PlannedFile>();
+template <class Body>
+Body unpack(const std::string& bytes) {
+  return nlohmann::json::from_cbor(bytes).get<Body>();
 }
 
-std::string packResult(const FileResult& result) { return asCbor(result); }
-
-FileResult unpackResult(const std::string& body) { return nlohmann::json::from_cbor(body).get<FileResult>(); }
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define TPCZIP_MESSAGE_BODY(Body)         \
+  template std::string pack(const Body&); \
+  template Body unpack<Body>(const std::string&);
+// NOLINTEND(bugprone-macro-parentheses)
+TPCZIP_MESSAGE_BODY(detail::FileSurvey)
+TPCZIP_MESSAGE_BODY(NodeShare)
+TPCZIP_MESSAGE_BODY(MemoryLimit)
+TPCZIP_MESSAGE_BODY(PlannedFile)
+TPCZIP_MESSAGE_BODY(FileResult)
+#undef TPCZIP_MESSAGE_BODY
 
 }  // namespace tpczip::app

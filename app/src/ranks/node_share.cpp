@@ -31,7 +31,7 @@ NodeShare shareNode(Ranks& ranks, std::optional<unsigned> chosenThreads) {
                   .ranksOnNode = static_cast<unsigned>(onNode)};
   unsigned fair = allowed.size() < sharing ? 1 : static_cast<unsigned>(share.cpus.size());
   if (const auto quota = cpuQuota()) fair = std::clamp(*quota / share.ranksOnNode, 1U, fair);
-  share.threads = chosenThreads.value_or(fair);
+  share.threads = std::min(chosenThreads.value_or(fair), threadLimit());
   return share;
 }
 

@@ -12,6 +12,7 @@ struct NodeShare {
   Cpus cpus;
   unsigned threads = 1;
   unsigned ranksOnNode = 1;
+  unsigned rank = 0;
 };
 
 /// Divides the processors among the ranks that the launcher gave the same ones. All ranks must call it.

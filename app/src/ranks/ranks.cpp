@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <list>
-#include <mutex>
 #include <numeric>
 #include <stdexcept>
 #include <string_view>
@@ -16,22 +15,6 @@
 #include "tpczip/error.hpp"
 
 namespace tpczip::app {
-namespace {
-
-bool mpiIsDeclined() {
-  const char* choice = std::getenv("TPCZIP_MPI");
-  return choice != nullptr && std::string_view(choice) == "0";
-}
-
-/// SLURM_NTASKS would not do: a batch script has it too, where a plain start is one process.
-bool launcherStartedSeveral() {
-  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const auto count = countInEnvironment(name)) return *count > 1;
-  }
-  return std::getenv("PMIX_RANK") != nullptr;
-}
-
-}  // namespace
 
 #ifdef TPCZIP_WITH_MPI
 
@@ -40,17 +23,19 @@ struct Ranks::Link {
     std::string body;
     MPI_Request request = MPI_REQUEST_NULL;
   };
-  std::mutex mutex;
   std::list<Outgoing> outgoing;
 };
 
-Ranks::Ranks() {
-  if (mpiIsDeclined() || !launcherStartedSeveral()) return;
-  // Under `srun --mpi=none` there is nothing for MPI to talk to, and MPI_Init would abort.
-  const auto isSet = [](const char* name) { return std::getenv(name) != nullptr; };
-  cutOff_ = std::ranges::none_of(std::initializer_list{"OMPI_COMM_WORLD_SIZE", "PMI_RANK", "PMIX_RANK"}, isSet);
+Ranks::Ranks(bool spreads) {
+  if (!spreads) return;
+  // Under a launcher that this MPI cannot talk to, such as `srun --mpi=none`, MPI_Init would abort.
+#if defined(OPEN_MPI) && !defined(TPCZIP_OPEN_MPI_HAS_PMI)
+  const std::initializer_list<const char*> kSigns{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK"};
+#else
+  const std::initializer_list<const char*> kSigns{"OMPI_COMM_WORLD_SIZE", "PMIX_RANK", "PMI_RANK"};
+#endif
+  cutOff_ = std::ranges::none_of(kSigns, [](const char* name) { return std::getenv(name) != nullptr; });
   if (cutOff_) return;
-
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
   if (provided < MPI_THREAD_SERIALIZED) {
@@ -63,6 +48,10 @@ Ranks::Ranks() {
   MPI_Comm_size(MPI_COMM_WORLD, &size);
   rank_ = rank;
   size_ = size;
+  // The launcher of another MPI makes each task a world of its own.
+  cutOff_ = size == 1 &&
+            std::ranges::any_of(std::initializer_list{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"},
+                                [](const char* name) { return countInEnvironment(name).has_value(); });
 }
 
 Ranks::~Ranks() {
@@ -73,7 +62,6 @@ Ranks::~Ranks() {
 
 std::vector<std::string> Ranks::gather(const std::string& mine) {
   if (size_ == 1) return {mine};
-  const std::scoped_lock lock(link_->mutex);
   const int length = static_cast<int>(mine.size());
   std::vector<int> lengths(size_);
   MPI_Allgather(&length, 1, MPI_INT, lengths.data(), 1, MPI_INT, MPI_COMM_WORLD);
@@ -87,7 +75,6 @@ std::vector<std::string> Ranks::gather(const std::string& mine) {
 }
 
 void Ranks::send(unsigned to, Subject subject, std::string body) {
-  const std::scoped_lock lock(link_->mutex);
   Link::Outgoing& message = link_->outgoing.emplace_back(Link::Outgoing{.body = std::move(body)});
   MPI_Isend(message.body.data(), static_cast<int>(message.body.size()), MPI_BYTE, static_cast<int>(to),
             static_cast<int>(subject), MPI_COMM_WORLD, &message.request);
@@ -95,7 +82,6 @@ void Ranks::send(unsigned to, Subject subject, std::string body) {
 
 std::optional<Message> Ranks::receive() {
   if (size_ == 1) return std::nullopt;
-  const std::scoped_lock lock(link_->mutex);
   link_->outgoing.remove_if([](Link::Outgoing& message) {
     int sent = 0;
     MPI_Test(&message.request, &sent, MPI_STATUS_IGNORE);
@@ -119,7 +105,7 @@ std::optional<Message> Ranks::receive() {
 
 struct Ranks::Link {};
 
-Ranks::Ranks() : cutOff_(!mpiIsDeclined() && launcherStartedSeveral()) {}
+Ranks::Ranks(bool spreads) : cutOff_(spreads) {}
 Ranks::~Ranks() = default;
 std::vector<std::string> Ranks::gather(const std::string& mine) { return {mine}; }
 void Ranks::send(unsigned /*to*/, Subject /*subject*/, std::string /*body*/) {

@@ -5,30 +5,15 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "ranks/message.hpp"
 
 namespace tpczip::app {
 
-enum class Subject : std::uint8_t {
-  wantFile,  ///< To rank 0. The body says whether the sender is idle.
-  file,      ///< The answer: a file, or nothing.
-  progress,  ///< To rank 0: how far a file has come.
-  result,    ///< To rank 0: how a file ended.
-  leaving,   ///< To rank 0: the sender has nothing more to do.
-  finished,  ///< From rank 0: the job's exit status.
-  stop,      ///< End at once, with this exit status.
-};
-
-struct Message {
-  unsigned sender = 0;
-  Subject subject = Subject::stop;
-  std::string body;
-};
-
-/// The processes that a launcher started together. Without a launcher there is one, and MPI is never initialised.
-/// Any thread may send and receive, and neither waits.
+/// The processes that a launcher started together. Neither sending nor receiving waits.
 class Ranks {
  public:
-  Ranks();
+  /// MPI is initialised only if the job `spreads`.
+  explicit Ranks(bool spreads);
   Ranks(const Ranks&) = delete;
   Ranks& operator=(const Ranks&) = delete;
   ~Ranks();

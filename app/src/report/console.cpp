@@ -19,8 +19,10 @@ constexpr const char* kClearLine = "\r\x1b[K";
 std::mutex consoleMutex;
 bool barIsShown = false;
 bool outputWasLost = false;
+std::function<void(bool, const std::string&)> sendToRank;
 
 void put(std::FILE* stream, const std::string& text, bool isBar = false) {
+  if (sendToRank) return sendToRank(stream == stdout, text);
   const std::scoped_lock lock(consoleMutex);
   if (barIsShown) std::fputs(kClearLine, stderr);
   barIsShown = isBar;
@@ -39,6 +41,9 @@ void error(const std::string& text) { put(stderr, "tpczip: error: " + printable(
 void warning(const std::string& text) { put(stderr, "tpczip: warning: " + printable(text) + "\n"); }
 void line(const std::string& text) { put(stdout, printable(text) + "\n"); }
 void block(const std::string& text) { put(stdout, text); }
+
+void relayThrough(std::function<void(bool, const std::string&)> send) { sendToRank = std::move(send); }
+void relay(bool isOutput, const std::string& text) { put(isOutput ? stdout : stderr, text); }
 
 bool showsBar() {
   const char* terminal = std::getenv("TERM");

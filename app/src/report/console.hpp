@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 // All that goes to the terminal or the log. Any thread may call these. Errors, warnings and the bar go to stderr.
@@ -12,6 +13,10 @@ void line(const std::string& text);
 
 /// Prints lines that are safe already.
 void block(const std::string& text);
+
+/// In a worker: hands all text to `send`, with whether it is for stdout. Its rank prints it with `relay`.
+void relayThrough(std::function<void(bool, const std::string&)> send);
+void relay(bool isOutput, const std::string& text);
 
 /// Whether stderr is a terminal that can show a bar.
 bool showsBar();

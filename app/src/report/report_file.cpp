@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/job_json.hpp"
+#include "plan/write_gate.hpp"
 #include "report/text.hpp"
 #include "system/pending_file.hpp"
 
@@ -17,17 +18,43 @@ constexpr const char* kRunning = "running";
 
 ordered_json textOrNull(const std::string& text) { return text.empty() ? ordered_json() : ordered_json(text); }
 
+ordered_json causeOf(const FileResult& result) {
+  std::string cause;
+  for (const std::string& error : result.errors) cause += (cause.empty() ? "" : "\n") + error;
+  return textOrNull(cause);
+}
+
 ordered_json fileEntry(const PlannedFile& file, const FileResult& result) {
   constexpr std::array kStatusNames{"done", "skipped", "failed", "planned"};
   return {{"input", textOrNull(file.input)},
           {"output", textOrNull(file.output)},
           {"status", kStatusNames.at(static_cast<std::size_t>(result.status))},
-          {"error", textOrNull(result.error)},
+          {"error", causeOf(result)},
           {"bytes", result.bytes},
           {"verified", result.verified},
+          {"verified_when_written", result.verifiedWhenWritten},
+          {"missing_frames", result.missingFrames},
           {"input_bytes", file.inputBytes},
           {"rank", result.rank},
           {"warnings", result.warnings}};
+}
+
+ordered_json verdictOfAudit(const FileResult& result) {
+  if (result.status != FileStatus::done) return {{"safe", false}, {"cause", causeOf(result)}, {"discarded", nullptr}};
+  ClusterCounts clusters;
+  std::set<std::string> truncations;
+  for (const FrameResult& frame : result.frames) {
+    clusters += frame.clusters;
+    if (!frame.truncation.empty() && !frame.truncation.starts_with("nothing")) truncations.insert(frame.truncation);
+  }
+  return {{"safe", true},
+          {"cause", nullptr},
+          {"discarded",
+           {{"rejected_clusters", clusters.rejected},
+            {"truncated", truncations},
+            {"capped_values", clusters.cappedValues},
+            {"frames", result.unselectedFrames},
+            {"other", result.notKept}}}};
 }
 
 ordered_json frameEntry(const PlannedFile& file, const FrameResult& frame) {
@@ -44,6 +71,8 @@ ordered_json frameEntry(const PlannedFile& file, const FrameResult& frame) {
             {"filtered", clusters.filtered},
             {"lost", clusters.lost},
             {"clamped", clusters.clamped}}},
+          {"capped_values", clusters.cappedValues},
+          {"rank", frame.rank},
           {"seconds",
            {{"read", seconds.read},
             {"transform", seconds.transform},
@@ -60,7 +89,7 @@ void appendItem(std::string& list, const std::string& item) {
 }  // namespace
 
 ReportFile::ReportFile(config::Path path, const config::Job& job, const RunFacts& facts, std::size_t nFiles)
-    : path_(std::move(path)), isStream_(isStream(path_)), nFiles_(nFiles) {
+    : path_(std::move(path)), isStream_(isStream(path_)), isAudit_(job.audit), nFiles_(nFiles) {
   const ordered_json fixed{{"version", TPCZIP_VERSION},
                            {"backend", facts.backEnd},
                            {"threads", facts.threads},
@@ -74,7 +103,9 @@ ReportFile::ReportFile(config::Path path, const config::Job& job, const RunFacts
 
 void ReportFile::add(const PlannedFile& file, const FileResult& result) {
   Entry& entry = entries_[file.index];
-  entry.file = jsonText(fileEntry(file, result));
+  ordered_json described = fileEntry(file, result);
+  if (isAudit_) described.update(verdictOfAudit(result));
+  entry.file = jsonText(described);
   for (const FrameResult& frame : result.frames) appendItem(entry.frames, jsonText(frameEntry(file, frame)));
   isBehind_ = true;
 }
@@ -98,7 +129,9 @@ std::string ReportFile::text(const std::string& status) const {
     appendItem(files, entry.file);
     appendItem(frames, entry.frames);
   }
-  return fixedPart_ + ",\n  \"status\": \"" + status + "\",\n  \"seconds\": " + withDecimals(clock_.seconds(), 6) +
+  const std::string verdict = isAudit_ ? ",\n  \"safe\": " + jsonText(status == "done") : "";
+  return fixedPart_ + verdict + ",\n  \"status\": \"" + status +
+         "\",\n  \"seconds\": " + withDecimals(clock_.seconds(), 6) +
          ",\n  \"files_left\": " + std::to_string(nFiles_ - entries_.size()) + ",\n  \"files\": [\n    " + files +
          "\n  ],\n  \"frames\": [\n    " + frames + "\n  ]\n}\n";
 }

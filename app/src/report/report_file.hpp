@@ -42,6 +42,7 @@ class ReportFile {
 
   config::Path path_;
   bool isStream_;
+  bool isAudit_;
   std::string fixedPart_;
   std::size_t nFiles_;
   std::map<std::size_t, Entry> entries_;

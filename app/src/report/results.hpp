@@ -3,8 +3,10 @@
 #include <chrono>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
+#include "plan/plan.hpp"
 
 namespace tpczip::app {
 
@@ -16,6 +18,16 @@ struct ClusterCounts {
   std::uint64_t filtered = 0;
   std::uint64_t lost = 0;  ///< By O2's track model, as are the next.
   std::uint64_t clamped = 0;
+  std::uint64_t cappedValues = 0;
+
+  ClusterCounts& operator+=(const ClusterCounts& other) {
+    using Self = ClusterCounts;
+    for (const auto count : {&Self::input, &Self::attached, &Self::unattached, &Self::rejected, &Self::filtered,
+                             &Self::lost, &Self::clamped, &Self::cappedValues}) {
+      this->*count += other.*count;
+    }
+    return *this;
+  }
 };
 
 struct StageSeconds {
@@ -33,24 +45,41 @@ struct FrameResult {
   std::string truncation;  ///< What was truncated, in words.
   ClusterCounts clusters;
   StageSeconds seconds;
+  unsigned rank = 0;
 };
 
 enum class FileStatus : std::uint8_t { done, skipped, failed, planned };
 
 struct FileResult {
   std::size_t index = 0;  ///< In the plan.
+  Step step = Step::file;
+  config::Path part;  ///< For that step.
   FileStatus status = FileStatus::done;
-  std::string error;
+  std::vector<std::string> errors;  ///< A check names every bad frame.
   int exitStatus = 0;
   std::uint64_t bytes = 0;  ///< Of the output.
-  bool verified = false;
+  bool verified = false;    ///< By this job.
+  bool verifiedWhenWritten = false;
   unsigned rank = 0;
   std::uint64_t nFrames = 0;
   std::uint64_t memoryBytes = 0;         ///< What its largest frame needs.
   std::uint64_t overlapMemoryBytes = 0;  ///< The same with overlap.
   std::vector<std::string> warnings;
   std::vector<FrameResult> frames;
+  std::vector<std::string> missingFrames;     ///< Those that a salvage left out.
+  std::vector<std::string> unselectedFrames;  ///< For an audit, as is the next.
+  std::set<std::string> notKept;              ///< What else of the input no output has, in words.
+  std::vector<Part> parts;                    ///< If the file was cut, in which case it has not ended.
 };
+
+inline FileResult resultFor(const PlannedFile& file, unsigned rank) {
+  FileResult result;
+  result.index = file.index;
+  result.step = file.step;
+  result.part = file.part.path;
+  result.rank = rank;
+  return result;
+}
 
 class Stopwatch {
  public:

@@ -8,11 +8,17 @@
 
 namespace tpczip::app {
 
-std::string describeFile(const PlannedFile& file, const FileResult& result) {
+std::string describeFile(const config::Job& job, const PlannedFile& file, const FileResult& result) {
   const std::string route =
       file.name() + (file.input.empty() || file.output.empty() ? "" : " -> " + file.output.string());
   if (result.status == FileStatus::skipped) return route + ": skipped, done before";
   const std::string start = route + ": " + counted(result.nFrames, "frame");
+  if (job.audit)
+    return start +
+           (result.unselectedFrames.empty()
+                ? ""
+                : " (" + withCommas(result.unselectedFrames.size()) + " more not selected)") +
+           ", safe to delete";
   if (result.status == FileStatus::planned) return start + ", needs " + bytesText(result.memoryBytes) + " of memory";
   return start + (file.output.empty() ? "" : ", " + bytesText(result.bytes)) + (result.verified ? ", verified" : "");
 }
@@ -21,26 +27,24 @@ void Summary::add(const FileResult& result) {
   ++files_[result.status];
   memoryBytes_ = std::max(memoryBytes_, result.memoryBytes);
   overlapMemoryBytes_ = std::max(overlapMemoryBytes_, result.overlapMemoryBytes);
-  if (result.status != FileStatus::skipped) bytes_ += result.bytes;
+  if (result.status == FileStatus::skipped) return;
+  bytes_ += result.bytes;
   frames_ += result.frames.size();
+  unselectedFrames_ += result.unselectedFrames.size();
+  notKept_.insert(result.notKept.begin(), result.notKept.end());
   for (const FrameResult& frame : result.frames) {
-    clusters_.input += frame.clusters.input;
-    clusters_.attached += frame.clusters.attached;
-    clusters_.unattached += frame.clusters.unattached;
-    clusters_.rejected += frame.clusters.rejected;
-    clusters_.filtered += frame.clusters.filtered;
-    clusters_.lost += frame.clusters.lost;
-    clusters_.clamped += frame.clusters.clamped;
+    clusters_ += frame.clusters;
     if (!frame.truncation.empty()) truncations_.insert(frame.truncation);
   }
 }
 
-std::string Summary::filesText() const {
-  constexpr std::array kWords{" done", " skipped", " failed", " to do"};
+std::string Summary::filesText(bool isAudit) const {
+  const std::array words{isAudit ? " safe to delete" : " done", " skipped", isAudit ? " NOT safe" : " failed",
+                         " to do"};
   std::string text;
   for (const auto& [status, count] : files_) {
-    text += (text.empty() ? counted(count, "file") : ", " + withCommas(count)) +
-            kWords.at(static_cast<std::size_t>(status));
+    text +=
+        (text.empty() ? counted(count, "file") : ", " + withCommas(count)) + words.at(static_cast<std::size_t>(status));
   }
   return text.empty() ? "no files" : text;
 }
@@ -62,6 +66,8 @@ std::string Summary::lossText() const {
   };
   std::string text = "  attached   " + withShare(clusters_.attached) + "  rejected   " + withShare(clusters_.rejected);
   for (const std::string& truncation : truncations_) text += "  truncated  " + truncation + "\n";
+  if (clusters_.cappedValues != 0)
+    text += "  capped     " + counted(clusters_.cappedValues, "value") + " of qTot over 25599 or qMax over 1023\n";
   if (clusters_.filtered != 0) text += "  filtered   " + withShare(clusters_.filtered);
   if (clusters_.lost != 0) text += "  lost       " + withShare(clusters_.lost);
   if (clusters_.clamped != 0) text += "  clamped    " + withShare(clusters_.clamped);
@@ -79,12 +85,17 @@ std::string Summary::sizeText() const {
 std::string Summary::text(const config::Job& job, const RunFacts& facts, double seconds) const {
   const std::string workers = (facts.ranks > 1 ? counted(facts.ranks, "rank") + " of " : "") +
                               counted(facts.threads, "thread") + ", " + facts.backEnd;
-  std::string text = config::nameOf(job.task) + (job.dryRun ? " (dry run): " : ": ") + filesText();
+  std::string text =
+      (job.audit ? "audit" : config::nameOf(job.task)) + (job.dryRun ? " (dry run): " : ": ") + filesText(job.audit);
   if (job.dryRun) return text + " (" + workers + ")\n" + memoryText(job, facts.memory);
   text += " in " + withDecimals(seconds, 2) + " s (" + workers + ")\n";
   if (frames_ == 0) return text;
   text += "  input      " + counted(clusters_.input, "cluster") + " in " + counted(frames_, "frame") + "\n";
   if (!truncations_.empty()) text += lossText();
+  if (unselectedFrames_ != 0)
+    text += "  not kept   " + counted(unselectedFrames_, "frame") + " that the job did not select\n";
+  for (const std::string& what : notKept_) text += "  not kept   " + what + "\n";
+  if (job.audit) return text;
   if (job.task == config::Task::compress || job.task == config::Task::repack ||
       (job.task == config::Task::importO2 && !truncations_.empty()))
     text += sizeText();

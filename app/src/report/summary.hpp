@@ -8,7 +8,7 @@
 namespace tpczip::app {
 
 /// The log's line for a file that did not fail.
-std::string describeFile(const PlannedFile& file, const FileResult& result);
+std::string describeFile(const config::Job& job, const PlannedFile& file, const FileResult& result);
 
 /// The totals that end a run.
 class Summary {
@@ -18,13 +18,15 @@ class Summary {
   [[nodiscard]] std::string text(const config::Job& job, const RunFacts& facts, double seconds) const;
 
  private:
-  [[nodiscard]] std::string filesText() const;
+  [[nodiscard]] std::string filesText(bool isAudit) const;
   [[nodiscard]] std::string memoryText(const config::Job& job, const MemoryLimit& limit) const;
   [[nodiscard]] std::string lossText() const;
   [[nodiscard]] std::string sizeText() const;
 
   std::map<FileStatus, std::uint64_t> files_;
   std::uint64_t frames_ = 0;
+  std::uint64_t unselectedFrames_ = 0;
+  std::set<std::string> notKept_;
   std::uint64_t bytes_ = 0;
   std::uint64_t memoryBytes_ = 0;
   std::uint64_t overlapMemoryBytes_ = 0;

@@ -24,7 +24,8 @@ class CtfCheck {
   /// On the kernels' thread, after the columns were unpacked.
   void code(Slot& slot) const;
   void compare(const Slot& slot);
-  void finish();
+  /// With `coversOriginal`, the job selects all frames of an original, so the archive must be able to restore it.
+  void finish(bool coversOriginal, FileResult& result);
 
  private:
   [[noreturn]] void failAgainst(const std::string& place, const std::string& cause) const;

@@ -75,6 +75,13 @@ void CtfInput::decodeFrom(std::uint64_t first, Slot& slot) {
   for (ctf::FrameDecoding& frame : batch) decoded_.emplace(frame.frame.entry.index, std::move(frame));
 }
 
+ctf::CtfFrame CtfInput::labelsOf(const std::string& name) {
+  const ctf::Entry& entry = examined_.at(entryOf(name));
+  ctf::CtfFrame frame{entry, file_.payloads(entry, ctf::kColumnBlocks), {}};
+  frame.triggers = detail::within(file_.placeOf(entry.index), [&] { return triggersOf(frame, counts()); });
+  return frame;
+}
+
 void CtfInput::read(Slot& slot) {
   const std::uint64_t index = entryOf(slot.result.name);
   slot.ctf = {};

@@ -25,6 +25,9 @@ class CtfInput {
   /// Takes the examined frames in their order, of which some may be left out.
   void read(Slot& slot);
 
+  /// An examined frame with its labels and triggers alone.
+  detail::ctf::CtfFrame labelsOf(const std::string& name);
+
   /// Throws unless `name` is one of tf<i>.
   static std::uint64_t entryOf(const std::string& name);
 

@@ -1,4 +1,3 @@
-#include "ctf/archive.hpp"
 #include "tasks/steps.hpp"
 
 namespace tpczip::app {
@@ -25,7 +24,7 @@ class DecompressTask : public FileTask {
 
   void write(Slot& slot) override {
     writeClusters(output(), slot, DecodedFrom{slot.stored.header, job().decompression.filters});
-    if (ctfInput() != nullptr) writeLabels(output(), slot.result.name, slot.ctf.entry.labels, slot.ctf.triggers);
+    if (ctfInput() != nullptr) writeCtfLabels(slot.result.name, slot.ctf);
     slot.result.clusters.filtered = slot.stored.header.nDecodedClusters() - slot.frame.host().time.size();
     noteVerified(ctfInput() == nullptr);
   }

@@ -1,30 +1,15 @@
 #include <algorithm>
 
-#include "frame/frame_columns.hpp"
 #include "frame/memory_needs.hpp"
+#include "plan/inputs.hpp"
+#include "plan/write_gate.hpp"
 #include "report/text.hpp"
+#include "tasks/originals.hpp"
 #include "tasks/steps.hpp"
 #include "tpczip/o2_buffers.hpp"
 
 namespace tpczip::app {
 namespace {
-
-template <class View>
-bool holdSameValues(const View& a, const View& b) {
-  return std::equal(a.data(), a.data() + a.size(), b.data(), b.data() + b.size());
-}
-
-bool exportAlike(const HostFrame& a, const HostFrame& b) {
-  bool same = holdSameValues(a.nClusters, b.nClusters);
-  detail::forEachClusterField([&](const char*, auto& x, auto& y) { same = same && holdSameValues(x, y); }, a, b);
-  return same;
-}
-
-bool exportAlike(const HostCompressedFrame& a, const HostCompressedFrame& b) {
-  bool same = ((a.header.nCompressionModes ^ b.header.nCompressionModes) & (kModeTruncate | kModeDifferences)) == 0;
-  forEachColumn([&](ColumnInfo, auto& x, auto& y) { same = same && holdSameValues(x, y); }, a, b);
-  return same;
-}
 
 class ExportTask : public FileTask {
  public:
@@ -36,7 +21,7 @@ class ExportTask : public FileTask {
   std::vector<std::string> frames() override {
     std::vector<std::string> names = FileTask::frames();
     if (names.empty()) io().warn(file().name() + ": has no frames, so no buffer is written");
-    hasSeveralFrames_ = input().frames().size() > 1;
+
     if (names.size() > 1 && file().outputIsNamed) {
       throw Error(ErrorKind::badArgument,
                   file().name() + ": has " + counted(names.size(), "frame") +
@@ -96,20 +81,19 @@ class ExportTask : public FileTask {
   }
 
  private:
-  [[nodiscard]] config::Path bufferPath(const std::string& frame) const {
-    config::Path path = file().output;
-    if (hasSeveralFrames_ && !file().outputIsNamed) path.replace_extension() += "." + frame + ".o2bin";
-    return path;
-  }
-
   /// A buffer has no place for a source record, so one that exists counts as done if it holds this very frame.
   template <class Data>
   void writeBuffer(const Slot& slot, const Data& data, const Conditions& conditions) {
-    const config::Path path = bufferPath(slot.result.name);
-    if (writeO2(path, data, io(), ifExists())) {
+    const config::Path path = pathOfBuffer(file(), slot.result.name, input().frames().size());
+    const config::Overwrite overwrite = job().overwrite;
+    if (overwrite != config::Overwrite::yes && !entryExists(path) && writeO2(path, data, io(), IfExists::keep)) {
       wroteAny_ = true;
-    } else if (!holds(path, slot.copies, data, conditions)) {
-      throw Error(ErrorKind::io, path.string() + ": exists with other contents; --overwrite would replace it");
+    } else if (overwrite == config::Overwrite::yes || !holds(path, slot.copies, data, conditions)) {
+      if (overwrite == config::Overwrite::no)
+        throw Error(ErrorKind::io, path.string() + ": exists with other contents; --overwrite would replace it");
+      checkMayReplace(path, detail::Contents::o2Buffer);
+      writeO2(path, data, io(), IfExists::replace);
+      wroteAny_ = true;
     }
     bytes_ += std::filesystem::file_size(path);
   }
@@ -122,11 +106,11 @@ class ExportTask : public FileTask {
     } catch (const Error&) {
       return false;
     }
-    return exportAlike(data, existing);
+    return areAlikeInO2Buffer(data, existing);
   }
 
   bool isCompressed_ = false;
-  bool hasSeveralFrames_ = false;
+
   bool wroteAny_ = false;
   std::uint64_t bytes_ = 0;
 };

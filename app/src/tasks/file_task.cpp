@@ -1,14 +1,19 @@
 #include "tasks/file_task.hpp"
 
 #include "config/choices.hpp"
+#include "ctf/archive.hpp"
+#include "part_file.hpp"
 #include "plan/frame_selection.hpp"
+#include "plan/write_gate.hpp"
 #include "report/text.hpp"
 #include "tasks/steps.hpp"
+#include "writer_state.hpp"
 
 namespace tpczip::app {
 
-std::vector<std::string> FileTask::frames() {
-  const std::vector<std::string>& all = ctf_ ? ctf_->frames() : input().frames();
+std::vector<std::string> FileTask::frames() { return selected(ctf_ ? ctf_->frames() : input().frames()); }
+
+std::vector<std::string> FileTask::selected(const std::vector<std::string>& all) const {
   if (!job_.frames || all.empty()) return all;
   const FrameSelection selection = selectFrames(all, *job_.frames);
   for (const std::string& choice : selection.unmatched) {
@@ -20,13 +25,63 @@ std::vector<std::string> FileTask::frames() {
   return selection.names;
 }
 
-void FileTask::begin() {
-  if (outputKind_) output_ = std::make_unique<FileWriter>(file_.output, *outputKind_, io_, input_.get());
+void FileTask::replaceOutput() {
+  replaces_ = true;
+  using detail::Contents;
+  if (outputKind_)
+    checkMayReplace(file_.output, *outputKind_ == FileKind::clusters ? Contents::clusters : Contents::compressed);
 }
 
+void FileTask::checkOutsideFrames() {
+  if (input_) input_->state().checkCarriedByRoot();
+}
+
+void FileTask::dropDamageOutsideFrames() {
+  if (!input_) return;
+  detail::ReaderState& state = input_->state();
+  try {
+    state.checkCarriedByRoot();
+    state.inventory(std::nullopt);
+  } catch (const Error&) {
+    state.root.carried = {};
+    throw;
+  }
+  if (outputKind_ != FileKind::compressed) return;
+  state.dropsCtfRest = true;
+  const detail::ctf::Archive archive(state);
+  if (archive.original()) archive.forEachStretch([](std::uint64_t, std::span<const std::uint8_t>) {});
+  state.dropsCtfRest = false;
+}
+
+void FileTask::checkCarried(const std::string& frame) {
+  if (!input_ || !outputKind_) return;
+  input_->state().inventory(frame);
+  if (outputKind_ == FileKind::compressed) std::ignore = detail::ctf::Archive(*input_).recipe(frame);
+}
+
+void FileTask::begin() {
+  if (!outputKind_) return;
+  // What the input carries goes straight into the output, at the join.
+  output_ = file_.step == Step::part ? std::make_unique<FileWriter>(file_.part.path, *outputKind_, io_)
+                                     : std::make_unique<FileWriter>(file_.output, *outputKind_, io_, input_.get());
+}
+
+void FileTask::writeCtfLabels(const std::string& frame, const detail::ctf::CtfFrame& entry) {
+  if (file_.step != Step::part) writeLabels(output(), frame, entry.entry.labels, entry.triggers);
+}
+
+void FileTask::copyFromPart(const FileReader& part, const std::string& frame, bool verified) {
+  detail::copyFrame(part, frame, output());
+  if (ctf_) writeCtfLabels(frame, ctf_->labelsOf(frame));
+  noteVerified(verified);
+}
+
+void FileTask::finishPart(const std::string& note) { detail::commitPart(output(), note); }
+
 void FileTask::finish(const SourceRecord& source, FileResult& result) {
-  result.verified = allVerified_.value_or(false);
+  result.verified = hasVerifiedAll();
   if (!output_) return;
+  output_->state().missingFrames = result.missingFrames;
   const std::optional<std::uint64_t> bytes = output_->commit(source, ifExists());
   result.bytes = bytes.value_or(0);
   if (!bytes) result.status = FileStatus::skipped;

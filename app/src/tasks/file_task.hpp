@@ -14,8 +14,9 @@
 namespace tpczip::app {
 
 struct MemoryNeed {
-  std::uint64_t total = 0;  ///< Of one frame on its own.
-  std::uint64_t slot = 0;   ///< The part of that in its slot, which overlap needs twice.
+  std::uint64_t total = 0;     ///< Of one frame on its own.
+  std::uint64_t slot = 0;      ///< The part of that in its slot, which overlap needs twice.
+  std::uint64_t clusters = 0;  ///< For cutting a file into parts.
 };
 
 /// All of these outlive the task.
@@ -39,6 +40,16 @@ class FileTask {
   [[nodiscard]] std::vector<config::Path> linkedInputs() const {
     return input_ ? input_->linkedFiles() : std::vector<config::Path>{};
   }
+  /// Lets the output replace a file of its own kind. Throws if one of another kind has its name.
+  void replaceOutput();
+
+  /// Throws if what the input carries outside its frames is damaged.
+  virtual void checkOutsideFrames();
+  /// The same for a salvage, but the output then goes without that.
+  void dropDamageOutsideFrames();
+  /// Reads what a frame carries, so that a salvage finds damage there before it has written a part of the frame.
+  void checkCarried(const std::string& frame);
+
   /// Checks a frame by its metadata alone.
   virtual MemoryNeed examine(const std::string& name) = 0;
 
@@ -49,6 +60,11 @@ class FileTask {
   virtual void code(Slot& /*slot*/, Workspace& /*workspace*/) {}
   virtual void write(Slot& slot) = 0;
 
+  /// In the place of the last three, for a frame that a part has.
+  virtual void copyFromPart(const FileReader& part, const std::string& frame, bool verified);
+  /// In the place of `finish`, for a part.
+  void finishPart(const std::string& note);
+  [[nodiscard]] bool hasVerifiedAll() const { return allVerified_.value_or(false); }
   /// Gives the output its name. Sets the result's bytes, and its status to skipped if the name was taken.
   virtual void finish(const SourceRecord& source, FileResult& result);
 
@@ -62,6 +78,11 @@ class FileTask {
   CtfInput* ctfInput() { return ctf_.get(); }
   /// A frame of either.
   void readCompressed(Slot& slot);
+  /// Those of `all` that the job selects.
+  [[nodiscard]] std::vector<std::string> selected(const std::vector<std::string>& all) const;
+  /// Adds to the output what a frame of a CTF file has besides its clusters. A part gets none of it: the join does
+  /// this.
+  void writeCtfLabels(const std::string& frame, const detail::ctf::CtfFrame& entry);
   void willWrite(FileKind kind) { outputKind_ = kind; }
   /// Notes whether a frame that goes into the output has been decoded as a check.
   void noteVerified(bool verified) { allVerified_ = allVerified_.value_or(true) && verified; }
@@ -75,7 +96,7 @@ class FileTask {
   [[nodiscard]] const config::Job& job() const { return job_; }
   [[nodiscard]] const PlannedFile& file() const { return file_; }
   [[nodiscard]] const IoOptions& io() const { return io_; }
-  [[nodiscard]] IfExists ifExists() const { return job_.overwrite ? IfExists::replace : IfExists::keep; }
+  [[nodiscard]] IfExists ifExists() const { return replaces_ ? IfExists::replace : IfExists::keep; }
   FileReader& input() { return *input_; }
   FileWriter& output() { return *output_; }
 
@@ -85,6 +106,7 @@ class FileTask {
   const IoOptions& io_;
   std::optional<FileKind> outputKind_;
   std::optional<bool> allVerified_;
+  bool replaces_ = false;
   std::unique_ptr<FileReader> input_;
   std::unique_ptr<CtfInput> ctf_;
   std::unique_ptr<FileWriter> output_;

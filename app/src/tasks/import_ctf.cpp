@@ -15,7 +15,7 @@ class ImportCtfTask : public FileTask {
   MemoryNeed examine(const std::string& name) override {
     const CompressedFrameInfo info = examineCompressed(name);
     const MemoryNeed need = needToDecompress(job(), info);
-    return {need.total + detail::ctf::kRestMemoryBytes, need.slot + info.scratchBytes};
+    return {need.total + detail::ctf::kRestMemoryBytes, need.slot + info.scratchBytes, need.clusters};
   }
 
   void read(Slot& slot) override { readCompressed(slot); }
@@ -32,7 +32,7 @@ class ImportCtfTask : public FileTask {
   void write(Slot& slot) override {
     writeCompressed(output(), job(), true, slot);
     timed(slot.result.seconds.write, [&] {
-      writeLabels(output(), slot.result.name, slot.ctf.entry.labels, slot.ctf.triggers);
+      writeCtfLabels(slot.result.name, slot.ctf);
       detail::ctf::writeRecipe(output(), slot.result.name, slot.recipe.words);
     });
     if (slot.recipe.keptPayloads != 0) {
@@ -40,6 +40,12 @@ class ImportCtfTask : public FileTask {
                 " would not come back from the columns, and so the archive keeps a copy");
     }
     noteVerified(true);
+    ++written_;
+  }
+
+  void copyFromPart(const FileReader& part, const std::string& frame, bool verified) override {
+    FileTask::copyFromPart(part, frame, verified);
+    detail::ctf::writeRecipe(output(), frame, detail::ctf::Archive(part).recipe(frame).value_or(detail::ctf::Words{}));
     ++written_;
   }
 

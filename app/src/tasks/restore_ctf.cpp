@@ -1,5 +1,7 @@
 #include "ctf/restoration.hpp"
 #include "frame/memory_needs.hpp"
+#include "plan/inputs.hpp"
+#include "plan/write_gate.hpp"
 #include "tasks/steps.hpp"
 
 namespace tpczip::app {
@@ -28,7 +30,8 @@ class RestoreCtfTask : public FileTask {
       throw Error(ErrorKind::badArgument, "frames: a CTF file can only be restored whole");
     if (names.size() != original_.entries)
       throw Error(ErrorKind::badData, "lacks frames of its CTF file, so that cannot be restored");
-    isDone_ = !job().overwrite && isRestoredAlready();
+    isDone_ = job().overwrite != config::Overwrite::yes && isRestoredAlready();
+    if (!isDone_) checkMayReplace(file().output, detail::Contents::root);
     if (isDone_) names.clear();
     return names;
   }
@@ -56,13 +59,30 @@ class RestoreCtfTask : public FileTask {
   }
 
   void finish(const SourceRecord& /*source*/, FileResult& result) override {
-    if (!isDone_ && !restoration().finish(archive(), ifExists())) isDone_ = isRestoredAlready();
-    if (isDone_) result.status = FileStatus::skipped;
+    if (!result.missingFrames.empty()) {
+      throw Error(ErrorKind::badData,
+                  "has damaged frames, and a CTF file can only be restored whole; with --frames tf0.. and a folder, "
+                  "--salvage writes the others as buffers");
+    }
+    const IfExists ifExists = job().overwrite == config::Overwrite::no ? IfExists::keep : IfExists::replace;
+    if (!isDone_ && !restoration().finish(archive(), ifExists)) isDone_ = isRestoredAlready();
+    if (isDone_) markAsSkipped(result);
     result.bytes = original_.bytes;
     result.verified = true;
   }
 
  private:
+  void markAsSkipped(FileResult& result) {
+    result.status = FileStatus::skipped;
+    result.frames.assign(input().frames().size(), {});
+    for (std::size_t index = 0; index < result.frames.size(); ++index) {
+      FrameResult& frame = result.frames[index];
+      frame.name = input().frames()[index];
+      frame.rank = result.rank;
+      describeFrame(input().compressedInfo(frame.name).header, frame);
+    }
+  }
+
   ctf::Archive archive() { return ctf::Archive(input()); }
 
   ctf::Restoration& restoration() {
@@ -71,10 +91,10 @@ class RestoreCtfTask : public FileTask {
 
   /// Throws if another file has the output's name.
   [[nodiscard]] bool isRestoredAlready() const {
-    std::error_code ignored;
-    if (!std::filesystem::exists(std::filesystem::symlink_status(file().output, ignored))) return false;
+    if (!entryExists(file().output)) return false;
     if (statSource(file().output).size == original_.bytes && hashFile(file().output, io()) == original_.hash)
       return true;
+    if (job().overwrite == config::Overwrite::stale) return false;
     throw Error(ErrorKind::io, file().output.string() + ": exists with other contents; --overwrite would replace it");
   }
 

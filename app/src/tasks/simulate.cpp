@@ -26,7 +26,7 @@ class SimulateTask : public FileTask {
 
   MemoryNeed examine(const std::string& /*name*/) override {
     const std::uint64_t bytes = job().simulation.clusters * detail::kSimulationBytesPerCluster;
-    return {bytes, bytes};
+    return {bytes, bytes, job().simulation.clusters};
   }
 
   void code(Slot& slot, Workspace& /*workspace*/) override {

@@ -10,6 +10,8 @@
 
 namespace tpczip::app {
 
+struct OpenPart;
+
 inline constexpr bool kHasOwnDeviceMemory = !std::is_same_v<DeviceSpace, MirrorSpace>;
 
 /// Something on the host and its twin on the device.
@@ -47,6 +49,7 @@ struct Slot {
   bool lacksDigest = false;
   detail::ctf::CtfFrame ctf;  ///< The entry of a CTF file that they are from; or the payloads that they give again.
   detail::ctf::Recipe recipe;
+  std::shared_ptr<const OpenPart> part;  ///< If set, the frame is only copied from there.
   FrameResult result;
 
   /// On a CPU a copy is over when its call returns, and a fence would only wait for the other slot's kernel.

@@ -48,7 +48,7 @@ void decodeWithReference(const DecompressionSettings& settings, Slot& slot, Work
 MemoryNeed needToCompress(const config::Job& job, const ClusterFrameInfo& info) {
   const std::uint64_t columns = detail::columnBytes({.nUnattachedClusters = info.shape.clusters});
   const std::uint64_t slot = detail::frameBytes(info.shape) + columns * (writesAns(job) ? 2 : 1);
-  return {detail::compressionBytes(info.shape, job.execution.kernels) + info.scratchBytes, slot};
+  return {detail::compressionBytes(info.shape, job.execution.kernels) + info.scratchBytes, slot, info.shape.clusters};
 }
 
 MemoryNeed needToDecompress(const config::Job& job, const CompressedFrameInfo& info, bool withTracks) {
@@ -59,7 +59,7 @@ MemoryNeed needToDecompress(const config::Job& job, const CompressedFrameInfo& i
   // The estimate counts coded bytes up to the size of the columns; a file may claim more.
   const std::uint64_t excess = info.ansBytes - std::min(info.ansBytes, columns);
   return {detail::decompressionBytes(header, withTracks, job.execution.kernels) + info.scratchBytes + excess,
-          detail::frameBytes(shape) + columns + (writesAns(job) ? columns : info.ansBytes)};
+          detail::frameBytes(shape) + columns + (writesAns(job) ? columns : info.ansBytes), header.nStoredClusters()};
 }
 
 void chooseO2Variant(const config::Job& job, FrameHeader& header) {
@@ -74,7 +74,8 @@ void describeFrame(const FrameHeader& header, FrameResult& result) {
                      .unattached = header.nUnattachedClusters,
                      .rejected = header.nRejectedClusters,
                      .lost = header.nLostClusters,
-                     .clamped = header.nClampedClusters};
+                     .clamped = header.nClampedClusters,
+                     .cappedValues = header.nCappedValues};
 }
 
 void readClusters(FileReader& input, Slot& slot) {

@@ -2,107 +2,119 @@
 
 #include "frame/memory_needs.hpp"
 #include "layout/natural_order.hpp"
-#include "plan/source_settings.hpp"
-#include "reference/comparison.hpp"
+#include "plan/inputs.hpp"
 #include "tasks/ctf_check.hpp"
+#include "tasks/originals.hpp"
 #include "tasks/steps.hpp"
 
 namespace tpczip::app {
 namespace {
 
-class VerifyTask : public FileTask {
+using FrameNames = std::vector<std::string>;
+
+bool hasFrame(const FrameNames& names, const std::string& name) {
+  return std::ranges::binary_search(names, name, detail::naturallyBefore);
+}
+
+/// A task's input is what it checks, so in an audit that is the job's output, and the job's input is its original.
+struct CheckedFile {
+  explicit CheckedFile(const TaskSetup& setup) : checked(setup.file) {
+    if (!setup.job.audit) return;
+    checked.original = std::exchange(checked.input, checked.output);
+    checked.output.clear();
+  }
+
+  PlannedFile checked;
+};
+
+class VerifyTask : private CheckedFile, public FileTask {
  public:
-  explicit VerifyTask(const TaskSetup& setup) : FileTask(setup) {
-    openInput(FileKind::compressed);
+  explicit VerifyTask(const TaskSetup& given) : CheckedFile(given), FileTask({given.job, checked, given.io}) {
+    const TaskSetup setup{job(), file(), io()};
+    const bool hasOriginal = !file().original.empty();
+    if (hasOriginal && !entryExists(file().input))
+      throw Error(ErrorKind::badData, "is missing, but " + file().original.string() + " exists");
+    const bool isCtfOriginal = detail::ctf::isRootFile(file().original);
+    openInput(job().task == config::Task::importO2 && !isCtfOriginal ? std::nullopt
+                                                                     : std::optional(FileKind::compressed));
     noteVerified(true);
     if (CtfCheck::applies(setup, input())) ctf_.emplace(setup, input());
-    if (const auto* const entries = ctf_ ? ctf_->originalFrames() : nullptr) {
-      checkHasAll(*entries);
-    } else if (!file().original.empty()) {
-      openOriginal();
+    if (const FrameNames* const entries = ctf_ ? ctf_->originalFrames() : nullptr) {
+      originalFrames_ = *entries;
+    } else if (hasOriginal) {
+      original_ = openOriginal(setup, input());
+      originalFrames_ = original_->frames();
     }
+  }
+
+  /// Those of either file, so that one that is missing gets named.
+  FrameNames frames() override {
+    FrameNames all;
+    std::ranges::set_union(input().frames(), originalFrames_, std::back_inserter(all), detail::naturallyBefore);
+    chosen_ = selected(all);
+    return chosen_;
   }
 
   MemoryNeed examine(const std::string& name) override {
-    const CompressedFrameInfo stored = examineCompressed(name);
-    MemoryNeed need = needToDecompress(job(), stored);
-    if (ctf_)
-      need = {need.total + detail::columnBytes(stored.header) + detail::ctf::kRestMemoryBytes,
-              need.slot + detail::columnBytes(stored.header)};
-    if (!original_) return need;
-    if (!hasFrame(*original_, name)) {
-      throw Error(ErrorKind::badData, placeOf(file().name(), name) + ": is not in " + file().original.string());
+    const auto fail = [&](const std::string& cause) {
+      throw Error(ErrorKind::badData, placeOf(file().name(), name) + ": " + cause);
+    };
+    if (!hasFrame(input().frames(), name)) fail("is missing, but " + file().original.string() + " has it");
+    if (original_ && !hasFrame(originalFrames_, name)) fail("is not in " + file().original.string());
+    MemoryNeed need;
+    if (isCompressed()) {
+      const CompressedFrameInfo stored = examineCompressed(name);
+      wereAllVerified_ = wereAllVerified_ && stored.verified;
+      need = needToDecompress(job(), stored);
+      const std::uint64_t payloads = detail::columnBytes(stored.header);
+      if (ctf_) need = {need.total + payloads + detail::ctf::kRestMemoryBytes, need.slot + payloads};
+    } else {
+      const ClusterFrameInfo info = examineClusters(name);
+      need = {detail::frameBytes(info.shape) + info.scratchBytes, detail::frameBytes(info.shape)};
     }
-    const ClusterFrameInfo info = original_->clusterInfo(name);
-    const std::uint64_t bytes = detail::frameBytes(info.shape);
-    return {need.total + bytes + info.scratchBytes, need.slot + bytes};
+    const MemoryNeed more = original_ ? original_->examine(name) : MemoryNeed{};
+    return {need.total + more.total, need.slot + more.slot};
   }
 
   void read(Slot& slot) override {
-    readCompressed(slot);
+    isCompressed() ? readCompressed(slot) : readClusters(input(), slot);
     if (ctf_) ctf_->read(slot);
-    if (original_)
-      timed(slot.result.seconds.read, [&] { original_->read(slot.copies, slot.result.name, slot.original); });
+    if (original_) original_->read(slot);
   }
 
   void code(Slot& slot, Workspace& workspace) override {
+    if (!isCompressed()) return;
     unpackColumns(slot, workspace);
     timed(slot.result.seconds.transform, [&] { decodeColumns(job(), {}, slot, workspace); });
     if (ctf_) ctf_->code(slot);
-    if (original_) timed(slot.result.seconds.verify, [&] { compare(slot); });
+    if (original_) timed(slot.result.seconds.verify, [&] { original_->code(slot); });
   }
 
   void write(Slot& slot) override {
-    if (ctf_) timed(slot.result.seconds.verify, [&] { ctf_->compare(slot); });
+    timed(slot.result.seconds.verify, [&] {
+      if (ctf_) ctf_->compare(slot);
+      if (original_) original_->write(slot);
+    });
   }
 
   void finish(const SourceRecord& source, FileResult& result) override {
-    if (ctf_) ctf_->finish();
+    if (job().audit)
+      std::ranges::set_difference(originalFrames_, chosen_, std::back_inserter(result.unselectedFrames),
+                                  detail::naturallyBefore);
+    if (ctf_) ctf_->finish(chosen_.size() == originalFrames_.size(), result);
+    if (original_) original_->finish(result);
     FileTask::finish(source, result);
+    result.verifiedWhenWritten = isCompressed() && wereAllVerified_ && !chosen_.empty();
   }
 
  private:
-  static bool hasFrame(const FileReader& reader, const std::string& name) {
-    return std::ranges::binary_search(reader.frames(), name, detail::naturallyBefore);
-  }
+  bool isCompressed() { return input().kind() == FileKind::compressed; }
 
-  void openOriginal() {
-    const std::string originalName = file().original.string();
-    const FileReader& original = original_.emplace(file().original, io());
-    if (original.kind() != FileKind::clusters) {
-      throw Error(ErrorKind::badData, originalName + ": is a compressed file, but --against takes a cluster file");
-    }
-    checkHasAll(original.frames());
-  }
-
-  void checkHasAll(const std::vector<std::string>& names) {
-    const auto source = input().source();
-    if (job().frames || (source && selectsFrames(source->settings))) return;
-    for (const std::string& name : names) {
-      if (hasFrame(input(), name)) continue;
-      throw Error(ErrorKind::badData,
-                  placeOf(file().name(), name) + ": is missing, but " + file().original.string() + " has it");
-    }
-  }
-
-  void compare(Slot& slot) const {
-    slot.frame.download(slot.copies);
-    slot.waitForCopies();
-    const FrameHeader& header = slot.stored.header;
-    try {
-      const auto comparison = detail::compareWithOriginal(slot.original, detail::settingsOf(header), slot.frame.host());
-      if (!comparison.equal()) throw Error(ErrorKind::badData, comparison.describe());
-      if (header.settingsKnown && header.nInputClusters != slot.original.time.size()) {
-        throw Error(ErrorKind::badData, "nInputClusters: is " + std::to_string(header.nInputClusters) +
-                                            ", but the original has " + std::to_string(slot.original.time.size()));
-      }
-    } catch (const Error& error) {
-      throw error.within("against " + file().original.string());
-    }
-  }
-
-  std::optional<FileReader> original_;
+  std::unique_ptr<Original> original_;
   std::optional<CtfCheck> ctf_;
+  FrameNames originalFrames_;
+  FrameNames chosen_;
+  bool wereAllVerified_ = true;
 };
 
 }  // namespace

@@ -15,6 +15,7 @@ using Path = std::filesystem::path;
 
 enum class Task : std::uint8_t { compress, decompress, repack, verify, inspect, simulate, tune, importO2, exportO2 };
 enum class Encoding : std::uint8_t { columns, ans };
+enum class Overwrite : std::uint8_t { no, yes, stale };
 enum class Decoder : std::uint8_t { parallel, reference };
 
 /// One of `count` jobs that share the inputs. `index` counts from 0.
@@ -38,6 +39,7 @@ struct Execution {
   Kernels kernels = Kernels::automatic;
   std::optional<double> memoryLimitGib;
   bool overlap = true;
+  std::uint64_t partClusters = 200'000'000;
 };
 
 /// The values that `tune` combines. Where a list is absent, the job's own compression setting is used.
@@ -53,6 +55,8 @@ struct TuneGrid {
 struct Job {
   Path file;  ///< The job file, if there is one. It is not a key.
 
+  bool lacksTask = false;  ///< That file names no task, so it may serve any command. Nor is this a key.
+
   Task task = Task::compress;
   std::vector<Path> input;  ///< Files, folders and patterns.
   std::optional<Path> inputList;
@@ -62,7 +66,9 @@ struct Job {
   std::optional<Path> against;
   std::optional<std::vector<std::string>> frames;  ///< Names, and ranges written FIRST..LAST.
   std::optional<Shard> shard;
-  bool overwrite = false;
+  Overwrite overwrite = Overwrite::no;
+  bool salvage = false;
+  bool audit = false;  ///< In place of the task, check that its inputs may be deleted.
   bool dryRun = false;
   bool quiet = false;
   bool json = false;
@@ -72,7 +78,7 @@ struct Job {
   Storage storage;
   Decoder decoder = Decoder::parallel;
   DecompressionSettings decompression;
-  bool salvage = false;
+  bool salvageInDecompression = false;
   Expectations expect;
   std::optional<Path> dictionary;
   Execution execution;
@@ -84,5 +90,13 @@ struct Job {
 [[nodiscard]] inline bool readsFiles(Task task) { return task != Task::simulate; }
 [[nodiscard]] inline bool printsItsResult(Task task) { return task == Task::inspect || task == Task::tune; }
 [[nodiscard]] inline bool writesFiles(Task task) { return task != Task::verify && !printsItsResult(task); }
+[[nodiscard]] inline bool canBeAudited(Task task) {
+  return task == Task::compress || task == Task::importO2 || task == Task::repack;
+}
+
+[[nodiscard]] inline bool writesFiles(const Job& job) { return writesFiles(job.task) && !job.audit; }
+[[nodiscard]] inline bool salvages(const Job& job) {
+  return writesFiles(job) && (job.salvage || (job.task == Task::decompress && job.salvageInDecompression));
+}
 
 }  // namespace tpczip::config

@@ -46,6 +46,8 @@ struct FrameHeader {
   /// Only columns that O2 made have any.
   std::uint64_t nLostClusters = 0;
   std::uint64_t nClampedClusters = 0;
+  /// Values of qTot and qMax, among the stored clusters, that truncation cut down to its largest.
+  std::uint64_t nCappedValues = 0;
 
   bool operator==(const FrameHeader&) const = default;
 

@@ -5,6 +5,9 @@
 namespace tpczip::detail {
 
 inline constexpr U32 kAllBits = 16;
+inline constexpr U32 kMostQTot = 25599;
+inline constexpr U32 kMostQMax = 1023;
+inline constexpr U32 kMostWidth = 255;
 
 /// Keeps `bits` significant bits, 1 to 16, of a 16-bit value. Only a value that is rounded gets capped.
 KOKKOS_FORCEINLINE_FUNCTION U32 keepSignificantBits(U32 value, U32 bits, U32 cap) {
@@ -27,9 +30,6 @@ struct Truncation {
   }
 
   KOKKOS_FORCEINLINE_FUNCTION Fields operator()(const Fields& f) const {
-    constexpr U32 kMostQTot = 25599;
-    constexpr U32 kMostQMax = 1023;
-    constexpr U32 kMostWidth = 255;
     return {f.time,
             f.pad,
             keepSignificantBits(f.sigmaTime, widthBits, kMostWidth),
@@ -37,6 +37,12 @@ struct Truncation {
             keepSignificantBits(f.qMax, chargeBits, kMostQMax),
             keepSignificantBits(f.qTot, chargeBits, kMostQTot),
             f.flags};
+  }
+
+  /// How many of a cluster's two charges come out as the cap, although they are larger.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 cappedCharges(U32 qTot, U32 qMax) const {
+    return static_cast<U32>(qTot > kMostQTot && qTot >> chargeBits != 0) +
+           static_cast<U32>(qMax > kMostQMax && qMax >> chargeBits != 0);
   }
 };
 

@@ -6,6 +6,7 @@
 #include "compress/rows.hpp"
 #include "compress/tracks.hpp"
 #include "frame/device_checks.hpp"
+#include "support/loops.hpp"
 #include "tpczip/codec.hpp"
 
 namespace tpczip {
@@ -60,6 +61,20 @@ Input checkedInput(const Launcher& launcher, const DeviceFrame& frame) {
           frame.hitState.data()};
 }
 
+U64 countCapped(const Launcher& launcher, const Input& input, const U32* fates, Truncation truncation) {
+  if (truncation.chargeBits == kAllBits) return 0;
+  const Stage stage = launcher.stage("countCapped");
+  const U16* const qTot = input.fields.qTot;
+  const U16* const qMax = input.fields.qMax;
+  // Most frames have none, and looking for one is cheaper than counting.
+  const auto isLarge = KOKKOS_LAMBDA(std::size_t at) { return ((qTot[at] > kMostQTot) | (qMax[at] > kMostQMax)) != 0; };
+  if (!firstWhere(launcher, "tpczip::countCapped::any", input.clusterCount(), isLarge)) return 0;
+  return sumOver(
+      launcher, "tpczip::countCapped", input.clusterCount(), KOKKOS_LAMBDA(std::size_t at) {
+        return fates[at] == fate::kRejected ? 0U : truncation.cappedCharges(qTot[at], qMax[at]);
+      });
+}
+
 /// First counts, so that every value can then be written straight to its final place. `trackLengths` and the result are
 /// those of `attachClusters` and `encodeTracks`.
 const U32* fillColumns(const Launcher& launcher, const Input& input, const CompressionSettings& settings,
@@ -75,6 +90,7 @@ const U32* fillColumns(const Launcher& launcher, const Input& input, const Compr
   header.nUnattachedClusters = rows.total;
   header.nInputClusters = input.clusterCount();
   header.nRejectedClusters = header.nInputClusters - header.nStoredClusters();
+  header.nCappedValues = countCapped(launcher, input, fates.words, Truncation::of(settings));
   compressed.allocate(launcher.exec(), header);
 
   auto* const attached = launcher.scratch<Record>(kLargeScratch, tracks.slots.total + 4);

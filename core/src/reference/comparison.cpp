@@ -65,6 +65,7 @@ Comparison compareWithOriginal(const HostFrame& original, const CompressionSetti
   const auto starts = reference::rowStarts("clusters/nClusters", decoded.nClusters, decoded.time.size());
 
   Comparison comparison;
+  comparison.nCappedValues = expected.cappedValues();
   reference::compareAttribute("solenoidBz", original.solenoidBz, decoded.solenoidBz, comparison);
   reference::compareAttribute("maxTimeBin", original.maxTimeBin, decoded.maxTimeBin, comparison);
   std::vector<Cluster> actual;

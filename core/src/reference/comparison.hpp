@@ -9,9 +9,10 @@
 namespace tpczip::detail {
 
 struct Comparison {
-  std::uint64_t nMissing = 0;      ///< Clusters that should have come back and did not.
-  std::uint64_t nUnexpected = 0;   ///< Clusters that came back and should not have. A changed one counts in both.
-  std::vector<std::string> first;  ///< The first differences in words, those of the field and frame length too.
+  std::uint64_t nMissing = 0;       ///< Clusters that should have come back and did not.
+  std::uint64_t nUnexpected = 0;    ///< Clusters that came back and should not have. A changed one counts in both.
+  std::uint64_t nCappedValues = 0;  ///< See `ExpectedClusters::cappedValues`.
+  std::vector<std::string> first;   ///< The first differences in words, those of the field and frame length too.
 
   [[nodiscard]] bool equal() const { return first.empty(); }
   /// One line with the counts and the first differences.

@@ -111,6 +111,21 @@ std::vector<Cluster> ExpectedClusters::row(std::uint32_t sectorRow) const {
   return clusters;
 }
 
+std::uint64_t ExpectedClusters::cappedValues() const {
+  const auto isCapped = [&](std::uint16_t value, std::uint32_t cap) {
+    if (value <= cap) return false;
+    reference::keepLeadingBits(value, settings_.chargeBits, cap);
+    return value == cap;
+  };
+  std::uint64_t count = 0;
+  for (std::size_t index = 0; settings_.truncate && index < rejected_.size(); ++index) {
+    if (rejected_[index]) continue;
+    if (isCapped(original_->qTot(index), 25599)) ++count;
+    if (isCapped(original_->qMax(index), 1023)) ++count;
+  }
+  return count;
+}
+
 CompressionSettings settingsOf(const FrameHeader& header) {
   if (!header.settingsKnown) return {.truncate = false, .rejection = Rejection::none};
   return {.truncate = (header.nCompressionModes & kModeTruncate) != 0,

@@ -18,6 +18,9 @@ class ExpectedClusters {
   /// Those of row `sector * kRows + row` that survive rejection, truncated and in canonical order.
   [[nodiscard]] std::vector<Cluster> row(std::uint32_t sectorRow) const;
 
+  /// The values of qTot and qMax, among those clusters, that truncation cuts down to its largest.
+  [[nodiscard]] std::uint64_t cappedValues() const;
+
  private:
   const HostFrame* original_;
   CompressionSettings settings_;

@@ -58,7 +58,7 @@ class FileReader {
   /// Such as "tpczip 1.0.0". Empty if another program wrote the file.
   [[nodiscard]] std::string writerVersion() const;
   [[nodiscard]] std::optional<SourceRecord> source() const;
-  /// The other files that this one reaches through external links and virtual datasets.
+  /// The other files that this one reaches through external links, virtual datasets and external storage.
   [[nodiscard]] std::vector<std::filesystem::path> linkedFiles() const;
 
   // These read metadata alone, and check the format's limits, so that a frame can be refused before it is allocated.

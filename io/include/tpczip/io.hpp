@@ -35,6 +35,8 @@ struct SourceRecord {
   std::string settings;    ///< Those that affect the data, in any form that compares equal when they do.
   std::string links{};     ///< Likewise for the other files that the input reaches. Empty if there are none.
 
+  std::string stamp{};  ///< Likewise for the input's inode and its last change of any kind, which no tool can set.
+
   bool operator==(const SourceRecord&) const = default;
 };
 

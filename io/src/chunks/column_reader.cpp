@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "chunks/filters.hpp"
+#include "hdf5/pieces.hpp"
 #include "system/workers.hpp"
 
 namespace tpczip::detail {
@@ -29,38 +30,36 @@ std::uint64_t batchBytesFor(const StoredColumn& column, unsigned threads) {
 
 /// How many steps along its axis HDF5 reads of a column at once: whole chunks, so that none is unpacked twice.
 std::uint64_t slabSteps(const StoredColumn& column, std::uint64_t slabBytes) {
+  if (column.backing.isVirtual()) slabBytes = std::max(slabBytes, column.backing.largestChunkBytes());
   const std::uint64_t steps = std::max<std::uint64_t>(slabBytes / column.numbers.type.size / column.stride, 1);
   if (column.chunkSteps == 0) return steps;
   return std::clamp<std::uint64_t>(steps / column.chunkSteps, 1, kMostChunksInSlab) * column.chunkSteps;
 }
 
 void readSlab(const StoredColumn& column, std::uint64_t firstStep, std::uint64_t steps, void* target) {
-  if (column.extents.empty()) {
-    checked(H5Dread(column.dataset, column.numbers.memoryType, H5S_ALL, H5S_ALL, H5P_DEFAULT, target));
-    return;
+  Extents start(column.extents.size());
+  Extents count = column.extents;
+  if (!count.empty()) {
+    start[column.axis] = firstStep;
+    count[column.axis] = steps;
   }
-  std::vector<hsize_t> start(column.extents.size());
-  std::vector<hsize_t> count = column.extents;
-  start[column.axis] = firstStep;
-  count[column.axis] = steps;
-  const Handle fileSpace(H5Dget_space(column.dataset));
-  checked(H5Sselect_hyperslab(fileSpace, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
-  const Handle memorySpace(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
-  checked(H5Dread(column.dataset, column.numbers.memoryType, memorySpace, fileSpace, H5P_DEFAULT, target));
+  column.backing.read(column.numbers.memoryType, start, count, target);
 }
 
-/// Has HDF5 read entries `first` to `end`, which lie at the edges of chunks or of the column.
-void readThroughLibrary(const ColumnRead& read, std::uint64_t first, std::uint64_t end, const IoContext& context) {
+void readThroughLibrary(const ColumnRead& read, const IoContext& context) {
   const StoredColumn& column = *read.column;
+  for (const hid_t dataset : column.backing.virtualsOtherThan(column.numbers.memoryType)) {
+    Pieces(dataset).read(true, [&](const Extents&, const Extents&, char*) { context.poll(); });
+  }
   const std::size_t storedSize = column.numbers.type.size;
   const bool converts = read.needsConversion();
   const std::uint64_t slab = slabSteps(column, converts ? kConvertedSlabBytes : kDirectSlabBytes) * column.stride;
-  const auto scratch = makeBuffer<std::uint8_t>(converts ? std::min(slab, end - first) * storedSize : 0);
+  const auto scratch = makeBuffer<std::uint8_t>(converts ? std::min(slab, column.entries) * storedSize : 0);
   // Without a fill value, HDF5 leaves the memory for unwritten entries as it was.
-  const bool mayHaveGaps = column.chunkSteps != 0 || column.storedBytes() == 0;
-  for (; first < end; first += slab) {
+  const bool mayHaveGaps = column.backing.largestChunkBytes() != 0 || column.backing.hasUnwritten();
+  for (std::uint64_t first = 0; first < column.entries; first += slab) {
     context.poll();
-    const std::uint64_t count = std::min(slab, end - first);
+    const std::uint64_t count = std::min(slab, column.entries - first);
     std::uint8_t* landing = converts ? scratch.get() : read.targetAt(first);
     if (mayHaveGaps) std::memset(landing, 0, count * storedSize);
     readSlab(column, first / column.stride, count / column.stride, landing);
@@ -130,14 +129,11 @@ class ChunkBatch {
 
   [[nodiscard]] bool hasRoomFor(const StoredColumn& column) const { return roomForChunk(column) <= capacity_ - used_; }
 
-  /// False if the chunk was never written.
-  bool add(const ColumnRead& read, std::uint64_t first, std::uint64_t count) {
+  void add(const ColumnRead& read, std::uint64_t first, std::uint64_t count) {
     const StoredColumn& column = *read.column;
-    std::vector<hsize_t> offset(column.extents.size());
+    Extents offset(column.extents.size());
     offset[column.axis] = first / column.stride;
-    hsize_t size = 0;
-    // HDF5 fails here for a missing chunk too. If the cause is damage, it fails again when asked for the fill values.
-    if (H5Dget_chunk_storage_size(column.dataset, offset.data(), &size) < 0 || size == 0) return false;
+    const std::uint64_t size = storedChunkBytes(column.dataset, offset);
     RawChunk chunk = {&read, first, count, 0, {}, nullptr, nullptr};
     if (size > column.chunkBytes + column.chunkBytes / 8 + 2048 || size * kLargestDeflateRatio < column.chunkBytes) {
       chunk.failDamaged("it has the wrong size");
@@ -145,13 +141,8 @@ class ChunkBatch {
     chunk.stored = {take(size), size};
     chunk.inflated = take(column.chunkBytes);
     chunk.unshuffled = take(read.needsConversion() ? column.chunkBytes : 0);
-#if H5_VERSION_GE(2, 0, 0)
-    checked(H5Dread_chunk1(column.dataset, H5P_DEFAULT, offset.data(), &chunk.skippedFilters, chunk.stored.data()));
-#else
-    checked(H5Dread_chunk(column.dataset, H5P_DEFAULT, offset.data(), &chunk.skippedFilters, chunk.stored.data()));
-#endif
+    chunk.skippedFilters = readStoredChunk(column.dataset, offset, chunk.stored.data());
     chunks_.push_back(chunk);
-    return true;
   }
 
   void unpack() {
@@ -177,24 +168,12 @@ class ChunkBatch {
   std::vector<Inflater> inflaters_;
 };
 
-// HDF5 allows it, but it is also what a writer that died leaves behind.
-void warnOfUnwritten(const StoredColumn& column, IoContext& context) {
-  context.warn("", column.name + " has entries that were never written; they are read as its fill value");
-}
-
-void readRawChunks(const ColumnRead& read, ChunkBatch& batch, IoContext& context, Unwritten unwritten) {
+void readRawChunks(const ColumnRead& read, ChunkBatch& batch) {
   const StoredColumn& column = *read.column;
   const std::uint64_t chunkEntries = column.chunkSteps * column.stride;
   for (std::uint64_t first = 0; first < column.entries; first += chunkEntries) {
-    const std::uint64_t count = std::min(chunkEntries, column.entries - first);
     if (!batch.hasRoomFor(column)) batch.unpack();
-    within(column.name, [&] {
-      if (batch.add(read, first, count)) return;
-      if (unwritten == Unwritten::damage)
-        failFile("the chunk at entry " + std::to_string(first) + " is missing or damaged");
-      readThroughLibrary(read, first, first + count, context);
-      warnOfUnwritten(column, context);
-    });
+    within(column.name, [&] { batch.add(read, first, std::min(chunkEntries, column.entries - first)); });
   }
 }
 
@@ -206,24 +185,28 @@ void readColumns(const std::vector<ColumnRead>& reads, IoContext& context, Unwri
   for (const ColumnRead& read : reads) {
     const StoredColumn& column = *read.column;
     if (column.entries == 0) continue;
-    if (column.pipeline && column.storedBytes() != 0) {
+    if (column.backing.hasUnwritten()) {
+      if (unwritten == Unwritten::damage) failFile(column.name + ": some of its entries are missing or damaged");
+      // HDF5 allows it, but it is also what a writer that died leaves behind.
+      context.warn("", column.name + " has entries that were never written; they are read as its fill value");
+    }
+    if (column.pipeline) {
       rawReads.push_back(&read);
       batchBytes = std::max(batchBytes, batchBytesFor(column, context.threads()));
     } else {
-      within(column.name, [&] { readThroughLibrary(read, 0, column.entries, context); });
-      if (!column.isVirtual && column.storedBytes() == 0) warnOfUnwritten(column, context);
+      within(column.name, [&] { readThroughLibrary(read, context); });
     }
   }
   if (rawReads.empty()) return;
   ChunkBatch batch(context, batchBytes);
-  for (const ColumnRead* read : rawReads) readRawChunks(*read, batch, context, unwritten);
+  for (const ColumnRead* read : rawReads) readRawChunks(*read, batch);
   batch.unpack();
 }
 
 std::uint64_t scratchBytesToRead(const StoredColumn& column, unsigned threads) {
   if (column.entries == 0) return 0;
   if (column.pipeline) return batchBytesFor(column, threads);
-  return 4 * kMiB + 4 * column.chunkBytes;
+  return 4 * kMiB + 4 * column.backing.largestChunkBytes();
 }
 
 }  // namespace tpczip::detail

@@ -86,16 +86,24 @@ struct ChunkToWrite {
 
 void writeContiguous(const OpenColumn& column, const std::function<void()>& progress) {
   const std::uint64_t slabSteps = kWrittenSlabBytes / column.stepBytes;
+  const ColumnWrite& write = *column.write;
+  const auto copied =
+      makeBuffer<std::uint8_t>(write.original != nullptr ? std::min(slabSteps, column.steps()) * column.stepBytes : 0);
   for (std::uint64_t step = 0; step < column.steps(); step += slabSteps) {
-    const std::vector<hsize_t> count = column.withSteps(std::min(slabSteps, column.steps() - step));
-    const Handle fileSpace(H5Dget_space(column.dataset), kCannotWrite);
-    checked(
-        H5Sselect_hyperslab(fileSpace, H5S_SELECT_SET, column.offsetOf(step).data(), nullptr, count.data(), nullptr),
-        kCannotWrite);
-    const Handle memorySpace(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr), kCannotWrite);
-    checked(H5Dwrite(column.dataset, column.write->type.hdf5Type(), memorySpace, fileSpace, H5P_DEFAULT,
-                     column.valuesAt(step)),
+    const Extents count = column.withSteps(std::min(slabSteps, column.steps() - step));
+    if (write.original != nullptr)
+      write.original->backing.read(write.type.hdf5Type(), column.offsetOf(step), count, copied.get());
+    const BoxSelection box(column.dataset, column.offsetOf(step), count);
+    checked(H5Dwrite(column.dataset, write.type.hdf5Type(), box.inMemory, box.inFile, H5P_DEFAULT,
+                     write.original != nullptr ? copied.get() : column.valuesAt(step)),
             kCannotWrite);
+    progress();
+  }
+}
+
+void copyChunks(const std::vector<ChunkToWrite>& chunks, const std::function<void()>& progress) {
+  for (const auto [column, firstStep] : chunks) {
+    copyStoredChunk(column->write->original->dataset, column->dataset, column->offsetOf(firstStep));
     progress();
   }
 }
@@ -149,7 +157,11 @@ void writeColumns(const std::vector<ColumnWrite>& writes, Packing packing, IoCon
     }
     for (std::uint64_t step = 0; step < column.steps(); step += column.chunkSteps) chunks.push_back({&column, step});
   }
-  writeChunks(chunks, packing, context, progress);
+  if (writes.front().original != nullptr) {
+    copyChunks(chunks, progress);
+  } else {
+    writeChunks(chunks, packing, context, progress);
+  }
   for (OpenColumn& column : columns) column.dataset.close();
 }
 

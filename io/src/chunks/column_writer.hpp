@@ -3,8 +3,7 @@
 #include <functional>
 #include <string>
 #include <vector>
-
-#include "hdf5/numbers.hpp"
+#include "chunks/stored_column.hpp"
 
 namespace tpczip::detail {
 
@@ -13,11 +12,16 @@ struct ColumnWrite {
   ColumnWrite(hid_t group, std::string_view columnName, const T* from, std::uint64_t count)
       : parent(group), name(columnName), type(NumberType::of<T>()), values(from), extents{count} {}
 
+  /// The copy of a column that `writeColumns` wrote with the same packing. Its chunks are not unpacked.
+  ColumnWrite(hid_t group, const StoredColumn& written)
+      : parent(group), name(written.name), type(written.numbers.type), extents(written.extents), original(&written) {}
+
   hid_t parent;
   std::string name;
   NumberType type;  ///< Of 1, 2 or 4 bytes.
-  const void* values;
-  std::vector<hsize_t> extents;
+  const void* values = nullptr;
+  Extents extents;
+  const StoredColumn* original = nullptr;
 };
 
 enum class Packing : std::uint8_t {

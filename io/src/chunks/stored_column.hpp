@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "hdf5/backing.hpp"
 #include "hdf5/numbers.hpp"
 
 namespace tpczip::detail {
@@ -27,18 +28,19 @@ struct StoredColumn {
   [[nodiscard]] std::string shapeText() const;
   /// Throws unless it is a plain column.
   void checkIsVector() const;
-  [[nodiscard]] std::uint64_t storedBytes() const { return H5Dget_storage_size(dataset); }
+  [[nodiscard]] std::uint64_t storedBytes() const { return storedBytesOf(dataset); }
 
   std::string name;
   Handle dataset;
   StoredNumbers numbers;
+  Backing backing;
   std::vector<hsize_t> extents;
   std::uint64_t entries = 0;
   std::size_t axis = 0;          ///< The first that is longer than 1: it is read in pieces along this one.
   std::uint64_t stride = 1;      ///< Entries for each step along `axis`.
   std::uint64_t chunkSteps = 0;  ///< A chunk's extent along `axis`; 0 if it has no chunks.
   std::uint64_t chunkBytes = 0;
-  bool isVirtual = false;
+
   std::optional<Pipeline> pipeline;  ///< Set if each chunk is a run of entries that can be read raw.
 };
 

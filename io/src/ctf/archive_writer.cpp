@@ -89,6 +89,7 @@ void writeLabels(FileWriter& output, const std::string& frame, const Labels& lab
     owner.close();
     if (!triggers.orbit.empty())
       writeTriggers(state, "frames/" + frame + "/extra/triggers", labels.firstOrbitTrig, triggers);
+    state.seal(groupAt(state.file, "frames/" + frame));
   });
 }
 

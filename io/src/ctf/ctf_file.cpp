@@ -98,10 +98,9 @@ Entry CtfFile::describe(std::uint64_t index) {
   });
 }
 
-std::vector<Payload> CtfFile::payloads(const Entry& entry) {
-  std::vector<Payload> payloads;
-  payloads.reserve(entry.blocks.size());
-  for (std::size_t block = 0; block < entry.blocks.size(); ++block) {
+std::vector<Payload> CtfFile::payloads(const Entry& entry, std::size_t firstBlock) {
+  std::vector<Payload> payloads(firstBlock);
+  for (std::size_t block = firstBlock; block < entry.blocks.size(); ++block) {
     within(placeOf(entry.index) + ": " + blockPlace(block),
            [&] { payloads.push_back(branches_.payload(entry.index, block, entry.blocks[block])); });
   }

@@ -50,7 +50,8 @@ class CtfFile {
   [[nodiscard]] std::string placeOf(std::uint64_t entry) const { return path_ + ": entry " + std::to_string(entry); }
 
   Entry describe(std::uint64_t index);
-  std::vector<Payload> payloads(const Entry& entry);
+  /// Those before `firstBlock` are left empty.
+  std::vector<Payload> payloads(const Entry& entry, std::size_t firstBlock = 0);
   /// The payloads of all entries' columns that lie in the file as they are, in its order.
   std::vector<Cut> cuts();
 

@@ -36,6 +36,19 @@ Words checkedLengths(const CtfFrame& frame, std::size_t block, const DictionaryC
   return lengths;
 }
 
+void prepare(const ExecSpace& exec, FrameDecoding& job, const DictionaryCounts& external) {
+  const FrameHeader& header = job.frame.entry.header;
+  const Words tracks = checkedLengths(job.frame, kTrackLengthsBlock, external, header.nAttachedClusters);
+  Words rows = checkedLengths(job.frame, kRowLengthsBlock, external, header.nUnattachedClusters);
+  rows.resize(kSectorRows);
+  job.frame.triggers = triggersOf(job.frame, external);
+  job.columns.allocate(exec, header);
+  BlockValues(job.columns, kTrackLengthsBlock, false).store(0, tracks);
+  BlockValues(job.columns, kRowLengthsBlock, false).store(0, rows);
+}
+
+}  // namespace
+
 Triggers triggersOf(const CtfFrame& frame, const DictionaryCounts& external) {
   Triggers triggers;
   if (frame.entry.blocks.size() != kBlocksWithTriggers) return triggers;
@@ -53,19 +66,6 @@ Triggers triggersOf(const CtfFrame& frame, const DictionaryCounts& external) {
   }
   return triggers;
 }
-
-void prepare(const ExecSpace& exec, FrameDecoding& job, const DictionaryCounts& external) {
-  const FrameHeader& header = job.frame.entry.header;
-  const Words tracks = checkedLengths(job.frame, kTrackLengthsBlock, external, header.nAttachedClusters);
-  Words rows = checkedLengths(job.frame, kRowLengthsBlock, external, header.nUnattachedClusters);
-  rows.resize(kSectorRows);
-  job.frame.triggers = triggersOf(job.frame, external);
-  job.columns.allocate(exec, header);
-  BlockValues(job.columns, kTrackLengthsBlock, false).store(0, tracks);
-  BlockValues(job.columns, kRowLengthsBlock, false).store(0, rows);
-}
-
-}  // namespace
 
 void decodeFrames(const ExecSpace& exec, std::span<FrameDecoding> frames, const DictionaryCounts& external,
                   unsigned threads) {

@@ -22,6 +22,9 @@ struct CtfFrame {
   Triggers triggers;
 };
 
+/// Needs only the payloads of the three blocks of triggers.
+Triggers triggersOf(const CtfFrame& frame, const DictionaryCounts& external);
+
 /// A frame on its way from payloads to columns.
 struct FrameDecoding {
   CtfFrame frame;

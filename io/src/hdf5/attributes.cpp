@@ -5,20 +5,24 @@
 #include <charconv>
 #include <cstring>
 
-#include "hdf5/raw_values.hpp"
-#include "hdf5/string_heap.hpp"
+#include <tuple>
+#include "hdf5/heap_check.hpp"
+#include "hdf5/types.hpp"
 
 namespace tpczip::detail {
 namespace {
 
+void checkAttributeSize(hid_t type, hid_t space) {
+  constexpr std::uint64_t kMostBytes = std::uint64_t{64} << 20;
+  const std::uint64_t size = saturatedProduct(entriesOf(space), H5Tget_size(type));
+  if (size > kMostBytes)
+    throw Error(ErrorKind::limit, std::to_string(size) + " bytes is over the limit of 64 MiB for an attribute");
+}
+
 /// The entries of an attribute that holds strings of either kind, without their padding.
 std::vector<std::string> readStrings(hid_t attribute) {
-  const Handle type(H5Aget_type(attribute));
-  const Handle space(H5Aget_space(attribute));
-  RawValues values(type, space);
-  if (values.empty()) return {};
-  checkStringHeaps(attribute, type, space);
-  checked(H5Aread(attribute, type, values.data()));
+  AttributeValues read(attribute);
+  const auto& [type, space, values] = std::tie(read.type, read.space, read.values);
   const bool isVariable = checked(H5Tis_variable_str(type)) != 0;
   const bool spacePadded = checked(H5Tget_strpad(type)) == H5T_STR_SPACEPAD;
   const std::size_t size = H5Tget_size(type);
@@ -53,6 +57,7 @@ void writeStrings(hid_t object, const std::string& name, hid_t space, const std:
   checked(H5Tset_size(type, longest), kCannotWrite);
   checked(H5Tset_strpad(type, H5T_STR_NULLPAD), kCannotWrite);
   checked(H5Tset_cset(type, H5T_CSET_UTF8), kCannotWrite);
+  checkAttributeSize(type, space);
   RawValues padded(type, space);
   for (std::size_t index = 0; index < strings.size(); ++index) {
     strings[index].copy(padded.data() + index * longest, longest);
@@ -70,6 +75,35 @@ long double parseNumber(const std::string& text) {
 }
 
 }  // namespace
+
+AttributeValues::AttributeValues(hid_t attribute)
+    // A copy, since a named type is tied to its file.
+    : type(H5Tcopy(Handle(H5Aget_type(attribute)))),
+      space(H5Aget_space(attribute)),
+      values((checkAttributeSize(type, space), type), space) {
+  if (values.empty()) return;
+  HeapCheck(attribute, type).check(entriesOf(space), [&](hid_t probe, void* places) {
+    checked(H5Aread(attribute, probe, places));
+  });
+  checked(H5Aread(attribute, type, values.data()));
+}
+
+bool Attributes::isText(const std::string& name) {
+  const std::optional<std::string> spelling = within(name, [&] { return Names(names_).find(name); });
+  return spelling && within(name, [&] {
+           const Handle attribute(H5Aopen(object_, spelling->c_str(), H5P_DEFAULT));
+           return checked(H5Tget_class(Handle(H5Aget_type(attribute)))) == H5T_STRING &&
+                  entriesOf(Handle(H5Aget_space(attribute))) == 1;
+         });
+}
+
+std::vector<std::string> Attributes::texts(const std::string& name) {
+  return within(name, [&] {
+    const Handle attribute(H5Aopen(object_, names_.find(name).value().c_str(), H5P_DEFAULT));
+    if (checked(H5Tget_class(Handle(H5Aget_type(attribute)))) != H5T_STRING) failFile("is not a string");
+    return readStrings(attribute);
+  });
+}
 
 bool Attributes::has(const std::string& name) {
   return within(name, [&] { return names_.find(name).has_value(); });
@@ -89,7 +123,8 @@ std::string Attributes::text(const std::string& name) {
     const Handle attribute = openSingle(name);
     if (checked(H5Tget_class(Handle(H5Aget_type(attribute)))) != H5T_STRING) failFile("is not a string");
     std::vector<std::string> strings = readStrings(attribute);
-    return strings.empty() ? std::string() : std::move(strings.front());
+    std::string text = strings.empty() ? std::string() : std::move(strings.front());
+    return text.erase(text.find_last_not_of(' ') + 1);
   });
 }
 
@@ -122,19 +157,22 @@ void writeText(hid_t object, const std::string& name, const std::string& text) {
   writeStrings(object, name, Handle(H5Screate(H5S_SCALAR), kCannotWrite), {text});
 }
 
+void writeTexts(hid_t object, const std::string& name, const std::vector<std::string>& texts) {
+  const hsize_t count = texts.size();
+  writeStrings(object, name, Handle(H5Screate_simple(1, &count, nullptr), kCannotWrite), texts);
+}
+
 bool copyAttribute(hid_t from, const std::string& name, hid_t to, const std::string& newName) {
   const Handle attribute(H5Aopen(from, name.c_str(), H5P_DEFAULT));
-  const Handle type(H5Tcopy(Handle(H5Aget_type(attribute))));  // A copy, since a named type is tied to its file.
-  const Handle space(H5Aget_space(attribute));
-  if (checked(H5Tdetect_class(type, H5T_REFERENCE)) != 0) return false;
+  const Handle type = portableType(Handle(H5Aget_type(attribute)));
+  if (hasReferences(type)) return false;
   if (checked(H5Tis_variable_str(type)) != 0) {
-    writeStrings(to, newName, space, readStrings(attribute));
+    writeStrings(to, newName, Handle(H5Aget_space(attribute)), readStrings(attribute));
     return true;
   }
-  RawValues values(type, space);
-  if (!values.empty()) checked(H5Aread(attribute, type, values.data()));
+  AttributeValues read(attribute);
   if (checked(H5Tget_class(type)) == H5T_STRING) checked(H5Tset_cset(type, H5T_CSET_UTF8));
-  writeAttribute(to, newName, type, space, values.data());
+  writeAttribute(to, newName, type, read.space, read.values.data());
   return true;
 }
 

@@ -6,6 +6,7 @@
 
 #include "hdf5/numbers.hpp"
 #include "hdf5/objects.hpp"
+#include "hdf5/raw_values.hpp"
 
 namespace tpczip::detail {
 
@@ -16,7 +17,12 @@ class Attributes {
   explicit Attributes(hid_t object) : object_(object), names_(Names::ofAttributes(object)) {}
 
   bool has(const std::string& name);
+  /// Whether it exists and is one string. This does not count as asking for it.
+  bool isText(const std::string& name);
+  /// Without spaces at its end.
   std::string text(const std::string& name);
+  /// Of one that exists, with any number of entries.
+  std::vector<std::string> texts(const std::string& name);
   float real(const std::string& name);
 
   template <class T>
@@ -40,6 +46,15 @@ class Attributes {
   Names names_;
 };
 
+/// All values of an attribute, in its own type.
+struct AttributeValues {
+  explicit AttributeValues(hid_t attribute);
+
+  Handle type;
+  Handle space;
+  RawValues values;
+};
+
 void writeNumberAttribute(hid_t object, const std::string& name, NumberType type, const void* value);
 
 template <class T>
@@ -49,6 +64,7 @@ void writeNumber(hid_t object, const std::string& name, T value) {
 
 /// Writes a fixed-length UTF-8 string.
 void writeText(hid_t object, const std::string& name, const std::string& text);
+void writeTexts(hid_t object, const std::string& name, const std::vector<std::string>& texts);
 
 /// Copies an attribute, and makes its strings fixed-length UTF-8. Gives false, and copies nothing, if it holds
 /// references, which mean nothing in another file.

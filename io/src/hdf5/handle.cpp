@@ -22,6 +22,12 @@ herr_t takeInnermostCause(unsigned depth, const H5E_error2_t* error, void* data)
   return 0;
 }
 
+/// HDF5 has no code for this, and words it in several ways.
+bool isAboutVersion(std::string_view text) {
+  return text.starts_with("bad version number for") || text.starts_with("bad superblock version") ||
+         text.starts_with("unknown datatype class");
+}
+
 void silenceHdf5() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
 
 }  // namespace
@@ -41,6 +47,13 @@ void failHdf5(std::string_view action) {
   if (action == kCannotWrite) throw Error(ErrorKind::io, what + ": " + detail);
   if (text.starts_with("truncated file")) failFile("is cut short (" + detail + ")");
   if (text.starts_with("file signature not found")) failFile("is not an HDF5 file, or its start is damaged");
+  if (text.starts_with("file is already open for write")) throw Error(ErrorKind::io, kStillBeingWritten);
+  if (isAboutVersion(text)) {
+    throw Error(ErrorKind::tooNew,
+                what + ": if the file is sound, it needs a newer HDF5 than this build's " +
+                    std::to_string(H5_VERS_MAJOR) + "." + std::to_string(H5_VERS_MINOR) + " (" + detail +
+                    "); write it with h5py's libver=(\"earliest\", \"v110\"), or build tpczip with a newer HDF5");
+  }
   failFile(what + ": the file is damaged (" + detail + ")");
 }
 
@@ -57,6 +70,12 @@ Handle::~Handle() {
   if (id_ < 0) return;
   const QuietHdf5 quiet;
   H5Idec_ref(id_);
+}
+
+Extents extentsOf(hid_t space) {
+  Extents extents(H5S_MAX_RANK);
+  extents.resize(checked(H5Sget_simple_extent_dims(space, extents.data(), nullptr)));
+  return extents;
 }
 
 std::uint64_t saturatedProduct(std::uint64_t left, std::uint64_t right) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <utility>
 
+#include <vector>
 #include "system/context.hpp"
 
 #ifdef __NVCC__
@@ -68,6 +69,9 @@ class Handle {
   hid_t id_ = H5I_INVALID_HID;
 };
 
+using Extents = std::vector<hsize_t>;
+/// None for a scalar or a null dataspace.
+Extents extentsOf(hid_t space);
 /// The entries of a dataspace, or the largest u64 if there are more.
 std::uint64_t entriesOf(hid_t space);
 

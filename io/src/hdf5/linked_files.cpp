@@ -1,74 +1,53 @@
 #include "hdf5/linked_files.hpp"
 
-#include <algorithm>
 #include <set>
 
+#include "hdf5/backing.hpp"
 #include "hdf5/objects.hpp"
 
 namespace tpczip::detail {
 namespace {
 
-/// The format's datasets lie four levels down. The limit also ends loops of links.
-constexpr int kDeepestLink = 4;
+/// Beyond what `extra/` may have. It ends a loop through files, whose objects have a new identity at each opening.
+constexpr int kDeepestLink = 72;
 
-void collectLinkedFiles(const Handle& object, int depth, std::set<std::filesystem::path>& files) {
-  files.insert(std::filesystem::weakly_canonical(fileNameOf(object)));
-  if (H5Iget_type(object) == H5I_DATASET) {
-    const Handle properties(H5Dget_create_plist(object));
-    if (H5Pget_layout(properties) != H5D_VIRTUAL) return;
-    for (const auto& source : virtualSourceFiles(object, properties))
-      files.insert(std::filesystem::weakly_canonical(source));
-  }
-  if (!object.isGroup() || depth == kDeepestLink) return;
-  for (const std::string& name : Names::ofMembers(object).others()) {
-    try {
-      // Links in extra/ are copied as links, so their targets are not part of an output.
-      const bool isExtra = depth % 2 == 0 && equalIgnoringCase(name, "extra");
-      collectLinkedFiles(openMember(object, name), isExtra ? kDeepestLink : depth + 1, files);
-    } catch (const Error&) {
-      continue;
+struct LinkSearch {
+  Reach reach;
+  std::set<std::filesystem::path> files;
+  std::set<std::string> seen;
+
+  void search(const Handle& object, int depth, bool isInExtra) {
+    const std::string file = fileNameOf(object);
+    files.insert(file);
+    if (!seen.insert(identityOf(object) + (isInExtra ? "+" : "")).second) return;
+    if (object.isDataset()) return searchDataset(object);
+    if (!object.isGroup() || depth == kDeepestLink) return;
+    for (const std::string& name : Names::ofMembers(object).others()) {
+      try {
+        if (isInExtra && reach == Reach::values && symbolicLink(object, name)) continue;
+        search(openMember(object, name), depth + 1,
+               isInExtra || (depth <= 2 && depth != 1 && equalIgnoringCase(name, "extra")));
+      } catch (const Error&) {
+        continue;
+      }
     }
   }
-}
+
+  void searchDataset(hid_t dataset) {
+    const Handle properties(H5Dget_create_plist(dataset));
+    if (checked(H5Pget_layout(properties)) != H5D_VIRTUAL && checked(H5Pget_external_count(properties)) == 0) return;
+    const Backing backing(dataset);
+    files.insert(backing.files().begin(), backing.files().end());
+  }
+};
 
 }  // namespace
 
-std::vector<std::filesystem::path> virtualSourceFiles(hid_t dataset, hid_t properties) {
-  namespace fs = std::filesystem;
-  const fs::path own = fileNameOf(dataset);
-  std::size_t sources = 0;
-  checked(H5Pget_virtual_count(properties, &sources));
-  const Handle access(H5Fget_access_plist(Handle(H5Iget_file_id(dataset))));
-  std::vector<fs::path> files;
-  std::uint64_t uncovered = entriesOf(Handle(H5Dget_space(dataset)));
-  for (std::size_t index = 0; index < sources; ++index) {
-    const fs::path file =
-        textFrom([&](char* text, std::size_t size) { return H5Pget_virtual_filename(properties, index, text, size); });
-    const std::string object =
-        textFrom([&](char* text, std::size_t size) { return H5Pget_virtual_dsetname(properties, index, text, size); });
-    std::vector<fs::path> places{own};
-    if (file != ".") places = {own.parent_path() / file, file};
-    if (file.is_absolute()) places.push_back(own.parent_path() / file.filename());
-    const auto found = std::ranges::find_if(places, [&](const fs::path& path) {
-      std::error_code ignored;
-      if (!fs::is_regular_file(path, ignored)) return false;
-      return H5Oexists_by_name(Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access)), object.c_str(), H5P_DEFAULT) > 0;
-    });
-    if (found == places.end())
-      failFile("is virtual, and its source " + printable(object + " in " + file.string()) + " cannot be opened");
-    files.push_back(*found);
-    // An unlimited selection has a negative count, and so covers all.
-    const auto covered =
-        static_cast<std::uint64_t>(H5Sget_select_npoints(Handle(H5Pget_virtual_vspace(properties, index))));
-    uncovered -= std::min(uncovered, covered);
-  }
-  if (uncovered != 0) failFile("is virtual, and " + std::to_string(uncovered) + " of its entries have no source");
-  return files;
-}
-
-std::vector<std::filesystem::path> linkedFilesOf(hid_t file) {
+std::vector<std::filesystem::path> linkedFilesOf(hid_t file, Reach reach) {
+  LinkSearch search{reach, {}, {}};
+  search.search(openMember(file, "."), 0, false);
   std::set<std::filesystem::path> files;
-  collectLinkedFiles(openMember(file, "."), 0, files);
+  for (const std::filesystem::path& path : search.files) files.insert(std::filesystem::weakly_canonical(path));
   files.erase(std::filesystem::weakly_canonical(fileNameOf(file)));
   return {files.begin(), files.end()};
 }

@@ -7,12 +7,13 @@
 
 namespace tpczip::detail {
 
-/// The files that hold the sources of a virtual dataset with these creation properties. Throws if one is missing, or
-/// if they leave part of it uncovered: for both, HDF5 would give fill values and no error.
-std::vector<std::filesystem::path> virtualSourceFiles(hid_t dataset, hid_t properties);
+enum class Reach : std::uint8_t {
+  values,   ///< The files whose values a reader takes.
+  anyLink,  ///< Also those that only a link under `extra/` names, which is copied as a link.
+};
 
-/// The other files that `file` reaches through external links and virtual datasets, sorted. What cannot be opened is
-/// passed over, since reading it fails later, with its place named.
-std::vector<std::filesystem::path> linkedFilesOf(hid_t file);
+/// The other files that `file` reaches through external links, virtual datasets and external storage, sorted. What
+/// cannot be opened is passed over, since it fails again when it is read, with its place named.
+std::vector<std::filesystem::path> linkedFilesOf(hid_t file, Reach reach);
 
 }  // namespace tpczip::detail

@@ -1,7 +1,11 @@
 #include "hdf5/lzf_filter.hpp"
 
-#include <cstring>
-#include <span>
+#include <cerrno>
+#include <limits>
+
+extern "C" {
+#include <lzf.h>
+}
 
 #include "hdf5/handle.hpp"
 
@@ -11,52 +15,38 @@ namespace {
 constexpr H5Z_filter_t kLzfFilter = 32000;
 constexpr std::size_t kLzfLargestRatio = 88;  // Three bytes can stand for 264.
 
-/// Each piece starts with a byte. Below 32, it counts the literals that follow, less one. Otherwise its top three bits
-/// are a match's length less two (7: add the next byte), and its other five and one more byte the distance less one.
-/// Gives the size, or 0 for a damaged stream.
-std::size_t expandLzf(std::span<const std::uint8_t> in, std::span<std::uint8_t> out) {
-  std::size_t size = 0;
-  for (std::size_t at = 0; at < in.size();) {
-    const std::size_t control = in[at++];
-    if (control < 32) {
-      const std::size_t literals = control + 1;
-      if (literals > in.size() - at || literals > out.size() - size) return 0;
-      std::memcpy(&out[size], &in[at], literals);
-      at += literals;
-      size += literals;
-      continue;
-    }
-    std::size_t length = (control >> 5) + 2;
-    if (length == 9 && at < in.size()) length += in[at++];
-    if (at == in.size()) return 0;
-    const std::size_t distance = ((control & 31) << 8) + in[at++] + 1;
-    if (distance > size || length > out.size() - size) return 0;
-    for (; length != 0; --length, ++size) out[size] = out[size - distance];
-  }
-  return size;
-}
+thread_local bool lzfChunksMayBeShort = false;
 
 std::size_t applyLzf(unsigned flags, std::size_t nParameters, const unsigned* parameters, std::size_t size,
                      std::size_t* capacity, void** bytes) {
-  if ((flags & H5Z_FLAG_REVERSE) == 0 || nParameters < 3) return 0;
-  const std::size_t chunkBytes = parameters[2];
-  if (chunkBytes == 0 || chunkBytes > size * kLzfLargestRatio) return 0;
-  const std::size_t room = chunkBytes + 64;  // A filter before this one may have added a header or a checksum.
-  auto* out = static_cast<std::uint8_t*>(H5allocate_memory(room, true));
-  if (out == nullptr) return 0;
-  const std::size_t expanded = expandLzf({static_cast<const std::uint8_t*>(*bytes), size}, {out, room});
-  H5free_memory(std::exchange(*bytes, out));
-  *capacity = room;
-  return expanded < chunkBytes ? 0 : expanded;
+  if ((flags & H5Z_FLAG_REVERSE) == 0 || size == 0) return 0;
+  // h5py records no size for values of variable length.
+  const std::size_t chunkBytes = nParameters < 3 ? 0 : parameters[2];
+  const std::size_t least = lzfChunksMayBeShort ? 1 : chunkBytes;
+  const std::size_t most = std::min<std::size_t>(size * kLzfLargestRatio, std::numeric_limits<unsigned>::max());
+  for (std::size_t room = std::clamp(chunkBytes, size, most);; room = std::min(2 * room, most)) {
+    void* const out = H5allocate_memory(room, false);
+    if (out == nullptr) return 0;
+    const std::size_t expanded = lzf_decompress(*bytes, static_cast<unsigned>(size), out, static_cast<unsigned>(room));
+    if (expanded != 0) {
+      H5free_memory(std::exchange(*bytes, out));
+      *capacity = room;
+      return expanded < least ? 0 : expanded;
+    }
+    const bool needsRoom = errno == E2BIG && room < most;
+    H5free_memory(out);
+    if (!needsRoom) return 0;
+  }
 }
 
 }  // namespace
 
 void registerLzfFilter() {
   if (H5Zfilter_avail(kLzfFilter) > 0) return;
-  // It declines every chunk that it is asked to encode, and HDF5 then stores that chunk as it is.
   const H5Z_class2_t filter = {H5Z_CLASS_T_VERS, kLzfFilter, 1, 1, "lzf", nullptr, nullptr, applyLzf};
   checked(H5Zregister(&filter));
 }
+
+void allowShortLzfChunks(bool allows) { lzfChunksMayBeShort = allows; }
 
 }  // namespace tpczip::detail

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <map>
+#include <mutex>
 #include "hdf5/lzf_filter.hpp"
 
 namespace tpczip::detail {
@@ -39,17 +41,31 @@ herr_t collectName(hid_t, const char* name, const Info*, void* names) noexcept {
   return 0;
 }
 
-/// Says where a link leads, if it is one that can dangle.
-std::optional<std::string> describeLink(hid_t group, const std::string& name) {
+H5L_info_t infoOfLink(hid_t group, const std::string& name) {
   H5L_info_t link = {};
-  if (H5Lget_info(group, name.c_str(), &link, H5P_DEFAULT) < 0 || link.type == H5L_TYPE_HARD) return std::nullopt;
-  std::vector<char> value(link.u.val_size + 1);
-  checked(H5Lget_val(group, name.c_str(), value.data(), link.u.val_size, H5P_DEFAULT));
-  if (link.type == H5L_TYPE_SOFT) return value.data();
-  const char* file = nullptr;
-  const char* object = nullptr;
-  checked(H5Lunpack_elink_val(value.data(), link.u.val_size, nullptr, &file, &object));
-  return std::string(object) + " in " + file;
+  checked(H5Lget_info(group, name.c_str(), &link, H5P_DEFAULT), "cannot open");
+  return link;
+}
+
+template <class Value>
+std::string bytesOf(const Value& value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+Handle openLinked(hid_t group, const std::string& name) {
+  const std::optional<Link> link = symbolicLink(group, name);
+  if (!link) return Handle(H5Oopen(group, name.c_str(), H5P_DEFAULT), "cannot open");
+  const std::string leadsTo =
+      "is a link to " + printable(link->object + (link->file.empty() ? "" : " in " + link->file));
+  try {
+    Handle object(H5Oopen(group, name.c_str(), H5P_DEFAULT), "cannot open");
+    if (const std::string file = fileNameOf(object); file != fileNameOf(group)) Descriptor::openToRead(file);
+    return object;
+  } catch (const Error& error) {
+    const bool isLocked = std::string_view(error.what()) == kStillBeingWritten;
+    throw Error(isLocked ? ErrorKind::io : ErrorKind::badData,
+                leadsTo + ", which " + (isLocked ? error.what() : "cannot be opened"));
+  }
 }
 
 }  // namespace
@@ -73,11 +89,50 @@ Handle createHdf5File(OutputDriver& driver) {
   return Handle(H5Fcreate(".", H5F_ACC_TRUNC, groupProperties(H5P_FILE_CREATE), access), kCannotWrite);
 }
 
+std::optional<Link> symbolicLink(hid_t group, const std::string& name) {
+  const H5L_info_t link = infoOfLink(group, name);
+  if (link.type == H5L_TYPE_HARD) return std::nullopt;
+  if (link.type != H5L_TYPE_SOFT && link.type != H5L_TYPE_EXTERNAL) failFile("is a link of an unknown kind");
+  std::vector<char> value(link.u.val_size + 1);
+  checked(H5Lget_val(group, name.c_str(), value.data(), link.u.val_size, H5P_DEFAULT));
+  if (link.type == H5L_TYPE_SOFT) return Link{"", value.data()};
+  const char* file = nullptr;
+  const char* object = nullptr;
+  checked(H5Lunpack_elink_val(value.data(), link.u.val_size, nullptr, &file, &object));
+  return Link{file, object};
+}
+
+std::string identityOf(hid_t object) {
+#if H5_VERSION_GE(1, 12, 0)
+  H5O_info2_t info = {};
+  checked(H5Oget_info3(object, &info, H5O_INFO_BASIC));
+  return bytesOf(info.fileno) + bytesOf(info.token);
+#else
+  H5O_info_t info = {};
+  checked(H5Oget_info2(object, &info, H5O_INFO_BASIC));
+  return bytesOf(info.fileno) + bytesOf(info.addr);
+#endif
+}
+
 Handle openMember(hid_t group, const std::string& name) {
-  const std::optional<std::string> target = describeLink(group, name);
-  const hid_t object = H5Oopen(group, name.c_str(), H5P_DEFAULT);
-  if (object < 0 && target) failFile("is a link to " + printable(*target) + ", which cannot be opened");
-  return Handle(object, "cannot open");
+  if (name == ".") return Handle(H5Oopen(group, ".", H5P_DEFAULT), "cannot open");
+  // After a failure HDF5 keeps the sound part of an object's header, and the next open gives that part as the whole.
+  static std::mutex mutex;
+  static std::map<std::string, Error> failures;
+  const std::scoped_lock lock(mutex);
+  const auto key = [&] {
+    const H5L_info_t link = infoOfLink(group, name);
+    const std::string owner = identityOf(group);
+    return link.type == H5L_TYPE_HARD ? owner.substr(0, sizeof(unsigned long)) + bytesOf(link.u) : owner + name;
+  };
+  if (const auto failure = failures.empty() ? failures.end() : failures.find(key()); failure != failures.end())
+    throw failure->second;
+  try {
+    return openLinked(group, name);
+  } catch (const Error& error) {
+    failures.emplace(key(), error);
+    throw;
+  }
 }
 
 Handle utf8LinkProperties() {

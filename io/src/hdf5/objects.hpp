@@ -14,7 +14,17 @@ Handle openHdf5File(const std::filesystem::path& path);
 /// Creates a file in the format of HDF5 1.10, whose metadata is checksummed.
 Handle createHdf5File(OutputDriver& driver);
 
-/// Opens a group's member, following links.
+/// Where a soft or an external link leads.
+struct Link {
+  std::string file;  ///< Empty for a soft link.
+  std::string object;
+};
+/// Nothing for a hard link.
+std::optional<Link> symbolicLink(hid_t group, const std::string& name);
+/// The same for all ways to one object, as long as its file is open.
+std::string identityOf(hid_t object);
+
+/// Opens a group's member, following links. One that has failed to open fails again.
 Handle openMember(hid_t group, const std::string& name);
 Handle createGroup(hid_t parent, const std::string& name);
 /// Turns object times off in `properties`, a dataset creation property list.

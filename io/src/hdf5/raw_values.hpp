@@ -6,17 +6,12 @@
 
 namespace tpczip::detail {
 
-/// The most bytes of an attribute, or of a dataset of unknown type, that are held in memory at once.
-inline constexpr std::uint64_t kMaxRawBytes = std::uint64_t{64} << 20;
-
 /// Zeroed room for all values of a dataspace, in a type of any kind. It frees what HDF5 allocates for those of variable
 /// length. The type and the space outlive it.
 class RawValues {
  public:
   RawValues(hid_t type, hid_t space) : type_(type), space_(space) {
-    const std::uint64_t size = saturatedProduct(entriesOf(space), H5Tget_size(type));
-    checkSize(size);
-    bytes_.resize(size);
+    bytes_.resize(saturatedProduct(entriesOf(space), H5Tget_size(type)));
   }
   RawValues(const RawValues&) = delete;
   RawValues& operator=(const RawValues&) = delete;
@@ -36,11 +31,6 @@ class RawValues {
 
   [[nodiscard]] bool empty() const { return bytes_.empty(); }
   char* data() { return bytes_.data(); }
-
-  static void checkSize(std::uint64_t size) {
-    if (size <= kMaxRawBytes) return;
-    throw Error(ErrorKind::limit, std::to_string(size) + " bytes is over the limit of 64 MiB for an attribute");
-  }
 
  private:
   hid_t type_;

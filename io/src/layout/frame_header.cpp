@@ -11,6 +11,9 @@ namespace tpczip::detail {
 namespace {
 
 constexpr std::string_view kUnknownSetting = "unknown";
+constexpr std::array kLossAttributes{"nInputClusters",   "nRejectedClusters", "rejection",         "rejectQPtB5",
+                                     "bitsCharge",       "bitsWidth",         "nCappedValues",     "nLostClusters",
+                                     "nClampedClusters", "truncated",         "nFilteredClusters", "filters"};
 constexpr std::int32_t kUnknownBits = -1;
 constexpr std::uint32_t kMostSignificantBits = 16;
 
@@ -48,6 +51,7 @@ void writeLossSettings(hid_t frame, const FrameHeader& header) {
   writeNumber(frame, "rejectQPtB5", known ? header.rejectQPtB5 : std::numeric_limits<float>::quiet_NaN());
   writeNumber(frame, "bitsCharge", known ? static_cast<std::int32_t>(header.bitsCharge) : kUnknownBits);
   writeNumber(frame, "bitsWidth", known ? static_cast<std::int32_t>(header.bitsWidth) : kUnknownBits);
+  if (header.nCappedValues != 0) writeNumber(frame, "nCappedValues", header.nCappedValues);
   if (!header.hasO2Model()) return;
   writeNumber(frame, "nLostClusters", header.nLostClusters);
   writeNumber(frame, "nClampedClusters", header.nClampedClusters);
@@ -126,6 +130,7 @@ CompressedFrameInfo readHeader(Attributes& attributes) {
     header.nLostClusters = attributes.whole<std::uint64_t>("nLostClusters");
     header.nClampedClusters = attributes.whole<std::uint64_t>("nClampedClusters");
   }
+  if (attributes.has("nCappedValues")) header.nCappedValues = attributes.whole<std::uint64_t>("nCappedValues");
   checkHeader(header);
   checkDerivedCount(attributes, "nAttachedClustersReduced", header.count(Length::residual));
   checkDerivedCount(attributes, "nSliceRows", header.count(Length::row));
@@ -166,6 +171,18 @@ void writeLosses(hid_t frame, const DecodedFrom& from, std::uint64_t clusters) {
   writeNumber(frame, "truncated", static_cast<std::uint8_t>((from.header.nCompressionModes & kModeTruncate) != 0));
   writeNumber(frame, "nFilteredClusters", stored - std::min(stored, clusters));
   writeText(frame, "filters", filtersText(from.filters));
+}
+
+bool isRecordOfLoss(std::string_view name) {
+  constexpr std::string_view kEarlier = "previous.";
+  while (name.starts_with(kEarlier)) name.remove_prefix(kEarlier.size());
+  return std::ranges::count(kLossAttributes, name) != 0;
+}
+
+void copyLosses(hid_t from, hid_t to) {
+  for (const char* name : kLossAttributes) {
+    if (checked(H5Aexists(from, name)) != 0) copyAttribute(from, name, to, name);
+  }
 }
 
 }  // namespace tpczip::detail

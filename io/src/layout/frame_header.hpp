@@ -17,5 +17,9 @@ void writeHeader(hid_t frame, const FrameHeader& header, Encoding encoding, bool
 
 /// Records on a decompressed frame with `clusters` clusters what was rejected, truncated and filtered.
 void writeLosses(hid_t frame, const DecodedFrom& from, std::uint64_t clusters);
+/// Whether an attribute is one of those, of this round or an earlier one.
+bool isRecordOfLoss(std::string_view name);
+/// Copies what `writeLosses` wrote, in its order.
+void copyLosses(hid_t from, hid_t to);
 
 }  // namespace tpczip::detail

@@ -10,6 +10,12 @@ namespace {
 constexpr std::int32_t kFormatVersion = 1;
 constexpr std::string_view kWriterPrefix = "tpczip ";
 
+std::string listOf(const std::vector<std::string>& names) {
+  std::string list;
+  for (const std::string& name : names) list += (list.empty() ? "" : ", ") + name;
+  return list;
+}
+
 std::string formatName(FileKind kind) { return kind == FileKind::clusters ? "tpczip.clusters" : "tpczip.compressed"; }
 
 std::optional<FileKind> statedKind(Attributes& attributes) {
@@ -32,27 +38,33 @@ void checkVersion(Attributes& attributes) {
 
 /// Attributes of these names in another program's file are the user's, and are carried along like any other.
 void readWriterRecord(hid_t object, Attributes& attributes, Root& root) {
-  try {
-    Attributes probe(object);
-    if (!probe.has("writerVersion") || !probe.text("writerVersion").starts_with(kWriterPrefix)) return;
-  } catch (const Error&) {
+  if (!attributes.isText("writerVersion") || !Attributes(object).text("writerVersion").starts_with(kWriterPrefix))
     return;
-  }
+  if (attributes.has("missingFrames")) root.missingFrames = attributes.texts("missingFrames");
   root.writerVersion = attributes.text("writerVersion");
   if (!attributes.has("sourceHash")) return;
-  root.source = {attributes.whole<std::uint64_t>("sourceSize"), attributes.whole<std::int64_t>("sourceTime"),
-                 attributes.whole<std::uint64_t>("sourceHash"), attributes.text("sourceSettings"),
-                 attributes.has("sourceLinks") ? attributes.text("sourceLinks") : ""};
+  root.source = {attributes.whole<std::uint64_t>("sourceSize"),
+                 attributes.whole<std::int64_t>("sourceTime"),
+                 attributes.whole<std::uint64_t>("sourceHash"),
+                 attributes.text("sourceSettings"),
+                 attributes.has("sourceLinks") ? attributes.text("sourceLinks") : "",
+                 attributes.has("sourceStamp") ? attributes.text("sourceStamp") : ""};
 }
 
 /// A member that cannot be opened counts as a frame, so that it fails in its turn and is not passed over.
 bool mayBeFrame(hid_t frames, const std::string& name) {
-  const hid_t object = H5Oopen(frames, name.c_str(), H5P_DEFAULT);
-  return object < 0 || Handle(object).isGroup();
+  try {
+    return openMember(frames, name).isGroup();
+  } catch (const Error&) {
+    return true;
+  }
 }
 
 void warnOfLostMember(const std::string& name, const std::string& place, IoContext& context) {
-  context.warn(place, name + " is not part of the format and would be lost: put it under extra/ to keep it");
+  context.warnOfLoss(place,
+                     name +
+                         " is not part of the format and would be lost: extra/ keeps what is put there, but a value "
+                         "for each cluster will not line up with them again, since they change order");
 }
 
 }  // namespace
@@ -90,6 +102,7 @@ Root::Root(hid_t file, IoContext& context) {
     failFile("frames: the group is missing; a tpczip file keeps each frame under /frames/<name>");
   }
   warnOfLostMembers(group, "", "", context);
+  if (!missingFrames.empty()) context.warn("", "was salvaged, and lacks the frames " + listOf(missingFrames));
 }
 
 bool Root::hasFrame(const std::string& name) const { return std::ranges::binary_search(frames, name, naturallyBefore); }
@@ -109,19 +122,7 @@ void writeRootAttributes(hid_t root, FileKind kind, const std::optional<SourceRe
   writeNumber(root, "sourceHash", source->hash);
   writeText(root, "sourceSettings", source->settings);
   if (!source->links.empty()) writeText(root, "sourceLinks", source->links);
-}
-
-Carried findCarried(Group& group, const Attributes& attributes, FileKind kind) {
-  Carried carried;
-  carried.extra = within("extra", [&] { return group.find("extra"); });
-  if (kind == FileKind::clusters) {
-    carried.attributeOwner = Handle(H5Oopen(group.handle, ".", H5P_DEFAULT));
-    carried.attributes = attributes.others();
-  } else if (std::optional<Group> holder = group.findGroup("inputAttributes")) {
-    carried.attributeOwner = std::move(holder->handle);
-    carried.attributes = within("inputAttributes", [&] { return Names::ofAttributes(carried.attributeOwner).all(); });
-  }
-  return carried;
+  if (!source->stamp.empty()) writeText(root, "sourceStamp", source->stamp);
 }
 
 void warnOfLostMembers(const Group& group, const std::string& prefix, const std::string& place, IoContext& context) {
@@ -131,9 +132,8 @@ void warnOfLostMembers(const Group& group, const std::string& prefix, const std:
 void warnOfLostAttributes(hid_t object, const std::string& name, const std::string& place, IoContext& context) {
   const Names attributes = within(name, [&] { return Names::ofAttributes(object); });
   if (attributes.all().empty()) return;
-  std::string list;
-  for (const std::string& attribute : attributes.all()) list += (list.empty() ? "" : ", ") + attribute;
-  context.warn(place, "the attributes of " + name + " (" + list +
+
+  context.warn(place, "the attributes of " + name + " (" + listOf(attributes.all()) +
                           ") would be lost: only those of the root, of a frame and under extra/ are kept");
 }
 

@@ -5,16 +5,10 @@
 #include <vector>
 
 #include "hdf5/attributes.hpp"
+#include "layout/carried.hpp"
 #include "tpczip/file_reader.hpp"
 
 namespace tpczip::detail {
-
-/// What of a root or a frame is carried along into an output.
-struct Carried {
-  Handle attributeOwner;  ///< Not open if there are no attributes.
-  std::vector<std::string> attributes;
-  std::optional<Handle> extra;
-};
 
 /// The root of a file of either kind.
 struct Root {
@@ -28,14 +22,13 @@ struct Root {
   std::string writerVersion;
   std::optional<SourceRecord> source;
   std::vector<std::string> frames;
+  std::vector<std::string>
+      missingFrames;  ///< Those that a salvage left out, of this file or of one that it was made from.
   Handle framesGroup;
   Carried carried;
 };
 
 void writeRootAttributes(hid_t root, FileKind kind, const std::optional<SourceRecord>& source);
-
-/// `attributes` are those of `group`, after the format's own were asked for.
-Carried findCarried(Group& group, const Attributes& attributes, FileKind kind);
 
 /// Warns of the members of `group` that nothing has asked for. `prefix` goes before their names.
 void warnOfLostMembers(const Group& group, const std::string& prefix, const std::string& place, IoContext& context);

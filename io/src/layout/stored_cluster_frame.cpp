@@ -25,7 +25,6 @@ std::string leadingColumnOf(std::string_view path) {
 }
 
 void checkShapeOfRowCounts(const StoredColumn& counts) {
-  using Extents = std::vector<hsize_t>;
   const Extents extents = counts.squeezedExtents();
   if (extents == Extents{kSectors, kRows} || extents == Extents{kSectorRows}) return;
   failFile(counts.name + ": has the shape " + counts.shapeText() +

@@ -13,6 +13,9 @@ namespace tpczip::detail {
 class StoredFrame {
  public:
   [[nodiscard]] std::vector<DatasetInfo> datasets() const;
+  /// Null if the frame has no such column.
+  [[nodiscard]] const StoredColumn* find(std::string_view path) const;
+  [[nodiscard]] hid_t group() const { return group_.handle; }
   Carried carried(FileKind kind) { return findCarried(group_, attributes_, kind); }
 
  protected:
@@ -20,7 +23,7 @@ class StoredFrame {
 
   /// Opens the member of `parent` that `path` ends in. Gives null if there is none and it is not required.
   const StoredColumn* open(Group& parent, const std::string& path, bool isRequired);
-  [[nodiscard]] const StoredColumn* find(std::string_view path) const;
+
   /// Throws unless `column` is a plain column of as many entries as `reference` says.
   static void checkEntries(const StoredColumn& column, std::uint64_t expected, const std::string& reference);
   [[nodiscard]] std::uint64_t scratchBytes(unsigned threads) const;

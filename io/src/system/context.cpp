@@ -31,6 +31,11 @@ void IoContext::poll() const {
   if (options_.cancelled && options_.cancelled()) throw Cancelled();
 }
 
+void IoContext::warnOfLoss(const std::string& place, const std::string& message) {
+  if (firstLoss_.empty()) firstLoss_ = printable(path_ + ": " + (place.empty() ? "" : place + ": ") + message);
+  warn(place, message);
+}
+
 void IoContext::warn(const std::string& place, const std::string& message) {
   if (!options_.warn || !warned_.insert(message).second) return;
   options_.warn(printable(path_ + ": " + (place.empty() ? "" : place + ": ") + message));

@@ -55,6 +55,10 @@ class IoContext {
   void poll() const;
   /// Gives each `message` once a file, at the first place where it applies.
   void warn(const std::string& place, const std::string& message);
+  /// The same for data of the file that no output will have.
+  void warnOfLoss(const std::string& place, const std::string& message);
+  /// The first such warning.
+  [[nodiscard]] const std::string& firstLoss() const { return firstLoss_; }
 
   template <class Work>
   void timeAsCoding(const Work& work) {
@@ -68,6 +72,7 @@ class IoContext {
   std::string path_;
   IoOptions options_;
   std::set<std::string> warned_;
+  std::string firstLoss_;
   double codingSeconds_ = 0;
 };
 

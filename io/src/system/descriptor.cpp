@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include <sys/file.h>
 #include "tpczip/error.hpp"
 
 namespace tpczip::detail {
@@ -34,6 +35,12 @@ Descriptor Descriptor::openToRead(const std::filesystem::path& path) {
   const mode_t mode = statusOf(file.number_).st_mode;
   if (S_ISDIR(mode)) throw Error(ErrorKind::io, "is a folder, not a file");
   if (!S_ISREG(mode)) throw Error(ErrorKind::io, "is not a regular file");
+  // Any other failure means that the file system has no locks.
+  if (flock(file.number_, LOCK_SH | LOCK_NB) == 0) {
+    flock(file.number_, LOCK_UN);
+  } else if (errno == EWOULDBLOCK) {
+    throw Error(ErrorKind::io, kStillBeingWritten);
+  }
   return file;
 }
 

@@ -10,6 +10,8 @@ namespace tpczip::detail {
 /// Throws an I/O Error that reads "<action>: <the system's text for code>".
 [[noreturn]] void failSystem(const std::string& action, int code);
 
+inline constexpr const char* kStillBeingWritten = "is still being written: another process has it open and locked";
+
 /// Owns a file descriptor. The texts of its errors do not name the file.
 class Descriptor {
  public:
@@ -23,7 +25,7 @@ class Descriptor {
   }
   ~Descriptor();
 
-  /// Refuses all but regular files, and does not wait for a pipe's writer.
+  /// Refuses all but regular files, and those that a writer has locked. It does not wait for a pipe's writer.
   static Descriptor openToRead(const std::filesystem::path& path);
 
   [[nodiscard]] int number() const { return number_; }

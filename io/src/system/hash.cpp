@@ -25,14 +25,14 @@ SourceRecord statSource(const std::filesystem::path& path) {
   return {static_cast<std::uint64_t>(status.st_size), static_cast<std::int64_t>(time), 0, {}};
 }
 
-std::uint64_t detail::hashContents(const Descriptor& file, const IoContext& context) {
+std::uint64_t detail::hashContents(const Descriptor& file, const IoContext& context, std::uint64_t bytes) {
   constexpr std::size_t kBlock = std::size_t{256} << 10;  // Stays in the cache between the read and the hash.
   const auto block = makeBuffer<std::uint8_t>(kBlock);
   XXH3_state_t state = {};
   XXH3_64bits_reset(&state);
   for (std::uint64_t offset = 0;; offset += kBlock) {
     context.poll();
-    const std::size_t size = file.readUpTo(offset, block.get(), kBlock);
+    const std::size_t size = file.readUpTo(offset, block.get(), std::min<std::uint64_t>(kBlock, bytes - offset));
     XXH3_64bits_update(&state, block.get(), size);
     if (size < kBlock) return XXH3_64bits_digest(&state);
   }

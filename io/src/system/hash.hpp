@@ -11,7 +11,7 @@ namespace tpczip::detail {
 /// XXH3, 64 bits, no seed.
 std::uint64_t hashBytes(const void* bytes, std::size_t size);
 
-/// The same of all that a file holds.
-std::uint64_t hashContents(const Descriptor& file, const IoContext& context);
+/// The same of all that a file holds, or of its first `bytes`.
+std::uint64_t hashContents(const Descriptor& file, const IoContext& context, std::uint64_t bytes = ~std::uint64_t{0});
 
 }  // namespace tpczip::detail

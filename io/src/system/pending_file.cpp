@@ -104,6 +104,8 @@ void PendingFile::removeTemporary() noexcept {
 void PendingFile::restoreTemporary() {
   const Descriptor removed = std::move(descriptor_);
   removeTemporary();
+  std::error_code ignored;
+  std::filesystem::create_directories(path_.parent_path(), ignored);
   createTemporary();
   std::vector<char> block(std::size_t{1} << 20);
   for (std::uint64_t offset = 0; offset < removed.size(); offset += block.size()) {
@@ -132,9 +134,9 @@ void PendingFile::resize(std::uint64_t size) {
   if (ftruncate(descriptor_.number(), static_cast<off_t>(size)) != 0) failSystem("cannot write", errno);
 }
 
-std::optional<std::uint64_t> PendingFile::commit(IfExists ifExists) {
+std::optional<std::uint64_t> PendingFile::commit(IfExists ifExists, Sync sync) {
   if (!pendingFilesAbandoned && access(temporary_.c_str(), F_OK) != 0) restoreTemporary();
-  if (!pendingFilesAbandoned) syncToDisk(descriptor_);
+  if (!pendingFilesAbandoned && sync == Sync::yes) syncToDisk(descriptor_);
   if (pendingFilesAbandoned) throw Cancelled();
   const std::uint64_t size = descriptor_.size();
   const bool named = giveFinalName(temporary_, path_, ifExists);
@@ -142,7 +144,7 @@ std::optional<std::uint64_t> PendingFile::commit(IfExists ifExists) {
   if (!named) return std::nullopt;
   // A folder may allow writing but not reading; it cannot be synced then.
   const Descriptor folder(open(path_.parent_path().c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (folder.number() >= 0) syncToDisk(folder);
+  if (folder.number() >= 0 && sync == Sync::yes) syncToDisk(folder);
   return size;
 }
 

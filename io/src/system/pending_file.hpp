@@ -23,8 +23,9 @@ class PendingFile {
   void resize(std::uint64_t size);
   [[nodiscard]] const Descriptor& descriptor() const { return descriptor_; }
 
+  enum class Sync : std::uint8_t { yes, no };
   /// Syncs, renames and syncs the folder. Gives the size, or nothing if the name was taken and that file was kept.
-  std::optional<std::uint64_t> commit(IfExists ifExists);
+  std::optional<std::uint64_t> commit(IfExists ifExists, Sync sync = Sync::yes);
 
  private:
   void createTemporary();

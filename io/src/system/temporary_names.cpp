@@ -67,11 +67,15 @@ bool isLeftover(const fs::path& path) {
 }  // namespace
 
 fs::path temporaryNameFor(const fs::path& path) {
+  return hiddenNameFor(path, "." + nodeToken() + "-" + std::to_string(getpid()) + "-" +
+                                 std::to_string(std::random_device()()) + std::string(kTemporarySuffix));
+}
+
+fs::path hiddenNameFor(const fs::path& path, const std::string& suffix) {
   constexpr std::size_t kLongestPart = 160;  // A whole name may have 255 bytes.
   std::string name = path.filename().string();
   if (name.size() > kLongestPart) name = std::to_string(hashBytes(name.data(), name.size()));
-  return path.parent_path() / ("." + name + "." + nodeToken() + "-" + std::to_string(getpid()) + "-" +
-                               std::to_string(std::random_device()()) + std::string(kTemporarySuffix));
+  return path.parent_path() / ("." + name + suffix);
 }
 
 bool isTemporaryName(const fs::path& path) {

@@ -1,11 +1,11 @@
-#include "hdf5/string_heap.hpp"
+#include "hdf5/heap_check.hpp"
 
 #include <cstring>
 #include <map>
 #include <vector>
 
 #include "hdf5/objects.hpp"
-#include "hdf5/raw_values.hpp"
+#include "hdf5/types.hpp"
 
 namespace tpczip::detail {
 namespace {
@@ -47,7 +47,30 @@ Handle storedStringType(hid_t stringType) {
   return type;
 }
 
-[[noreturn]] void failStringHeap() { failFile("the file is damaged where it keeps strings of variable length"); }
+std::vector<HeapCheck::Probe> probesOf(hid_t type) {
+  const H5T_class_t typeClass = checked(H5Tget_class(type));
+  std::vector<HeapCheck::Probe> probes;
+  if (checked(H5Tis_variable_str(type)) != 0) probes.push_back({storedStringType(type), 1});
+  for (const TypePart& part : partsOf(type)) {
+    if (typeClass == H5T_VLEN) {
+      probes.push_back({storedStringType(type), hasVariableLength(part.type) ? 0 : H5Tget_size(part.type)});
+      continue;
+    }
+    for (const HeapCheck::Probe& inner : probesOf(part.type)) {
+      const Extents extents = typeClass == H5T_ARRAY ? arrayExtentsOf(type) : Extents();
+      Handle outer(extents.empty()
+                       ? H5Tcreate(H5T_COMPOUND, H5Tget_size(inner.type))
+                       : H5Tarray_create2(inner.type, static_cast<unsigned>(extents.size()), extents.data()));
+      if (extents.empty()) checked(H5Tinsert(outer, part.name.c_str(), 0, inner.type));
+      probes.push_back({std::move(outer), inner.itemBytes});
+    }
+  }
+  return probes;
+}
+
+[[noreturn]] void failStringHeap() {
+  failFile("the file is damaged where it keeps strings or lists of variable length");
+}
 
 using SizeByIndex = std::map<std::uint32_t, std::uint64_t>;
 
@@ -73,29 +96,35 @@ SizeByIndex listHeap(const Descriptor& file, std::uint64_t start) {
 
 }  // namespace
 
-void checkStringHeaps(hid_t object, hid_t type, hid_t space) {
-  if (checked(H5Tis_variable_str(type)) == 0 || entriesOf(space) == 0) return;
-  const Handle properties(H5Fget_create_plist(Handle(H5Iget_file_id(object))));
+HeapCheck::HeapCheck(hid_t object, hid_t type) {
+  if (!hasVariableLength(type)) return;
+  const Handle file(H5Iget_file_id(object));
+  unsigned intent = 0;
+  checked(H5Fget_intent(file, &intent));
+  if ((intent & H5F_ACC_RDWR) != 0) return;  // An output, whose heaps are not on the disk yet.
+  const Handle properties(H5Fget_create_plist(file));
   std::size_t addressBytes = 0;
   std::size_t sizeBytes = 0;
-  hsize_t base = 0;
   checked(H5Pget_sizes(properties, &addressBytes, &sizeBytes));
-  checked(H5Pget_userblock(properties, &base));
-  if (addressBytes != 8 || sizeBytes != 8) return;
+  checked(H5Pget_userblock(properties, &base_));
+  file_ = fileNameOf(object);
+  if (addressBytes == 8 && sizeBytes == 8) probes_ = probesOf(type);
+}
 
-  RawValues::checkSize(saturatedProduct(entriesOf(space), sizeof(StoredString)));
-  std::vector<StoredString> strings(entriesOf(space));
-  const Handle stored = storedStringType(type);
-  checked(H5Iget_type(object) == H5I_ATTR ? H5Aread(object, stored, strings.data())
-                                          : H5Dread(object, stored, H5S_ALL, H5S_ALL, H5P_DEFAULT, strings.data()));
-  const Descriptor file = Descriptor::openToRead(fileNameOf(object));
-  std::map<std::uint64_t, SizeByIndex> heaps;
-  for (const StoredString& string : strings) {
-    if (string.heapAddress == 0) continue;
-    const auto [heap, isNew] = heaps.try_emplace(base + string.heapAddress);
-    if (isNew) heap->second = listHeap(file, heap->first);
-    const auto entry = heap->second.find(std::uint32_t{string.index});
-    if (entry == heap->second.end() || entry->second != string.length) failStringHeap();
+void HeapCheck::check(std::uint64_t entries, const std::function<void(hid_t, void*)>& read) {
+  if (entries == 0) return;
+  for (const Probe& probe : probes_) {
+    std::vector<StoredString> strings(entries * H5Tget_size(probe.type) / sizeof(StoredString));
+    read(probe.type, strings.data());
+    for (const StoredString& string : strings) {
+      if (string.heapAddress == 0) continue;
+      const std::uint64_t start = base_ + string.heapAddress;
+      if (!sizesByHeap_.contains(start)) sizesByHeap_.emplace(start, listHeap(Descriptor::openToRead(file_), start));
+      const SizeByIndex& sizes = sizesByHeap_[start];
+      const auto entry = sizes.find(std::uint32_t{string.index});
+      if (entry == sizes.end() || (probe.itemBytes != 0 && entry->second != string.length * probe.itemBytes))
+        failStringHeap();
+    }
   }
 }
 

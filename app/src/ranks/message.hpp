@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace tpczip::app {
+
+enum class Subject : std::uint8_t {
+  // From a worker, through its rank, to rank 0, and back.
+  wantFile,  ///< The body says whether the sender is idle.
+  file,      ///< The answer: a file, or nothing.
+  progress,  ///< How far a file has come.
+  result,    ///< How a file ended.
+  // Between ranks.
+  leaving,   ///< To rank 0: the sender has nothing more to do.
+  finished,  ///< From rank 0: the job's exit status.
+  stop,      ///< End at once, with this exit status.
+  // Between a rank and its worker.
+  survey,   ///< A path, and in answer what that file holds.
+  start,    ///< The rank's share of the node, and in answer the memory limit.
+  failure,  ///< Why the worker cannot go on.
+  output,   ///< Text for standard output.
+  warning,  ///< Text for standard error.
+};
+
+struct Message {
+  unsigned sender = 0;
+  Subject subject = Subject::stop;
+  std::string body;
+};
+
+}  // namespace tpczip::app

@@ -1,0 +1,104 @@
+#include "worker/work.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <iostream>
+
+#include "batch/pipeline.hpp"
+#include "exit_status.hpp"
+#include "file_survey.hpp"
+#include "machine/back_end.hpp"
+#include "machine/signals.hpp"
+#include "ranks/message_bodies.hpp"
+#include "report/console.hpp"
+
+namespace tpczip::app {
+namespace {
+
+class RankAsDispatcher : public Dispatcher {
+ public:
+  explicit RankAsDispatcher(Channel& rank) : rank_(rank) {}
+
+  std::optional<PlannedFile> take(bool isIdle) override {
+    rank_.send(Subject::wantFile, isIdle ? "idle" : "");
+    const std::optional<Message> answer = rank_.receive();
+    if (!answer) exitAtOnce(kExitStopped);
+    return answer->body.empty() ? std::nullopt : std::optional(unpack<PlannedFile>(answer->body));
+  }
+
+  void noteProgress(std::size_t file, double share) override {
+    rank_.send(Subject::progress, std::to_string(file) + " " + std::to_string(share));
+  }
+
+  void record(const FileResult& result) override { rank_.send(Subject::result, pack(result)); }
+
+  [[noreturn]] void giveUp() override {
+    rank_.send(Subject::failure, currentError().what());
+    exitAtOnce(exitStatusOf(currentError()));
+  }
+
+ private:
+  Channel& rank_;
+};
+
+/// Sends standard output and error elsewhere while it lives.
+class Diversion {
+ public:
+  explicit Diversion(int to) {
+    dup2(to, STDOUT_FILENO);
+    dup2(to, STDERR_FILENO);
+  }
+  Diversion(const Diversion&) = delete;
+  Diversion& operator=(const Diversion&) = delete;
+  ~Diversion() {
+    std::cout.flush();
+    dup2(output_.number(), STDOUT_FILENO);
+    dup2(errors_.number(), STDERR_FILENO);
+  }
+
+ private:
+  detail::Descriptor output_{dup(STDOUT_FILENO)};
+  detail::Descriptor errors_{dup(STDERR_FILENO)};
+};
+
+/// A virtual dataset needs all its sources open at once.
+void allowAllDescriptors() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+int work(WorkOrder order, Channel& rank, int startLog) {
+  console::relayThrough([&rank](bool isOutput, const std::string& text) {
+    rank.send(isOutput ? Subject::output : Subject::warning, text);
+  });
+  allowAllDescriptors();
+  // What Kokkos' tools print must not get into a table or into JSON.
+  if (config::printsItsResult(order.job.task)) dup2(STDERR_FILENO, STDOUT_FILENO);
+  RankAsDispatcher dispatcher(rank);
+  try {
+    std::optional<Message> message = rank.receive();
+    for (; message && message->subject == Subject::survey; message = rank.receive()) {
+      rank.send(Subject::survey, pack(detail::surveyFile(message->body)));
+    }
+    if (!message) return kExitDone;
+    const auto share = unpack<NodeShare>(message->body);
+    if (!openMpBindsThreads()) stayOn(share.cpus);
+    const BackEnd backEnd = [&] {
+      const Diversion diversion(startLog);
+      return BackEnd(share.threads, order.kokkosFlags);
+    }();
+    const MemoryLimit memory = findMemoryLimit(order.job.execution.memoryLimitGib, share.ranksOnNode, share.threads);
+    rank.send(Subject::start, pack(memory));
+    runPipeline(order.job, share, memory, dispatcher);
+  } catch (...) {
+    dispatcher.giveUp();
+  }
+  return kExitDone;
+}
+
+}  // namespace tpczip::app

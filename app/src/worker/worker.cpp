@@ -1,0 +1,136 @@
+#include "worker/worker.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <sstream>
+
+#include "exit_status.hpp"
+#include "machine/signals.hpp"
+#include "ranks/message_bodies.hpp"
+#include "report/console.hpp"
+#include "report/results.hpp"
+
+namespace tpczip::app {
+namespace {
+
+/// Kokkos follows its complaint with a backtrace.
+std::string firstLineOfLog(const std::string& log) {
+  const std::size_t error = log.find("Error");
+  std::istringstream lines(log.substr(error == std::string::npos ? 0 : error));
+  std::string line;
+  std::getline(lines >> std::ws, line);
+  return line;
+}
+
+}  // namespace
+
+Worker::Worker(WorkOrder order) : order_(std::move(order)) {
+  // A socket must not get the number of a stream that the caller has closed.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
+  }
+  std::signal(SIGCHLD, SIG_DFL);  // Whoever started this process may have it ignored, which hides how a child ended.
+  spawn();
+}
+
+void Worker::spawn() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    detail::failSystem("cannot start a worker", errno);
+  channel_.emplace(detail::Descriptor(ends[0]));
+  Channel rank{detail::Descriptor(ends[1])};
+  startLog_ = detail::Descriptor(memfd_create("tpczip-start", MFD_CLOEXEC));
+  const bool isFirst = std::exchange(isFirst_, false);
+  const pid_t parent = getpid();
+  const pid_t child = fork();
+  if (child < 0) detail::failSystem("cannot start a worker", errno);
+  process_ = child;
+  if (child != 0) return;
+
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(kExitStopped);
+  deferStopSignals(false);
+  channel_.reset();
+  const int status = work(order_, rank, startLog_.number());
+  // A later one has a copy of MPI's state, whose handlers must not run.
+  if (isFirst) std::exit(status);
+  _exit(status);
+}
+
+detail::FileSurvey Worker::survey(const config::Path& file) {
+  channel().send(Subject::survey, file.native());
+  const std::optional<Message> answer = channel().receive();
+  if (answer && answer->subject == Subject::survey) return unpack<detail::FileSurvey>(answer->body);
+  if (awaitEnd().exitStatus == kExitStopped) exitAtOnce(kExitStopped);
+  spawn();
+  return {};
+}
+
+std::string Worker::takeStartLog() const {
+  std::string log(startLog_.number() < 0 ? 0 : startLog_.size(), '\0');
+  startLog_.read(0, log.data(), log.size());
+  return log;
+}
+
+MemoryLimit Worker::start(const NodeShare& share) {
+  share_ = share;
+  channel().send(Subject::start, pack(share));
+  const std::optional<Message> answer = channel().receive();
+  if (answer && answer->subject == Subject::start) {
+    console::relay(false, takeStartLog());
+    return unpack<MemoryLimit>(answer->body);
+  }
+  const End end = awaitEnd();
+  if (end.exitStatus == kExitStopped) exitAtOnce(kExitStopped);
+  const std::string log = firstLineOfLog(takeStartLog());
+  const bool isWrongCall = end.exitStatus == kExitWrongCall ||
+                           (log.find("KOKKOS_") != std::string::npos || log.find("--kokkos-") != std::string::npos);
+  throw Error(isWrongCall ? ErrorKind::badArgument : ErrorKind::io,
+              answer ? answer->body : "Kokkos cannot start: " + (log.empty() ? end.text() : log));
+}
+
+void Worker::restart() {
+  spawn();
+  start(share_);
+}
+
+std::string Worker::End::text() const {
+  if (signal == 0) return "exit status " + std::to_string(exitStatus);
+  return "signal " + std::to_string(signal) + " (" + strsignal(signal) + ")";
+}
+
+Worker::End Worker::awaitEnd() {
+  int status = 0;
+  while (waitpid(process_, &status, 0) < 0 && errno == EINTR) {
+  }
+  process_ = 0;
+  return WIFSIGNALED(status) ? End{kExitFailed, WTERMSIG(status)} : End{WEXITSTATUS(status), 0};
+}
+
+std::vector<Message> Worker::stop() {
+  constexpr double kSecondsOfPatience = 3;
+  std::vector<Message> last;
+  if (process_ == 0) return last;
+  kill(process_, SIGTERM);
+  // One that hangs on a dead file system is left to die with this process.
+  for (const Stopwatch watch; process_ != 0 && watch.seconds() < kSecondsOfPatience;) {
+    if (!channel().waitFor(std::chrono::milliseconds(20))) continue;
+    if (std::optional<Message> message = channel().receive()) {
+      last.push_back(std::move(*message));
+    } else {
+      awaitEnd();
+    }
+  }
+  process_ = 0;
+  return last;
+}
+
+}  // namespace tpczip::app

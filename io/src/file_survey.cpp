@@ -1,0 +1,70 @@
+#include "file_survey.hpp"
+
+#include "ctf/archive.hpp"
+#include "hdf5/linked_files.hpp"
+#include "reader_state.hpp"
+#include "tpczip/o2_buffers.hpp"
+
+namespace tpczip::detail {
+namespace {
+
+Contents contentsOfHdf5(const std::filesystem::path& path) {
+  const QuietHdf5 quiet;
+  const Handle file = openHdf5File(path);
+  Group root(openMember(file, "."));
+  Attributes attributes(root.handle);
+  const std::string format = attributes.isText("format") ? attributes.text("format") : "";
+  for (const auto& [name, contents] :
+       {std::pair("tpczip.clusters", Contents::clusters), {"tpczip.compressed", Contents::compressed}}) {
+    if (equalIgnoringCase(format, name)) return contents;
+  }
+  if (attributes.has("format") || !root.members.find("frames")) return Contents::otherHdf5;
+  IoContext context(path, {});
+  return Root(file, context).kind == FileKind::clusters ? Contents::clusters : Contents::compressed;
+}
+
+Contents contentsOfO2File(const std::filesystem::path& path) {
+  // Stated conditions serve a buffer that lacks them, but contradict one that has others.
+  for (const Conditions& conditions : {Conditions{}, Conditions{0.0F, 0}}) {
+    try {
+      return O2Reader(path, conditions).format() == O2Format::dump ? Contents::o2Dump : Contents::o2Buffer;
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return Contents::unknown;
+}
+
+}  // namespace
+
+Contents contentsOf(const std::filesystem::path& path) {
+  within(path.string(), [&] { Descriptor::openToRead(path); });
+  if (ctf::isRootFile(path)) return Contents::root;
+  try {
+    return contentsOfHdf5(path);
+  } catch (const Error&) {
+    return contentsOfO2File(path);
+  }
+}
+
+FileSurvey surveyFile(const std::filesystem::path& path) {
+  const QuietHdf5 quiet;
+  FileSurvey survey;
+  try {
+    if (ctf::isRootFile(path)) {
+      const ctf::RootFile file(path);
+      survey.isDictionary = file.find("ctf") == nullptr && ctf::findDictionary(file) != nullptr;
+      return survey;
+    }
+    survey.linked = linkedFilesOf(openHdf5File(path), Reach::anyLink);
+    const FileReader reader(path);
+    survey.frames = reader.frames();
+    survey.isCompressed = reader.kind() == FileKind::compressed;
+    survey.holdsCtfFile = ctf::Archive(reader).original().has_value();
+  } catch (const Error&) {
+    return survey;
+  }
+  return survey;
+}
+
+}  // namespace tpczip::detail

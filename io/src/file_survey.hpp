@@ -1,0 +1,28 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+// Looks at files that may be anything, and finds out what it can.
+namespace tpczip::detail {
+
+enum class Contents : std::uint8_t { unknown, clusters, compressed, otherHdf5, root, o2Buffer, o2Dump };
+
+/// A file that is damaged at its start is unknown. Throws if it cannot be read, or is being written.
+Contents contentsOf(const std::filesystem::path& path);
+
+/// What a job must know of an input before it starts. For a file that cannot be read all is empty: it fails in its
+/// turn.
+struct FileSurvey {
+  std::vector<std::filesystem::path> linked;  ///< Through any link.
+  std::vector<std::string> frames;
+  bool isCompressed = false;
+  bool holdsCtfFile = false;
+  bool isDictionary = false;
+};
+
+FileSurvey surveyFile(const std::filesystem::path& path);
+
+}  // namespace tpczip::detail

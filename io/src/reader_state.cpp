@@ -1,0 +1,32 @@
+#include "reader_state.hpp"
+#include "layout/frame_header.hpp"
+
+namespace tpczip::detail {
+
+void ReaderState::checkCarried(const std::string& frame) {
+  if (root.kind == FileKind::clusters || checkedFrames_.contains(frame)) return;
+  withAnyFrame(frame, [&](StoredFrame& stored) { stored.carried(root.kind).check(context); });
+  checkedFrames_.insert(frame);
+}
+
+void ReaderState::checkCarriedByRoot() {
+  const QuietHdf5 quiet;
+  if (!rootIsChecked_) within(context.path(), [&] { root.carried.check(context); });
+  rootIsChecked_ = true;
+}
+
+Inventory ReaderState::inventory(const std::optional<std::string>& frame) {
+  constexpr auto kPurpose = Inventory::Purpose::comparison;
+  if (frame) {
+    return withAnyFrame(*frame, [&](StoredFrame& stored) {
+      Carried carried = stored.carried(root.kind);
+      // A decompressed file serves as its own archive's original.
+      std::erase_if(carried.attributes, isRecordOfLoss);
+      return carried.inventory(kPurpose, context);
+    });
+  }
+  const QuietHdf5 quiet;
+  return within(context.path(), [&] { return root.carried.inventory(kPurpose, context); });
+}
+
+}  // namespace tpczip::detail
