@@ -7,6 +7,7 @@
 #include <random>
 
 #include "chunks/filters.hpp"
+#include "hdf5/chunk_index.hpp"
 #include "plain_hdf5.hpp"
 #include "samples.hpp"
 #include "system/workers.hpp"
@@ -69,10 +70,7 @@ TEST_F(ChunkFilters, TheChecksumIsThatOfHdf5) {
     for (const ChunkBytes& bytes : {noisePlane(size, 10, random), ChunkBytes(size, 0), ChunkBytes(size, 255)}) {
       PlainHdf5(path).put("bytes", {bytes.begin(), bytes.end()}, {H5T_STD_U8LE, {}, {size}, H5Pset_fletcher32});
       ChunkBytes stored(size + 4);
-      const hsize_t offset = 0;
-      std::uint32_t mask = 0;
-      H5Dread_chunk(detail::Handle(H5Dopen2(PlainHdf5(path).id(), "bytes", H5P_DEFAULT)), H5P_DEFAULT, &offset, &mask,
-                    stored.data());
+      detail::readStoredChunk(detail::Handle(H5Dopen2(PlainHdf5(path).id(), "bytes", H5P_DEFAULT)), {0}, stored.data());
       std::uint32_t checksum = 0;
       std::memcpy(&checksum, &stored[size], sizeof checksum);
       EXPECT_EQ(detail::fletcher32(bytes), checksum) << size;
