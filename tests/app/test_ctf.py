@@ -103,7 +103,9 @@ def test_archive_is_the_same_for_any_threads_and_shape():
     original = CTF / "ans1-entries.root"
     run("import", original, "-o", "one.h5", "--archive", "--threads", 1)
     like_a_gpu = {"TPCZIP_TEST_SEPARATE_MIRRORS": "1"}
-    run("import", original, "-o", "five.h5", "--archive", "--threads", 5, "--set=execution.kernels=team", env=like_a_gpu)
+    run(
+        "import", original, "-o", "five.h5", "--archive", "--threads", 5, "--set=execution.kernels=team", env=like_a_gpu
+    )
     assert Path("one.h5").read_bytes() == Path("five.h5").read_bytes()
     run("export", "five.h5", "-o", "back.root", "--threads", 5, env=like_a_gpu)
     assert Path("back.root").read_bytes() == original.read_bytes()
@@ -212,7 +214,9 @@ def test_bad_files_get_one_line_with_the_place_and_the_cause():
     directory = 100 + struct.unpack_from(">i", data, 28)[0]
     assert "writer died" in message(changed_copy("ans1.root", directory + 26, bytes(4)))
     assert "compression ZS" in message(changed_copy("ans1.root", data.index(b"ZL\x08"), b"ZS"))
-    assert "entry 0: has the unknown ANS version 2.0" in message(with_number("TPC_wrapper.mANSHeader.majorVersion", b"\2"))
+    assert "entry 0: has the unknown ANS version 2.0" in message(
+        with_number("TPC_wrapper.mANSHeader.majorVersion", b"\2")
+    )
     lying = with_number("TPC_wrapper.mHeader.nUnattachedClusters", b"\x30")
     assert "entry 0: block 14 (qTotU): is damaged: it has 2804 values" in message(lying)
     assert "entry 0: block 5 (padResA): is damaged" in message(with_number("TPC_block.5.payload", b"\1\2\3", 2000))

@@ -12,7 +12,13 @@ COMPRESS = ["compress", "a.h5", "-o", "c.h5", "--archive"]
 
 @pytest.mark.parametrize(
     "variable",
-    ["OMP_DYNAMIC=true", "OMP_THREAD_LIMIT=2", "OMP_MAX_ACTIVE_LEVELS=0", "KOKKOS_NUM_THREADS=", "KOKKOS_NUM_THREADS=0"],
+    [
+        "OMP_DYNAMIC=true",
+        "OMP_THREAD_LIMIT=2",
+        "OMP_MAX_ACTIVE_LEVELS=0",
+        "KOKKOS_NUM_THREADS=",
+        "KOKKOS_NUM_THREADS=0",
+    ],
 )
 def test_output_does_not_depend_on_the_threads_that_are_granted(variable):
     run("compress", "a.h5", "-o", "plain.h5", "--archive")
@@ -21,7 +27,10 @@ def test_output_does_not_depend_on_the_threads_that_are_granted(variable):
 
 
 def test_idle_threads_sleep_unless_the_user_says_otherwise():
-    for launcher, policy in ((["env", "-u", "OMP_WAIT_POLICY"], b"passive"), (["env", "OMP_WAIT_POLICY=active"], b"active")):
+    for launcher, policy in (
+        (["env", "-u", "OMP_WAIT_POLICY"], b"passive"),
+        (["env", "OMP_WAIT_POLICY=active"], b"active"),
+    ):
         with hanging_at("c.h5", *COMPRESS, "--overwrite", launcher=launcher) as process:
             variables = Path(f"/proc/{children_of(process)[0]}/environ").read_bytes().split(b"\0")
         if "OpenMP" in run("--version").stdout:
@@ -47,7 +56,6 @@ def test_call_of_one_task_does_not_wait_for_the_others(mpirun, call):
 def test_wrapper_script_still_spreads_a_job(mpirun, many_files):
     wrapper = [*mpirun(2), "sh", "-c", '"$@"; exit $?', "sh"]
     assert report_of("compress", "in", "-o", "out", launcher=wrapper)["ranks"] == 2
-    
 
 
 def test_launcher_of_another_mpi_gets_the_warning_and_shards_work():

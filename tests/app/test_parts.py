@@ -38,7 +38,11 @@ def add_own_data():
 def test_output_has_the_bytes_of_a_plain_run(task, storage):
     add_own_data()
     run("compress", "a.h5", "-o", "c.h5")
-    words = {"compress": ["a.h5"], "decompress": ["c.h5", "--with-tracks"], "simulate": ["--clusters=999", "--frames=3"]}
+    words = {
+        "compress": ["a.h5"],
+        "decompress": ["c.h5", "--with-tracks"],
+        "simulate": ["--clusters=999", "--frames=3"],
+    }
     assert_same_bytes_in_parts(task, *words.get(task, ["c.h5"]), f"--set=storage.{storage}")
 
 

@@ -46,7 +46,9 @@ class TestSalvage:
         run("repack", "c.h5", "-o", "r.h5", "--archive", "--salvage", status=1)
         assert (frame_names("r.h5"), missing_frames("r.h5")) == (["tf0", "tf2"], ["tf1"])
         for _ in range(2):
-            assert report_of("export", "c.h5", "-o", "out/", "--salvage", status=1)["files"][0]["missing_frames"] == ["tf1"]
+            assert report_of("export", "c.h5", "-o", "out/", "--salvage", status=1)["files"][0]["missing_frames"] == [
+                "tf1"
+            ]
             assert names_in("out") == ["c.tf0.o2bin", "c.tf2.o2bin"]
 
     def test_damage_outside_the_frames_costs_no_frame(self):
