@@ -1,6 +1,5 @@
 """Stale outputs, salvage, and inputs that kill the process."""
 
-import os
 import shutil
 import signal
 from pathlib import Path
@@ -94,7 +93,7 @@ class TestCrashes:
         report = report_of(*JOB, env=self.killing("in/3.h5", how), status=1)
         assert statuses(report) == ["done"] * 3 + ["failed"] + ["done"] * 3
         assert report["files"][3]["error"].startswith("in/3.h5: killed the process")
-        assert "3.h5" not in " ".join(os.listdir("out"))
+        assert "3.h5" not in " ".join(path.name for path in Path("out").iterdir())
         assert statuses(report_of(*JOB, "--overwrite", env=self.killing("in/", how), status=1)) == ["failed"] * 7
         assert statuses(report_of(*JOB)) == ["skipped"] * 3 + ["done"] + ["skipped"] * 3
 
