@@ -112,7 +112,8 @@ def test_frames_are_selected_by_name_and_range():
 def test_example_jobs_follow_the_schema_and_run():
     examples = Path(shutil.copytree(ROOT / "config/examples", "config/examples"))
     order = ["simulate", "archive", "lossless", "decompress", "tune", "demo"]
-    assert names_in(examples) == sorted(f"{name}.json" for name in order)
+    assert names_in(examples) == sorted(f"{name}.json" for name in [*order, "import"])  # test_ctf.py runs that one.
+    jsonschema.validate(read_json(examples / "import.json"), SCHEMA)
     Path("build/demo").mkdir(parents=True)
     shutil.copy("a.h5", "build/demo/clusters.h5")
     for name in order:

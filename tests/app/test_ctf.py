@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from files import contents, frame_names, names_in
 from o2_files import answers, attributes_of, columns_of, flat_cluster_hash, sha256
-from program import SHARED, command, environment, measures_memory, read_json, refusal, report_of, run, statuses
+from program import ROOT, SHARED, command, environment, measures_memory, read_json, refusal, report_of, run, statuses
 
 CTF = SHARED / "ctf"
 ANSWERS = answers("ctf/hashes.json")
@@ -247,3 +247,12 @@ def test_mutated_file_is_refused_or_restored_exactly():
     assert len(names_in("back")) == len(files) - len(refused)
     for name in names_in("back"):
         assert Path("back", name).read_bytes() == Path("in", name).read_bytes(), name
+
+
+def test_example_job_imports_a_tree_and_passes_its_audit():
+    Path("ctf/run").mkdir(parents=True)
+    shutil.copy(CTF / "ans1-entries.root", "ctf/run")
+    shutil.copy(ROOT / "config/examples/import.json", ".")
+    run("run", "import.json")
+    assert names_in("imported/run") == ["ans1-entries.h5"]
+    run("verify", "--config", "import.json")

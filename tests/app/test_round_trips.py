@@ -122,7 +122,10 @@ def test_verify_notices_a_missing_frame_unless_the_check_leaves_it_out():
     for path in ("c.h5", "a.h5"):
         with h5py.File(path, "r+") as file:
             del file["frames/tf2" if path == "c.h5" else "frames/tf0"]
-    assert refusal("verify", "c.h5", "--against", "a.h5") == "c.h5: frame tf2: is missing, but a.h5 has it"
+    assert run("verify", "c.h5", "--against", "a.h5", status=1).stderr.splitlines() == [
+        "tpczip: error: c.h5: frame tf0: is not in a.h5",
+        "tpczip: error: c.h5: frame tf2: is missing, but a.h5 has it",
+    ]
     assert refusal("verify", "whole.h5", "--against", "a.h5") == "whole.h5: frame tf0: is not in a.h5"
 
 
