@@ -191,8 +191,11 @@ def test_one_large_chunk_is_unpacked_once_however_many_slices_and_mappings(is_vi
 def test_a_salvaged_file_names_the_frames_that_it_lacks(files, kind, tmp_path):
     assert tpczip.open(files[kind]).missing_frames == ()
     with h5py.File(shutil.copy(files[kind], tmp_path / "a.h5"), "r+") as file:
-        file.attrs["missingFrames"] = np.array([b"tf2", b"tf10"])
+        file.attrs.update(missingFrames=np.array([b"tf2", b"tf10"]), writerVersion="another program")
+    assert tpczip.open(tmp_path / "a.h5").missing_frames == ()
+    with h5py.File(shutil.copy(files[kind], tmp_path / "b.h5"), "r+") as file:
+        file.attrs.update(missingFrames=np.array([b"tf2", b"tf10"]), writerVersion="tpczip 1.0.0")
     with pytest.warns(UserWarning, match="salvaged, and lacks these frames: tf2, tf10"):
-        file = tpczip.open(tmp_path / "a.h5")
+        file = tpczip.open(tmp_path / "b.h5")
     assert file.missing_frames == ("tf2", "tf10")
     assert len(file["tf0"].clusters()) > 0

@@ -109,7 +109,7 @@ def test_a_plot_names_the_choices_that_it_has(files):
 
 def test_the_page_shows_missing_frames_and_capped_values(tmp_path, capsys):
     with h5py.File(write(tmp_path / "in.h5", plain_clusters(1)), "r+") as file:
-        file.attrs["missingFrames"] = np.array([b"tf7"])
+        file.attrs.update(missingFrames=np.array([b"tf7"]), writerVersion="tpczip 1.0.0")
         file["frames/tf0"].attrs["nCappedValues"] = np.uint64(1234)
     text = " ".join(Page(tmp_path, tmp_path / "in.h5").text.split())
     assert "lacks these frames: tf7." in text and "1,234 values capped" in text

@@ -104,6 +104,47 @@ class TestClusterFiles:
             Path("job.json").write_text(json.dumps({"input": "out", "output": "back/", **keys}))
             assert [file["verified"] for file in report_of(*AUDIT)["files"]] == [True, True]
 
+    def test_job_that_cannot_be_audited_says_so(self):
+        run_job()
+        Path("job.json").write_text(json.dumps({"task": "decompress", "input": "out", "output": "back/"}))
+        assert "this is no audit" in run(*AUDIT).stderr
+
+    @pytest.mark.parametrize(
+        ("link", "is_safe"),
+        [
+            (h5py.SoftLink("/extra/values"), True),
+            (h5py.SoftLink("/nowhere"), True),
+            (h5py.SoftLink("/frames/tf0/clusters/qTot"), False),
+            (h5py.ExternalLink("../a.h5", "/frames"), False),
+        ],
+    )
+    def test_link_under_extra_must_go_on_working(self, link, is_safe):
+        with h5py.File("in/b.h5", "r+") as file:
+            file["extra/values"] = [1, 2]
+            file["extra/link"] = link
+        run_job()
+        if is_safe:
+            assert report_of(*AUDIT)["safe"]
+        else:
+            assert "extra/link is a link to" in causes()["b.h5"]
+
+    def test_input_is_kept_for_an_unsafe_one_that_links_to_it(self):
+        with h5py.File("in/b.h5", "r+") as file:
+            del file["frames/tf0/clusters/qTot"]
+            file["frames/tf0/clusters/qTot"] = h5py.ExternalLink("a.h5", "/frames/tf0/clusters/qTot")
+        run_job()
+        assert report_of(*AUDIT)["safe"]
+        Path("out/b.h5").unlink()
+        assert causes()["a.h5"] == "in/b.h5 links to it, and is not safe"
+
+    def test_user_block_and_attributes_of_columns_are_listed_as_discarded(self):
+        with h5py.File("a.h5") as source, h5py.File("in/b.h5", "w", userblock_size=512) as file:
+            source.copy("frames", file)
+            file["frames/tf0/clusters/qTot"].attrs["gain"] = 2
+        run_job()
+        other = next(file for file in report_of(*AUDIT)["files"] if file["input"] == "in/b.h5")["discarded"]["other"]
+        assert {"the HDF5 user block", "the attributes of clusters/qTot (gain)"} <= set(other)
+
     def test_dry_run_gives_no_verdict(self):
         run_job()
         assert "dry_run" in refusal(*AUDIT, "--dry-run", status=2)

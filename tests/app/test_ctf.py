@@ -256,3 +256,10 @@ def test_example_job_imports_a_tree_and_passes_its_audit():
     run("run", "import.json")
     assert names_in("imported/run") == ["ans1-entries.h5"]
     run("verify", "--config", "import.json")
+
+
+def test_another_ctf_file_is_never_stale():
+    run("import", CTF / "ans1.root", "-o", "a.h5")
+    shutil.copyfile(CTF / "ans1-split.root", "other.root")
+    assert "exists with other contents" in refusal("export", "a.h5", "-o", "other.root", "--overwrite-stale")
+    assert Path("other.root").read_bytes() == (CTF / "ans1-split.root").read_bytes()

@@ -26,12 +26,14 @@ std::vector<CompressionSettings> settingsToCover() {
     all.push_back({.sortOrder = order});
   }
   for (const Rejection rejection : {Rejection::none, Rejection::B}) all.push_back({.rejection = rejection});
+  all.push_back({.model = TrackModel::o2});
   return all;
 }
 
-void printHashes(const std::string& label, const DeviceFrame& frame, const CompressionSettings& settings) {
+void printHashes(const std::string& label, const DeviceFrame& frame, const CompressionSettings& settings,
+                 Kernels kernels) {
   const ExecSpace exec;
-  Workspace workspace;
+  Workspace workspace(kernels);
   DeviceCompressedFrame columns;
   DeviceCompressedFrame decodedColumns;
   Bytes<DeviceSpace> coded;
@@ -56,7 +58,7 @@ void printHashes(const std::string& label, const DeviceFrame& frame, const Compr
   std::cout << label << " digest " << columns.header.digest << '\n';
 }
 
-void printHashesOfFile(const char* path) {
+void printHashesOfFile(const char* path, Kernels kernels) {
   const ExecSpace exec;
   FileReader reader(path);
   HostFrame hostFrame;
@@ -66,7 +68,7 @@ void printHashesOfFile(const char* path) {
     toDevice(exec, hostFrame, frame);
     int index = 0;
     for (const CompressionSettings& settings : settingsToCover()) {
-      printHashes(name + " settings" + std::to_string(index++), frame, settings);
+      printHashes(name + " settings" + std::to_string(index++), frame, settings, kernels);
     }
   }
 }
@@ -76,8 +78,9 @@ void printHashesOfFile(const char* path) {
 
 int main(int argc, char** argv) try {
   const Kokkos::ScopeGuard kokkos(argc, argv);
-  if (argc != 2) throw std::invalid_argument("usage: column_digests CLUSTERS.h5");
-  tpczip::test::printHashesOfFile(argv[1]);
+  const bool inTeams = argc == 3 && std::string(argv[2]) == "team";
+  if (argc != 2 && !inTeams) throw std::invalid_argument("usage: column_digests CLUSTERS.h5 [team]");
+  tpczip::test::printHashesOfFile(argv[1], inTeams ? tpczip::Kernels::team : tpczip::Kernels::automatic);
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -48,7 +48,29 @@ void Ledger::record(const FileResult& ofStep) {
   if (hasEnded_) return;
   const std::optional<FileResult> ended = queue_.settle(ofStep);
   if (!ended) return noteProgress(ofStep.index, 0);
-  const FileResult& result = *ended;
+  if (ended->status == FileStatus::failed) failed_.insert(ended->index);
+  if (ended->status != FileStatus::failed && plan_.linkedFrom.contains(ended->index)) {
+    heldBack_.push_back(*ended);
+  } else {
+    enter(*ended);
+  }
+  if (nFinished_ + heldBack_.size() == plan_.files.size()) enterHeldBack();
+}
+
+void Ledger::enterHeldBack() {
+  // A file's links include those of the files that it links to, so one pass is enough.
+  for (FileResult& result : std::exchange(heldBack_, {})) {
+    for (const auto& [target, source] : plan_.linkedFrom) {
+      if (target != result.index || !failed_.contains(source)) continue;
+      result.status = FileStatus::failed;
+      result.exitStatus = kExitFailed;
+      result.errors.push_back(plan_.files[source].name() + " links to it, and is not safe");
+    }
+    enter(result);
+  }
+}
+
+void Ledger::enter(const FileResult& result) {
   const PlannedFile& file = plan_.files.at(result.index);
   if (config::writesFiles(job_) && !job_.dryRun) removeParts(file.output);
   shareOfOpenFile_.erase(result.index);

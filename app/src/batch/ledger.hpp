@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "batch/work_queue.hpp"
@@ -28,6 +29,8 @@ class Ledger {
   int stop(int status);
 
  private:
+  void enter(const FileResult& result);
+  void enterHeldBack();
   void showProgress();
   void endReport(const std::string& status);
 
@@ -37,6 +40,8 @@ class Ledger {
   bool showsProgress_;
   WorkQueue queue_;
   std::map<std::size_t, double> shareOfOpenFile_;
+  std::vector<FileResult> heldBack_;  ///< Inputs that are safe to delete if all that link to them are.
+  std::set<std::size_t> failed_;
   std::size_t nFinished_ = 0;
   double nextShown_;
   int exitStatus_ = 0;

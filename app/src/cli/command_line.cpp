@@ -9,6 +9,7 @@
 #include "config/choices.hpp"
 #include "config/job_reader.hpp"
 #include "machine/back_end.hpp"
+#include "report/console.hpp"
 #include "tpczip/error.hpp"
 
 namespace tpczip::app {
@@ -157,6 +158,11 @@ class CommandLine {
       job.audit = true;
       job.lacksTask = lacksTask;
     } else if (command.get_name() != "run") {
+      if (verifies && command.count("IN") == 0 && !job.against && job.output && config::writesFiles(job.task)) {
+        console::warning(
+            "this is no audit, which takes a job of compress, import or repack: only the job's inputs are checked, and "
+            "nothing shows that they may be deleted");
+      }
       config::applyFlag(command.get_name(), "task", {command.get_name()}, job);
       job.audit = false;
     }

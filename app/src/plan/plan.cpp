@@ -122,6 +122,18 @@ void checkPaths(const Job& job, const Plan& plan, const Surveyor& survey) {
   if (plan.report) gate.addReport(*plan.report);
 }
 
+void findLinksAmongInputs(Plan& plan, const Surveyor& survey) {
+  std::map<Path, std::size_t> inputs;
+  std::error_code ignored;
+  for (const PlannedFile& file : plan.files)
+    inputs[std::filesystem::weakly_canonical(file.input, ignored)] = file.index;
+  for (const PlannedFile& file : plan.files) {
+    for (const Path& path : survey(file.input).linked) {
+      if (inputs.contains(path)) plan.linkedFrom.emplace(inputs[path], file.index);
+    }
+  }
+}
+
 }  // namespace
 
 Plan makePlan(const Job& job, const Surveyor& surveyor) {
@@ -147,6 +159,7 @@ Plan makePlan(const Job& job, const Surveyor& surveyor) {
   checkPaths(job, plan, survey);
   if (job.shard) plan.files = filesOfShard(plan.files, *job.shard);
   for (std::size_t i = 0; i < plan.files.size(); ++i) plan.files[i].index = i;
+  if (job.audit) findLinksAmongInputs(plan, survey);
   return plan;
 }
 

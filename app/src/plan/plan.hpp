@@ -1,10 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
-#include <functional>
 #include "config/job.hpp"
 #include "file_survey.hpp"
 
@@ -41,6 +42,8 @@ struct PlannedFile {
 struct Plan {
   std::vector<PlannedFile> files;  ///< Those of this shard.
   std::optional<config::Path> report;
+  /// For an audit: each file that other inputs link to, with those. All are indices into `files`.
+  std::multimap<std::size_t, std::size_t> linkedFrom{};
 };
 
 /// Opens an input to see what it holds.

@@ -36,10 +36,11 @@ class Hdf5Original : public Original {
 
   void write(Slot& slot) override { compareCarried(slot.result.name); }
 
-  void finish(FileResult& /*result*/) override {
+  void finish(FileResult& result) override {
     compareCarried(std::nullopt);
     const std::string& loss = original_.state().context.firstLoss();
     if (setup_.job.audit && !loss.empty()) throw Error(ErrorKind::badData, loss);
+    if (setup_.job.audit) result.notKept = original_.state().context.omissions();
   }
 
  protected:
@@ -49,7 +50,10 @@ class Hdf5Original : public Original {
 
  private:
   void compareCarried(const std::optional<std::string>& frame) {
-    const auto difference = original_.state().inventory(frame).differenceIn(archive_.state().inventory(frame));
+    const detail::Inventory before = original_.state().inventory(frame);
+    const detail::Inventory after = archive_.state().inventory(frame);
+    auto difference = before.differenceIn(after);
+    if (!difference && setup_.job.audit) difference = before.linkLostIn(after);
     if (difference) failAgainst(setup_, frame.value_or(""), *difference);
   }
 };

@@ -94,7 +94,7 @@ class RestoreCtfTask : public FileTask {
     if (!entryExists(file().output)) return false;
     if (statSource(file().output).size == original_.bytes && hashFile(file().output, io()) == original_.hash)
       return true;
-    if (job().overwrite == config::Overwrite::stale) return false;
+    // A CTF file has no source record, so nothing shows that it is a stale output and not some other original.
     throw Error(ErrorKind::io, file().output.string() + ": exists with other contents; --overwrite would replace it");
   }
 

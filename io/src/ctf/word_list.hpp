@@ -35,7 +35,8 @@ class WordReader {
   template <MadeOfWords T>
   T next() {
     T value{};
-    std::memcpy(static_cast<void*>(&value), take(sizeof value / sizeof(std::uint32_t)).data(), sizeof value);
+    constexpr std::size_t kBytes = sizeof value;
+    std::memcpy(static_cast<void*>(&value), take(kBytes / 4).data(), kBytes);
     return value;
   }
 

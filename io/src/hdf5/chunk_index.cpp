@@ -83,8 +83,11 @@ void forEachInGrid(const Extents& extents, const Extents& shape, const std::func
   Extents offset(extents.size());
   for (std::uint64_t left = chunksInGrid(extents, shape); left != 0; --left) {
     visit(offset);
-    for (std::size_t axis = offset.size(); axis-- != 0 && (offset[axis] += shape[axis]) >= extents[axis];)
+    for (std::size_t axis = offset.size(); axis-- != 0;) {
+      offset[axis] += shape[axis];
+      if (offset[axis] < extents[axis]) break;
       offset[axis] = 0;
+    }
   }
 }
 

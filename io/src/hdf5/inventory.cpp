@@ -112,6 +112,10 @@ std::uint32_t sumOfDataset(hid_t dataset, Inventory::Purpose purpose, const IoCo
   return sum.value;
 }
 
+bool leadsSomewhere(hid_t group, const std::string& path) {
+  return H5Oexists_by_name(group, path.c_str(), H5P_DEFAULT) > 0;
+}
+
 std::string describeEntry(const std::string& key) {
   const std::size_t split = key.find(kBeforeAttribute);
   if (split == std::string::npos) return printable(key);
@@ -139,6 +143,8 @@ void Inventory::addTree(const Handle& top, const std::string& path) {
             },
             [&](const std::string& key, const Link& link) {
               sums_[key] = Crc().add(link.file.empty() ? link.object : link.file + '\0' + link.object).value;
+              if (purpose_ == Purpose::comparison && leadsSomewhere(top, key.substr(path.size() + 1)))
+                workingLinks_[key] = link;
             },
             [&](const std::string& key, const std::string& first) { sums_[key] = Crc().add(first).value; }});
 }
@@ -156,6 +162,15 @@ std::optional<std::string> Inventory::differenceIn(const Inventory& copy) const 
   }
   for (const auto& [key, sum] : copy.sums_) {
     if (!sums_.contains(key)) return describeEntry(key) + " is not in the original";
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Inventory::linkLostIn(const Inventory& copy) const {
+  for (const auto& [key, link] : workingLinks_) {
+    if (link.file.empty() && copy.workingLinks_.contains(key)) continue;
+    return printable(key + " is a link to " + (link.file.empty() ? link.object : link.file) +
+                     ", which the output does not hold");
   }
   return std::nullopt;
 }

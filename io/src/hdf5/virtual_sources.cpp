@@ -84,7 +84,9 @@ std::uint64_t entriesGiven(hid_t source, hid_t selection) {
 std::string withBlockNumber(const std::string& pattern, hsize_t block) {
   std::string name;
   for (std::size_t at = 0; at < pattern.size(); ++at) {
-    name += pattern[at] == '%' && pattern[++at] == 'b' ? std::to_string(block) : pattern.substr(at, 1);
+    const bool isEscape = pattern[at] == '%';
+    if (isEscape) ++at;
+    name += isEscape && pattern[at] == 'b' ? std::to_string(block) : pattern.substr(at, 1);
   }
   return name;
 }

@@ -102,6 +102,9 @@ Root::Root(hid_t file, IoContext& context) {
     failFile("frames: the group is missing; a tpczip file keeps each frame under /frames/<name>");
   }
   warnOfLostMembers(group, "", "", context);
+  hsize_t userBlock = 0;
+  checked(H5Pget_userblock(Handle(H5Fget_create_plist(file)), &userBlock));
+  if (userBlock != 0) context.warnOfOmission("", "the HDF5 user block", "put what it holds under extra/");
   if (!missingFrames.empty()) context.warn("", "was salvaged, and lacks the frames " + listOf(missingFrames));
 }
 
@@ -133,8 +136,8 @@ void warnOfLostAttributes(hid_t object, const std::string& name, const std::stri
   const Names attributes = within(name, [&] { return Names::ofAttributes(object); });
   if (attributes.all().empty()) return;
 
-  context.warn(place, "the attributes of " + name + " (" + listOf(attributes.all()) +
-                          ") would be lost: only those of the root, of a frame and under extra/ are kept");
+  context.warnOfOmission(place, "the attributes of " + name + " (" + listOf(attributes.all()) + ")",
+                         "only those of the root, of a frame and under extra/ are kept");
 }
 
 }  // namespace tpczip::detail

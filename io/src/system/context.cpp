@@ -36,6 +36,11 @@ void IoContext::warnOfLoss(const std::string& place, const std::string& message)
   warn(place, message);
 }
 
+void IoContext::warnOfOmission(const std::string& place, const std::string& what, const std::string& advice) {
+  omissions_.insert(printable(what));
+  warn(place, what + " would be lost: " + advice);
+}
+
 void IoContext::warn(const std::string& place, const std::string& message) {
   if (!options_.warn || !warned_.insert(message).second) return;
   options_.warn(printable(path_ + ": " + (place.empty() ? "" : place + ": ") + message));

@@ -60,6 +60,10 @@ class IoContext {
   /// The first such warning.
   [[nodiscard]] const std::string& firstLoss() const { return firstLoss_; }
 
+  /// Warns that no output will have `what`, which describes the data, as MATLAB's headers do, and is not itself data.
+  void warnOfOmission(const std::string& place, const std::string& what, const std::string& advice);
+  [[nodiscard]] const std::set<std::string>& omissions() const { return omissions_; }
+
   template <class Work>
   void timeAsCoding(const Work& work) {
     const auto start = std::chrono::steady_clock::now();
@@ -73,6 +77,7 @@ class IoContext {
   IoOptions options_;
   std::set<std::string> warned_;
   std::string firstLoss_;
+  std::set<std::string> omissions_;
   double codingSeconds_ = 0;
 };
 

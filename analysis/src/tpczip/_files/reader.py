@@ -81,7 +81,8 @@ class File(Mapping[str, "Frame"]):
             self.compressed = format_of(own, self._frames, self._names) == fmt.COMPRESSED_FORMAT
             if self.compressed:
                 check_carried(self._root, own.pop(CHECKSUM, None))
-            self.missing_frames = texts(own.get("missingFrames"))
+            is_ours = any(writer.startswith("tpczip ") for writer in texts(own.get("writerVersion")))
+            self.missing_frames = texts(own.get("missingFrames") if is_ours else None)
             self.attributes = _with_input_attributes(self._root, own)
             self._warn_if_salvaged()
             on_failure.pop_all()
