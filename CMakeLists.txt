@@ -3,7 +3,7 @@ project(tpczip VERSION 1.0.0 DESCRIPTION "Compression of ALICE TPC clusters" LAN
 
 option(TPCZIP_BUILD_TESTS "Build the tests" ON)
 option(TPCZIP_BUILD_PERF "Build the benchmarks" ON)
-set(TPCZIP_BACK_END "" CACHE STRING "Refuse a Kokkos without this back end, such as CUDA or HIP")
+set(TPCZIP_BACK_END "" CACHE STRING "Refuse a Kokkos without this back end, such as CUDA, HIP or SYCL")
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -27,6 +27,7 @@ endif()
 
 include(cmake/ExactFloat.cmake)
 add_subdirectory(core)
+add_subdirectory(simulate)
 add_subdirectory(io)
 add_subdirectory(config)
 add_subdirectory(app)

@@ -3,13 +3,18 @@ add_library(tpczip_core STATIC ${sources})
 add_library(tpczip::core ALIAS tpczip_core)
 set_target_properties(tpczip_core PROPERTIES EXPORT_NAME core POSITION_INDEPENDENT_CODE ON)
 target_compile_features(tpczip_core PUBLIC cxx_std_20)
-# The private headers in src/ are visible inside this build and are never installed.
-target_include_directories(tpczip_core PUBLIC
-  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${CMAKE_CURRENT_SOURCE_DIR}/src>"
-  $<INSTALL_INTERFACE:include>)
+target_include_directories(tpczip_core
+  PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
+  PRIVATE internal src)
 target_link_libraries(tpczip_core PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # GCC's generic tuning makes poor AVX2 copies of the kernels. Tuning adds no instruction that a processor may lack.
   target_compile_options(tpczip_core PRIVATE -mtune=znver3)
 endif()
-tpczip_exact_float(src/model/o2/o2_kernels.cpp src/reference/o2_follower.cpp)
+tpczip_exact_float(src/models/o2/o2_kernels.cpp src/reference/o2_follower.cpp)
+
+# Neither of these is installed. Only the tests and the benchmarks may link the second.
+add_library(tpczip_core_internal INTERFACE)
+target_include_directories(tpczip_core_internal INTERFACE include internal)
+add_library(tpczip_core_private INTERFACE)
+target_include_directories(tpczip_core_private INTERFACE include internal src)

@@ -16,7 +16,7 @@ target_include_directories(tpczip_io PUBLIC
   "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${CMAKE_CURRENT_SOURCE_DIR}/src>"
   $<INSTALL_INTERFACE:include>)
 target_include_directories(tpczip_io SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
-target_link_libraries(tpczip_io INTERFACE $<BUILD_INTERFACE:hdf5::hdf5>)
+target_link_libraries(tpczip_io INTERFACE $<BUILD_INTERFACE:hdf5::hdf5> PUBLIC $<BUILD_INTERFACE:tpczip_core_internal>)
 # libdeflate and liblzf are linked by their paths, so that users of the installed package need no pkg-config.
 target_link_libraries(tpczip_io PUBLIC tpczip::core PRIVATE hdf5::hdf5 Threads::Threads ${libdeflate_LINK_LIBRARIES} "${LZF_LIBRARY}")
 target_include_directories(tpczip_io SYSTEM PRIVATE ${libdeflate_INCLUDE_DIRS} "${LZF_INCLUDE_DIR}")

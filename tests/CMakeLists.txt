@@ -6,7 +6,7 @@ add_compile_options(-O0)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(tpczip_test_support STATIC ${support_sources})
 target_include_directories(tpczip_test_support PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(tpczip_test_support PUBLIC tpczip::core GTest::gmock)
+target_link_libraries(tpczip_test_support PUBLIC tpczip::core tpczip_core_private tpczip_simulate GTest::gmock)
 
 # Builds <name>_tests from the .cpp files of the calling folder, linked to the libraries that follow the name.
 function(tpczip_add_tests name)

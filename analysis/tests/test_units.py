@@ -32,7 +32,7 @@ def test_simulated_tracks_are_continuous_across_sectors_on_both_sides(files):
 
 
 def test_geometry_equals_that_of_the_library():
-    source = (CHECKOUT / "core/src/cluster/geometry.hpp").read_text()
+    source = (CHECKOUT / "core/internal/tpczip/internal/geometry.hpp").read_text()
     tables = {name: json.loads(f"[{numbers}]") for name, numbers in re.findall(r"(\w+) = \{([\d,\s]+)\}", source)}
     assert tables["kRowX"] == pytest.approx(_geometry.ROW_X * 1e4)
     assert tables["kPadWidth"] == pytest.approx(_geometry.PAD_WIDTH * 1e4)

@@ -1,8 +1,8 @@
 #include "tpczip/file_writer.hpp"
 
-#include "frame/checks.hpp"
 #include "layout/frame_header.hpp"
 #include "part_file.hpp"
+#include "tpczip/internal/frame_checks.hpp"
 #include "writer_state.hpp"
 
 namespace tpczip {

@@ -5,9 +5,9 @@
 #include <random>
 #include <vector>
 
-#include "cluster/attachment.hpp"
 #include "simulate/simulate.hpp"
 #include "tpczip/file_writer.hpp"
+#include "tpczip/internal/cluster_format.hpp"
 
 namespace tpczip::perf {
 namespace {

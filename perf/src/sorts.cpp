@@ -1,78 +1,99 @@
+#include "execution/loops.hpp"
+#include "frame/field_views.hpp"
 #include "frames.hpp"
-#include "sort/bucket_sorter.hpp"
-#include "sort/row_sort.hpp"
+#include "sort/row_sort_host.hpp"
+#include "sort/row_sort_team.hpp"
 #include "suite.hpp"
-#include "support/loops.hpp"
 #include "tpczip/mirror.hpp"
 
 namespace tpczip::perf {
 namespace {
 
-using detail::Launcher;
+using detail::Context;
 using detail::Record;
 using detail::Segments;
 
 /// All clusters of a frame, in its order. Each sort gives the indices of each row in the order of time.
 struct UnsortedRows {
   Workspace workspace;
-  const Record* records = nullptr;
-  std::uint32_t* indices = nullptr;
-  Segments rows;
+  DeviceView<Record> records;
+  DeviceView<std::uint32_t> indices;
+  DeviceView<std::uint32_t> starts;
+  Segments rows{};
   std::uint32_t longest = 0;
+};
+
+/// For the sort of `kShape`, whichever kernels the suite runs.
+template <Kernels kShape>
+struct SortScratch : detail::ScratchLayout {
+  static constexpr detail::Pool kPool = detail::Pool::late;
+  std::uint64_t clusters;
+  std::uint32_t longest;
+
+  Kernels shape = kernels = kShape;
+  detail::RowSortScratch sort{*this, clusters, longest};
 };
 
 UnsortedRows unsortedRows(const HostFrame& hostFrame, Kernels kernels) {
   const ExecSpace exec;
   DeviceFrame frame;
   toDevice(exec, hostFrame, frame);
-  UnsortedRows input{Workspace(kernels), nullptr, nullptr, {}, 0};
-  const Launcher launcher(exec, input.workspace);
-  auto* const records = launcher.scratch<Record>("perf::records", frame.time.size());
+  const DeviceView<Record> records("perf::records", frame.time.size());
+  UnsortedRows input{Workspace(kernels), records, DeviceView<std::uint32_t>("perf::indices", records.size()),
+                     DeviceView<std::uint32_t>("perf::starts", kSectorRows + 1)};
+  const Context context(exec, input.workspace);
+  const detail::FieldViews fields = detail::fieldsOf(frame);
   Kokkos::parallel_for(
-      "perf::records", detail::RangePolicy(exec, 0, frame.time.size()), KOKKOS_LAMBDA(std::uint32_t i) {
-        records[i] = Record::of({frame.time(i), frame.pad(i), frame.sigmaTime(i), frame.sigmaPad(i), frame.qMax(i),
-                                 frame.qTot(i), frame.flags(i)},
-                                i);
-      });
-  input.records = records;
-  input.indices = launcher.scratch<std::uint32_t>("perf::indices", frame.time.size());
-  input.rows = detail::segmentsOf(launcher, "perf::rows", frame.nClusters.data(), kSectorRows);
-  input.longest = detail::longestSegment(launcher, input.rows);
+      "perf::records", detail::RangePolicy(exec, 0, records.size()),
+      KOKKOS_LAMBDA(std::uint32_t i) { records(i) = fields.load(i, i); });
+  input.rows = detail::segmentsOf(context, frame.nClusters, input.starts);
+  input.longest = static_cast<std::uint32_t>(context.valueOf(detail::largestOf(context, frame.nClusters)));
   return input;
 }
 
-void sortPortably(const Launcher& launcher, const UnsortedRows& input) {
-  detail::sortRows(launcher, input.rows, input.records, SortOrder::time);
+void sortInTeams(const Context& context, const UnsortedRows& input) {
+  const auto scratch = context.scratch<SortScratch<Kernels::team>>(input.rows.total, input.longest);
+  detail::sortRowsInTeams(context, input.rows, detail::RecordArray{input.records}, SortOrder::time, scratch.sort,
+                          input.indices);
+}
+
+/// As if no row fitted a team's scratch memory.
+void sortWithKokkosKernels(const Context& context, const UnsortedRows& input) {
+  const auto scratch = context.scratch<SortScratch<Kernels::team>>(input.rows.total, detail::kLongestHostRow + 1);
+  const detail::ComesBefore<detail::RecordArray> less{{input.records}, SortOrder::time};
+  detail::sortLongRows(context, input.rows, less, 0, scratch.sort, input.indices);
 }
 
 /// Sorts each row within one thread: by buckets where the product would, if that is asked for, or else by comparison.
 template <bool kBuckets>
-void sortRowByRow(const Launcher& launcher, const UnsortedRows& input) {
-  const detail::RowBenches benches(launcher, std::min(input.longest, detail::BucketSorter::kLongestRow));
+void sortRowByRow(const Context& context, const UnsortedRows& input) {
+  const auto scratch =
+      context.scratch<SortScratch<Kernels::host>>(input.rows.total, std::min(input.longest, detail::kLongestHostRow))
+          .sort;
   const Segments rows = input.rows;
-  const Record* const records = input.records;
-  std::uint32_t* const indices = input.indices;
+  const detail::RecordArray records{input.records};
+  const detail::UnmanagedView<std::uint32_t> indices = input.indices;
   detail::forEachTask(
-      launcher, "perf::sortRowByRow", rows.count, KOKKOS_LAMBDA(std::uint32_t worker, std::uint32_t row) {
-        const std::uint32_t start = rows.starts[row];
+      context, "perf::sortRowByRow", rows.count, KOKKOS_LAMBDA(std::uint32_t worker, std::uint32_t row) {
+        const std::uint32_t start = rows.starts(row);
         const std::uint32_t count = rows.length(row);
-        if (kBuckets && count <= detail::BucketSorter::kLongestRow) {
-          const auto bench = benches[worker];
-          for (std::uint32_t at = 0; at < count; ++at) bench.unsorted.set(at, records[start + at]);
-          bench.sorter.sort(bench.unsorted, count, SortOrder::time, bench.sorted, false);
+        if (kBuckets && count <= detail::kLongestHostRow) {
+          const auto own = detail::WorkerRow::of(scratch, worker);
+          for (std::uint32_t at = 0; at < count; ++at) own.unsorted.set(at, records[start + at]);
+          own.sorter.sort(own.unsorted, count, SortOrder::time, own.sorted, false);
         } else {
-          for (std::uint32_t at = 0; at < count; ++at) indices[start + at] = at;
-          detail::sortAlone(indices + start, count,
-                            detail::ComesBefore<const Record*>{records + start, SortOrder::time});
+          for (std::uint32_t at = start; at < start + count; ++at) indices(at) = at;
+          detail::sortAlone(indices.data() + start, count,
+                            detail::ComesBefore<detail::RecordArray>{records, SortOrder::time});
         }
       });
 }
 
-using Sort = void (*)(const Launcher&, const UnsortedRows&);
+using Sort = void (*)(const Context&, const UnsortedRows&);
 
 Work sortWork(const std::shared_ptr<UnsortedRows>& input, Sort sort) {
   return {input->rows.total, [=, exec = withThreads(1)](Counters&) {
-            sort(Launcher(exec, input->workspace), *input);
+            sort(Context(exec, input->workspace), *input);
             exec.fence();
           }};
 }
@@ -80,7 +101,8 @@ Work sortWork(const std::shared_ptr<UnsortedRows>& input, Sort sort) {
 }  // namespace
 
 void addSorts(const Suite& suite) {
-  const std::map<std::string, Sort> sorts{{"sorts/kokkos_kernels/", sortPortably},
+  const std::map<std::string, Sort> sorts{{"sorts/kokkos_kernels/", sortWithKokkosKernels},
+                                          {"sorts/team/", sortInTeams},
                                           {"sorts/buckets/", sortRowByRow<true>},
                                           {"sorts/comparison/", sortRowByRow<false>}};
   for (const std::uint64_t copies : suite.options().copies) {

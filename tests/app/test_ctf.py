@@ -228,7 +228,7 @@ def test_bad_files_get_one_line_with_the_place_and_the_cause():
 
 def test_mutated_file_is_refused_or_restored_exactly():
     """TPCZIP_MUTATIONS sets the number of flipped bits. There is a cut for every ten."""
-    flips = int(os.environ.get("TPCZIP_MUTATIONS", "150"))
+    flips = int(os.environ.get("TPCZIP_MUTATIONS", "30" if "TPCZIP_SANITIZED" in os.environ else "150"))
     data, chance = (CTF / "ans1-entries.root").read_bytes(), random.Random(9)
     Path("in").mkdir()
     for index in range(flips):

@@ -48,7 +48,7 @@ def test_kokkos_takes_its_flags_and_variables():
 
 @pytest.mark.parametrize("call", ["--version", "inspect a.h5", " ".join(COMPRESS), "verify --wrong || true"])
 def test_call_of_one_task_does_not_wait_for_the_others(mpirun, call):
-    script = f'if [ "$OMPI_COMM_WORLD_RANK" = 1 ]; then "$0" {call}; echo ended $?; touch ended; fi'
+    script = f'if [ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 1 ]; then "$0" {call}; echo ended $?; touch ended; fi'
     waiting = "while [ ! -e ended ]; do sleep 0.05; done"
     assert "ended 0" in run(launcher=[*mpirun(2), "sh", "-c", f"{script}; {waiting}"]).stdout
 

@@ -1,4 +1,6 @@
 tpczip_add_tests(core tpczip::io)
+# It has copies of core's kernels, which the linker may take in their place.
+set_source_files_properties(row_sort_test.cpp PROPERTIES COMPILE_OPTIONS -O1)
 set_tests_properties(core PROPERTIES ENVIRONMENT "OMP_NUM_THREADS=2;OMP_WAIT_POLICY=passive")
 
 # The same tests on the paths that other hardware takes.

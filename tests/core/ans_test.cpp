@@ -1,12 +1,12 @@
 #include <cstring>
 #include <numeric>
 
-#include "ans/container.hpp"
-#include "ans/stream_sizes.hpp"
-#include "frame/memory_needs.hpp"
+#include "coders/container.hpp"
 #include "frames.hpp"
 #include "support/codec_calls.hpp"
 #include "support/resealed.hpp"
+#include "tpczip/internal/memory_needs.hpp"
+#include "tpczip/internal/stream_sizes.hpp"
 
 namespace tpczip::test {
 namespace {

@@ -1,6 +1,6 @@
-#include "reference/reference_decoder.hpp"
 #include "support/codec_calls.hpp"
 #include "tpczip/file_reader.hpp"
+#include "tpczip/internal/reference.hpp"
 
 // The files in frozen/ hold simulated frames, as a release wrote them. Every later release must read them: they are
 // never written anew, and a new format, encoding or track model adds one of its own.

@@ -1,7 +1,7 @@
 #include <cstdlib>
 
 #include "mutated_frame.hpp"
-#include "reference/reference_decoder.hpp"
+#include "tpczip/internal/reference.hpp"
 
 namespace {
 

@@ -2,7 +2,7 @@
 // makes of them: the clusters, and which are lost and clamped.
 
 #include "mutated_frame.hpp"
-#include "reference/reference_decoder.hpp"
+#include "tpczip/internal/reference.hpp"
 
 namespace {
 

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "frame/frame_columns.hpp"
 #include "golden_file.hpp"
-#include "reference/comparison.hpp"
-#include "reference/reference_decoder.hpp"
 #include "support/codec_calls.hpp"
 #include "support/shared_folder.hpp"
+#include "tpczip/internal/frame_columns.hpp"
+#include "tpczip/internal/reference.hpp"
 #include "tpczip/o2_buffers.hpp"
 
 namespace tpczip::test {

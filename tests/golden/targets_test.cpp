@@ -7,11 +7,10 @@
 #include <unordered_map>
 
 #include "golden_file.hpp"
-#include "reference/comparison.hpp"
-#include "reference/reference_decoder.hpp"
 #include "support/codec_calls.hpp"
 #include "support/shared_folder.hpp"
 #include "tpczip/file_writer.hpp"
+#include "tpczip/internal/reference.hpp"
 
 namespace tpczip::test {
 namespace {

@@ -4,6 +4,7 @@
 
 #include "plain_hdf5.hpp"
 #include "samples.hpp"
+#include "tpczip/internal/memory_needs.hpp"
 
 namespace tpczip::test {
 namespace {
@@ -22,7 +23,7 @@ class BadClusterFile : public IoTest {
     testing::internal::CaptureStderr();
     expectIoError([&] { FileReader(path).read(exec, "tf0", loaded); }, kind, parts);
     EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
-    EXPECT_LT(loaded.storage.capacity(), 1 << 20);
+    EXPECT_LT(detail::frameBytes(loaded.shape()), 1 << 20);
   }
 
   void declareClusters(const PlainHdf5& file, hsize_t count) const {

@@ -6,7 +6,7 @@
 #include <random>
 #include <sstream>
 
-#include "frame/frame_columns.hpp"
+#include "tpczip/internal/frame_columns.hpp"
 
 namespace tpczip::test {
 namespace {

@@ -1,1 +1,2 @@
 tpczip_add_tests(reference)
+target_include_directories(reference_tests PRIVATE ../../simulate/src)

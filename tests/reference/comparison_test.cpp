@@ -1,4 +1,4 @@
-#include "reference/comparison.hpp"
+#include "tpczip/internal/reference.hpp"
 
 #include <gmock/gmock.h>
 
@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 
+#include "reference/expected_clusters.hpp"
 #include "reference/rows.hpp"
 #include "tpczip/error.hpp"
 

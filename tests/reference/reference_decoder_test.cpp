@@ -1,13 +1,13 @@
-#include "reference/reference_decoder.hpp"
+#include "tpczip/internal/reference.hpp"
 
 #include <gmock/gmock.h>
 
 #include <functional>
 
-#include "frame/frame_columns.hpp"
-#include "simulate/random.hpp"
+#include "random.hpp"
 #include "simulate/simulate.hpp"
 #include "support/codec_calls.hpp"
+#include "tpczip/internal/frame_columns.hpp"
 
 namespace tpczip::detail {
 namespace {

@@ -112,9 +112,10 @@ TEST(Scan, CountsPastTwoToThe31) {
 TEST(Scan, ReusesItsState) {
   ScanState state;
   sumOnes(100'000, state, {});
-  const std::size_t capacity = state.storage.capacity();
+  const auto memory = [&] { return state.storage.reserve(ExecSpace(), "test", 1); };
+  const auto before = memory();
   EXPECT_EQ(sumOnes(90'000, state, {}), std::pair(std::uint64_t{90'000}, 0U));
-  EXPECT_EQ(state.storage.capacity(), capacity);
+  EXPECT_EQ(memory().data(), before.data());
 }
 
 TEST(Scan, CapsTheItemsAThread) {

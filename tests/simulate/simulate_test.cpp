@@ -9,11 +9,11 @@
 #include <set>
 #include <vector>
 
-#include "cluster/geometry.hpp"
-#include "frame/frame_columns.hpp"
-#include "simulate/block.hpp"
-#include "simulate/particle.hpp"
+#include "block.hpp"
+#include "particle.hpp"
 #include "tpczip/error.hpp"
+#include "tpczip/internal/frame_columns.hpp"
+#include "tpczip/internal/geometry.hpp"
 
 namespace tpczip::detail {
 namespace {

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "frame/frame_columns.hpp"
-#include "reference/comparison.hpp"
-#include "reference/reference_decoder.hpp"
 #include "tpczip/codec.hpp"
+#include "tpczip/internal/frame_columns.hpp"
+#include "tpczip/internal/reference.hpp"
 #include "tpczip/mirror.hpp"
 
 namespace tpczip::test {

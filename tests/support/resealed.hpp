@@ -3,20 +3,20 @@
 #include <cstdint>
 #include <vector>
 
-#include "ans/container.hpp"
+#include "coders/container.hpp"
 
 namespace tpczip::test {
 
 /// A frame's `ans` bytes with their checksum made right again, so that damage reaches the decoder proper.
 inline std::vector<std::uint8_t> resealed(std::vector<std::uint8_t> bytes) {
-  if (bytes.size() < detail::ans::kChecksumBytes) return bytes;
+  if (bytes.size() < detail::ans::kChecksumBytes || bytes.size() % detail::ans::kChecksumBytes != 0) return bytes;
   const ExecSpace exec;
   Workspace workspace;
-  const detail::Launcher launcher(exec, workspace);
-  auto* const device = launcher.scratch<std::uint8_t>("resealed", bytes.size());
-  launcher.copyToDevice(device, bytes.data(), bytes.size());
-  detail::ans::writeChecksum(launcher, device, bytes.size());
-  launcher.copyToHost(bytes.data(), device, bytes.size());
+  const detail::Context context(exec, workspace);
+  const DeviceView<std::uint8_t> device("resealed", bytes.size());
+  context.copyToDevice(device, bytes.data());
+  detail::ans::writeChecksum(context, device);
+  context.copyToHost(bytes.data(), device);
   return bytes;
 }
 

@@ -6,10 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "system/printable.hpp"
+
 namespace tpczip::app {
 
-/// Writes control characters, those that reorder text, and bytes that are not UTF-8 as \xNN.
-std::string printable(std::string_view text);
+using detail::printable;
 
 /// In ASCII, so it is safe on a terminal. Bytes that are not UTF-8 become U+FFFD. On one line without `indent`.
 std::string jsonText(const nlohmann::ordered_json& json, int indent = -1);

@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "frame/memory_needs.hpp"
 #include "plan/inputs.hpp"
 #include "plan/write_gate.hpp"
 #include "report/text.hpp"
 #include "tasks/originals.hpp"
 #include "tasks/steps.hpp"
+#include "tpczip/internal/memory_needs.hpp"
 #include "tpczip/o2_buffers.hpp"
 
 namespace tpczip::app {

@@ -1,5 +1,5 @@
-#include "frame/memory_needs.hpp"
 #include "tasks/steps.hpp"
+#include "tpczip/internal/memory_needs.hpp"
 #include "tpczip/o2_buffers.hpp"
 
 namespace tpczip::app {

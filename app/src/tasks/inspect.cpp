@@ -1,11 +1,11 @@
 #include <map>
 
-#include "ans/stream_sizes.hpp"
 #include "ctf/archive.hpp"
 #include "report/console.hpp"
 #include "statistics/entropy.hpp"
 #include "statistics/inspection.hpp"
 #include "tasks/steps.hpp"
+#include "tpczip/internal/stream_sizes.hpp"
 
 namespace tpczip::app {
 namespace {

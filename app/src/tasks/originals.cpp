@@ -1,10 +1,10 @@
 #include "tasks/originals.hpp"
 
 #include "ctf/archive.hpp"
-#include "frame/frame_columns.hpp"
-#include "frame/memory_needs.hpp"
 #include "reader_state.hpp"
-#include "reference/comparison.hpp"
+#include "tpczip/internal/frame_columns.hpp"
+#include "tpczip/internal/memory_needs.hpp"
+#include "tpczip/internal/reference.hpp"
 #include "tpczip/o2_buffers.hpp"
 
 namespace tpczip::app {

@@ -1,8 +1,8 @@
 #include "ctf/restoration.hpp"
-#include "frame/memory_needs.hpp"
 #include "plan/inputs.hpp"
 #include "plan/write_gate.hpp"
 #include "tasks/steps.hpp"
+#include "tpczip/internal/memory_needs.hpp"
 
 namespace tpczip::app {
 namespace {

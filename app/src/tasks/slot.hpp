@@ -4,8 +4,8 @@
 
 #include "ctf/recipe.hpp"
 #include "report/results.hpp"
-#include "support/testing_switches.hpp"
 #include "tpczip/file_reader.hpp"
+#include "tpczip/internal/testing_switches.hpp"
 #include "tpczip/mirror.hpp"
 
 namespace tpczip::app {

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "ctf/archive.hpp"
-#include "filter/filters.hpp"
-#include "frame/memory_needs.hpp"
-#include "reference/reference_decoder.hpp"
 #include "report/text.hpp"
 #include "tpczip/codec.hpp"
+#include "tpczip/internal/filters.hpp"
+#include "tpczip/internal/memory_needs.hpp"
+#include "tpczip/internal/reference.hpp"
 
 namespace tpczip::app {
 namespace {
@@ -48,7 +48,9 @@ void decodeWithReference(const DecompressionSettings& settings, Slot& slot, Work
 MemoryNeed needToCompress(const config::Job& job, const ClusterFrameInfo& info) {
   const std::uint64_t columns = detail::columnBytes({.nUnattachedClusters = info.shape.clusters});
   const std::uint64_t slot = detail::frameBytes(info.shape) + columns * (writesAns(job) ? 2 : 1);
-  return {detail::compressionBytes(info.shape, job.execution.kernels) + info.scratchBytes, slot, info.shape.clusters};
+  const detail::Usage usage{.kernels = job.execution.kernels,
+                            .encodesAns = writesAns(job) || job.task == config::Task::tune};
+  return {detail::compressionBytes(info.shape, usage) + info.scratchBytes, slot, info.shape.clusters};
 }
 
 MemoryNeed needToDecompress(const config::Job& job, const CompressedFrameInfo& info, bool withTracks) {
@@ -56,9 +58,9 @@ MemoryNeed needToDecompress(const config::Job& job, const CompressedFrameInfo& i
   const FrameShape shape{header.nStoredClusters(), header.nTracks, withTracks ? header.nAttachedClusters : 0,
                          withTracks};
   const std::uint64_t columns = detail::columnBytes(header);
-  // The estimate counts coded bytes up to the size of the columns; a file may claim more.
-  const std::uint64_t excess = info.ansBytes - std::min(info.ansBytes, columns);
-  return {detail::decompressionBytes(header, withTracks, job.execution.kernels) + info.scratchBytes + excess,
+  const detail::Usage usage{job.execution.kernels, writesAns(job), info.ansBytes, withTracks,
+                            job.decompression.filters.any()};
+  return {detail::decompressionBytes(header, usage) + info.scratchBytes,
           detail::frameBytes(shape) + columns + (writesAns(job) ? columns : info.ansBytes), header.nStoredClusters()};
 }
 

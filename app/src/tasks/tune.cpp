@@ -1,11 +1,11 @@
 #include <cmath>
 
-#include "cluster/truncation.hpp"
 #include "report/console.hpp"
 #include "report/text.hpp"
 #include "statistics/tuning.hpp"
 #include "tasks/steps.hpp"
 #include "tpczip/codec.hpp"
+#include "tpczip/internal/truncated.hpp"
 
 namespace tpczip::app {
 namespace {
@@ -32,16 +32,15 @@ Spectra spectraOfSurvivors(CompressionSettings settings, Slot& slot, Workspace& 
           spectrumOf(columns.sigmaTimeU)};
 }
 
-TruncationError errorOf(const Spectrum& spectrum, const CompressionSettings& settings,
-                        std::uint32_t detail::Fields::* field) {
-  const auto truncate = detail::Truncation::of(settings);
+template <class Value>
+TruncationError errorOf(const Spectrum& spectrum, const CompressionSettings& settings, Value Cluster::* field) {
   auto count = static_cast<double>(spectrum[0]);
   double sum = 0;
   double squares = 0;
   for (std::uint32_t value = 1; value < spectrum.size(); ++value) {
-    detail::Fields cluster{};
-    cluster.*field = value;
-    const double error = static_cast<double>(truncate(cluster).*field) / value - 1;
+    Cluster cluster{};
+    cluster.*field = static_cast<Value>(value);
+    const double error = static_cast<double>(detail::truncated(cluster, settings).*field) / value - 1;
     const auto weight = static_cast<double>(spectrum[value]);
     count += weight;
     sum += weight * error;
@@ -51,17 +50,16 @@ TruncationError errorOf(const Spectrum& spectrum, const CompressionSettings& set
 }
 
 TunePoint measurePoint(const CompressionSettings& settings, const Spectra& spectra, Slot& slot, Workspace& workspace) {
-  using detail::Fields;
   const ExecSpace exec;
   DeviceCompressedFrame& columns = slot.columns.device();
   timed(slot.result.seconds.transform, [&] { compress(exec, slot.frame.device(), settings, workspace, columns); });
   timed(slot.result.seconds.coding, [&] { encodeAns(exec, columns, workspace, slot.coded.device()); });
-  return {
-      .settings = settings,
-      .bytes = slot.coded.device().view.size(),
-      .rejected = columns.header.nRejectedClusters,
-      .errors = {errorOf(spectra[0], settings, &Fields::qTot), errorOf(spectra[1], settings, &Fields::qMax),
-                 errorOf(spectra[2], settings, &Fields::sigmaPad), errorOf(spectra[3], settings, &Fields::sigmaTime)}};
+  return {.settings = settings,
+          .bytes = slot.coded.device().view.size(),
+          .rejected = columns.header.nRejectedClusters,
+          .errors = {errorOf(spectra[0], settings, &Cluster::qTot), errorOf(spectra[1], settings, &Cluster::qMax),
+                     errorOf(spectra[2], settings, &Cluster::sigmaPad),
+                     errorOf(spectra[3], settings, &Cluster::sigmaTime)}};
 }
 
 class TuneTask : public FileTask {

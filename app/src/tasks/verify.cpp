@@ -1,11 +1,11 @@
 #include <algorithm>
 
-#include "frame/memory_needs.hpp"
 #include "layout/natural_order.hpp"
 #include "plan/inputs.hpp"
 #include "tasks/ctf_check.hpp"
 #include "tasks/originals.hpp"
 #include "tasks/steps.hpp"
+#include "tpczip/internal/memory_needs.hpp"
 
 namespace tpczip::app {
 namespace {

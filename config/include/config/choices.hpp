@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "config/job.hpp"
-#include "frame/setting_names.hpp"
+#include "tpczip/internal/setting_names.hpp"
 
 namespace tpczip::config {
 

@@ -39,7 +39,7 @@ struct ColumnInfo {
   X(nTrackClusters, std::uint16_t, track)  \
   X(nSliceRowClusters, std::uint32_t, row)
 
-/// A header and the 23 columns, which lie in one contiguous buffer.
+/// A header and the 23 columns, which lie in one contiguous buffer. A copy of one keeps that alive.
 template <class Space>
 struct CompressedFrame {
   FrameHeader header;

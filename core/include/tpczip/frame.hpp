@@ -28,7 +28,7 @@ struct FrameShape {
 };
 
 /// A frame of clusters, grouped by sector and then by row, with its tracks.
-/// The Views may be the caller's own, or lie in the frame's storage after `allocate`.
+/// The Views may be the caller's own, or lie in the frame's storage after `allocate`; a copy of one keeps that alive.
 template <class Space>
 struct Frame {
   template <class T>

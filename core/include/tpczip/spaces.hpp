@@ -22,10 +22,12 @@ namespace detail {
 template <class Space>
 class Storage {
  public:
-  /// At least `bytes` bytes at a multiple of 64, with slack for whole-vector reads. The contents are unspecified.
-  std::uint8_t* reserve(const ExecSpace& exec, const char* label, std::size_t bytes);
+  /// `bytes` bytes at a multiple of 64, with slack behind them for whole-vector reads. The contents are unspecified.
+  /// Drop the Views of an earlier call first, or the old memory is held while the new is allocated.
+  Kokkos::View<std::uint8_t*, Space> reserve(const ExecSpace& exec, const char* label, std::size_t bytes);
 
-  [[nodiscard]] std::size_t capacity() const { return memory_.size(); }
+  /// What `reserve` allocates, if it has to.
+  static std::size_t capacityFor(std::size_t bytes);
 
  private:
   Kokkos::View<std::uint8_t*, Space> memory_;
@@ -40,7 +42,8 @@ struct Bytes {
   detail::Storage<Space> storage;
 
   void allocate(const ExecSpace& exec, std::size_t size) {
-    view = Kokkos::View<std::uint8_t*, Space>(storage.reserve(exec, "tpczip::bytes", size), size);
+    view = {};
+    view = storage.reserve(exec, "tpczip::bytes", size);
   }
 };
 

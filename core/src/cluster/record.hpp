@@ -1,12 +1,11 @@
 #pragma once
 
-#include "support/integers.hpp"
+#include "execution/integers.hpp"
+#include "tpczip/internal/cluster_format.hpp"
 #include "tpczip/settings.hpp"
 
 namespace tpczip::detail {
 
-inline constexpr U32 kTimeLimit = U32{1} << 24;
-inline constexpr U32 kTimeMask = kTimeLimit - 1;
 inline constexpr U32 kPadMask = 0xFFFF;
 
 inline constexpr U32 kFlagsSplit = 3;

@@ -1,13 +1,13 @@
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
-#include "cluster/truncation.hpp"
-#include "compress/fates.hpp"
+#include "compress/attach.hpp"
 #include "compress/row_counts.hpp"
 #include "compress/rows.hpp"
 #include "compress/tracks.hpp"
+#include "execution/loops.hpp"
 #include "frame/device_checks.hpp"
-#include "support/loops.hpp"
 #include "tpczip/codec.hpp"
+#include "tpczip/internal/setting_names.hpp"
 
 namespace tpczip {
 namespace detail {
@@ -21,7 +21,7 @@ void checkCompressionSettings(const CompressionSettings& settings) {
   require(settings.widthBits <= kAllBits, "widthBits: must be from 0 to 16");
   require(settings.sortOrder <= SortOrder::none, "sortOrder: is not one of the five orders");
   require(settings.rejection <= Rejection::B, "rejection: must be none, A or B");
-  require(settings.model <= TrackModel::o2, "model: must be helix or o2");
+  require(static_cast<U32>(settings.model) < kTrackModelNames.size(), "model: is not one of the track models");
   require(settings.o2Variant <= O2Variant::noClamps, "o2Variant: is not one of the three variants");
   require(!isNan(settings.rejectQPtB5) && settings.rejectQPtB5 >= 0, "rejectQPtB5: must be 0 or more");
 }
@@ -32,8 +32,7 @@ FrameHeader headerOf(const DeviceFrame& frame, const CompressionSettings& settin
   header.maxTimeBin = frame.maxTimeBin;
   header.nCompressionModes = (settings.truncate ? kModeTruncate : 0) | (settings.differences ? kModeDifferences : 0) |
                              (settings.trackModel ? kModeTrackModel : 0);
-  if (settings.trackModel)
-    header.trackModel = settings.model == TrackModel::o2 ? trackModelOf(settings.o2Variant) : kTrackModel;
+  header.trackModel = model::idFor(settings);
   header.sortOrder = settings.sortOrder;
   header.rejection = settings.rejection;
   header.rejectQPtB5 = settings.rejectQPtB5;
@@ -42,61 +41,86 @@ FrameHeader headerOf(const DeviceFrame& frame, const CompressionSettings& settin
   return header;
 }
 
-Input checkedInput(const Launcher& launcher, const DeviceFrame& frame) {
-  const Stage stage = launcher.stage("checkInput");
-  checkLengths(frame);
+Input checkedInput(const Context& context, const DeviceFrame& frame, const CompressionScratch& scratch) {
+  const TimedRegion region = context.region("checkInput");
   const FrameShape shape = frame.shape();
-  const Segments rows = checkedSegments(launcher, "clusters/nClusters", frame.nClusters, shape.clusters, "clusters");
-  const Segments hits = checkedSegments(launcher, "tracks/nHits", frame.nHits, shape.hits, "hits");
-  checkBelow(launcher, "clusters/time", frame.time, kTimeLimit, "2^24");
-  checkBelow(launcher, "hits/cluster", frame.hitCluster, static_cast<U32>(shape.clusters), "the number of clusters");
-  return {fieldsOf(frame),
-          rows,
-          shape.hasAttachment ? frame.attachment.data() : nullptr,
-          hits,
-          frame.qPt.data(),
-          frame.ok.data(),
-          frame.looper.data(),
-          frame.hitCluster.data(),
-          frame.hitState.data()};
+  Checks checks(context);
+  const Segments rows =
+      checks.addUp("clusters/nClusters", frame.nClusters, scratch.inputRowStarts, shape.clusters, "clusters");
+  const Segments hits = checks.addUp("tracks/nHits", frame.nHits, scratch.hitStarts, shape.hits, "hits");
+  checks.allBelow("clusters/time", frame.time, kTimeLimit, "2^24");
+  checks.allBelow("hits/cluster", frame.hitCluster, static_cast<U32>(shape.clusters), "the number of clusters");
+  checks.finish();
+  return {fieldsOf(frame), rows,         frame.attachment, hits,          frame.qPt,
+          frame.ok,        frame.looper, frame.hitCluster, frame.hitState};
 }
 
-U64 countCapped(const Launcher& launcher, const Input& input, const U32* fates, Truncation truncation) {
-  if (truncation.chargeBits == kAllBits) return 0;
-  const Stage stage = launcher.stage("countCapped");
-  const U16* const qTot = input.fields.qTot;
-  const U16* const qMax = input.fields.qMax;
-  // Most frames have none, and looking for one is cheaper than counting.
-  const auto isLarge = KOKKOS_LAMBDA(std::size_t at) { return ((qTot[at] > kMostQTot) | (qMax[at] > kMostQMax)) != 0; };
-  if (!firstWhere(launcher, "tpczip::countCapped::any", input.clusterCount(), isLarge)) return 0;
-  return sumOver(
-      launcher, "tpczip::countCapped", input.clusterCount(), KOKKOS_LAMBDA(std::size_t at) {
-        return fates[at] == fate::kRejected ? 0U : truncation.cappedCharges(qTot[at], qMax[at]);
+/// Most frames have no charge that truncation could cap, and looking for one is cheaper than counting.
+Scalar findLargeCharge(const Context& context, const FieldViews& fields, Truncation truncation) {
+  const TimedRegion region = context.region("countCapped");
+  return firstWhere(
+      context, "tpczip::countCapped::any", truncation.chargeBits == kAllBits ? 0 : lengthOf(fields.qTot),
+      KOKKOS_LAMBDA(std::size_t at) {
+        return (static_cast<U32>(fields.qTot(at) > kMostQTot) | static_cast<U32>(fields.qMax(at) > kMostQMax)) != 0;
       });
 }
 
-/// First counts, so that every value can then be written straight to its final place. `trackLengths` and the result are
-/// those of `attachClusters` and `encodeTracks`.
-const U32* fillColumns(const Launcher& launcher, const Input& input, const CompressionSettings& settings,
-                       FrameHeader header, const U32* trackLengths, DeviceCompressedFrame& compressed) {
-  const Fates fates = decideRejection(launcher, input, settings, header.solenoidBz);
-  if (header.hasO2Model()) disownClamped(launcher, input, header.maxTimeBin, fates.words);
-  StoredTracks tracks;
-  if (settings.trackModel)
-    tracks = attachClusters(launcher, input, orderTracks(launcher, input, fates), trackLengths, fates.words);
-  const Segments rows = countUnattached(launcher, input, fates.words);
-  header.nTracks = tracks.clusters.count;
-  header.nAttachedClusters = tracks.clusters.total;
-  header.nUnattachedClusters = rows.total;
-  header.nInputClusters = input.clusterCount();
-  header.nRejectedClusters = header.nInputClusters - header.nStoredClusters();
-  header.nCappedValues = countCapped(launcher, input, fates.words, Truncation::of(settings));
-  compressed.allocate(launcher.exec(), header);
-
-  auto* const attached = launcher.scratch<Record>(kLargeScratch, tracks.slots.total + 4);
-  compressed.header.digest = encodeRows(launcher, input, fates.words, settings, rows, attached, compressed);
-  return encodeTracks(launcher, input, tracks, attached, compressed);
+Scalar countCapped(const Context& context, const FieldViews& fields, UnmanagedView<const U32> statuses,
+                   Truncation truncation) {
+  const TimedRegion region = context.region("countCapped");
+  return sumOver(
+      context, "tpczip::countCapped", lengthOf(statuses), KOKKOS_LAMBDA(std::size_t at) {
+        return statuses(at) == status::kRejected ? 0U : truncation.cappedCharges(fields.qTot(at), fields.qMax(at));
+      });
 }
+
+struct Compression {
+  const Context& context;
+  const CompressionSettings& settings;
+  const CompressionScratch& scratch;
+  Input input;
+  bool hasLargeCharge;
+
+  /// Decides what becomes of each cluster, and puts the counts into the header.
+  CompressionScratch::Late count(UnmanagedView<const U32> mostLengths, FrameHeader& header) const {
+    Checks checks(context);
+    const Statuses statuses = decideRejection(context, input, settings, header.solenoidBz, scratch, checks);
+    if (header.hasO2Model()) disownClamped(context, input, header.maxTimeBin, scratch);
+    const Scalar zero = context.newScalar();
+    const TrackOrder order =
+        settings.trackModel ? orderTracks(context, input, statuses, scratch) : TrackOrder{{}, zero};
+    const AttachedCounts attached =
+        settings.trackModel ? attachClusters(context, input, order, mostLengths, scratch) : AttachedCounts{zero, zero};
+    countUnattached(context, input, statuses.words, scratch.rowLengths);
+    const Scalar unattached = scanLengths(context, scratch.rowLengths, scratch.rowStarts);
+    const Scalar longestRow = largestOf(context, scratch.rowLengths);
+    const Scalar capped =
+        hasLargeCharge ? countCapped(context, input.fields, statuses.words, Truncation::of(settings)) : zero;
+    checks.finish();
+
+    header.nTracks = context.valueOf(order.count);
+    header.nAttachedClusters = context.valueOf(attached.clusters);
+    header.nUnattachedClusters = context.valueOf(unattached);
+    header.nInputClusters = input.clusterCount();
+    header.nRejectedClusters = header.nInputClusters - header.nStoredClusters();
+    header.nCappedValues = context.valueOf(capped);
+    return context.scratch<CompressionScratch::Late>(header.nTracks, context.valueOf(attached.slots),
+                                                     header.nUnattachedClusters,
+                                                     static_cast<U32>(context.valueOf(longestRow)));
+  }
+
+  /// First counts, so that every value can then be written straight to its final place. If the model loses a cluster,
+  /// it gives the `mostLengths` with which it does not.
+  UnmanagedView<const U32> fillColumns(UnmanagedView<const U32> mostLengths, FrameHeader header,
+                                       DeviceCompressedFrame& compressed) const {
+    const CompressionScratch::Late late = count(mostLengths, header);
+    compressed.allocate(context.exec(), header);
+    const Scalar digest = encodeRows(context, input, settings, scratch, late, compressed);
+    const model::StrayCounts strays = encodeTracks(context, input, scratch, late, compressed);
+    compressed.header.digest = context.valueOf(digest);
+    return slice(late.model.strays.keptLengths, 0, context.valueOf(strays.lost) != 0 ? header.nTracks : 0);
+  }
+};
 
 }  // namespace
 }  // namespace detail
@@ -104,16 +128,20 @@ const U32* fillColumns(const Launcher& launcher, const Input& input, const Compr
 void compress(const ExecSpace& exec, const DeviceFrame& frame, const CompressionSettings& settings,
               Workspace& workspace, DeviceCompressedFrame& compressed) {
   const Kokkos::Profiling::ScopedRegion region("tpczip::compress");
-  const detail::Launcher launcher(exec, workspace);
+  const detail::Context context(exec, workspace);
   detail::checkCompressionSettings(settings);
   const FrameHeader header = detail::headerOf(frame, settings);
   checkHeader(header);
-  const detail::Input input = detail::checkedInput(launcher, frame);
+  detail::checkLengths(frame);
+  const auto scratch = context.scratch<detail::CompressionScratch>(frame.shape());
+  const detail::Scalar largeCharge =
+      detail::findLargeCharge(context, detail::fieldsOf(frame), detail::Truncation::of(settings));
+  const detail::Compression compression{context, settings, scratch, detail::checkedInput(context, frame, scratch),
+                                        foundIndex(context, largeCharge).has_value()};
 
   // Only the model can tell where a step fails. The second pass ends those tracks there, and so meets no failure.
-  if (const auto* const lengths = detail::fillColumns(launcher, input, settings, header, nullptr, compressed)) {
-    detail::fillColumns(launcher, input, settings, header, lengths, compressed);
-  }
+  const auto mostLengths = compression.fillColumns({}, header, compressed);
+  if (mostLengths.size() != 0) compression.fillColumns(mostLengths, header, compressed);
   exec.fence("tpczip::compress");
 }
 

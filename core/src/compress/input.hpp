@@ -1,26 +1,26 @@
 #pragma once
 
-#include "frame/pointers.hpp"
-#include "support/offsets.hpp"
+#include "execution/segments.hpp"
+#include "frame/field_views.hpp"
 
 namespace tpczip::detail {
 
 /// A frame whose counts, times and hits have been checked, as kernels capture it.
 struct Input {
-  FieldPointers fields;
+  FieldViews fields;
   Segments rows;
-  const U32* attachment;  ///< Null if the frame has none.
+  UnmanagedView<const U32> attachment;  ///< Empty if the frame has none.
 
   Segments hits;  ///< One segment for each track.
-  const float* qPt;
-  const U8* ok;
-  const U8* looper;
-  const U32* hitCluster;
-  const U8* hitState;
+  UnmanagedView<const float> qPt;
+  UnmanagedView<const U8> ok;
+  UnmanagedView<const U8> looper;
+  UnmanagedView<const U32> hitCluster;
+  UnmanagedView<const U8> hitState;
 
   [[nodiscard]] KOKKOS_FUNCTION U32 clusterCount() const { return static_cast<U32>(rows.total); }
   [[nodiscard]] KOKKOS_FUNCTION U32 trackCount() const { return hits.count; }
-  [[nodiscard]] KOKKOS_FUNCTION bool fitUsed(U32 hit) const { return (hitState[hit] & 0x60) == 0; }
+  [[nodiscard]] KOKKOS_FUNCTION bool fitUsed(U32 hit) const { return (hitState(hit) & 0x60) == 0; }
 };
 
 /// By its bits, since -ffast-math assumes that there is no NaN.

@@ -4,7 +4,8 @@
 
 namespace tpczip::detail {
 
-/// The rows of unattached clusters. Waits for their total.
-Segments countUnattached(const Launcher& launcher, const Input& input, const U32* fates);
+/// Fills `counts` with the number of unattached clusters in each row.
+void countUnattached(const Context& context, const Input& input, UnmanagedView<const U32> statuses,
+                     UnmanagedView<U32> counts);
 
 }  // namespace tpczip::detail

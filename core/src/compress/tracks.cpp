@@ -1,7 +1,6 @@
 #include "compress/tracks.hpp"
 
-#include "model/models.hpp"
-#include "support/loops.hpp"
+#include "execution/loops.hpp"
 
 namespace tpczip::detail {
 namespace {
@@ -15,21 +14,18 @@ KOKKOS_INLINE_FUNCTION U8 packQPt(float qPt) {
 
 }  // namespace
 
-const U32* encodeTracks(const Launcher& launcher, const Input& input, const StoredTracks& tracks,
-                        const Record* attached, const DeviceCompressedFrame& compressed) {
-  const Stage stage = launcher.stage("encodeTracks");
-  const U32 count = tracks.clusters.count;
-  U8* const packedQPt = compressed.qPtA.data();
+model::StrayCounts encodeTracks(const Context& context, const Input& input, const CompressionScratch& scratch,
+                                const CompressionScratch::Late& late, const DeviceCompressedFrame& compressed) {
+  const TimedRegion region = context.region("encodeTracks");
+  const FrameHeader& header = compressed.header;
+  const Segments tracks{scratch.trackStarts, static_cast<U32>(header.nTracks), header.nAttachedClusters};
+  const UnmanagedView<const U32> order = scratch.trackOrder;
+  const AttachedViews columns = attachedOf(compressed);
   forEach(
-      launcher, "tpczip::encodeTracks::qPt", count,
-      KOKKOS_LAMBDA(std::size_t stored) { packedQPt[stored] = packQPt(input.qPt[tracks.inputTracks[stored]]); });
-
-  const model::ModelKernels kernels = model::kernelsFor(compressed.header);
-  const model::Strays strays = kernels.mayStray ? model::noStrays(launcher, tracks.clusters) : model::Strays{};
-  const U32 stepMask = (compressed.header.nCompressionModes & kModeDifferences) != 0 ? ~U32{0} : 0;
-  kernels.encode(launcher, compressed.header,
-                 {tracks.clusters, tracks.slots.starts, attached, attachedOf(compressed), stepMask, strays});
-  return kernels.mayStray && launcher.fetch(strays.counts).lost != 0 ? strays.keptLengths : nullptr;
+      context, "tpczip::encodeTracks::qPt", tracks.count,
+      KOKKOS_LAMBDA(std::size_t stored) { columns.qPt(stored) = packQPt(input.qPt(order(stored))); });
+  const U32 stepMask = (header.nCompressionModes & kModeDifferences) != 0 ? ~U32{0} : 0;
+  return model::encode(context, header, {tracks, scratch.slotStarts, late.attached, columns, stepMask}, late.model);
 }
 
 }  // namespace tpczip::detail

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "compress/attach.hpp"
+#include "compress/input.hpp"
+#include "compress/scratch.hpp"
 
 namespace tpczip::detail {
 
-/// Runs the track model over the attached records, and fills the columns of the tracks and of their clusters. If a
-/// step fails, the columns are void, and it gives the length to which each track must be cut; otherwise null.
-const U32* encodeTracks(const Launcher& launcher, const Input& input, const StoredTracks& tracks,
-                        const Record* attached, const DeviceCompressedFrame& compressed);
+/// Runs the track model over the attached records, and fills the columns of the tracks and of their clusters. If it
+/// loses a cluster, the columns are void, and the model's `keptLengths` say where each track must end.
+model::StrayCounts encodeTracks(const Context& context, const Input& input, const CompressionScratch& scratch,
+                                const CompressionScratch::Late& late, const DeviceCompressedFrame& compressed);
 
 }  // namespace tpczip::detail

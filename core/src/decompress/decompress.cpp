@@ -3,8 +3,9 @@
 #include <sstream>
 
 #include "decompress/rows.hpp"
-#include "filter/filters.hpp"
+#include "decompress/tracks.hpp"
 #include "tpczip/codec.hpp"
+#include "tpczip/internal/filters.hpp"
 
 namespace tpczip {
 namespace {
@@ -23,41 +24,52 @@ void checkStrays(const char* name, std::uint64_t decoded, std::uint64_t stored) 
                    std::to_string(decoded) + ": the frame is damaged");
 }
 
-detail::ColumnLayout checkColumns(const detail::Launcher& launcher, const DeviceCompressedFrame& compressed) {
-  const detail::Stage stage = launcher.stage("checkColumns");
-  detail::checkLengths(compressed);
-  // O2's model takes its times modulo 2^24.
-  if (!compressed.header.hasO2Model()) checkTrackTimes(launcher, compressed);
-  checkRowTimes(launcher, compressed);
-  const detail::ColumnLayout layout = checkedCounts(launcher, compressed);
-  checkPlaces(launcher, compressed);
+detail::ColumnLayout checkColumns(const detail::Context& context, const DeviceCompressedFrame& compressed,
+                                  const detail::DecompressionScratch& scratch) {
+  const detail::TimedRegion timed = context.region("checkColumns");
+  detail::Checks checks(context);
+  detail::model::checkColumns(checks, compressed);
+  checkRowTimes(checks, compressed);
+  detail::ColumnLayout layout = checkCounts(context, checks, compressed, scratch.layout);
+  checks.allBelow("rowA", compressed.rowA, kRows, "the number of rows");
+  checks.allBelow("rowDiffA", compressed.rowDiffA, kRows, "the number of rows");
+  checks.allBelow("sliceA", compressed.sliceA, kSectors, "the number of sectors");
+  checks.finish();
   return layout;
 }
 
 /// Gives the header with the digest and the counts that the clusters have.
-FrameHeader decodeFrame(const detail::Launcher& launcher, const DeviceCompressedFrame& compressed, bool withTracks,
+FrameHeader decodeFrame(const detail::Context& context, const DeviceCompressedFrame& compressed, bool withTracks,
                         DeviceFrame& frame) {
+  detail::checkLengths(compressed);
   FrameHeader header = compressed.header;
-  const detail::ColumnLayout layout = checkColumns(launcher, compressed);
+  const auto scratch = context.scratch<detail::DecompressionScratch>(header);
+  const detail::ColumnLayout layout = checkColumns(context, compressed, scratch);
   const auto decodeKept = [&](const detail::Segments& kept) {
-    const detail::AttachedPlaces attached = placeAttached(launcher, compressed, layout.tracks, kept);
-    frame.allocate(launcher.exec(), {header.nUnattachedClusters + kept.total, withTracks ? header.nTracks : 0,
-                                     withTracks ? kept.total : 0});
-    return decodeRows(launcher, compressed, layout, attached, frame);
+    const detail::Segments rows{scratch.rowStarts, kSectorRows, header.nUnattachedClusters + kept.total};
+    frame.allocate(context.exec(), {rows.total, withTracks ? header.nTracks : 0, withTracks ? kept.total : 0});
+    const detail::AttachedPlaces attached = placeAttached(context, compressed, layout.tracks, kept, scratch);
+    const auto longestRow =
+        static_cast<std::uint32_t>(context.valueOf(layOutRows(context, layout.rows, attached, scratch, frame)));
+    const auto late =
+        context.scratch<detail::DecompressionScratch::Late>(header.nTracks, kept.total, rows.total, longestRow);
+    const detail::model::StrayCounts strays = decodeTracks(context, compressed, attached, rows, late);
+    header.digest = context.valueOf(decodeRows(context, compressed, layout.rows, attached, rows, late, frame));
+    header.nLostClusters += context.valueOf(strays.lost);
+    header.nClampedClusters = context.valueOf(strays.clamped);
+    return late.model.strays.keptLengths;
   };
+  header.nLostClusters = 0;
   detail::Segments kept = layout.tracks;
-  detail::Decoded decoded = decodeKept(kept);
-  header.nLostClusters = decoded.tracks.strays.lost;
+  const auto keptLengths = decodeKept(kept);
   // Rows are laid out before the model runs. It rarely fails, and then a second pass leaves out what it lost.
   if (header.nLostClusters != 0) {
-    kept = segmentsOf(launcher, "keptClusters", decoded.tracks.keptLengths, kept.count);
-    decoded = decodeKept(kept);
+    kept = segmentsOf(context, keptLengths, scratch.keptStarts);
+    decodeKept(kept);
   }
-  header.nClampedClusters = decoded.tracks.strays.clamped;
-  header.digest = decoded.digest;
   frame.solenoidBz = header.solenoidBz;
   frame.maxTimeBin = header.maxTimeBin;
-  if (withTracks) restoreTracks(launcher, compressed, kept, frame);
+  if (withTracks) restoreTracks(context, compressed, kept, frame);
   return header;
 }
 

@@ -1,25 +1,29 @@
 #pragma once
 
-#include "frame/device_checks.hpp"
-#include "frame/pointers.hpp"
+#include "decompress/scratch.hpp"
 
 namespace tpczip::detail {
 
 /// Where the attached clusters belong, which is known before the track model runs.
 struct AttachedPlaces {
-  Segments kept;      ///< The leading clusters of each track, which alone are placed.
-  const U16* places;  ///< One for each attached cluster.
-  Segments rows;      ///< Of the attached clusters alone.
+  Segments tracks;
+  Segments kept;              ///< The leading clusters of each track, which alone are placed.
+  UnmanagedView<U16> places;  ///< One for each attached cluster.
+  Segments rows;              ///< Of the attached clusters alone.
   /// In the `host` shape, for each chunk of tracks and each row: how many the chunks before it have there.
-  /// In the `team` shape, zero for each row.
-  U32* cursors;
+  /// In the `team` shape, for each attached cluster: its own slot in its row.
+  UnmanagedView<U32> ranks;
 };
 
-/// Throws for a row, a sector or a qPtA that is out of range.
-void checkPlaces(const Launcher& launcher, const DeviceCompressedFrame& compressed);
-
 /// Follows the steps in row and sector.
-AttachedPlaces placeAttached(const Launcher& launcher, const DeviceCompressedFrame& compressed, const Segments& tracks,
-                             const Segments& kept);
+AttachedPlaces placeAttached(const Context& context, const DeviceCompressedFrame& compressed, const Segments& tracks,
+                             const Segments& kept, const DecompressionScratch& scratch);
+
+/// What its kernels work on. They fill `places`, `ranks` and `rowLengths`.
+struct Placing : AttachedPlaces {
+  AttachedViews columns;
+  bool differences;
+  UnmanagedView<U32> rowLengths;
+};
 
 }  // namespace tpczip::detail

@@ -1,35 +1,42 @@
 #include "decompress/tracks.hpp"
 
-#include "model/models.hpp"
-#include "support/loops.hpp"
+#include "execution/loops.hpp"
 
 namespace tpczip::detail {
 
-TrackOutcome decodeTracks(const Launcher& launcher, const DeviceCompressedFrame& compressed, const Segments& tracks,
-                          const AttachedPlaces& attached, const U32* rowStarts, Record* records) {
-  const Stage stage = launcher.stage("decodeTracks");
-  const model::ModelKernels kernels = model::kernelsFor(compressed.header);
-  const model::Strays strays = kernels.mayStray ? model::noStrays(launcher, attached.kept) : model::Strays{};
-  kernels.decode(launcher, compressed.header,
-                 {attachedOf(compressed), tracks.starts, attached.kept, attached.places, attached.cursors, rowStarts,
-                  records, strays});
-  return kernels.mayStray ? TrackOutcome{launcher.fetch(strays.counts), strays.keptLengths} : TrackOutcome{};
+model::StrayCounts decodeTracks(const Context& context, const DeviceCompressedFrame& compressed,
+                                const AttachedPlaces& attached, const Segments& rows,
+                                const DecompressionScratch::Late& late) {
+  const TimedRegion region = context.region("decodeTracks");
+  const Segments& recordRows = late.wholeRows ? rows : attached.rows;
+  return model::decode(context, compressed.header,
+                       {attachedOf(compressed), attached.tracks.starts, attached.kept, attached.places, attached.ranks,
+                        recordRows.starts, late.records},
+                       late.model);
 }
 
-void restoreTracks(const Launcher& launcher, const DeviceCompressedFrame& compressed, const Segments& kept,
+void restoreTracks(const Context& context, const DeviceCompressedFrame& compressed, const Segments& kept,
                    const DeviceFrame& frame) {
-  const Stage stage = launcher.stage("restoreTracks");
-  const AttachedPointers columns = attachedOf(compressed);
-  float* const qPt = frame.qPt.data();
-  U32* const nHits = frame.nHits.data();
+  const TimedRegion region = context.region("restoreTracks");
+  const UnmanagedView<const U8> packedQPt = compressed.qPtA;
+  const UnmanagedView<float> qPt = frame.qPt;
+  const UnmanagedView<U32> nHits = frame.nHits;
   forEach(
-      launcher, "tpczip::restoreTracks", static_cast<U32>(frame.qPt.size()), KOKKOS_LAMBDA(std::size_t track) {
-        qPt[track] = static_cast<float>((columns.qPt[track] - 127) * 20.0 / 127);
-        nHits[track] = kept.length(static_cast<U32>(track));
+      context, "tpczip::restoreTracks", kept.count, KOKKOS_LAMBDA(U32 track) {
+        qPt(track) = static_cast<float>((packedQPt(track) - 127) * 20.0 / 127);
+        nHits(track) = kept.length(track);
       });
-  launcher.fill(frame.ok.data(), 1, frame.ok.size());
-  launcher.fill(frame.looper.data(), 0, frame.looper.size());
-  launcher.fill(frame.hitState.data(), 0, frame.hitState.size());
+  // The columns run from a track's last hit to its first.
+  const UnmanagedView<U32> hitCluster = frame.hitCluster;
+  forEachTeam(
+      context, "tpczip::restoreTracks::reverse", kept.count, {64}, KOKKOS_LAMBDA(const Team& team) {
+        const U32 length = kept.length(team.league_rank());
+        const auto hits = slice(hitCluster, kept.starts(team.league_rank()), length);
+        acrossTeam(team, length / 2, [&](U32 at) { Kokkos::kokkos_swap(hits(at), hits(length - 1 - at)); });
+      });
+  context.fill(frame.ok, 1);
+  context.fill(frame.looper, 0);
+  context.fill(frame.hitState, 0);
 }
 
 }  // namespace tpczip::detail

@@ -1,7 +1,9 @@
-#include "filter/filters.hpp"
+#include "tpczip/internal/filters.hpp"
 
-#include "frame/pointers.hpp"
-#include "support/loops.hpp"
+#include "execution/loops.hpp"
+#include "execution/segments.hpp"
+#include "filter/scratch.hpp"
+#include "frame/field_views.hpp"
 #include "tpczip/error.hpp"
 #include "tpczip/filter.hpp"
 
@@ -45,39 +47,35 @@ struct Cuts {
 
 /// The number of faint clusters in each sector, stack and time bin.
 struct BurstCounts {
-  static constexpr U32 kStacks = 4;
   static constexpr U32 kFaintBelow = 12;
   static constexpr U32 kDropsFaintAbove = 40;
   static constexpr U32 kDropsAllAbove = 200;
 
-  U32* counts = nullptr;  ///< Null if the filter is off.
+  UnmanagedView<U32> counts;  ///< Empty if the filter is off.
   U32 bins = 0;
 
-  [[nodiscard]] KOKKOS_FUNCTION U32* cell(U32 sectorRow, U32 time) const {
+  [[nodiscard]] KOKKOS_FUNCTION U32& cell(U32 sectorRow, U32 time) const {
     const U32 row = sectorRow % kRows;
     const U32 stack = static_cast<U32>(row >= 63) + static_cast<U32>(row >= 97) + static_cast<U32>(row >= 127);
-    return counts + std::size_t{sectorRow / kRows * kStacks + stack} * bins + (time >> kBinShift);
+    return counts(std::size_t{sectorRow / kRows * FilterScratch::Late::kStacks + stack} * bins + (time >> kBinShift));
   }
 
   [[nodiscard]] KOKKOS_FUNCTION bool keep(const Fields& cluster, U32 sectorRow) const {
-    if (counts == nullptr) return true;
-    return *cell(sectorRow, cluster.time) <= (cluster.qMax < kFaintBelow ? U32{kDropsFaintAbove} : U32{kDropsAllAbove});
+    if (bins == 0) return true;
+    return cell(sectorRow, cluster.time) <= (cluster.qMax < kFaintBelow ? U32{kDropsFaintAbove} : U32{kDropsAllAbove});
   }
 };
 
-BurstCounts countFaintClusters(const Launcher& launcher, const FieldPointers& fields, const U16* sectorRows,
-                               U32 count) {
-  U32 latest = 0;
-  Kokkos::parallel_reduce(
-      "tpczip::filter::latest", RangePolicy(launcher.exec(), 0, count),
-      KOKKOS_LAMBDA(U32 index, U32 & most) { most = greater(most, fields.time[index]); }, Kokkos::Max<U32>(latest));
-  const U32 bins = (latest >> kBinShift) + 1;
-  const BurstCounts bursts{
-      launcher.zeroedScratch<U32>(kLargeScratch, std::size_t{kSectors} * BurstCounts::kStacks * bins), bins};
+BurstCounts countFaintClusters(const Context& context, const FieldViews& fields, UnmanagedView<const U16> sectorRows) {
+  const U64 bins = (context.valueOf(largestOf(context, fields.time)) >> kBinShift) + 1;
+  const BurstCounts bursts{context.scratch<FilterScratch::Late>(U64{0}, bins).faintCounts, static_cast<U32>(bins)};
+  context.fill(bursts.counts, 0);
   forEach(
-      launcher, "tpczip::filter::countFaint", count, KOKKOS_LAMBDA(std::size_t index) {
-        if (fields.qMax[index] < BurstCounts::kFaintBelow)
-          Kokkos::atomic_inc(bursts.cell(sectorRows[index], fields.time[index]));
+      context, "tpczip::filter::countFaint", lengthOf(sectorRows), KOKKOS_LAMBDA(std::size_t index) {
+        if (fields.qMax(index) >= BurstCounts::kFaintBelow) return;
+        // Counting stops above the last threshold, so that the threads of a burst do not queue for one address.
+        U32* const count = &bursts.cell(sectorRows(index), fields.time(index));
+        if (Kokkos::atomic_load(count) <= BurstCounts::kDropsAllAbove) Kokkos::atomic_inc(count);
       });
   return bursts;
 }
@@ -98,21 +96,19 @@ void checkSettings(const DecompressionSettings& settings) {
 void applyFilters(const ExecSpace& exec, const Filters& filters, Workspace& workspace, DeviceFrame& frame) {
   if (!filters.any()) return;
   checkSettings({false, filters});
-  const Launcher launcher(exec, workspace);
-  const Stage stage = launcher.stage("filter");
+  const TimedRegion region(exec, workspace.state(), "filter");
   const ClusterMarks marks = prepareMarks(exec, frame, workspace);
-  const auto count = static_cast<U32>(marks.keep.size());
-  const FieldPointers fields = fieldsOf(frame);
-  const U16* const sectorRows = marks.sectorRow.data();
-  U8* const keep = marks.keep.data();
-  const BurstCounts bursts =
-      filters.noiseBursts ? countFaintClusters(launcher, fields, sectorRows, count) : BurstCounts{};
+  const Context context(exec, workspace);
+  const FieldViews fields = fieldsOf(frame);
+  const UnmanagedView<const U16> sectorRows = marks.sectorRow;
+  const UnmanagedView<U8> keep = marks.keep;
+  const BurstCounts bursts = filters.noiseBursts ? countFaintClusters(context, fields, sectorRows) : BurstCounts{};
   const Cuts cuts = Cuts::of(filters);
   forEach(
-      launcher, "tpczip::filter::mark", count, KOKKOS_LAMBDA(std::size_t index) {
+      context, "tpczip::filter::mark", lengthOf(keep), KOKKOS_LAMBDA(std::size_t index) {
         const Fields cluster = fields.fields(index);
-        keep[index] =
-            static_cast<U8>(bursts.keep(cluster, sectorRows[index]) && cuts.keep(cluster, sectorRows[index] / kRows));
+        keep(index) =
+            static_cast<U8>(bursts.keep(cluster, sectorRows(index)) && cuts.keep(cluster, sectorRows(index) / kRows));
       });
   keepMarked(exec, marks, workspace, frame);
 }

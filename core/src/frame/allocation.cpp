@@ -1,20 +1,32 @@
-#include "frame/frame_columns.hpp"
-#include "support/back_end.hpp"
+#include "execution/back_end.hpp"
 #include "tpczip/columns.hpp"
+#include "tpczip/internal/frame_columns.hpp"
 
 namespace tpczip {
 namespace {
 
-/// Lays Views end to end, each at a multiple of 64 bytes. Without a base it only adds up their sizes.
+/// Lays Views end to end, each at a multiple of 64 bytes. Without memory it empties them, and adds up their sizes.
+template <class Space>
 struct ColumnPlacer {
-  std::uint8_t* base = nullptr;
+  Kokkos::View<std::uint8_t*, Space> memory;
   std::size_t bytes = 0;
 
   template <class View>
   void place(View& view, std::size_t length) {
     using Value = typename View::value_type;
-    if (base != nullptr) view = View(reinterpret_cast<Value*>(base + bytes), length);
+    view =
+        memory.use_count() == 0 ? View() : keepingMemory(View(reinterpret_cast<Value*>(memory.data() + bytes), length));
     bytes += (length * sizeof(Value) + 63) / 64 * 64;
+  }
+
+  /// A subview of another type. Kokkos has no public call for that, and the way differs between its two kinds of View.
+  template <class View>
+  [[nodiscard]] View keepingMemory(const View& part) const {
+    if constexpr (requires { part.data_handle(); }) {
+      return View(typename View::data_handle_type(memory.impl_track(), part.data()), part.mapping());
+    } else {
+      return View(memory.impl_track(), part.impl_map());
+    }
   }
 };
 
@@ -23,7 +35,7 @@ struct ColumnPlacer {
 template <class Space>
 void Frame<Space>::allocate(const ExecSpace& exec, const FrameShape& shape) {
   checkLimits(shape);
-  ColumnPlacer placer;
+  ColumnPlacer<Space> placer;
   const auto place = [&](const char*, std::uint64_t length, auto& view) { placer.place(view, length); };
   detail::forEachFrameColumn(shape, place, *this);
   placer = {storage.reserve(exec, "tpczip::frame", placer.bytes), 0};
@@ -34,11 +46,11 @@ template <class Space>
 void CompressedFrame<Space>::allocate(const ExecSpace& exec, const FrameHeader& newHeader) {
   checkHeader(newHeader);
   header = newHeader;
-  ColumnPlacer placer;
+  ColumnPlacer<Space> placer;
   const auto place = [&](ColumnInfo column, auto& view) { placer.place(view, header.count(column.length)); };
   forEachColumn(place, *this);
   buffer.allocate(exec, placer.bytes);
-  placer = {buffer.view.data(), 0};
+  placer = {buffer.view, 0};
   forEachColumn(place, *this);
 }
 

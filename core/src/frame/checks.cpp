@@ -1,4 +1,4 @@
-#include "frame/checks.hpp"
+#include "tpczip/internal/frame_checks.hpp"
 
 #include <cmath>
 
@@ -11,7 +11,7 @@ void checkAtMost(const std::string& what, std::uint64_t count, std::uint64_t lim
               what + ": " + std::to_string(count) + " is over the limit of " + std::to_string(limit) + " a frame");
 }
 
-void checkCounts(const FrameHeader& header) {
+void checkHeaderCounts(const FrameHeader& header) {
   using std::to_string;
   checkAtMost("nInputClusters", header.nInputClusters, kMaxClusters);
   checkAtMost("nAttachedClusters", header.nAttachedClusters, kMaxClusters);
@@ -39,19 +39,15 @@ void checkLimits(const FrameShape& shape) {
 
 void checkHeader(const FrameHeader& header) {
   using std::to_string;
-  if (header.trackModel > kTrackModelO2NoClamps) {
-    throw Error(ErrorKind::tooNew, "trackModel: model " + to_string(header.trackModel) +
-                                       " is too new for this release, which knows models up to " +
-                                       to_string(kTrackModelO2NoClamps));
-  }
+  const bool modelMayStray = detail::checkTrackModel(header.trackModel);
   if (header.nCompressionModes > (kModeTruncate | kModeDifferences | kModeTrackModel)) {
     detail::failData("nCompressionModes: " + to_string(header.nCompressionModes) + " is not a sum of 1, 2 and 4");
   }
-  checkCounts(header);
+  checkHeaderCounts(header);
   if (header.nTracks != 0 && (header.trackModel == 0 || (header.nCompressionModes & kModeTrackModel) == 0)) {
     detail::failData("trackModel: the frame has tracks but no track model");
   }
-  const std::uint64_t mayStray = header.hasO2Model() ? header.count(Length::residual) : 0;
+  const std::uint64_t mayStray = modelMayStray ? header.count(Length::residual) : 0;
   if (header.nLostClusters > mayStray || header.nClampedClusters > mayStray - header.nLostClusters) {
     detail::failData("nLostClusters, nClampedClusters: are more than the track model can have lost or clamped");
   }

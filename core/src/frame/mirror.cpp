@@ -2,9 +2,9 @@
 
 #include <type_traits>
 
-#include "frame/checks.hpp"
-#include "frame/frame_columns.hpp"
-#include "support/testing_switches.hpp"
+#include "tpczip/internal/frame_checks.hpp"
+#include "tpczip/internal/frame_columns.hpp"
+#include "tpczip/internal/testing_switches.hpp"
 
 namespace tpczip {
 namespace {

@@ -1,14 +1,13 @@
 #pragma once
 
-#include "cluster/geometry.hpp"
-#include "support/launcher.hpp"
+#include "execution/context.hpp"
+#include "tpczip/internal/geometry.hpp"
 
 namespace tpczip::detail {
 
-/// The number of pads in each of a sector's rows.
-inline const I32* padCountsOnDevice(const Launcher& launcher) {
-  I32* const counts = launcher.scratch<I32>("padCounts", kRows);
-  launcher.copyToDevice(counts, geometry::kPadCount.data(), sizeof(geometry::kPadCount));
+/// Fills `counts` with the number of pads in each of a sector's rows.
+inline UnmanagedView<const I32> padCountsOnDevice(const Context& context, UnmanagedView<I32> counts) {
+  context.copyToDevice(viewAs<U8>(counts), geometry::kPadCount.data());
   return counts;
 }
 

@@ -1,11 +1,12 @@
-#include "reference/comparison.hpp"
+#include "tpczip/internal/reference.hpp"
 
 #include <algorithm>
 #include <iomanip>
 #include <sstream>
 
-#include "frame/checks.hpp"
+#include "reference/expected_clusters.hpp"
 #include "reference/rows.hpp"
+#include "tpczip/internal/frame_checks.hpp"
 
 namespace tpczip::detail {
 namespace reference {

@@ -4,9 +4,9 @@
 #include <bit>
 #include <cmath>
 
-#include "frame/checks.hpp"
 #include "reference/range_checks.hpp"
 #include "reference/rows.hpp"
+#include "tpczip/internal/frame_checks.hpp"
 
 namespace tpczip::detail {
 namespace reference {

@@ -3,9 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "tpczip/frame.hpp"
-#include "tpczip/header.hpp"
-#include "tpczip/settings.hpp"
+#include "tpczip/internal/reference.hpp"
 
 namespace tpczip::detail {
 
@@ -27,8 +25,5 @@ class ExpectedClusters {
   std::vector<std::uint64_t> rowStart_;
   std::vector<bool> rejected_;
 };
-
-/// The settings that a frame was compressed with. Where they are unknown, those that lose nothing.
-CompressionSettings settingsOf(const FrameHeader& header);
 
 }  // namespace tpczip::detail

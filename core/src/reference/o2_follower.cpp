@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "cluster/geometry.hpp"
-#include "support/exact_float.hpp"
+#include "tpczip/internal/exact_float.hpp"
+#include "tpczip/internal/geometry.hpp"
 
 // It has the short symbols of the formulas: capitals for the guide's place, and u and v for its momentum.
 namespace tpczip::detail::reference {
@@ -20,7 +20,7 @@ float series(float c, float h2) { return c + c * h2 * (1.0F / 6 + 3.0F / 40 * h2
 
 std::uint32_t round64(float value) {
   if (value >= 0x1p41F) return 0;
-  return static_cast<std::uint64_t>(64 * static_cast<double>(value) + 0.5) % (1U << 24);
+  return static_cast<std::uint64_t>(std::floor(64 * static_cast<double>(value) + 0.5)) % (1U << 24);
 }
 
 struct Place {

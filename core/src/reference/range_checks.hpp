@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "frame/checks.hpp"
+#include "tpczip/internal/frame_checks.hpp"
 
 namespace tpczip::detail::reference {
 

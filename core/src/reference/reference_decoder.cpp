@@ -1,4 +1,4 @@
-#include "reference/reference_decoder.hpp"
+#include "tpczip/internal/reference.hpp"
 
 #include <algorithm>
 #include <deque>
@@ -6,11 +6,11 @@
 #include <sstream>
 #include <vector>
 
-#include "frame/checks.hpp"
 #include "reference/o2_follower.hpp"
 #include "reference/range_checks.hpp"
 #include "reference/rows.hpp"
 #include "reference/track_follower.hpp"
+#include "tpczip/internal/frame_checks.hpp"
 
 namespace tpczip::detail {
 namespace reference {

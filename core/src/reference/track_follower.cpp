@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "cluster/geometry.hpp"
+#include "tpczip/internal/geometry.hpp"
 
 namespace tpczip::detail::reference {
 namespace {

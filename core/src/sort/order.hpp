@@ -3,20 +3,31 @@
 #include <algorithm>
 
 #include "cluster/record.hpp"
+#include "execution/views.hpp"
 
 namespace tpczip::detail {
 
 /// A cluster's time and pad, 40 bits in all, arranged so that the numbers are in `order`, which is not none.
-KOKKOS_FORCEINLINE_FUNCTION U64 positionKey(SortOrder order, const Record& record) {
-  const U64 time = record.time();
-  const U64 pad = record.pad();
+KOKKOS_FORCEINLINE_FUNCTION U64 positionKey(SortOrder order, Position position) {
+  const U64 time = position.time;
+  const U64 pad = position.pad;
   if (order == SortOrder::time) return time << 16 | pad;
   if (order == SortOrder::pad) return pad << 24 | time;
   if (order == SortOrder::zTimePad) return (time >> 3) << 19 | pad << 3 | (time & 7);
   return (pad >> 3) << 27 | time << 3 | (pad & 7);
 }
 
-/// Orders indices into `records`: by position, then canonically, then by tag.
+/// Records side by side, in the form that the sorts read.
+struct RecordArray {
+  UnmanagedView<const Record> records;
+
+  KOKKOS_FORCEINLINE_FUNCTION Record operator[](U32 at) const { return records(at); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Position position(U32 at) const {
+    return {records(at).time(), records(at).pad()};
+  }
+};
+
+/// Orders indices into `records`: by position, then canonically, then by tag, then by index.
 template <class Records>
 struct ComesBefore {
   Records records;
@@ -26,12 +37,21 @@ struct ComesBefore {
     return U64{r.sigmaTime()} << 48 | U64{r.sigmaPad()} << 40 | U64{r.qMax()} << 24 | r.qTot() << 8 | r.flags();
   }
 
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U64 key(U32 index) const {
+    return positionKey(order, records.position(index));
+  }
+
   KOKKOS_FUNCTION bool operator()(U32 first, U32 second) const {
+    if (key(first) != key(second)) return key(first) < key(second);
     const Record a = records[first];
     const Record b = records[second];
-    if (positionKey(order, a) != positionKey(order, b)) return positionKey(order, a) < positionKey(order, b);
-    return tieKey(a) != tieKey(b) ? tieKey(a) < tieKey(b) : a.tag < b.tag;
+    if (tieKey(a) != tieKey(b)) return tieKey(a) < tieKey(b);
+    return a.tag != b.tag ? a.tag < b.tag : first < second;
   }
+};
+
+struct Ascending {
+  KOKKOS_FUNCTION bool operator()(I64 a, I64 b) const { return a < b; }
 };
 
 /// For a GPU thread, which has no std::sort. Never quadratic.

@@ -5,10 +5,11 @@
 
 namespace tpczip::detail {
 
-void sortSegments(const Launcher& launcher, const Segments& segments, I64* keys, I64 keyLimit, U32* values) {
-  KokkosSparse::sort_crs_matrix(launcher.exec(), DeviceView<const U32>(segments.starts, segments.count + 1),
-                                DeviceView<I64>(keys, segments.total), DeviceView<U32>(values, segments.total),
-                                keyLimit);
+void sortSegments(const Context& context, const Segments& segments, UnmanagedView<I64> keys, I64 keyLimit,
+                  UnmanagedView<U32> values) {
+  KokkosSparse::sort_crs_matrix(context.exec(), DeviceView<const U32>(slice(segments.starts, 0, segments.count + 1)),
+                                DeviceView<I64>(slice(keys, 0, segments.total)),
+                                DeviceView<U32>(slice(values, 0, segments.total)), keyLimit);
 }
 
 }  // namespace tpczip::detail

@@ -5,8 +5,8 @@
 #include <limits>
 #include <numeric>
 
-#include "support/exact_float.hpp"
 #include "system/context.hpp"
+#include "tpczip/internal/exact_float.hpp"
 
 namespace tpczip::detail::ctf {
 namespace {

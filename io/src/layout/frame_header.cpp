@@ -4,8 +4,8 @@
 #include <array>
 #include <bit>
 
-#include "frame/setting_names.hpp"
 #include "system/hash.hpp"
+#include "tpczip/internal/setting_names.hpp"
 
 namespace tpczip::detail {
 namespace {

@@ -6,9 +6,8 @@
 #include <span>
 
 #include "chunks/column_reader.hpp"
-#include "cluster/attachment.hpp"
-#include "cluster/record.hpp"
-#include "frame/frame_columns.hpp"
+#include "tpczip/internal/cluster_format.hpp"
+#include "tpczip/internal/frame_columns.hpp"
 
 namespace tpczip::detail {
 namespace {

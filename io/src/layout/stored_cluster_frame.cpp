@@ -2,9 +2,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "frame/frame_columns.hpp"
 #include "layout/regroup.hpp"
 #include "layout/stored_frame.hpp"
+#include "tpczip/internal/frame_columns.hpp"
 
 namespace tpczip::detail {
 namespace {

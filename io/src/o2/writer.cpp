@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "frame/checks.hpp"
 #include "o2/o2_file.hpp"
 #include "system/pending_file.hpp"
+#include "tpczip/internal/frame_checks.hpp"
 
 namespace tpczip {
 namespace {

@@ -4,20 +4,6 @@
 
 namespace tpczip::detail {
 
-std::string printable(std::string_view text) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string result;
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    if (code < 0x20 || code == 0x7F) {
-      result += {'\\', 'x', kDigits[code >> 4], kDigits[code & 15]};
-    } else {
-      result += letter;
-    }
-  }
-  return result;
-}
-
 IoContext::IoContext(const std::filesystem::path& path, IoOptions options)
     : path_(path.string()), options_(std::move(options)) {
   options_.threads = std::max(options_.threads, 1U);

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include "system/printable.hpp"
 #include "tpczip/io.hpp"
 
 namespace tpczip::detail {
@@ -17,9 +18,6 @@ namespace tpczip::detail {
 static_assert(std::endian::native == std::endian::little, "Files are read and written as they lie in memory.");
 
 [[noreturn]] inline void failFile(const std::string& message) { throw Error(ErrorKind::badData, message); }
-
-/// `text` with its control characters as \xNN, so that a name from a file cannot break a line or drive a terminal.
-std::string printable(std::string_view text);
 
 /// Calls `work`, and names `place` first in any Error from it.
 template <class Work>

@@ -26,13 +26,12 @@ struct TeamScanKernel {
   /// Lets several teams share a multiprocessor.
   static constexpr std::size_t kScratchBytes = std::size_t{24} << 10;
   static constexpr int kMaxItems = static_cast<int>(std::clamp<std::size_t>(kRegisterBytes / Job::kItemBytes, 1, 15));
-  /// Tiles that one step of the look-back reads at once.
-  static constexpr int kMaxWindow = 32;
 
   /// A run of elements, combined from its last segment start on, if it has one.
   struct Run {
     Value value;
     bool hasStart;
+    bool isPending = false;  ///< In a look-back: it starts at a tile that has published nothing yet.
   };
 
   struct Registers {
@@ -46,8 +45,6 @@ struct TeamScanKernel {
     Value* values;          ///< The tile's elements, and later their exclusive prefixes.
     std::uint32_t* starts;  ///< Bit k of word t: a segment starts at element k * teamSize + t.
     Run* runs;              ///< Two for each thread.
-    TileReport<Value>* window;
-    LookBack<Value>* lookBack;
   };
 
   Job job;
@@ -55,18 +52,14 @@ struct TeamScanKernel {
   int teamSize;
   int items;
 
-  [[nodiscard]] KOKKOS_FUNCTION int windowSize() const { return teamSize < kMaxWindow ? teamSize : kMaxWindow; }
   [[nodiscard]] KOKKOS_FUNCTION int tileSize() const { return teamSize * items; }
   [[nodiscard]] std::size_t scratchSize() const {
-    return scratchBytes<Value>(tileSize()) + scratchBytes<std::uint32_t>(teamSize) + scratchBytes<Run>(2 * teamSize) +
-           scratchBytes<TileReport<Value>>(windowSize()) + scratchBytes<LookBack<Value>>(1);
+    return scratchBytes<Value>(tileSize()) + scratchBytes<std::uint32_t>(teamSize) + scratchBytes<Run>(2 * teamSize);
   }
 
   KOKKOS_FUNCTION void operator()(const ScanTeam& team) const {
     const Scratch scratch{takeScratch<Value>(team, 0, tileSize()), takeScratch<std::uint32_t>(team, 0, teamSize),
-                          takeScratch<Run>(team, 0, 2 * teamSize),
-                          takeScratch<TileReport<Value>>(team, 0, windowSize()),
-                          takeScratch<LookBack<Value>>(team, 0, 1)};
+                          takeScratch<Run>(team, 0, 2 * teamSize)};
     for (std::uint64_t tile = claim(team); tile < tiles.count(); tile = claim(team)) scanTile(team, tile, scratch);
   }
 
@@ -86,20 +79,21 @@ struct TeamScanKernel {
     const std::uint32_t starts = startsOfBlock(rank, scratch);
     const Run* upTo = scanRuns(team, reduceBlock(rank, starts, scratch), scratch);
     const Run whole = upTo[teamSize - 1];
+    const Run before = rank == 0 ? Run{job.op.identity(), false} : upTo[rank - 1];
     // A tile in which a segment starts knows its prefix at once, so no later tile looks back past it.
     if (rank == 0) tiles.publish(tile, whole.hasStart ? kTilePrefix : kTileAggregate, whole.value);
     const bool opensSegment = (scratch.starts[0] & 1U) != 0;
     const Run carry{tile == 0 || opensSegment ? job.op.identity() : lookBack(team, tile, scratch), false};
     if (rank == 0 && !whole.hasStart) tiles.publish(tile, kTilePrefix, join(carry, whole).value);
 
-    scanBlock(rank, starts, (rank == 0 ? carry : join(carry, upTo[rank - 1])).value, scratch);
+    scanBlock(rank, starts, join(carry, before).value, scratch);
     team.team_barrier();
     // No barrier is needed after this: until the next one, each thread touches only its own stripe.
     storeStriped(rank, first, scratch, mine);
   }
 
   [[nodiscard]] KOKKOS_FUNCTION Run join(const Run& earlier, const Run& later) const {
-    return later.hasStart ? later : Run{job.op(earlier.value, later.value), earlier.hasStart};
+    return later.hasStart ? later : Run{job.op(earlier.value, later.value), earlier.hasStart, earlier.isPending};
   }
 
   // The loops over registers have a fixed length, so that they unroll: a GPU cannot index its registers.
@@ -189,24 +183,28 @@ struct TeamScanKernel {
     }
   }
 
-  /// All before `tile`, combined. A window of threads peeks at one tile each; the first thread folds what they saw.
+  /// All before `tile`, combined. Each thread peeks at one tile of a window, and the team folds what they saw as it
+  /// does its own runs: a tile that knows its prefix is a start, and so is one that must be waited for.
   [[nodiscard]] KOKKOS_FUNCTION Value lookBack(const ScanTeam& team, std::uint64_t tile, const Scratch& scratch) const {
-    const int rank = team.team_rank();
-    LookBack<Value> progress{job.op.identity(), tile};
-    while (!progress.done()) {
-      const int width = static_cast<int>(Kokkos::min<std::uint64_t>(progress.oldest, windowSize()));
-      if (rank < width) scratch.window[rank] = tiles.peek(progress.oldest - 1 - rank);
-      team.team_barrier();
-      if (rank == 0) {
-        int taken = 0;
-        while (taken < width && !progress.done() && progress.take(job.op, scratch.window[taken])) ++taken;
-        if (taken == 0) letOthersRun();
-        *scratch.lookBack = progress;
+    const auto distance = static_cast<std::uint64_t>(teamSize - team.team_rank());
+    Run carry{job.op.identity(), false};
+    for (std::uint64_t oldest = tile; !carry.hasStart;) {
+      Run seen{job.op.identity(), true};
+      if (distance <= oldest) {
+        const TileReport<Value> report = tiles.peek(oldest - distance);
+        const bool isPending = report.status == kTileNone;
+        seen = {isPending ? seen.value : report.value, report.status != kTileAggregate, isPending};
       }
-      team.team_barrier();
-      progress = *scratch.lookBack;
+      team.team_barrier();  // Others may still be reading the runs.
+      const Run window = scanRuns(team, seen, scratch)[teamSize - 1];
+      if (window.isPending) {
+        letOthersRun();
+      } else {
+        carry = join(window, carry);
+        oldest -= teamSize;
+      }
     }
-    return progress.carry;
+    return carry.value;
   }
 };
 

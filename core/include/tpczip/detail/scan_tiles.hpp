@@ -55,7 +55,8 @@ class ScanTiles {
       : count_(elements == 0 ? 1 : (elements - 1) / tileSize + 1) {
     static_assert(alignof(Value) <= kLine);
     const std::size_t zeroed = kLine + (count_ * sizeof(std::uint32_t) + kLine - 1) / kLine * kLine;
-    std::uint8_t* memory = state.storage.reserve(exec, "tpczip::scan::tiles", zeroed + 2 * count_ * sizeof(Value));
+    std::uint8_t* memory =
+        state.storage.reserve(exec, "tpczip::scan::tiles", zeroed + 2 * count_ * sizeof(Value)).data();
     Kokkos::deep_copy(exec, DeviceView<std::uint8_t>(memory, zeroed), 0);
     counter_ = reinterpret_cast<std::uint64_t*>(memory);
     status_ = reinterpret_cast<std::uint32_t*>(memory + kLine);

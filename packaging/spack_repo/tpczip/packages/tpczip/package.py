@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from spack.package import conflicts, depends_on, variant, version
+from spack.package import conflicts, depends_on, requires, variant, version
 from spack_repo.builtin.build_systems.cmake import CMakePackage
 from spack_repo.builtin.build_systems.cuda import CudaPackage
 from spack_repo.builtin.build_systems.rocm import ROCmPackage
@@ -15,8 +15,10 @@ class Tpczip(CMakePackage, CudaPackage, ROCmPackage):
     version("main", branch="main")
 
     variant("mpi", default=True, description="Spread jobs over MPI ranks")
+    variant("sycl", default=False, description="Run on Intel GPUs, with the oneAPI compilers")
 
-    conflicts("+cuda", when="+rocm", msg="a build has one GPU back end")
+    for pair in ("+cuda+rocm", "+cuda+sycl", "+rocm+sycl"):
+        conflicts(pair, msg="a build has one GPU back end")
     conflicts("cuda_arch=none", when="+cuda", msg="name the GPU, as in cuda_arch=90")
     conflicts("amdgpu_target=none", when="+rocm", msg="name the GPU, as in amdgpu_target=gfx90a")
 
@@ -35,7 +37,9 @@ class Tpczip(CMakePackage, CudaPackage, ROCmPackage):
 
     depends_on("kokkos@4.5: cxxstd=20")
     depends_on("kokkos-kernels@4.5:")
-    depends_on("kokkos+openmp~cuda~rocm", when="~cuda~rocm")
+    depends_on("kokkos+openmp~cuda~rocm~sycl", when="~cuda~rocm~sycl")
+    depends_on("kokkos+sycl", when="+sycl")
+    requires("%oneapi", when="+sycl")
     depends_on("kokkos@4.7.01:", when="+cuda ^cuda@13:")
     for arch in CudaPackage.cuda_arch_values:
         depends_on(f"kokkos+cuda+wrapper cuda_arch={arch}", when=f"+cuda cuda_arch={arch}")
@@ -54,4 +58,6 @@ class Tpczip(CMakePackage, CudaPackage, ROCmPackage):
         if self.spec.satisfies("+rocm"):
             arguments.append(self.define("TPCZIP_BACK_END", "HIP"))
             arguments.append(self.define("CMAKE_CXX_COMPILER", self.spec["hip"].hipcc))
+        if self.spec.satisfies("+sycl"):
+            arguments.append(self.define("TPCZIP_BACK_END", "SYCL"))
         return arguments

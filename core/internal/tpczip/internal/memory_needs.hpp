@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "tpczip/frame.hpp"
+#include "tpczip/header.hpp"
+
+namespace tpczip::detail {
+
+// Bytes that a frame needs, known before anything is allocated.
+
+std::uint64_t frameBytes(const FrameShape& shape);
+std::uint64_t columnBytes(const FrameHeader& header);
+
+/// What is done with a frame, beside compressing or decompressing it.
+struct Usage {
+  Kernels kernels = Kernels::automatic;
+  bool encodesAns = false;
+  std::uint64_t ansBytes = 0;  ///< If the columns are decoded from so many.
+  bool withTracks = false;
+  bool filters = false;
+  std::uint32_t longestRow = 0;  ///< 0 takes a usual frame's.
+};
+
+// The frame, its columns, their entropy-coded form and the workspace, by the declarations of the scratch memory.
+
+/// If no cluster is rejected.
+std::uint64_t compressionBytes(const FrameShape& shape, const Usage& usage);
+std::uint64_t decompressionBytes(const FrameHeader& header, const Usage& usage);
+
+}  // namespace tpczip::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "cluster/record.hpp"
+#include "execution/vectors.hpp"
+
+namespace tpczip::detail {
+
+/// Records with each of their four words in an array of its own, as vector instructions want them. It lives in
+/// the leaf loops of the `host` kernels, often on the stack, and reads past a run's end: hence the pointer.
+struct RecordsSoA {
+  U32* words;
+  std::size_t stride;
+
+  KOKKOS_FORCEINLINE_FUNCTION Record operator[](std::size_t at) const {
+    return {words[at], words[stride + at], words[2 * stride + at], words[3 * stride + at]};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void set(std::size_t at, const Record& record) const {
+    words[at] = record.timeFlags;
+    words[stride + at] = record.padWidths;
+    words[2 * stride + at] = record.charges;
+    words[3 * stride + at] = record.tag;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Position position(std::size_t at) const {
+    return {words[at] & kTimeMask, words[stride + at] & kPadMask};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 tag(std::size_t at) const { return words[3 * stride + at]; }
+  KOKKOS_FORCEINLINE_FUNCTION void setTag(std::size_t at, U32 tag) const { words[3 * stride + at] = tag; }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION RecordsSoA from(std::ptrdiff_t at) const { return {words + at, stride}; }
+
+  // Both round `count` up to a multiple of 4.
+  KOKKOS_FORCEINLINE_FUNCTION void fill(const Record* records, std::size_t count) const {
+    transposeWords(reinterpret_cast<const U32*>(records), 4, words, stride, count, 4);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void copyTo(Record* records, std::size_t count) const {
+    transposeWords(words, stride, reinterpret_cast<U32*>(records), 4, 4, count);
+  }
+};
+
+}  // namespace tpczip::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "coders/container.hpp"
+
+// The methods of the encoding `ans`. coders.cpp lists them.
+namespace tpczip::detail::ans {
+
+/// Enough for most frames, which take 4 to 5 bytes a cluster.
+inline U64 usualCodedBytes(const FrameHeader& header) { return 6 * header.nStoredClusters() + (64 << 10); }
+
+struct Coder {
+  Method method;
+  /// Writes a prologue and all that follows, but for the checksum. False leaves the frame to the next coder.
+  bool (*encode)(const Context&, const DeviceCompressedFrame&, Bytes<DeviceSpace>&);
+  /// Allocates the columns, but only once the bytes can hold what the header claims.
+  void (*decode)(const Context&, const FrameHeader&, const Prologue&, UnmanagedView<const U8>, DeviceCompressedFrame&);
+  void (*includeScratch)(PoolSizes&, const FrameHeader&, bool encodes);
+};
+
+/// Throws for a method that this release does not know.
+const Coder& coderFor(Method method);
+
+void includeScratchOfCoders(PoolSizes& pools, const FrameHeader& header, bool encodes);
+
+}  // namespace tpczip::detail::ans

@@ -1,0 +1,55 @@
+#include "execution/segments.hpp"
+
+#include "execution/loops.hpp"
+
+namespace tpczip::detail {
+namespace {
+
+template <class Length>
+Scalar scanAnyLengths(const Context& context, UnmanagedView<const Length> lengths, UnmanagedView<U32> starts) {
+  const U32 count = lengthOf(lengths);
+  Scalar total = context.newScalar();
+  Kokkos::parallel_scan(
+      "tpczip::scanLengths", RangePolicy(context.exec(), 0, count + 1),
+      KOKKOS_LAMBDA(U32 segment, U64 & sum, bool isFinal) {
+        if (isFinal) starts(segment) = static_cast<U32>(sum);
+        if (isFinal && segment == count) total() = sum;
+        if (segment < count) sum += lengths(segment);
+      });
+  return total;
+}
+
+template <class T>
+Scalar firstOfAnyAtLeast(const Context& context, UnmanagedView<const T> values, U32 limit) {
+  return firstWhere(
+      context, "tpczip::check::range", lengthOf(values),
+      KOKKOS_LAMBDA(std::size_t index) { return values(index) >= limit; });
+}
+
+}  // namespace
+
+Scalar scanLengths(const Context& context, UnmanagedView<const U32> lengths, UnmanagedView<U32> starts) {
+  return scanAnyLengths(context, lengths, starts);
+}
+
+Scalar scanLengths(const Context& context, UnmanagedView<const U16> lengths, UnmanagedView<U32> starts) {
+  return scanAnyLengths(context, lengths, starts);
+}
+
+Segments segmentsOf(const Context& context, UnmanagedView<const U32> lengths, UnmanagedView<U32> starts) {
+  return {starts, lengthOf(lengths), context.valueOf(scanLengths(context, lengths, starts))};
+}
+
+Scalar largestOf(const Context& context, UnmanagedView<const U32> values) {
+  return maxOver(context, "tpczip::largest", lengthOf(values), KOKKOS_LAMBDA(U32 index) { return values(index); });
+}
+
+Scalar firstAtLeast(const Context& context, UnmanagedView<const U8> values, U32 limit) {
+  return firstOfAnyAtLeast(context, values, limit);
+}
+
+Scalar firstAtLeast(const Context& context, UnmanagedView<const U32> values, U32 limit) {
+  return firstOfAnyAtLeast(context, values, limit);
+}
+
+}  // namespace tpczip::detail

@@ -1,0 +1,141 @@
+#include <cstdlib>
+#include <iostream>
+
+#include "execution/back_end.hpp"
+#include "frames.hpp"
+#include "support/codec_calls.hpp"
+#include "tpczip/codec.hpp"
+#include "tpczip/internal/memory_needs.hpp"
+#include "tpczip/mirror.hpp"
+
+namespace tpczip::test {
+namespace {
+
+/// What Kokkos allocates while this lives, in any space.
+class Allocations {
+ public:
+  Allocations() {
+    held() = most() = 0;
+    Kokkos::Tools::Experimental::set_allocate_data_callback(
+        [](Kokkos_Profiling_SpaceHandle, const char*, const void*, std::uint64_t bytes) {
+          most() = std::max(most(), held() += static_cast<std::int64_t>(bytes));
+        });
+    Kokkos::Tools::Experimental::set_deallocate_data_callback(
+        [](Kokkos_Profiling_SpaceHandle, const char*, const void*, std::uint64_t bytes) {
+          held() -= static_cast<std::int64_t>(bytes);
+        });
+  }
+  Allocations(const Allocations&) = delete;
+  Allocations& operator=(const Allocations&) = delete;
+  ~Allocations() {
+    Kokkos::Tools::Experimental::set_allocate_data_callback(nullptr);
+    Kokkos::Tools::Experimental::set_deallocate_data_callback(nullptr);
+  }
+
+  static std::int64_t& held() {
+    static std::int64_t bytes = 0;
+    return bytes;
+  }
+  static std::int64_t& most() {
+    static std::int64_t bytes = 0;
+    return bytes;
+  }
+};
+
+void expectPeakWithin(const char* direction, std::uint64_t estimate, bool hasLongRows) {
+  // What does not grow with the frame, and so counts only in a small one.
+  constexpr double kFixedBytes = 3 << 20;
+  const auto peak = static_cast<double>(Allocations::most());
+  std::cout << direction << ": the estimate is " << static_cast<double>(estimate) / peak << " times the peak of "
+            << peak << '\n';
+  EXPECT_GE(estimate, peak) << direction;
+  // On a device, what Kokkos Kernels' sort allocates depends on the vendor's libraries.
+  if (hasLongRows && detail::kOnGpu) return;
+  EXPECT_LE(estimate, 1.2 * peak + kFixedBytes) << direction;
+}
+
+void expectEstimatesToHold(const HostFrame& original, Kernels kernels, std::uint32_t longestRow,
+                           const Filters& filters = {}) {
+  const ExecSpace exec;
+  DeviceFrame input;
+  toDevice(exec, original, input);
+  DeviceCompressedFrame columns;
+  Bytes<DeviceSpace> coded;
+  {
+    const Allocations counting;
+    // In a CPU build the input is the original itself, so this stands in for its memory.
+    DeviceFrame asLarge;
+    asLarge.allocate(exec, input.shape());
+    Workspace workspace(kernels);
+    compress(exec, input, {}, workspace, columns);
+    encodeAns(exec, columns, workspace, coded);
+    expectPeakWithin(
+        "compress",
+        detail::compressionBytes(input.shape(), {.kernels = kernels, .encodesAns = true, .longestRow = longestRow}),
+        longestRow != 0);
+  }
+  const Allocations counting;
+  Bytes<DeviceSpace> asLarge;
+  asLarge.allocate(exec, coded.view.size());
+  Workspace workspace(kernels);
+  DeviceCompressedFrame decoded;
+  DeviceFrame frame;
+  decodeAns(exec, columns.header, coded.view, workspace, decoded);
+  decompress(exec, decoded, {.filters = filters}, workspace, frame);
+  expectPeakWithin(
+      "decompress",
+      detail::decompressionBytes(columns.header, {kernels, false, coded.view.size(), false, filters.any(), longestRow}),
+      longestRow != 0);
+}
+
+TEST(Memory, LargeFrameTakesWhatIsEstimated) {
+  const char* const clusters = std::getenv("TPCZIP_TEST_CLUSTERS");
+  const HostFrame frame = simulatedFrame(1, clusters != nullptr ? std::stoull(clusters) : 400'000);
+  Filters bursts;
+  bursts.noiseBursts = true;
+  for (const Kernels kernels : {Kernels::host, Kernels::team}) {
+    expectEstimatesToHold(frame, kernels, 0);
+    expectEstimatesToHold(frame, kernels, 0, bursts);
+  }
+}
+
+TEST(Memory, LargeRowsTakeWhatIsEstimated) {
+  for (const std::uint32_t length : {40'000U, 80'000U}) {
+    FrameBuilder builder;
+    for (std::uint32_t at = 0; at < 3 * length; ++at) builder.add(clusterAt(3, at % 3, at * 7919 % 900'000, at % 4000));
+    for (const Kernels kernels : {Kernels::host, Kernels::team})
+      expectEstimatesToHold(builder.build(), kernels, length);
+  }
+}
+
+TEST(Memory, CopyOfAColumnOutlivesItsFrame) {
+  const ExecSpace exec;
+  const Allocations counting;
+  {
+    DeviceView<std::uint16_t> pad;
+    DeviceView<std::uint16_t> charges;
+    {
+      DeviceFrame frame;
+      frame.allocate(exec, {.clusters = 100'000});
+      pad = frame.pad;
+      DeviceCompressedFrame columns;
+      columns.allocate(exec, {.nUnattachedClusters = 100'000, .nInputClusters = 100'000});
+      charges = columns.qTotU;
+    }
+    EXPECT_GE(Allocations::held(), 2 * 13 * 100'000);
+    EXPECT_EQ(pad.use_count() + charges.use_count(), 2);
+  }
+  EXPECT_EQ(Allocations::held(), 0);
+}
+
+#if defined(KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK) && !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP)
+TEST(Memory, ColumnKnowsItsBounds) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  HostFrame frame;
+  frame.allocate(ExecSpace(), {.clusters = 10});
+  EXPECT_DEATH(frame.pad(10) = 0, "out of bounds");
+}
+#endif
+
+}  // namespace
+}  // namespace tpczip::test
