@@ -71,8 +71,6 @@ constexpr std::array<Direction, 6> kDirections{{{"compress", &Pipeline::toColumn
                                                 {"compress_o2", &Pipeline::toO2Columns, nullptr},
                                                 {"decompress_o2", &Pipeline::fromColumns, &Pipeline::toO2Columns}}};
 
-using LazyPipeline = std::function<std::shared_ptr<Pipeline>()>;
-
 Work directionWork(const std::shared_ptr<Pipeline>& pipeline, const Direction& direction, int threads) {
   const ExecSpace exec = withThreads(threads);
   if (direction.before != nullptr) std::invoke(direction.before, *pipeline, exec);
@@ -87,10 +85,14 @@ Work directionWork(const std::shared_ptr<Pipeline>& pipeline, const Direction& d
           }};
 }
 
-void addDirections(const Suite& suite, const std::string& part, const std::string& frame, const LazyPipeline& pipeline,
-                   const std::vector<int>& threadCounts) {
+void addDirections(const Suite& suite, const std::string& part, const std::string& frame,
+                   const std::function<Pipeline()>& make, const std::vector<int>& threadCounts) {
+  // Cases are interleaved, so each model needs columns of its own.
+  const std::array pipelines{lazily(make), lazily(make)};
   for (const Direction& direction : kDirections) {
-    if (part == "sizes" && std::string_view(direction.name).ends_with("_o2")) continue;
+    const bool isO2 = std::string_view(direction.name).ends_with("_o2");
+    if (part == "sizes" && isO2) continue;
+    const auto& pipeline = pipelines[isO2 ? 1 : 0];
     for (const int threads : threadCounts) {
       std::string name = part;
       name.append("/").append(direction.name).append("/").append(frame).append(onThreads(threads));
@@ -106,7 +108,7 @@ void addRepeatedFrames(const Suite& suite, const std::string& part, bool timeSta
       if (timeStages) pipeline.workspace.enableTiming();
       return pipeline;
     };
-    addDirections(suite, part, copiesName(copies), lazily(make), threads);
+    addDirections(suite, part, copiesName(copies), make, threads);
   }
 }
 
@@ -119,7 +121,7 @@ void addStages(const Suite& suite) { addRepeatedFrames(suite, "stages", true, {1
 void addSizes(const Suite& suite) {
   for (const std::uint64_t size : suite.options().sizes) {
     const auto make = [&suite, size] { return Pipeline(frameOfAbout(suite.base(), size), suite.options().kernels); };
-    addDirections(suite, "sizes", std::to_string(size), lazily(make), {1});
+    addDirections(suite, "sizes", std::to_string(size), make, {1});
   }
 }
 
