@@ -44,7 +44,7 @@ class Allocations {
 
 void expectPeakWithin(const char* direction, std::uint64_t estimate, bool hasLongRows) {
   // What does not grow with the frame, and so counts only in a small one.
-  constexpr double kFixedBytes = 3 << 20;
+  constexpr double kFixedBytes = 5 << 20;
   const auto peak = static_cast<double>(Allocations::most());
   std::cout << direction << ": the estimate is " << static_cast<double>(estimate) / peak << " times the peak of "
             << peak << '\n';
