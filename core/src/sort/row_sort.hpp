@@ -33,7 +33,7 @@ struct RowSortScratch {
   std::size_t stride;  ///< An odd number of cache lines, so that a worker's arrays fall in different sets.
   U64 inLongRows;      ///< At most this many clusters go to Kokkos Kernels' sort.
   UnmanagedView<U32> workerArrays;
-  UnmanagedView<U32> longLengths;
+  UnmanagedView<U32> perRow;  ///< Which rows are crowded; then the lengths of the long ones.
   UnmanagedView<U32> longStarts;
   UnmanagedView<I64> longKeys;
   UnmanagedView<U32> longIndices;
@@ -44,7 +44,7 @@ struct RowSortScratch {
         stride((divideUp(longest + kSpare, 16U) | 1) * std::size_t{16}),
         inLongRows(kernels == Kernels::team && longest > longestTeamRow() ? clusters : 0),
         workerArrays(layout.buffer<U32>(kernels == Kernels::host ? kWorkerArrays * stride * layout.workers : 0)),
-        longLengths(layout.buffer<U32>(kSectorRows)),
+        perRow(layout.buffer<U32>(kSectorRows)),
         longStarts(layout.buffer<U32>(kSectorRows + 1)),
         longKeys(layout.buffer<I64>(inLongRows)),
         longIndices(layout.buffer<U32>(inLongRows)) {}
