@@ -9,7 +9,8 @@ target_include_directories(tpczip_core
 target_link_libraries(tpczip_core PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # GCC's generic tuning makes poor AVX2 copies of the kernels. Tuning adds no instruction that a processor may lack.
-  target_compile_options(tpczip_core PRIVATE -mtune=znver3)
+  # The second option has it load a vector of constants, where it would build one from an integer inside the loop.
+  target_compile_options(tpczip_core PRIVATE -mtune=znver3 -mtune-ctrl=^inter_unit_moves_to_vec)
 endif()
 tpczip_exact_float(src/models/o2/o2_kernels.cpp src/reference/o2_follower.cpp)
 

@@ -7,14 +7,19 @@
 namespace tpczip {
 namespace detail::ans {
 
-Coder lanesCoder();
+namespace method1 {
+Coder coder();
+}
+namespace method2 {
+Coder coder();
+}
 Coder rawCoder();
 
 namespace {
 
 /// In the order in which the encoder tries them.
 const auto& coders() {
-  static const std::array kCoders{lanesCoder(), rawCoder()};
+  static const std::array kCoders{method2::coder(), rawCoder(), method1::coder()};
   return kCoders;
 }
 
@@ -39,9 +44,10 @@ void encodeAns(const ExecSpace& exec, const DeviceCompressedFrame& compressed, W
   const detail::Context context(exec, workspace);
   detail::checkLengths(compressed);
   for (const auto& coder : detail::ans::coders()) {
-    if (coder.encode(context, compressed, coded)) break;
+    if (coder.encode != nullptr && coder.encode(context, compressed, coded)) break;
   }
-  detail::ans::writeChecksum(context, coded.view);
+  const detail::TimedRegion timed = context.region("ansChecksum");
+  detail::ans::sealWithChecksum(context, coded.view);
   exec.fence("tpczip::encodeAns");
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "coders/container.hpp"
 
 // The methods of the encoding `ans`. coders.cpp lists them.
@@ -8,12 +10,16 @@ namespace tpczip::detail::ans {
 /// Enough for most frames, which take 4 to 5 bytes a cluster.
 inline U64 usualCodedBytes(const FrameHeader& header) { return 6 * header.nStoredClusters() + (64 << 10); }
 
+using AddShare = std::function<void(std::string_view column, U64 bytes)>;
+
 struct Coder {
   Method method;
   /// Writes a prologue and all that follows, but for the checksum. False leaves the frame to the next coder.
+  /// It is null for a method that is only read.
   bool (*encode)(const Context&, const DeviceCompressedFrame&, Bytes<DeviceSpace>&);
   /// Allocates the columns, but only once the bytes can hold what the header claims.
   void (*decode)(const Context&, const FrameHeader&, const Prologue&, UnmanagedView<const U8>, DeviceCompressedFrame&);
+  void (*addShares)(const FrameHeader&, const Prologue&, const AddShare&);
   void (*includeScratch)(PoolSizes&, const FrameHeader&, bool encodes);
 };
 

@@ -20,10 +20,7 @@ Scalar checksumOf(const Context& context, UnmanagedView<const U8> bytes) {
       KOKKOS_LAMBDA(std::size_t index) {
         U64 word = 0;
         memcpy(&word, &bytes(sizeof(word) * index), sizeof(word));
-        // Every step is one-to-one, so a change within one word always changes the sum.
-        const U64 spread = (keptScalar(word) ^ ((index + 1) * 0x9E3779B97F4A7C15)) * 0xBF58476D1CE4E5B9;
-        const U64 mixed = (spread ^ (spread >> 32)) * 0x94D049BB133111EB;
-        return mixed ^ (mixed >> 32);
+        return checksumTerm(word, index);
       });
 }
 
@@ -61,13 +58,11 @@ Prologue checkedPrologue(const Context& context, const FrameHeader& header, Unma
   checkCount("nAttachedClusters", header.nAttachedClusters, prologue.attached);
   checkCount("nUnattachedClusters", header.nUnattachedClusters, prologue.unattached);
   requireIntact(size <= rawSize(header), "is longer than its columns");
-  requireIntact(prologue.extraChargeBits <= 12 && prologue.rowOrder <= RowOrder::unordered && prologue.differences <= 1,
-                "its parameters are out of range");
+  requireIntact(prologue.differences <= 1, "its parameters are out of range");
   return prologue;
 }
 
-void writeChecksum(const Context& context, UnmanagedView<U8> bytes) {
-  const TimedRegion region = context.region("ansChecksum");
+void sealWithChecksum(const Context& context, UnmanagedView<U8> bytes) {
   context.copy(slice(bytes, bytes.size() - kChecksumBytes, kChecksumBytes), bytesOf(checksumOf(context, bytes)));
 }
 
@@ -87,14 +82,8 @@ std::map<std::string, std::uint64_t> ansBytesByColumn(const FrameHeader& header,
     left -= lesser(bytes, left);
   };
   const HostCompressedFrame types;
-  forEachColumn(
-      [&](ColumnInfo column, const auto& view) {
-        add(column.name, prologue.method == ans::Method::raw ? header.count(column.length) * sizeof(*view.data()) : 0);
-      },
-      types);
-#define TPCZIP_ADD(field, contexts, column) add(#column, prologue.fieldBytes[ans::field]);
-  TPCZIP_ANS_FIELDS(TPCZIP_ADD)
-#undef TPCZIP_ADD
+  forEachColumn([&](ColumnInfo column, const auto& /*view*/) { add(column.name, 0); }, types);
+  ans::coderFor(prologue.method).addShares(header, prologue, add);
   shares["overhead"] = left;
   return shares;
 }

@@ -26,7 +26,7 @@ enum class Vectors { baseline, avx2, avx512 };
 
 #ifdef TPCZIP_CHOOSE_VECTORS
 
-#define TPCZIP_AVX512 "avx512f,avx512vl,avx512bw,avx512dq"
+#define TPCZIP_AVX512 "avx512f,avx512vl,avx512bw,avx512dq,avx512vbmi2"
 
 inline Vectors widestVectors() {
   const int mostBits = testingSwitches().mostVectorBits;
@@ -46,12 +46,12 @@ inline Vectors widestVectors() {
 #endif
 
 template <class Work>
-[[gnu::target("avx2,bmi,bmi2"), gnu::noinline]] TPCZIP_FLATTEN void runWithAvx2(const Work& work) {
+[[gnu::target("avx2,bmi,bmi2,popcnt"), gnu::noinline]] TPCZIP_FLATTEN void runWithAvx2(const Work& work) {
   work();
 }
 
 template <class Work>
-[[gnu::target(TPCZIP_AVX512 ",bmi,bmi2"), gnu::noinline]] TPCZIP_FLATTEN void runWithAvx512(const Work& work) {
+[[gnu::target(TPCZIP_AVX512 ",bmi,bmi2,popcnt"), gnu::noinline]] TPCZIP_FLATTEN void runWithAvx512(const Work& work) {
   work();
 }
 

@@ -13,15 +13,14 @@ using TeamPolicy = Kokkos::TeamPolicy<ExecSpace>;
 using Team = TeamPolicy::member_type;
 using RangePolicy = Kokkos::RangePolicy<ExecSpace, Kokkos::IndexType<U32>>;
 
-/// The `host` shape: teams of one call work(worker, task) with the best instructions. Each begins with its own range of
-/// the tasks, so that it meets the same part of a frame in its cache in every stage, and then helps the others.
+/// The `host` shape: teams of one call work(worker, task). Each begins with its own range of the tasks, so that it
+/// meets the same part of a frame in its cache in every stage, and then helps the others.
 template <class Work>
-void forEachTask(const Context& context, const char* label, U32 tasks, const Work& work) {
+void forEachPlainTask(const Context& context, const char* label, U32 tasks, const Work& work) {
   if (tasks == 0) return;
   const U32 workers = lesser(context.workers(), tasks);
   const UnmanagedView<U32> taken = context.takenTasks();
   context.fill(taken, 0);
-  const Vectors vectors = widestVectors();
   Kokkos::parallel_for(
       label, TeamPolicy(context.exec(), static_cast<int>(workers), 1), KOKKOS_LAMBDA(const Team& team) {
         const auto worker = static_cast<U32>(team.league_rank());
@@ -33,18 +32,29 @@ void forEachTask(const Context& context, const char* label, U32 tasks, const Wor
           while (Kokkos::atomic_load(counter) < count) {
             const U32 rank = Kokkos::atomic_fetch_add(counter, 1U);
             if (rank >= count) break;
-            runVectorised(vectors, [&] {
-              const Work local = work;
-              local(worker, begin + rank);
-            });
+            work(worker, begin + rank);
           }
         }
+      });
+}
+
+/// The same, with the best instructions that the processor has.
+template <class Work>
+void forEachTask(const Context& context, const char* label, U32 tasks, const Work& work) {
+  const Vectors vectors = widestVectors();
+  forEachPlainTask(
+      context, label, tasks, KOKKOS_LAMBDA(U32 worker, U32 task) {
+        runVectorised(vectors, [&] {
+          const Work local = work;
+          local(worker, task);
+        });
       });
 }
 
 struct TeamNeeds {
   int threadsOnGpu;  ///< At most. No kernel depends on it, nor on the width of a warp.
   std::size_t scratchBytes = 0;
+  int threads = teamSizeFor(threadsOnGpu);
 };
 
 /// The `team` shape: calls work(team) for each of `teams` teams.
@@ -56,7 +66,7 @@ void forEachTeam(const Context& context, const char* label, U32 teams, TeamNeeds
     if (needs.scratchBytes != 0) policy.set_scratch_size(0, Kokkos::PerTeam(needs.scratchBytes + 2 * alignof(U64)));
     return policy;
   };
-  int threads = teamSizeFor(needs.threadsOnGpu);
+  int threads = needs.threads;
   if constexpr (kOnGpu) threads = lesser(threads, policyFor(1).team_size_max(work, Kokkos::ParallelForTag{}));
   Kokkos::parallel_for(label, policyFor(threads), work);
 }
@@ -73,7 +83,7 @@ template <class Body>
 KOKKOS_FORCEINLINE_FUNCTION void acrossTeam(const Team& team, U32 count, const Body& body) {
   const auto stride = static_cast<U32>(team.team_size());
   if (!kOnGpu && stride == 1) {
-    for (U32 index = 0; index < count; ++index) body(index);
+    for (std::size_t index = 0; index < count; ++index) body(index);
     return;
   }
   for (auto index = static_cast<U32>(team.team_rank()); index < count; index += stride) body(index);

@@ -35,15 +35,16 @@ struct FieldViews {
     flags(index) = static_cast<U8>(record.flags());
   }
 
-  /// Starts to fetch one half of the cache lines of 64 clusters, whose time and pad have an index of their own.
+  /// Starts to fetch one half of the cache lines that end within 64 clusters, whose time and pad have an index of their
+  /// own.
   KOKKOS_FORCEINLINE_FUNCTION void prefetchHalf(std::size_t index, std::size_t positionIndex, std::size_t half) const {
     prefetch(time.data() + positionIndex + 32 * half + 15);
     prefetch(time.data() + positionIndex + 32 * half + 31);
     prefetch(pad.data() + positionIndex + 32 * half + 31);
-    prefetch(qMax.data() + index + 32 * half);
-    prefetch(qTot.data() + index + 32 * half);
-    prefetch((half == 0 ? sigmaTime : sigmaPad).data() + index);
-    prefetch(flags.data() + index);
+    prefetch(qMax.data() + index + 32 * half + 31);
+    prefetch(qTot.data() + index + 32 * half + 31);
+    prefetch((half == 0 ? sigmaTime : sigmaPad).data() + index + 63);
+    prefetch(flags.data() + index + 63);
   }
 
   /// Gives time and pad 0.

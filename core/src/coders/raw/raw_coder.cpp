@@ -39,10 +39,17 @@ void readRaw(const Context& context, const FrameHeader& header, const Prologue& 
   });
 }
 
+void addRawShares(const FrameHeader& header, const Prologue& /*prologue*/, const AddShare& add) {
+  const HostCompressedFrame types;
+  forEachColumn([&](ColumnInfo column,
+                    const auto& view) { add(column.name, header.count(column.length) * sizeof(*view.data())); },
+                types);
+}
+
 }  // namespace
 
 Coder rawCoder() {
-  return {Method::raw, writeRaw, readRaw, [](PoolSizes&, const FrameHeader&, bool) {}};
+  return {Method::raw, writeRaw, readRaw, addRawShares, [](PoolSizes&, const FrameHeader&, bool) {}};
 }
 
 }  // namespace tpczip::detail::ans

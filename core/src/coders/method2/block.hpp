@@ -1,0 +1,82 @@
+#pragma once
+
+#include "coders/method2/fields.hpp"
+#include "execution/cpu.hpp"
+#include "tpczip/settings.hpp"
+
+namespace tpczip::detail::ans::method2 {
+
+/// A part of a stream that is coded on its own, in 32 lanes of consecutive entries.
+struct Block {
+  U32 number;  ///< In its stream.
+  U32 first;   ///< Its first entry.
+  U32 count;
+  U32 steps;  ///< The length of each lane. Blank entries fill up the last ones.
+
+  KOKKOS_FUNCTION static U32 countFor(U64 entries) { return static_cast<U32>(divideUp<U64>(entries, kBlockEntries)); }
+
+  KOKKOS_FUNCTION static Block of(U32 entries, U32 number) {
+    const U32 count = lesser(entries - number * kBlockEntries, kBlockEntries);
+    return {number, number * kBlockEntries, count, divideUp(count, kLanes)};
+  }
+
+  /// A blank entry gives the block's end.
+  [[nodiscard]] KOKKOS_FUNCTION U32 entryAt(U32 lane, U32 step) const {
+    return first + lesser(lane * steps + step, count);
+  }
+  [[nodiscard]] KOKKOS_FUNCTION U32 laneEnd(U32 lane) const { return entryAt(lane, steps); }
+};
+
+/// The `host` shape needs AVX2. Without it, teams of one do its work.
+inline Kernels blockKernelsFor(Kernels kernels) {
+  return widestVectors() == Vectors::baseline ? Kernels::team : kernels;
+}
+
+/// That a `host` decoder has in hand at once.
+inline constexpr U32 kBlocksInTurn = 2;
+
+/// An entry of any stream is up to 8 words of 16 bits. Those of a blank entry are 0.
+inline constexpr U32 kEntryWords = 8;
+using Entry = Kokkos::Array<U16, kEntryWords>;
+/// In the streams that have segments, this word is not coded: a decoder knows it from the segments.
+inline constexpr U32 kKnownWord = 0;
+
+/// Where an entry lies in its stream. A segment is a track or a row.
+struct EntryPlace {
+  std::size_t index;
+  U32 segment;
+  bool isFirst;  ///< Of the segment.
+};
+
+/// Between the columns and a tile.
+enum class Move { load, known, store };
+
+/// Moves one entry, whose words lie `stride` apart.
+template <Move kMove, class Stream>
+KOKKOS_FORCEINLINE_FUNCTION void moveEntry(const Stream& stream, const EntryPlace& place, U16* words,
+                                           std::size_t stride) {
+  if constexpr (kMove == Move::known) {
+    words[kKnownWord * stride] = stream.known(place);
+  } else if constexpr (kMove == Move::load) {
+    const Entry entry = stream.load(place);
+    TPCZIP_UNROLL(8)
+    for (std::size_t word = 0; word < Stream::kWords; ++word) words[word * stride] = entry[word];
+  } else {
+    Entry entry{};
+    TPCZIP_UNROLL(8)
+    for (std::size_t word = 0; word < Stream::kWords; ++word) entry[word] = words[word * stride];
+    stream.store(place, entry);
+  }
+}
+
+template <Move kMove, class Stream>
+inline constexpr U32 kMovedWords = kMove == Move::known ? 1 : Stream::kWords;
+
+/// The segment that holds `index`, which is `segment` or a later one.
+template <class Stream>
+KOKKOS_FORCEINLINE_FUNCTION U32 segmentFrom(const Stream& stream, U32 segment, U32 index) {
+  while (stream.segments.starts(segment + 1) <= index) ++segment;
+  return segment;
+}
+
+}  // namespace tpczip::detail::ans::method2

@@ -1,0 +1,117 @@
+#include "coders/method2/block_decoding.hpp"
+
+#include "coders/method2/blocks.hpp"
+
+namespace tpczip::detail::ans::method2 {
+namespace {
+
+/// The decoder's coder. It keeps each state in two halves, so that all its arithmetic has 16 bits.
+template <class Shape>
+class Reader : public CoderBase<Shape, true> {
+ public:
+  using V = typename Shape::Numbers;
+
+  TPCZIP_LANE_FUNCTION Reader(const Shape& shape, const CodedBlocks& blocks, const IndexEntry& entry)
+      : CoderBase<Shape, true>(shape, blocks.parameters),
+        slots_(blocks.slots.data()),
+        end_(blocks.words.data() + U64{entry.end} * kWordsInUnit),
+        next_(end_ - entry.words + kLeastBlockWords),
+        high_(shape.load(next_ - 2 * kLanes)),
+        low_(shape.load(next_ - kLanes)) {}
+
+  template <Field kField>
+  TPCZIP_LANE_FUNCTION void ask(const Request<V>& request) {
+    constexpr int kBits = FieldTables::of(kField).slotBits;
+    indices_ = request.context << kBits | (low_ & ((1 << kBits) - 1));
+  }
+
+  template <Field kField>
+  TPCZIP_LANE_FUNCTION V symbol() {
+    constexpr FieldTables kTables = FieldTables::of(kField);
+    constexpr int kBits = kTables.slotBits;
+    constexpr int kValueMask = (1 << SlotCode::kValueBits) - 1;
+    static_assert(kTables.contexts << kBits <= 1 << 16 && kBits <= SlotCode::kValueBits);
+    V first;
+    V second;
+    Shape::lookUp(slots_ + kTables.firstSlot, indices_, first, second);
+    const V frequency = second & kValueMask;
+    const Wide<V> quotient = Wide<V>{low_, high_} >> kBits;
+    const Wide<V> product{quotient.low * frequency, highProduct(quotient.low, frequency) + quotient.high * frequency};
+    renew(product + Wide<V>{first & kValueMask, 0});
+
+    const V found = first >> SlotCode::kValueBits | second >> SlotCode::kValueBits << SlotCode::kSymbolBits;
+    const V escapes = found > int{kAlphabet} - 1;
+    if (this->any(escapes)) [[unlikely]] {
+      return select(escapes, bits<kField>(escapes & 8, 0), found);
+    }
+    return found;
+  }
+
+  template <Field>
+  TPCZIP_LANE_FUNCTION V bits(const V& counts, const V& /*wanted*/) {
+    const V found = lowBits(low_, counts);
+    renew({low_ >> counts | high_ << (16 - counts), high_ >> counts});
+    return found;
+  }
+
+  template <Prediction, class... Values>
+  TPCZIP_LANE_FUNCTION static void observe(const Values&... /*values*/) {}
+
+ private:
+  TPCZIP_LANE_FUNCTION void renew(const Wide<V>& state) {
+    const V isLow = state.high == 0;
+    high_ = state.high | (state.low & isLow);
+    low_ = state.low;
+    next_ = lesser(next_ + this->shape_->takeWords(next_, isLow, low_), end_);
+  }
+
+  const U32* slots_;
+  const U16* end_;
+  const U16* next_;
+  V high_;
+  V low_;
+  V indices_ = 0;
+};
+
+template <class Stream>
+struct DecodeJob {
+  static constexpr bool kDecodes = true;
+
+  Stream stream;
+  CodedBlocks blocks;
+  U32 firstBlock;
+  U32 blocksInTask;
+
+  template <class Shape>
+  TPCZIP_LANE_FUNCTION void operator()(Shape& shape, U32 task) const {
+    decode(shape, task * blocksInTask, std::make_integer_sequence<U32, Shape::kMostBlocks>());
+  }
+
+  template <class Shape, U32... kTurn>
+  TPCZIP_LANE_FUNCTION void decode(Shape& shape, U32 first, std::integer_sequence<U32, kTurn...> /*turns*/) const {
+    const U32 count = sizeof...(kTurn) == 1 ? 1 : lesser(blocksInTask, Block::countFor(stream.count()) - first);
+    Walker<Stream, Reader<Shape>> walkers[] = {{Block::of(stream.count(), first + kTurn % count),
+                                                {shape, blocks, blocks.index(firstBlock + first + kTurn % count)}}...};
+    for (U32 at = 0; at < count; ++at) walkers[at].model.start(walkers[at].coder, stream, walkers[at].block);
+    walk<sizeof...(kTurn)>(shape, stream, walkers, count, 0, walkers[0].block.steps);
+  }
+};
+
+}  // namespace
+
+template <class Stream>
+void decodeBlocks(const Context& context, const CodedBlocks& blocks, U32 firstBlock, const Stream& stream) {
+  const TimedRegion region = context.region("ansDecode");
+  const U32 count = Block::countFor(stream.count());
+  const bool hasPlenty = blockKernelsFor(context.kernels()) == Kernels::host && count > context.workers();
+  const U32 blocksInTask = hasPlenty ? kBlocksInTurn : 1;
+  forEachBlock(context, "tpczip::ans::decode", divideUp(count, blocksInTask), {},
+               DecodeJob<Stream>{stream, blocks, firstBlock, blocksInTask});
+}
+
+template void decodeBlocks(const Context&, const CodedBlocks&, U32, const RowStream&);
+template void decodeBlocks(const Context&, const CodedBlocks&, U32, const TrackStream&);
+template void decodeBlocks(const Context&, const CodedBlocks&, U32, const AttachedStream&);
+template void decodeBlocks(const Context&, const CodedBlocks&, U32, const UnattachedStream&);
+
+}  // namespace tpczip::detail::ans::method2

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "coders/method2/layout.hpp"
+
+namespace tpczip::detail::ans::method2 {
+
+/// All blocks of a frame, with an index that has been checked.
+struct CodedBlocks {
+  UnmanagedView<const U16> words;
+  UnmanagedView<const IndexEntry> index;
+  UnmanagedView<const U32> slots;
+  Parameters parameters;
+};
+
+/// Decodes a stream whose blocks begin at `firstBlock`. Damaged blocks give wrong values, but no access out of bounds.
+template <class Stream>
+void decodeBlocks(const Context& context, const CodedBlocks& blocks, U32 firstBlock, const Stream& stream);
+
+}  // namespace tpczip::detail::ans::method2

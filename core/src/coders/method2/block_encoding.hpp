@@ -1,0 +1,39 @@
+#pragma once
+
+#include "coders/method2/fitting.hpp"
+#include "coders/method2/layout.hpp"
+
+namespace tpczip::detail::ans::method2 {
+
+/// For the `host` shape's draft of a block.
+inline constexpr std::size_t kDraftBytes = (kLaneLength + 1) * (20 * 64 + 14 * 4) + 1024;
+/// What a block's place in `staged` must have beyond its words.
+inline constexpr U32 kStagingMargin = 3 * kLanes;
+
+/// The encoder takes each stream through its model three times.
+enum class Pass {
+  observe,  ///< The first steps of a few blocks, for the weights.
+  count,    ///< The first steps of many blocks, for the tables.
+  encode,
+};
+
+struct BlockEncoding {
+  Pass pass;
+  Parameters parameters;
+  UnmanagedView<U8> drafts;
+  UnmanagedView<U16> observations;
+  U32 observedSteps;
+  UnmanagedView<U32> histograms;  ///< One or more.
+  UnmanagedView<const SymbolCode> codes;
+  UnmanagedView<U16> staged;
+  UnmanagedView<const U32> stagingStarts;  ///< For each block and one more, in units of 8 bytes.
+  /// Gets all but `checksum` and `end`. A block's words end where its place does, if they fit there.
+  UnmanagedView<IndexEntry> index;
+  UnmanagedView<U64> wordsByField;
+};
+
+/// Runs a pass over a stream whose blocks begin at `firstBlock`.
+template <class Stream>
+void encodeBlocks(const Context& context, const BlockEncoding& encoding, U32 firstBlock, const Stream& stream);
+
+}  // namespace tpczip::detail::ans::method2

@@ -1,0 +1,88 @@
+#include "coders/method2/block_decoding.hpp"
+#include "coders/method2/streams.hpp"
+#include "execution/loops.hpp"
+#include "frame/pad_counts.hpp"
+
+namespace tpczip::detail::ans::method2 {
+namespace {
+
+struct DecodingScratch : CoderScratch {
+  DecodingScratch(const ScratchLayout& base, const FrameHeader& frame) : CoderScratch{base, frame} {}
+
+  UnmanagedView<U32> slots = buffer<U32>(kSlots);
+
+  struct Late : ScratchLayout {
+    static constexpr Pool kPool = Pool::late;
+    U64 size;
+
+    UnmanagedView<U8> aligned = buffer<U8>(size);
+  };
+};
+
+/// A caller's bytes may lie at any address, but a GPU reads only aligned words.
+UnmanagedView<const U8> alignedCopyOf(const Context& context, UnmanagedView<const U8> bytes) {
+  if (reinterpret_cast<std::uintptr_t>(bytes.data()) % alignof(IndexEntry) == 0) return bytes;
+  const UnmanagedView<U8> aligned = context.scratch<DecodingScratch::Late>(U64{bytes.size()}).aligned;
+  context.copy(aligned, bytes);
+  return aligned;
+}
+
+/// The blocks must follow each other from `begin` to `end`, which are in units of 8 bytes.
+void checkIndex(const Context& context, UnmanagedView<const IndexEntry> index, U64 begin, U64 end) {
+  const Scalar wrong = maxOver(
+      context, "tpczip::ans::checkIndex", lengthOf(index), KOKKOS_LAMBDA(U32 block) {
+        const IndexEntry entry = index(block);
+        const U64 start = block == 0 ? begin : index(block - 1).end;
+        const bool fits =
+            entry.words >= kLeastBlockWords && start + divideUp<U64>(entry.words, kWordsInUnit) == entry.end;
+        return fits && (block + 1 < lengthOf(index) || entry.end == end) ? 0U : 1U;
+      });
+  requireIntact(context.valueOf(wrong) == 0, "the sizes of its blocks do not add up");
+}
+
+CodedBlocks findBlocks(const Context& context, const Prologue& prologue, UnmanagedView<const U8> bytes,
+                       const DecodingScratch& scratch) {
+  const TimedRegion region = context.region("ansTables");
+  const Sections sections(prologue.tableBytes, scratch.counts);
+  Choices choices{};
+  context.copyToHost(&choices, slice(bytes, sizeof(Prologue), kChoiceBytes));
+  CodedBlocks blocks{viewAs<const U16>(bytes),
+                     viewAs<const IndexEntry>(slice(bytes, sections.index, sections.headChecksum - sections.index)),
+                     scratch.slots, Parameters::of(prologue.chargeBits, prologue.differences != 0, choices)};
+  checkIndex(context, blocks.index, sections.blocks / sizeof(U64),
+             (bytes.size() - kTailBytes - kChecksumBytes) / sizeof(U64));
+  buildTables(context, slice(bytes, sizeof(Prologue) + kChoiceBytes, prologue.tableBytes - kChoiceBytes),
+              scratch.descriptions, scratch.slots);
+  return blocks;
+}
+
+}  // namespace
+
+void includeDecodingScratch(PoolSizes& pools, const FrameHeader& header) { pools.includeFor<DecodingScratch>(header); }
+
+void decode(const Context& context, const FrameHeader& header, const Prologue& prologue, UnmanagedView<const U8> bytes,
+            DeviceCompressedFrame& compressed) {
+  requireIntact(prologue.chargeBits >= 1 && prologue.chargeBits <= 16 && prologue.rowOrder == 0 &&
+                    prologue.tableBytes % sizeof(U64) == 0,
+                "its parameters are out of range");
+  const BlockCounts counts(header);
+  const U64 least = Sections(prologue.tableBytes, counts).blocks + sizeof(U16) * kLeastBlockWords * counts.total() +
+                    kTailBytes + kChecksumBytes;
+  requireIntact(prologue.tableBytes >= kChoiceBytes + kContexts && least <= bytes.size(),
+                "is too short for its counts");
+  const auto scratch = context.scratch<DecodingScratch>(header);
+  const CodedBlocks blocks = findBlocks(context, prologue, alignedCopyOf(context, bytes), scratch);
+  compressed.allocate(context.exec(), header);
+
+  decodeBlocks(context, blocks, counts.starts[0], RowStream{compressed.nSliceRowClusters});
+  decodeBlocks(context, blocks, counts.starts[1], TrackStream{attachedOf(compressed)});
+  Checks checks(context);
+  const ColumnLayout layout = checkCounts(context, checks, compressed, scratch.layout);
+  checks.finish();
+  decodeBlocks(context, blocks, counts.starts[2], AttachedStream{attachedOf(compressed), layout.tracks});
+  decodeBlocks(context, blocks, counts.starts[3],
+               UnattachedStream{
+                   unattachedFieldsOf(compressed), layout.rows, padCountsOnDevice(context, scratch.padCounts), {}, {}});
+}
+
+}  // namespace tpczip::detail::ans::method2

@@ -1,0 +1,318 @@
+#include <optional>
+
+#include "coders/method2/block_encoding.hpp"
+#include "coders/method2/charge_survey.hpp"
+#include "coders/method2/streams.hpp"
+#include "execution/loops.hpp"
+#include "frame/pad_counts.hpp"
+#include "tpczip/scan.hpp"
+
+namespace tpczip::detail::ans::method2 {
+namespace {
+
+struct EncodingScratch : CoderScratch {
+  /// Teams share a histogram, with atomics. Several of them spread the traffic on the common symbols.
+  static constexpr U32 kMostTeamHistograms = 32;
+
+  EncodingScratch(const ScratchLayout& base, const FrameHeader& frame) : CoderScratch{base, frame} {}
+
+  bool onHost = blockKernelsFor(kernels) == Kernels::host;
+  U32 coders = lesser(counts.mostInAStream, onHost ? workers : lesser(workers, kMostTeamHistograms));
+  U32 looseLanes = Block::countFor(header.nUnattachedClusters) * kLanes;
+  UnmanagedView<U16> startTimes = buffer<U16>(looseLanes + 1);
+  UnmanagedView<U16> startPads = buffer<U16>(looseLanes + 1);
+  UnmanagedView<ScanItem<Position>> laneTails = buffer<ScanItem<Position>>(looseLanes);
+  UnmanagedView<U16> chargeSample = buffer<U16>(2 * kChargeSamples);
+  UnmanagedView<I64> productSums = buffer<I64>(kProductSums);
+  UnmanagedView<U16> descriptionWords = buffer<U16>(kContexts * kMostDescriptionWords);
+  UnmanagedView<U8> tableBytes = buffer<U8>(kContexts * (1 + sizeof(U16) * kMostDescriptionWords));
+  UnmanagedView<IndexEntry> index = buffer<IndexEntry>(counts.total());
+  UnmanagedView<U32> units = buffer<U32>(counts.total());
+  UnmanagedView<U32> stagingStarts = buffer<U32>(counts.total() + 1);
+  UnmanagedView<U32> packedStarts = buffer<U32>(counts.total() + 1);
+  UnmanagedView<U64> wordsByField = buffer<U64>(kFields);
+  UnmanagedView<U8> drafts = buffer<U8>(onHost ? kDraftBytes * coders : 0);
+  std::size_t firstShared = bytes;  ///< Each pass has its own.
+  UnmanagedView<U16> observations = buffer<U16>(Observations::kRows * Observations::kStride);
+  UnmanagedView<U32> histograms = sharedFrom<U32>(firstShared, U64{kTableEntries} * coders);
+  UnmanagedView<SymbolCode> codes = sharedFrom<SymbolCode>(firstShared, kTableEntries);
+
+  /// Enough for most blocks, which take 4 to 5 bytes an entry, in units of 8 bytes.
+  U32 usualUnits = static_cast<U32>(counts.mostEntries * 7 / 8) + kStagingMargin;
+
+  struct Late : ScratchLayout {
+    static constexpr Pool kPool = Pool::late;
+    U64 units;
+
+    UnmanagedView<U16> staged = buffer<U16>(units * kWordsInUnit);
+  };
+};
+
+/// Nothing for columns that no decoder accepts. They have no tracks or rows to model, and are stored raw.
+std::optional<ColumnLayout> layoutIfValid(const Context& context, const DeviceCompressedFrame& compressed,
+                                          const ColumnLayout::Starts& starts) {
+  const TimedRegion region = context.region("checkColumns");
+  Checks checks(context);
+  checkTrackTimes(checks, compressed);
+  checkRowTimes(checks, compressed);
+  const ColumnLayout layout = checkCounts(context, checks, compressed, starts);
+  try {
+    checks.finish();
+    return layout;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::badData) throw;
+    return std::nullopt;
+  }
+}
+
+/// For each lane of unattached clusters, the position before its first: one segmented scan over the steps of all rows.
+void findLaneStarts(const Context& context, const FieldViews& columns, const Segments& rows,
+                    const EncodingScratch& scratch) {
+  const TimedRegion region = context.region("ansLaneStarts");
+  const UnmanagedView<U16> times = scratch.startTimes;
+  const UnmanagedView<U16> pads = scratch.startPads;
+  context.fill(slice(times, 0, 1), 0);
+  context.fill(slice(pads, 0, 1), 0);
+  // The elements are whole lanes: the sum of a lane's steps since the last row began, and whether one began in it.
+  using Item = ScanItem<Position>;
+  const UnmanagedView<Item> tails = scratch.laneTails;
+  forEach(
+      context, "tpczip::ans::laneTails", scratch.looseLanes, KOKKOS_LAMBDA(U32 lane) {
+        const Block block = Block::of(static_cast<U32>(rows.total), lane / kLanes);
+        const U32 begin = block.entryAt(lane % kLanes, 0);
+        const U32 end = block.laneEnd(lane % kLanes);
+        const U32 rowStart = rows.starts(rows.holding(end - 1));
+        Position sum{0, 0};
+        for (std::size_t index = greater(rowStart, begin); index < end; ++index) {
+          sum.time += columns.time(index);
+          sum.pad += columns.pad(index);
+        }
+        tails(lane) = {sum, rowStart >= begin};
+      });
+  singlePassScan(
+      "tpczip::ans::laneStarts", context.exec(), scratch.looseLanes, AddPositions{},
+      KOKKOS_LAMBDA(U64 lane)->Item { return tails(lane); },
+      KOKKOS_LAMBDA(U64 lane, const ScanPrefix<Position>& sum, const Item& /*item*/) {
+        times(lane + 1) = static_cast<U16>(sum.inclusive.time);
+        pads(lane + 1) = static_cast<U16>(sum.inclusive.pad);
+      },
+      context.scanState(), context.scanOptions());
+}
+
+/// Adds all histograms to the first.
+void sumHistograms(const Context& context, UnmanagedView<U32> histograms) {
+  if (histograms.size() == kTableEntries) return;
+  forEachPiece(
+      context, "tpczip::ans::sumHistograms", kTableEntries, KOKKOS_LAMBDA(std::size_t begin, std::size_t end) {
+        for (std::size_t other = kTableEntries; other < histograms.size(); other += kTableEntries) {
+          TPCZIP_INDEPENDENT
+          for (std::size_t entry = begin; entry < end; ++entry) histograms(entry) += histograms(other + entry);
+        }
+      });
+}
+
+/// Gives the length of each block in units of 8 bytes, with `more` added, or else `fixed`.
+void setUnits(const Context& context, const EncodingScratch& scratch, U32 fixed, U32 more) {
+  const UnmanagedView<U32> units = scratch.units;
+  const UnmanagedView<const IndexEntry> index = scratch.index;
+  Kokkos::parallel_for(
+      "tpczip::ans::units", RangePolicy(context.exec(), 0, lengthOf(units)), KOKKOS_LAMBDA(U32 block) {
+        units(block) = fixed != 0 ? fixed : divideUp(index(block).words, kWordsInUnit) + more;
+      });
+}
+
+/// Copies each block to its place in `frame`, and completes its entry of the index there.
+void packBlocks(const Context& context, const BlockEncoding& encoding, UnmanagedView<const U32> starts,
+                const Sections& sections, UnmanagedView<U64> frame) {
+  const UnmanagedView<const U64> staged = viewAs<const U64>(encoding.staged);
+  const UnmanagedView<const U32> stagingStarts = encoding.stagingStarts;
+  const UnmanagedView<const IndexEntry> index = encoding.index;
+  const auto packedIndex =
+      slice(viewAs<IndexEntry>(slice(frame, sections.index / 8, frame.size() - sections.index / 8)), 0, index.size());
+  const Vectors vectors = widestVectors();
+  const U64 firstUnit = sections.blocks / 8;
+  forEachTeam(
+      context, "tpczip::ans::pack", lengthOf(index), {256}, KOKKOS_LAMBDA(const Team& team) {
+        const auto block = static_cast<U32>(team.league_rank());
+        IndexEntry entry = index(block);
+        const U32 units = starts(block + 1) - starts(block);
+        const auto from = slice(staged, stagingStarts(block + 1) - units, units);
+        const U64 first = firstUnit + starts(block);
+        U64 sum = 0;
+        runVectorised(vectors, [&] {
+          const U64* const source = &from(1);
+          U64* const target = &frame(first + 1);
+          const U64 second = first + 1;
+          U64 own = 0;
+          acrossTeam(team, units - 1, [&](std::size_t at) {
+            target[at] = source[at];
+            own += checksumTerm(source[at], second + at);
+          });
+          sum = own;
+        });
+        team.team_reduce(Kokkos::Sum<U64>(sum));
+        if (team.team_rank() != 0) return;
+        frame(first) = from(0) & ~U64{0} << (16 * (units * kWordsInUnit - entry.words));
+        entry.checksum = sum + checksumTerm(frame(first), first);
+        entry.end = static_cast<U32>(first + units);
+        packedIndex(block) = entry;
+      });
+}
+
+class Encoder {
+ public:
+  Encoder(const Context& context, const DeviceCompressedFrame& compressed, const ColumnLayout& layout,
+          const EncodingScratch& scratch)
+      : context_(context),
+        scratch_(scratch),
+        rows_{compressed.nSliceRowClusters},
+        tracks_{attachedOf(compressed)},
+        attached_{attachedOf(compressed), layout.tracks},
+        unattached_{unattachedFieldsOf(compressed), layout.rows, padCountsOnDevice(context, scratch.padCounts),
+                    scratch.startTimes, scratch.startPads},
+        encoding_{Pass::observe,
+                  {},
+                  scratch.drafts,
+                  scratch.observations,
+                  0,
+                  scratch.histograms,
+                  scratch.codes,
+                  {},
+                  scratch.stagingStarts,
+                  scratch.index,
+                  scratch.wordsByField} {
+    encoding_.parameters.differences = (compressed.header.nCompressionModes & kModeDifferences) != 0;
+    if (encoding_.parameters.differences) findLaneStarts(context, unattached_.columns, layout.rows, scratch);
+  }
+
+  void fitParameters() {
+    const TimedRegion region = context_.region("ansFit");
+    const ChargeSurvey charges =
+        surveyCharges(context_, attached_.columns.fields, unattached_.columns, scratch_.chargeSample);
+    encoding_.parameters.chargeBits = charges.bits;
+    choices_.usual = charges.usual;
+    const U32 steps = divideUp(greater(attached_.count(), unattached_.count()), kLanes * kLanes) * kLanes;
+    encoding_.observedSteps = lesser(steps, U32{Observations::kSteps});
+    if (lesser(attached_.count(), unattached_.count()) < 9 * kBlockEntries) context_.fill(scratch_.observations, 0);
+    encodeBlocks(context_, encoding_, 0, attached_);
+    encodeBlocks(context_, encoding_, 0, unattached_);
+    choices_.weights =
+        fitWeights(context_, scratch_.observations, encoding_.observedSteps * kLanes, scratch_.productSums);
+    encoding_.parameters = Parameters::of(encoding_.parameters.chargeBits, encoding_.parameters.differences, choices_);
+  }
+
+  void learnTables() {
+    {
+      const TimedRegion region = context_.region("ansCount");
+      context_.fill(scratch_.histograms, 0);
+      runPass(Pass::count);
+      sumHistograms(context_, scratch_.histograms);
+    }
+    const TimedRegion region = context_.region("ansTables");
+    const Scalar described = describeTables(context_, scratch_.histograms, scratch_.descriptions,
+                                            scratch_.descriptionWords, scratch_.tableBytes);
+    tables_ = slice(scratch_.tableBytes, 0, kContexts + context_.valueOf(described));
+    buildTables(context_, tables_, scratch_.descriptions, scratch_.codes);
+  }
+
+  /// Gives the size of the frame, but no words if that is `limit` or more.
+  std::size_t stageBlocks(std::size_t limit) {
+    const TimedRegion region = context_.region("ansEncode");
+    setUnits(context_, scratch_, scratch_.usualUnits, 0);
+    encodeInto(U64{scratch_.usualUnits} * scratch_.counts.total());
+    setUnits(context_, scratch_, 0, 0);
+    const Scalar packed = scanLengths(context_, scratch_.units, scratch_.packedStarts);
+    const Scalar largest = largestOf(context_, scratch_.units);
+    const std::size_t size = sections().blocks + sizeof(U64) * context_.valueOf(packed) + kTailBytes + kChecksumBytes;
+    constexpr U32 kMargin = kStagingMargin / kWordsInUnit;
+    if (size < limit && context_.valueOf(largest) + kMargin > scratch_.usualUnits) {
+      setUnits(context_, scratch_, 0, kMargin);
+      encodeInto(context_.valueOf(packed) + U64{kMargin} * scratch_.counts.total());
+    }
+    return size;
+  }
+
+  void pack(UnmanagedView<U8> bytes) const {
+    const TimedRegion region = context_.region("ansPack");
+    const Prologue head = prologue();
+    const std::size_t tablesAt = sizeof(head) + kChoiceBytes;
+    context_.copyToDevice(slice(bytes, 0, sizeof(head)), &head);
+    context_.copyToDevice(slice(bytes, sizeof(head), kChoiceBytes), &choices_);
+    context_.fill(slice(bytes, sections().index - sizeof(U64), sizeof(U64)), 0);
+    context_.copy(slice(bytes, tablesAt, tables_.size()), tables_);
+    packBlocks(context_, encoding_, scratch_.packedStarts, sections(), viewAs<U64>(bytes));
+    sealWithChecksum(context_, slice(bytes, 0, sections().blocks));
+    context_.fill(slice(bytes, bytes.size() - kChecksumBytes - kTailBytes, kTailBytes), 0);
+  }
+
+ private:
+  void runPass(Pass pass) {
+    encoding_.pass = pass;
+    encodeBlocks(context_, encoding_, scratch_.counts.starts[0], rows_);
+    encodeBlocks(context_, encoding_, scratch_.counts.starts[1], tracks_);
+    encodeBlocks(context_, encoding_, scratch_.counts.starts[2], attached_);
+    encodeBlocks(context_, encoding_, scratch_.counts.starts[3], unattached_);
+  }
+
+  void encodeInto(U64 units) {
+    scanLengths(context_, scratch_.units, scratch_.stagingStarts);
+    encoding_.staged = context_.scratch<EncodingScratch::Late>(units).staged;
+    context_.fill(scratch_.wordsByField, 0);
+    runPass(Pass::encode);
+  }
+
+  [[nodiscard]] U32 tableBytes() const { return divideUp(kChoiceBytes + lengthOf(tables_), 8U) * 8; }
+  [[nodiscard]] Sections sections() const { return {tableBytes(), scratch_.counts}; }
+
+  [[nodiscard]] Prologue prologue() const {
+    Prologue head = prologueOf(scratch_.header, Method::interleaved);
+    head.chargeBits = static_cast<U8>(encoding_.parameters.chargeBits);
+    head.differences = static_cast<U8>(encoding_.parameters.differences);
+    head.tableBytes = tableBytes();
+    std::array<U64, kFields> words{};
+    context_.copyToHost(words.data(), viewAs<const U8>(scratch_.wordsByField));
+    enum Column {
+#define TPCZIP_NAME(name, Type, length) name,
+      TPCZIP_COLUMNS(TPCZIP_NAME)
+#undef TPCZIP_NAME
+    };
+#define TPCZIP_ADD(field, contexts, slotBits, column) head.statistics[column] += static_cast<U32>(2 * words[field]);
+    TPCZIP_FIELDS(TPCZIP_ADD)
+#undef TPCZIP_ADD
+    return head;
+  }
+
+  const Context& context_;
+  const EncodingScratch& scratch_;
+  RowStream rows_;
+  TrackStream tracks_;
+  AttachedStream attached_;
+  UnattachedStream unattached_;
+  BlockEncoding encoding_;
+  Choices choices_{};
+  UnmanagedView<const U8> tables_;
+};
+
+}  // namespace
+
+void includeEncodingScratch(PoolSizes& pools, const FrameHeader& header) {
+  const EncodingScratch scratch({pools.resources}, header);
+  pools.include(scratch);
+  pools.includeFor<EncodingScratch::Late>(U64{scratch.usualUnits} * scratch.counts.total());
+}
+
+bool encode(const Context& context, const DeviceCompressedFrame& compressed, Bytes<DeviceSpace>& coded) {
+  const auto scratch = context.scratch<EncodingScratch>(compressed.header);
+  const auto layout = layoutIfValid(context, compressed, scratch.layout);
+  if (!layout) return false;
+  Encoder encoder(context, compressed, *layout, scratch);
+  encoder.fitParameters();
+  encoder.learnTables();
+  const std::size_t size = encoder.stageBlocks(rawSize(compressed.header));
+  if (size >= rawSize(compressed.header)) return false;
+  coded.allocate(context.exec(), size);
+  encoder.pack(coded.view);
+  return true;
+}
+
+}  // namespace tpczip::detail::ans::method2

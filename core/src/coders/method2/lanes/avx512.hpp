@@ -1,0 +1,171 @@
+#pragma once
+
+#include "coders/method2/lanes/avx2.hpp"
+
+// A block's lanes in one AVX-512 vector. team.hpp has the plain form of each step.
+namespace tpczip::detail::ans::method2 {
+
+struct Avx512Ops {
+  using Part = U16 __attribute__((vector_size(64)));
+  using SignedPart = I16 __attribute__((vector_size(64)));
+  static constexpr __mmask32 kOddLanes = 0xAAAAAAAA;
+
+#define TPCZIP_OP(name, result)                                                                       \
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void name(Part& to, const Part& x, const Part& y) { \
+    const auto a = __m512i(x), b = __m512i(y);                                                        \
+    to = Part(result);                                                                                \
+  }
+  TPCZIP_OP(lowProduct, _mm512_mullo_epi16(a, b))
+  TPCZIP_OP(highProduct, _mm512_mulhi_epu16(a, b))
+  TPCZIP_OP(signedHighProduct, _mm512_mulhi_epi16(a, b))
+  TPCZIP_OP(isLess, SignedPart(a) < SignedPart(b))
+  TPCZIP_OP(isEqual, Part(a) == Part(b))
+  TPCZIP_OP(least, _mm512_min_epi16(a, b))
+  TPCZIP_OP(most, _mm512_max_epi16(a, b))
+  TPCZIP_OP(shiftLeft, _mm512_sllv_epi16(a, b))
+  TPCZIP_OP(shiftRight, _mm512_srlv_epi16(a, b))
+#undef TPCZIP_OP
+
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void fill(Part& to, U16 value) { to = Part{} + value; }
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void fillPairs(Part& to, U32 pair) {
+    to = Part(_mm512_set1_epi32(static_cast<int>(pair)));
+  }
+
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void logarithm(Part& to, const Part& x) {
+    const auto a = __m512i(x);
+    const __m512i even = _mm512_srli_epi32(_mm512_castps_si512(_mm512_cvtepi32_ps(evenLanes(a))), 13);
+    const __m512i odd = _mm512_slli_epi32(_mm512_castps_si512(_mm512_cvtepi32_ps(_mm512_srli_epi32(a, 16))), 3);
+    const __m512i both = _mm512_mask_blend_epi16(kOddLanes, even, odd);
+    to = Part(_mm512_maskz_add_epi16(_mm512_test_epi16_mask(a, a), both, _mm512_set1_epi16(2 << 10)));
+  }
+
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static __m512i evenLanes(__m512i a) { return a & _mm512_set1_epi32(0xFFFF); }
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static __m512i joined(__m256i low, __m256i high) {
+    return _mm512_inserti32x8(_mm512_castsi256_si512(low), high, 1);
+  }
+};
+
+class Avx512Encoder {
+ public:
+  using Numbers = Pack<Avx512Ops, 0>;
+
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] Avx512Encoder() {
+    for (__m512i& state : states_) state = _mm512_set1_epi32(1 << 16);
+  }
+
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] void put(const SymbolCode* table, const Numbers& indices, int slotBits,
+                                                    U16*& cursor) {
+    __m512i low[2], high[2], ranges[2];
+    for (std::size_t at = 0; at < 2; ++at) {
+      const U16* const index = reinterpret_cast<const U16*>(indices.parts) + 16 * at;
+      low[at] = Avx512Ops::joined(fourCodes(table, index), fourCodes(table, index + 8));
+      high[at] = Avx512Ops::joined(fourCodes(table, index + 2), fourCodes(table, index + 10));
+      ranges[at] = upperHalves(low[at], high[at]);
+    }
+    if (_mm512_movepi32_mask(ranges[0] | ranges[1]) != 0) [[unlikely]] {
+      putBits(bitField(ranges[0], SymbolCode::kSymbolShift, 8), bitField(ranges[1], SymbolCode::kSymbolShift, 8),
+              _mm512_slli_epi32(_mm512_srli_epi32(ranges[0], 31), 3),
+              _mm512_slli_epi32(_mm512_srli_epi32(ranges[1], 31), 3), cursor);
+    }
+    const __m512i frequencies[2] = {bitField(ranges[0], 0, SymbolCode::kSlotShift),
+                                    bitField(ranges[1], 0, SymbolCode::kSlotShift)};
+    shed(_mm512_cmpge_epu32_mask(states_[0], _mm512_slli_epi32(ranges[0], 32 - slotBits)),
+         _mm512_cmpge_epu32_mask(states_[1], _mm512_slli_epi32(ranges[1], 32 - slotBits)), cursor);
+    for (std::size_t at = 0; at < 2; ++at) {
+      const __m512i state = states_[at];
+      const __m512i frequency = frequencies[at];
+      const __m512i quotient = upperHalves(_mm512_mul_epu32(low[at], _mm512_unpacklo_epi32(state, state)),
+                                           _mm512_mul_epu32(high[at], _mm512_unpackhi_epi32(state, state)));
+      const __m512i rest = Avx512Ops::evenLanes(_mm512_sub_epi16(state, _mm512_mullo_epi16(quotient, frequency)));
+      const __m512i first = bitField(ranges[at], SymbolCode::kSlotShift, 11);
+      const __m512i sum = _mm512_add_epi32(_mm512_add_epi32(_mm512_slli_epi32(quotient, slotBits), first), rest);
+      states_[at] = _mm512_mask_add_epi32(sum, _mm512_cmpge_epu32_mask(rest, frequency), sum,
+                                          _mm512_sub_epi32(_mm512_set1_epi32(1 << slotBits), frequency));
+    }
+  }
+
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] void putBits(const Numbers& values, const Numbers& counts, U16*& cursor) {
+    putBits(widened(values, 0), widened(values, 1), widened(counts, 0), widened(counts, 1), cursor);
+  }
+
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] void flush(U16*& cursor) {
+    shed(0xFFFF, 0xFFFF, cursor);
+    shed(0xFFFF, 0xFFFF, cursor);
+  }
+
+ private:
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static __m512i bitField(__m512i words, int first, int bits) {
+    return _mm512_srli_epi32(words, first) & _mm512_set1_epi32((1 << bits) - 1);
+  }
+
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static __m512i upperHalves(__m512i first, __m512i second) {
+    return _mm512_castps_si512(_mm512_shuffle_ps(_mm512_castsi512_ps(first), _mm512_castsi512_ps(second), 0xDD));
+  }
+
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static __m512i widened(const Numbers& numbers, std::size_t half) {
+    return _mm512_cvtepu16_epi32(reinterpret_cast<const __m256i*>(numbers.parts)[half]);
+  }
+
+  /// Writes the low words of the states that are full, in the first and the second half of the lanes.
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] void shed(__mmask16 first, __mmask16 second, U16*& cursor) {
+    const __m512i lowWords = _mm512_set_epi16(62, 60, 58, 56, 54, 52, 50, 48, 46, 44, 42, 40, 38, 36, 34, 32, 30, 28,
+                                              26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
+    const __mmask32 full = _mm512_kunpackw(second, first);
+    const int count = std::popcount(full);
+    cursor -= count;
+    _mm512_mask_storeu_epi16(
+        cursor, static_cast<__mmask32>((U64{1} << count) - 1),
+        _mm512_maskz_compress_epi16(full, _mm512_permutex2var_epi16(states_[0], lowWords, states_[1])));
+    states_[0] = _mm512_mask_srli_epi32(states_[0], first, states_[0], 16);
+    states_[1] = _mm512_mask_srli_epi32(states_[1], second, states_[1], 16);
+  }
+
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] void putBits(__m512i firstValues, __m512i secondValues, __m512i firstCounts,
+                                                        __m512i secondCounts, U16*& cursor) {
+    const __m512i all = _mm512_set1_epi32(-1);
+    shed(_mm512_cmpgt_epu32_mask(states_[0], _mm512_srlv_epi32(all, firstCounts)),
+         _mm512_cmpgt_epu32_mask(states_[1], _mm512_srlv_epi32(all, secondCounts)), cursor);
+    states_[0] = _mm512_sllv_epi32(states_[0], firstCounts) | firstValues;
+    states_[1] = _mm512_sllv_epi32(states_[1], secondCounts) | secondValues;
+  }
+
+  __m512i states_[2];
+};
+
+struct Avx512Lanes {
+  using Numbers = Pack<Avx512Ops, 0>;
+  using Encoder = Avx512Encoder;
+  using Part = Avx512Ops::Part;
+  using Unaligned __attribute__((aligned(2))) = Part;
+
+  static Numbers load(const U16* row) {
+    Numbers numbers;
+    numbers.parts[0] = *reinterpret_cast<const Unaligned*>(row);
+    return numbers;
+  }
+
+  static void store(U16* row, const Numbers& numbers) { *reinterpret_cast<Unaligned*>(row) = numbers.parts[0]; }
+
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static bool any(const Numbers& mask) {
+    return _mm512_movepi16_mask(__m512i(mask.parts[0])) != 0;
+  }
+
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void lookUp(const U32* table, const Numbers& indices, Numbers& low,
+                                                              Numbers& high) {
+    const auto* const index = reinterpret_cast<const U16*>(indices.parts);
+    const __m512i even = Avx512Ops::joined(eightSlots(table, index), eightSlots(table, index + 16));
+    const __m512i odd = Avx512Ops::joined(eightSlots(table, index + 1), eightSlots(table, index + 17));
+    low.parts[0] = Part(_mm512_mask_blend_epi16(Avx512Ops::kOddLanes, even, _mm512_slli_epi32(odd, 16)));
+    high.parts[0] = Part(_mm512_mask_blend_epi16(Avx512Ops::kOddLanes, _mm512_srli_epi32(even, 16), odd));
+  }
+
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static U32 takeWords(const U16* words, const Numbers& mask, Numbers& to) {
+    const __mmask32 lanes = _mm512_movepi16_mask(__m512i(mask.parts[0]));
+    __m512i next = _mm512_loadu_si512(words);
+    asm("" : "+v"(next));  // Expanding from memory is slow on AMD's processors.
+    to.parts[0] = Part(_mm512_mask_expand_epi16(__m512i(to.parts[0]), lanes, next));
+    return static_cast<U32>(std::popcount(lanes));
+  }
+};
+
+}  // namespace tpczip::detail::ans::method2

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "coders/method2/fields.hpp"
+#include "execution/context.hpp"
+
+namespace tpczip::detail::ans::method2 {
+
+/// From one context's counts or codes to the next. The spare entries put the common symbols in different cache sets.
+inline constexpr U32 kContextStride = kAlphabet + 24;
+inline constexpr U32 kTableEntries = kContexts * kContextStride;
+inline constexpr U32 kMostDescriptionWords = 255;
+
+/// What the encoder needs of a symbol.
+struct alignas(8) SymbolCode {
+  static constexpr U32 kEscapes = U32{1} << 31;
+  static constexpr int kSlotShift = 12;
+  static constexpr int kSymbolShift = 23;
+
+  /// (2^32 - 1) / frequency. The upper half of its product with a state is the quotient, or one less.
+  U32 reciprocal;
+  U32 range;  ///< The frequency and the first slot. For a symbol that escapes, also itself and kEscapes.
+
+  KOKKOS_FUNCTION static SymbolCode of(U32 firstSlot, U32 frequency) {
+    return {~U32{0} / frequency, frequency | firstSlot << kSlotShift};
+  }
+};
+
+/// All that the decoder needs of a slot, in two halves: the symbol's frequency and the slot's rank among the symbol's
+/// in the low 11 bits of each, and the symbol in the rest. The escape is symbol kAlphabet.
+struct SlotCode {
+  static constexpr int kValueBits = 11;
+  static constexpr int kSymbolBits = 16 - kValueBits;
+
+  KOKKOS_FUNCTION static U32 of(U32 symbol, U32 frequency, U32 rank) {
+    return (rank | lowBits(symbol, kSymbolBits) << kValueBits) | (frequency | symbol >> kSymbolBits << kValueBits)
+                                                                     << 16;
+  }
+};
+
+/// The length in bytes and the start of each context's description.
+struct TableScratch {
+  UnmanagedView<U32> lengths;
+  UnmanagedView<U32> starts;
+
+  explicit TableScratch(ScratchLayout& layout)
+      : lengths(layout.buffer<U32>(kContexts)), starts(layout.buffer<U32>(kContexts + 1)) {}
+};
+
+/// Lets neighbouring contexts share a table where one of their own would not pay. Fills `bytes` with the directory and
+/// the descriptions, and gives the descriptions' size. `counts` has kTableEntries entries, and is changed.
+/// `descriptions` has room for the longest of each context.
+Scalar describeTables(const Context& context, UnmanagedView<U32> counts, const TableScratch& scratch,
+                      UnmanagedView<U16> descriptions, UnmanagedView<U8> bytes);
+
+// Both sides build their tables from the same bytes. Any bytes give valid tables, if there is a whole directory.
+void buildTables(const Context& context, UnmanagedView<const U8> bytes, const TableScratch& scratch,
+                 UnmanagedView<SymbolCode> codes);
+void buildTables(const Context& context, UnmanagedView<const U8> bytes, const TableScratch& scratch,
+                 UnmanagedView<U32> slots);
+
+}  // namespace tpczip::detail::ans::method2
