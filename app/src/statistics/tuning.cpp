@@ -53,6 +53,9 @@ nlohmann::ordered_json pointJson(const TunePoint& point, const TunedFrame& frame
   for (std::size_t field = 0; field < kTruncatedFields.size(); ++field) {
     json["errors"][kTruncatedFields[field]] = {{"bias", point.errors[field].bias}, {"rms", point.errors[field].rms}};
   }
+  const auto& [tracks, bias, spread] = point.dedx;
+  json["dedx"] = nullptr;
+  if (tracks != 0) json["dedx"] = {{"tracks", tracks}, {"bias", bias}, {"spread", spread}};
   return json;
 }
 
@@ -63,6 +66,9 @@ std::vector<std::string> pointRow(const TunePoint& point, const TunedFrame& fram
       config::nameOf(settings.sortOrder),          std::to_string(settings.chargeBits),
       std::to_string(settings.widthBits),          withCommas(point.bytes),
       withDecimals(ratioOfPoint(point, frame), 2), percentText(perInputCluster(point.rejected, frame))};
+  for (const double change : {point.dedx.bias, point.dedx.spread}) {
+    row.push_back(point.dedx.tracks == 0 ? "-" : withDecimals(100 * change, 3) + "%");
+  }
   for (const TruncationError& error : point.errors) row.push_back(percentText(error.rms));
   return row;
 }
@@ -98,13 +104,15 @@ std::string tuningTables(const std::string& path, const std::vector<TunedFrame>&
   for (const TunedFrame& frame : frames) {
     std::vector<std::vector<std::string>> rows{
         {"rejection", "qPt cut", "sort", "charge bits", "width bits", "bytes", "ratio", "rejected"}};
+    rows[0].insert(rows[0].end(), {"dE/dx bias", "dE/dx spread"});
     rows[0].insert(rows[0].end(), kTruncatedFields.begin(), kTruncatedFields.end());
     for (const TunePoint& point : frame.points) rows.push_back(pointRow(point, frame));
     text +=
         printable(path + ": frame " + frame.name) + ", " + counted(frame.clusters, "cluster") + "\n" + tableText(rows);
   }
   return text +
-         "Sizes are those of the encoding ans; 0 bits keeps all. The last four columns are relative rms errors.\n";
+         "Sizes are those of the encoding ans; 0 bits keeps all. The last four columns are relative rms errors.\n"
+         "dE/dx is a track's truncated mean of qTot; bias and spread are those of its relative change.\n";
 }
 
 }  // namespace tpczip::app

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "config/job.hpp"
+#include "tpczip/internal/track_charges.hpp"
 
 namespace tpczip::app {
 
@@ -22,6 +23,7 @@ struct TunePoint {
   std::uint64_t bytes = 0;  ///< With the encoding `ans`.
   std::uint64_t rejected = 0;
   std::array<TruncationError, kTruncatedFields.size()> errors{};
+  detail::DedxChange dedx{};
 };
 
 struct TunedFrame {

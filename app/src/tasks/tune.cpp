@@ -80,12 +80,15 @@ class TuneTask : public FileTask {
   void code(Slot& slot, Workspace& workspace) override {
     TunedFrame frame{.name = slot.result.name, .clusters = slot.result.clusters.input, .points = {}};
     Spectra spectra;
+    detail::TrackCharges charges;
     const CompressionSettings* last = nullptr;
     for (const CompressionSettings& settings : grid_) {
       if (last == nullptr || last->rejection != settings.rejection || last->rejectQPtB5 != settings.rejectQPtB5) {
         spectra = spectraOfSurvivors(settings, slot, workspace);
+        charges = detail::TrackCharges(slot.frame.host(), settings);
       }
       frame.points.push_back(measurePoint(settings, spectra, slot, workspace));
+      frame.points.back().dedx = charges.changeUnder(settings);
       last = &settings;
     }
     tuned_.push_back(std::move(frame));

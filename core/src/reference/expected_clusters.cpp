@@ -15,7 +15,6 @@ namespace {
 constexpr std::uint32_t kOwnerField = 0x03FFFFFF;
 constexpr std::uint32_t kGoodLegBit = 0x10000000;
 constexpr std::uint32_t kHighInclinationBit = 0x04000000;
-constexpr std::uint8_t kFitRejectedBits = 0x60;
 
 void checkOriginal(const HostFrame& frame) {
   checkLengths(frame);

@@ -7,6 +7,10 @@
 
 namespace tpczip::detail {
 
+namespace reference {
+inline constexpr std::uint8_t kFitRejectedBits = 0x60;
+}
+
 /// The clusters that must come back from a frame, worked out in plain serial code. Needs one bit a cluster.
 class ExpectedClusters {
  public:
@@ -15,6 +19,8 @@ class ExpectedClusters {
 
   /// Those of row `sector * kRows + row` that survive rejection, truncated and in canonical order.
   [[nodiscard]] std::vector<Cluster> row(std::uint32_t sectorRow) const;
+
+  [[nodiscard]] bool isRejected(std::size_t cluster) const { return rejected_[cluster]; }
 
   /// The values of qTot and qMax, among those clusters, that truncation cuts down to its largest.
   [[nodiscard]] std::uint64_t cappedValues() const;
