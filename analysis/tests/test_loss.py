@@ -1,3 +1,5 @@
+import json
+import re
 import shutil
 from types import SimpleNamespace
 
@@ -72,3 +74,19 @@ def test_another_original_is_refused(run, files, tmp_path):
     run("simulate", "-o", tmp_path / "other.h5", "--clusters", 40_000, "--frames", 2, "--seed", 9)
     with pytest.raises(tpczip.Error, match="tf0"):
         tpczip.measure_loss(tpczip.open(files["columns"])["tf0"], tpczip.open(tmp_path / "other.h5")["tf0"])
+
+
+def test_tune_gives_the_change_of_dedx_that_the_loss_has(loss_of, files, capsys):
+    grid = {"rejection": ["none", "A"], "charge_bits": [3, 0], "width_bits": [3]}
+    job = {"task": "tune", "input": files["original"], "tune": grid}
+    tpczip.run(job | {"json": True})
+    points = json.loads(capsys.readouterr().out)["frames"][0]["points"]
+    tpczip.run(job)
+    table = capsys.readouterr().out
+    assert len({json.dumps(point["dedx"]) for point in points}) == 4
+    for point in points:
+        flags = [f"--set=compression.{key}={point[key]}" for key in grid]
+        change = loss_of(files["original"], *flags).track_charge["qTot"]
+        expected = {"tracks": len(change.before), "bias": change.bias, "spread": change.spread}
+        assert point["dedx"] == pytest.approx(expected)
+        assert re.search(f"{point['bytes']:,} .* {change.bias:.3%} +{change.spread:.3%} ", table)

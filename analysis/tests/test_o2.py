@@ -100,7 +100,26 @@ def test_o2s_model_needs_its_counts(files, tmp_path):
         tpczip.open(tmp_path / "bad.h5")["tf0"]
 
 
-def test_a_root_file_is_sent_to_import(tmp_path):
+def test_a_ctf_file_opens_as_its_archive_does_and_leaves_nothing(shared, archive, temporary_folder):
+    with tpczip.open(shared / "ctf/ans1-entries.root") as ctf, tpczip.open(archive) as imported:
+        assert (ctf.path.name, list(ctf)) == ("ans1-entries.root", list(imported))
+        assert ctf["tf5"].header["digest"] == imported["tf5"].header["digest"]
+        assert records(ctf["tf0"].clusters()) == records(imported["tf0"].clusters())
+        assert len(ctf["tf0"].tracks()) == ctf["tf0"].header["nTracks"] > 0
+    assert not list(temporary_folder.iterdir())
+
+
+def test_an_old_ctf_file_takes_its_dictionary(shared):
+    path = shared / "ctf/ans01-split.root"
+    with pytest.raises(tpczip.Error, match=r"ans01-split\.root.*dictionary"):
+        tpczip.open(path)
+    assert len(tpczip.open(path, dictionary=shared / "ctf/dictionary-split.root")["tf0"].clusters()) > 0
+
+
+def test_a_bad_root_file_and_a_misplaced_keyword_are_named(files, tmp_path, temporary_folder):
     (tmp_path / "ctf.root").write_bytes(b"root" + bytes(100))
-    with pytest.raises(tpczip.Error, match=r"ctf\.root: is a ROOT file; .*`tpczip import "):
+    with pytest.raises(tpczip.Error, match=r"ctf\.root: "):
         tpczip.open(tmp_path / "ctf.root")
+    assert not list(temporary_folder.iterdir())
+    with pytest.raises(tpczip.Error, match="solenoid_bz: is for CTF files alone"):
+        tpczip.open(files["ans"], solenoid_bz=5)

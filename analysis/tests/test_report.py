@@ -19,7 +19,7 @@ def drawn(plot, *arguments, **options):
 
 def test_the_page_is_self_contained_and_shows_the_loss(files, tmp_path, temporary_folder):
     page = Page(tmp_path, files["ans"], "--against", files["original"], "--frame", "tf1")
-    assert len(page.sources) == 15
+    assert len(page.sources) == 17
     assert all(source.startswith("data:image/png;base64,") for source in page.sources)
     rejected = tpczip.open(files["ans"])["tf1"].header["nRejectedClusters"]
     assert f"{rejected:,} of the original's 40,000 clusters were rejected" in page.text
@@ -72,6 +72,16 @@ def test_column_bits_add_up_to_the_frame_beside_their_entropy(files, encoding):
     counts = np.unique(frame.columns["qTotU"], return_counts=True)[1]
     expected = -(counts * np.log2(counts / counts.sum())).sum() / len(frame.clusters())
     assert entropy[[label.get_text() for label in ax.get_xticklabels()].index("qTotU")] == pytest.approx(expected)
+
+
+def test_the_dedx_plots_show_each_track_before_and_after_on_one_scale(files):
+    original = tpczip.open(files["original"])["tf0"]
+    loss = tpczip.measure_loss(tpczip.open(files["ans"])["tf0"], original)
+    before, after = (drawn(plots.dedx, loss.tracks[stage], original.tracks()) for stage in ("before", "after"))
+    dedx = original.tracks()["dEdx"]
+    np.testing.assert_array_equal(before.lines[0].get_ydata(), dedx[dedx > 0])
+    np.testing.assert_array_equal(after.lines[0].get_ydata(), loss.track_charge["qTot"].after)
+    assert before.get_ylim() == after.get_ylim()
 
 
 def test_residuals_are_signed(files):

@@ -1,6 +1,7 @@
 """Clusters in memory, and their physical units."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,59 +9,78 @@ from numpy.typing import ArrayLike
 
 from ._error import Error
 from ._format import UNITS, Array
-from ._geometry import DRIFT_SPEED, HALF_LENGTH, PAD_COUNT, PAD_WIDTH, ROW_X, SECTORS
+from ._geometry import DRIFT_SPEED, HALF_LENGTH, global_xy, side_of, start_time
+from ._table import Table, data_frame
 
 if TYPE_CHECKING:
     import pandas
 
 
-class Clusters:
+@dataclass(frozen=True)
+class Origin:
+    """What clusters keep of their frame, so that they outlive its file."""
+
+    solenoid_bz: float
+    max_time_bin: int
+    tracks: Mapping[str, Array]
+    """qPt, looper and found."""
+    times_at_beam_line: Array
+
+
+class Clusters(Table):
     """Arrays of equal length by name, with the values as stored. `len` counts the clusters.
 
-    The names are sector, row, time, pad, sigmaTime, sigmaPad, qMax, qTot, flags and attached.
+    The names are sector, row, time, pad, sigmaTime, sigmaPad, qMax, qTot, flags, attached and track. A mask, a slice
+    or an index array in place of a name gives those clusters.
     """
 
-    def __init__(self, columns: Mapping[str, Array]) -> None:
-        self._columns = dict(columns)
+    _origin: Origin | None = None
 
-    def __getitem__(self, name: str) -> Array:
-        return self._columns[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._columns)
-
-    def __len__(self) -> int:
-        return len(self["time"])
-
-    def __repr__(self) -> str:
-        return f"<tpczip.Clusters: {len(self)} clusters>"
-
-    def keys(self) -> list[str]:
-        return list(self._columns)
+    @classmethod
+    def _of_frame(cls, columns: Mapping[str, Array], hits: Array, origin: Origin) -> "Clusters":
+        clusters = cls(columns)
+        clusters._hidden = {"hit": hits}
+        clusters._origin = origin
+        return clusters
 
     def physical(self) -> dict[str, Array]:
         """All columns, with time and sigmaTime in time bins, and pad and sigmaPad in pads."""
         return {name: values / UNITS[name] if name in UNITS else values for name, values in self._columns.items()}
 
     def xyz(self, collision_time: ArrayLike = 0.0, drift_speed: float = DRIFT_SPEED) -> tuple[Array, Array, Array]:
-        """Global x, y and z in cm.
+        """Global x, y and z in cm. `drift_speed` is in cm a time bin.
 
-        `collision_time` is in time bins, one for all or one for each cluster; `drift_speed` is in cm a time bin.
+        `collision_time` is in time bins, one for all or one for each cluster. With "tracks" it is the `t0` of each
+        cluster's track, and z is NaN where there is none.
         """
-        sector, row = self["sector"], self["row"]
-        side = np.where(sector < SECTORS // 2, 1.0, -1.0)
-        outward = ROW_X[row]
-        along = side * (self["pad"] / UNITS["pad"] - (PAD_COUNT[row] - 1) / 2) * PAD_WIDTH[row]
-        angles = np.radians((np.arange(SECTORS) + 0.5) * 20)
-        cos, sin = np.cos(angles)[sector], np.sin(angles)[sector]
+        if isinstance(collision_time, str):
+            collision_time = self._start_times(collision_time, drift_speed)
+        x, y = global_xy(self["sector"], self["row"], self["pad"] / UNITS["pad"])
         drift = (self["time"] / UNITS["time"] - np.asarray(collision_time)) * drift_speed
-        return outward * cos - along * sin, outward * sin + along * cos, side * (HALF_LENGTH - drift)
+        return x, y, side_of(self["sector"]) * (HALF_LENGTH - drift)
 
     def to_pandas(self, collision_time: ArrayLike = 0.0, drift_speed: float = DRIFT_SPEED) -> "pandas.DataFrame":
         """A table of `physical` and `xyz`."""
-        try:
-            import pandas
-        except ImportError as error:
-            raise Error("to_pandas needs pandas: pip install pandas") from error
         x, y, z = self.xyz(collision_time, drift_speed)
-        return pandas.DataFrame({**self.physical(), "x": x, "y": y, "z": z})
+        return data_frame({**self.physical(), "x": x, "y": y, "z": z})
+
+    def _tracks_and_hits(self) -> dict[str, dict[str, Array]]:
+        """What is left of the tracker's tracks, as `write_clusters` takes it. Found tracks are no tracker's."""
+        if self._origin is None:
+            return {}
+        of_tracker = np.append(self._origin.tracks["found"] == 0, False)
+        members = np.flatnonzero(of_tracker[self["track"]])
+        if not len(members):
+            return {}
+        members = members[np.argsort(self._hidden["hit"][members], kind="stable")]
+        present, n_hits = np.unique(self["track"][members], return_counts=True)
+        tracks = {name: self._origin.tracks[name][present] for name in ("qPt", "looper")}
+        return {"tracks": tracks | {"nHits": n_hits}, "hits": {"cluster": members}}
+
+    def _start_times(self, choice: str, drift_speed: float) -> Array:
+        if choice != "tracks":
+            raise Error(f'collision_time: {choice!r} is neither a time nor "tracks"')
+        if self._origin is None:
+            raise Error('collision_time: "tracks" needs clusters that come from Frame.clusters')
+        # The track -1 takes the last entry.
+        return start_time(np.append(self._origin.times_at_beam_line, np.nan), drift_speed)[self["track"]]

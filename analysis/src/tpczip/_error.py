@@ -5,6 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import h5py
 
@@ -17,8 +18,10 @@ _UNKNOWN_VERSION = re.compile(r"\b(bad|wrong|unknown) [\w ]*version|version out 
 class Error(Exception):
     """A bad file, bad arrays, or a missing or failing executable. Its text is one line."""
 
-    def __init__(self, message: str) -> None:
+    def __init__(self, message: str, report: dict[str, Any] | None = None) -> None:
         super().__init__(printable(message))
+        self.report = report
+        """Of a job that failed after it began, with what became of each file."""
 
 
 def printable(text: str) -> str:

@@ -16,10 +16,16 @@ COMPRESSED_FORMAT = "tpczip.compressed"
 
 FIELDS = {"time": "u4", "pad": "u2", "sigmaTime": "u1", "sigmaPad": "u1", "qMax": "u2", "qTot": "u2", "flags": "u1"}
 PLACES = {"sector": "u1", "row": "u1"}
-TRACK_COLUMNS = {"tracks/qPt": "f4", "tracks/ok": "u1", "tracks/looper": "u1", "tracks/nHits": "u4"}
+TRACK_COLUMNS = {
+    "tracks/qPt": "f4",
+    "tracks/ok": "u1",
+    "tracks/looper": "u1",
+    "tracks/nHits": "u4",
+    "tracks/found": "u1",
+}
 HIT_COLUMNS = {"hits/cluster": "u4", "hits/state": "u1"}
 CLUSTER_FILE_COLUMNS = {"nClusters": "u4", **PLACES, **FIELDS, "attachment": "u4", **TRACK_COLUMNS, **HIT_COLUMNS}
-DEFAULTS = {"tracks/ok": 1, "tracks/looper": 0, "hits/state": 0}
+DEFAULTS = {"tracks/ok": 1, "tracks/looper": 0, "tracks/found": 0, "hits/state": 0}
 
 UNITS = {"time": 64, "pad": 64, "sigmaTime": 32, "sigmaPad": 32}
 """Stored steps in a time bin or a pad."""

@@ -1,8 +1,10 @@
 """The pad rows of ALICE's TPC. Lengths are in cm."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ._error import Error
 
@@ -25,6 +27,27 @@ PAD_COUNT = np.concatenate(
         np.repeat(np.arange(110, 140, 2), [2, 3, 3, 3, 5, 2, 2, 3, 2, 3, 2, 3, 2, 2, 2]),
     ]
 )
+
+
+def side_of(sector: NDArray[Any]) -> NDArray[Any]:
+    """1 on the A side, and -1 on the C side."""
+    return np.where(sector < SECTORS // 2, 1.0, -1.0)
+
+
+def global_xy(sector: NDArray[Any], row: NDArray[Any], pad: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """`pad` is in pads."""
+    outward = ROW_X[row]
+    along = side_of(sector) * (pad - (PAD_COUNT[row] - 1) / 2) * PAD_WIDTH[row]
+    angles = np.radians((np.arange(SECTORS) + 0.5) * 20)
+    cos, sin = np.cos(angles)[sector], np.sin(angles)[sector]
+    return outward * cos - along * sin, outward * sin + along * cos
+
+
+def start_time(at_beam_line: NDArray[Any], drift_speed: float) -> NDArray[Any]:
+    """When a track left z = 0, if its charge from there arrives in the time bin `at_beam_line`."""
+    if not 0 < drift_speed < np.inf:
+        raise Error(f"drift_speed: {drift_speed} is not a positive number")
+    return at_beam_line - HALF_LENGTH / drift_speed
 
 
 def sector_list(sectors: int | Iterable[int]) -> list[int]:

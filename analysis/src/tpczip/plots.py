@@ -5,8 +5,9 @@ from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
+from ._clusters import Clusters
 from ._error import Error
 from ._files.reader import File, Frame
 from ._files.slices import count_by_row
@@ -15,9 +16,11 @@ from ._geometry import ROW_X, ROWS, SECTORS, sector_list
 from ._measures.distributions import RESIDUALS, count_residuals, middle_window
 from ._measures.loss import Loss
 from ._measures.sizes import column_sizes, frame_size
+from ._tracks import Tracks
 
 __all__ = [
     "column_bits",
+    "dedx",
     "event_display",
     "occupancy",
     "rejection_causes",
@@ -32,6 +35,7 @@ _BLUE, _ORANGE, _RED, _GREY = "#1f6fb2", "#e8912d", "#b8433a", "#aab2bd"
 _KIND_COLOURS = {"attached": _BLUE, "unattached": _ORANGE, "rejected": _RED}
 _DISPLAYED_CLUSTERS = {"beam": 40_000, "side": 7_000}
 _MOST_POINTS = 300_000
+_MOMENTA = (0.04, 10)
 
 
 def _check_choice(argument: str, given: str, choices: Collection[str]) -> None:
@@ -107,7 +111,7 @@ def event_display(
         sectors = groups[count_by_row(frame.decoded().columns).reshape(len(groups), -1).sum(axis=1).argmax()].tolist()
     chosen = sector_list(sectors)
     start, stop = window or middle_window(frame, chosen, _DISPLAYED_CLUSTERS[view])
-    clusters = frame.clusters(chosen, start, stop)
+    clusters = Clusters(frame._selection(chosen, start, stop))
     if _says_none(ax, len(clusters), "clusters"):
         return
     if view == "beam":
@@ -124,6 +128,32 @@ def event_display(
     named = f"sector {chosen[0]}" if len(chosen) == 1 else f"{len(chosen)} sectors from {chosen[0]}"
     ax.set_xlabel(f"{ax.get_xlabel()}\n{named}, time bins {start:g} to {stop:g}")
     _legend_above(ax, markerscale=5)
+
+
+def _with_dedx(tracks: Tracks) -> Tracks:
+    return tracks[(tracks["p"] > 0) & (tracks["dEdx"] > 0) & ~tracks["found"]]
+
+
+def dedx(ax: Axes, tracks: Tracks, scale_of: Tracks | None = None) -> None:
+    """Each track's dE/dx against its momentum, but for those that tpczip's finder made.
+
+    The axes are chosen for the tracks `scale_of`, if given, so that two plots can be compared.
+    """
+    shown = _with_dedx(tracks)
+    if _says_none(ax, len(shown), "tracks"):
+        return
+    scale = shown if scale_of is None or not len(others := _with_dedx(scale_of)) else others
+    lowest, highest = np.quantile(scale["dEdx"], [0.001, 0.999])
+    opacity = float(np.clip(60 / np.sqrt(len(scale)), 0.1, 0.9))
+    points = shown[:: 1 + len(scale) // _MOST_POINTS]
+    ax.loglog(points["p"], points["dEdx"], "o", ms=2, mew=0, alpha=opacity, color=_BLUE, rasterized=True)
+    ax.set(xlabel="momentum (GeV/c)", ylabel="dE/dx (truncated mean of qTot)")
+    ax.set(xlim=_MOMENTA, ylim=(lowest / 1.3, highest * 1.3))
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(NullFormatter())
+    ax.text(0.98, 0.97, f"{len(shown):,} tracks", ha="right", va="top", transform=ax.transAxes)
 
 
 def _frame_axis(ax: Axes, count: int) -> None:

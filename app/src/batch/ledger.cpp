@@ -7,13 +7,17 @@
 #include "exit_status.hpp"
 #include "plan/write_gate.hpp"
 #include "report/console.hpp"
+#include "report/supervisor.hpp"
 #include "report/text.hpp"
 #include "system/pending_file.hpp"
 
 namespace tpczip::app {
 namespace {
 
-double secondsBetweenUpdates() { return console::showsBar() ? 0.1 : 30; }
+double secondsBetweenUpdates() {
+  if (supervisor::isListening()) return 1;
+  return console::showsBar() ? 0.1 : 30;
+}
 
 void removeLeftoversOf(const config::Job& job, const Plan& plan) {
   if (job.dryRun || job.audit) return;
@@ -34,6 +38,7 @@ Ledger::Ledger(const config::Job& job, Plan plan, RunFacts facts)
       showsProgress_(!job.quiet && (job.dryRun || !config::printsItsResult(job.task))),
       queue_(plan_.files, facts_.ranks),
       nextShown_(secondsBetweenUpdates()) {
+  if (supervisor::isListening()) reportForSupervisor_.emplace(config::Path(), job, facts_, plan_.files.size());
   if (job.dryRun) return;
   removeLeftoversOf(job_, plan_);
   if (plan_.report) report_.emplace(*plan_.report, job, facts_, plan_.files.size());
@@ -78,6 +83,7 @@ void Ledger::enter(const FileResult& result) {
   exitStatus_ = std::max(exitStatus_, result.exitStatus);
   summary_.add(result);
   if (report_) report_->add(file, result);
+  if (reportForSupervisor_) reportForSupervisor_->add(file, result);
   if (result.status == FileStatus::failed) {
     for (const std::string& error : result.errors)
       console::error(job_.audit ? file.name() + ": is not safe to delete: " + error : error);
@@ -99,7 +105,9 @@ void Ledger::showProgress() {
   const double share = ratioOf(files, static_cast<double>(plan_.files.size()));
   const std::string label = percentText(share) + ", " + withCommas(nFinished_) + " of " +
                             counted(plan_.files.size(), "file") + ", " + withDecimals(clock_.seconds(), 0) + " s";
-  if (console::showsBar()) {
+  if (supervisor::isListening()) {
+    supervisor::tell("progress", label);
+  } else if (console::showsBar()) {
     console::drawBar(share, label);
   } else {
     console::line("progress: " + label);
@@ -110,6 +118,7 @@ void Ledger::showProgress() {
 void Ledger::endReport(const std::string& status) {
   hasEnded_ = true;
   console::hideBar();
+  if (reportForSupervisor_) supervisor::tell("report", reportForSupervisor_->text(status));
   try {
     if (report_) report_->write(status);
   } catch (const Error& error) {

@@ -49,6 +49,7 @@ class Ledger {
   Stopwatch clock_;
   Summary summary_;
   std::optional<ReportFile> report_;
+  std::optional<ReportFile> reportForSupervisor_;
 };
 
 }  // namespace tpczip::app

@@ -98,7 +98,7 @@ ReportFile::ReportFile(config::Path path, const config::Job& job, const RunFacts
                            {"job", config::toJson(job)}};
   fixedPart_ = jsonText(fixed, 2);
   fixedPart_.erase(fixedPart_.rfind("\n}"));
-  if (!isStream_) write(kRunning);
+  if (!isStream_ && !path_.empty()) write(kRunning);
 }
 
 void ReportFile::add(const PlannedFile& file, const FileResult& result) {

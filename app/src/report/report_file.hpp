@@ -22,6 +22,7 @@ struct RunFacts {
 class ReportFile {
  public:
   /// Writes the report of a job that has just begun, so that a path that cannot be written fails before any work.
+  /// With an empty path, it serves only for `text`.
   ReportFile(config::Path path, const config::Job& job, const RunFacts& facts, std::size_t nFiles);
 
   void add(const PlannedFile& file, const FileResult& result);
@@ -31,14 +32,14 @@ class ReportFile {
 
   void write(const std::string& status);
 
+  [[nodiscard]] std::string text(const std::string& status) const;
+
  private:
   /// The JSON of one file and of its frames.
   struct Entry {
     std::string file;
     std::string frames;
   };
-
-  [[nodiscard]] std::string text(const std::string& status) const;
 
   config::Path path_;
   bool isStream_;

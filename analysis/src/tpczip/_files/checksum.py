@@ -1,4 +1,4 @@
-"""`carriedChecksum`, which covers the input's attributes and extra/. docs/compressed-file.md defines it."""
+"""`carriedChecksum`, which covers the input's attributes and extra/. docs/specs/compressed-file.md defines it."""
 
 import itertools
 import math

@@ -15,42 +15,49 @@ import h5py
 import numpy as np
 
 from .. import _format as fmt
-from .._clusters import Clusters
+from .._clusters import Clusters, Origin
 from .._error import Error, errors_at, warn, within
 from .._executable import run_on_frame
-from .._geometry import SECTORS, sector_list
+from .._geometry import DRIFT_SPEED, SECTORS, sector_list, start_time
+from .._measures.dedx import truncated_means
+from .._measures.time_fit import TimeFit, fit_times
+from .._printing import as_html, as_text
+from .._tracks import Tracks
 from .attributes import attributes, number, text, texts, whole_number
 from .checksum import CHECKSUM, check_carried
 from .columns import Columns
 from .consistency import check_frame
+from .ctf import import_ctf
+from .describing import file_rows, frame_rows, frame_summary
 from .hdf5 import find, find_group, member
 from .opening import is_root_file, open_existing
 from .root import check_version, format_of, frame_names, frames_group
-from .slices import attached_mask, cluster_slices
+from .slices import cluster_slices, hit_of_clusters, track_column, track_of_hits
 
 _CONDITIONS = ("solenoidBz", "maxTimeBin")
 _COUNTS = ("nInputClusters", "nAttachedClusters", "nUnattachedClusters", "nRejectedClusters", "nTracks")
 _TEXTS = ("encoding", "sortOrder", "rejection")
 
 
-def open(path: str | os.PathLike[str]) -> "File":
-    """Opens a cluster file or a compressed file for reading."""
-    return File(path)
+def open(
+    path: str | os.PathLike[str],
+    *,
+    dictionary: str | os.PathLike[str] | None = None,
+    solenoid_bz: float | None = None,
+    max_time_bin: int | None = None,
+    o2_variant: str | None = None,
+) -> "File":
+    """Opens a cluster file, a compressed file or a CTF file for reading.
+
+    The keywords are for CTF files alone, and say what `tpczip import` would need to be told.
+    """
+    return File(path, dictionary=dictionary, solenoid_bz=solenoid_bz, max_time_bin=max_time_bin, o2_variant=o2_variant)
 
 
 def _with_input_attributes(group: h5py.Group, own: dict[str, Any]) -> dict[str, Any]:
     with within("inputAttributes"):
         carried = attributes(find(group, "inputAttributes"))
     return own | {name: value for name, value in carried.items() if name not in own}
-
-
-def _open_hdf5(path: Path) -> h5py.File:
-    try:
-        return open_existing(path)
-    except OSError:
-        if not is_root_file(path):
-            raise
-    raise Error(f"{path}: is a ROOT file; convert a CTF file with `tpczip import FILE -o FILE.h5`, and open that")
 
 
 def _conditions(own: dict[str, Any]) -> dict[str, float]:
@@ -68,12 +75,13 @@ def _discard(root: h5py.File, folder: str) -> None:
 class File(Mapping[str, "Frame"]):
     """The frames of a file by name, in natural order: tf2 comes before tf10."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], **ctf_options: Any) -> None:
         self.path = Path(path).expanduser().absolute()
+        self._hdf5_path = self.path
         self._removers: list[Callable[[], object]] = []
         self._checked: set[str] = set()
         with errors_at(str(self.path)), ExitStack() as on_failure:
-            self._root = on_failure.enter_context(_open_hdf5(self.path))
+            self._root = on_failure.enter_context(self._open_root(ctf_options, on_failure))
             own = attributes(self._root, ("format", "version"))
             check_version(own)
             self._frames = frames_group(self._root, own)
@@ -111,13 +119,38 @@ class File(Mapping[str, "Frame"]):
         self.close()
 
     def __repr__(self) -> str:
-        return f"<tpczip.File {str(self.path)!r}: {len(self)} frames>"
+        return as_text(self._title(), file_rows(self) if self._root else [])
+
+    def _repr_html_(self) -> str:
+        return as_html(self._title(), file_rows(self) if self._root else [])
 
     def close(self) -> None:
         """Also removes the temporary files of its frames."""
         self._root.close()
         while self._removers:
             self._removers.pop()()
+
+    def _title(self) -> str:
+        return f"tpczip.File {str(self.path)!r}: {len(self)} frames{'' if self._root else ', closed'}"
+
+    def _open_root(self, ctf_options: dict[str, Any], on_failure: ExitStack) -> h5py.File:
+        try:
+            root = open_existing(self.path)
+        except OSError:
+            if not is_root_file(self.path):
+                raise
+        else:
+            on_failure.callback(root.close)
+            if given := [name for name, value in ctf_options.items() if value is not None]:
+                raise ValueError(f"{given[0]}: is for CTF files alone")
+            return root
+        folder = tempfile.mkdtemp(prefix="tpczip-")
+        on_failure.callback(shutil.rmtree, folder, ignore_errors=True)
+        self._hdf5_path = Path(folder, "archive.h5")
+        import_ctf(self.path, self._hdf5_path, **ctf_options)
+        root = open_existing(self._hdf5_path)
+        self._removers.append(weakref.finalize(self, _discard, root, folder))
+        return root
 
     def _warn_if_salvaged(self) -> None:
         if self.missing_frames:
@@ -139,7 +172,7 @@ class Frame:
         self.name = name
         self._group = group
         self._place = f"{file.path}: {name}"
-        self._mask: fmt.Array | None = None
+        self._is_checked = isinstance(file, _DerivedFile)
         own = attributes(group, _CONDITIONS)
         own |= _conditions(own)
         if file.compressed:
@@ -159,7 +192,10 @@ class Frame:
             self.header |= {key: whole_number(own, key) for key in counts}
 
     def __repr__(self) -> str:
-        return f"<tpczip.Frame {self.name!r} of {str(self.file.path)!r}>"
+        return f"<{self._title()}>"
+
+    def _repr_html_(self) -> str:
+        return as_html(self._title(), frame_rows(self))
 
     @property
     def columns(self) -> Columns:
@@ -193,19 +229,47 @@ class Frame:
         self, sectors: int | Iterable[int] | None = None, time_from: float = 0, time_to: float = math.inf
     ) -> Clusters:
         """The clusters of `sectors`, or of all, with `time_from` <= time < `time_to` in time bins."""
+        decoded = self.decoded()
+        values = self._selection(sectors, time_from, time_to)
+        hits = values.pop("hit")
+        values["track"] = track_of_hits(decoded.columns, hits)
+        return Clusters._of_frame(values, hits, decoded._origin)
+
+    def tracks(self, drift_speed: float = DRIFT_SPEED) -> Tracks:
+        """The stored tracks, or all of a cluster file. `drift_speed` is in cm a time bin."""
+        decoded = self.decoded()
+        columns, fit = decoded.columns, decoded._time_fit
+        t0 = start_time(fit.at_beam_line, drift_speed)
+        q_pt = track_column(columns, "tracks/qPt").astype("f4")
+        return Tracks(
+            {
+                "qPt": q_pt,
+                "p": np.hypot(1, fit.slope * drift_speed) / np.where(q_pt == 0, np.nan, np.abs(q_pt, dtype=float)),
+                "nHits": track_column(columns, "tracks/nHits").astype("u4"),
+                "dEdx": truncated_means(columns, columns["qTot"]) if len(q_pt) else np.empty(0),
+                "t0": t0,
+                "found": track_column(columns, "tracks/found") != 0,
+            }
+        )
+
+    def _selection(self, sectors: int | Iterable[int] | None, time_from: float, time_to: float) -> dict[str, fmt.Array]:
+        """The columns of `clusters`, with each one's hit in place of its track. It needs no fit of the tracks."""
         chosen = sector_list(range(SECTORS) if sectors is None else sectors)
         wanted = np.array([sector in chosen for sector in range(SECTORS)])
         decoded = self.decoded()
-        columns = decoded.columns
-        attached = decoded._attached(columns)
-        parts = {name: [np.empty(0, t)] for name, t in {**fmt.PLACES, **fmt.FIELDS, "attached": "?"}.items()}
-        for span, values in cluster_slices(columns, fmt.FIELDS, chosen):
-            values["attached"] = attached[span]
+        hits = decoded._hit_of_clusters
+        types = {**fmt.PLACES, **fmt.FIELDS, "attached": "?", "hit": "i4"}
+        parts = {name: [np.empty(0, dtype)] for name, dtype in types.items()}
+        for span, values in cluster_slices(decoded.columns, fmt.FIELDS, chosen):
+            values.update(attached=hits[span] >= 0, hit=hits[span])
             time = values["time"] / fmt.UNITS["time"]
             keep = wanted[values["sector"]] & (time >= time_from) & (time < time_to)
             for name, part in parts.items():
                 part.append(values[name][keep])
-        return Clusters({name: np.concatenate(parts.pop(name)) for name in list(parts)})
+        return {name: np.concatenate(parts.pop(name)) for name in list(parts)}
+
+    def _title(self) -> str:
+        return f"tpczip.Frame {self.name!r} of {str(self.file.path)!r}: {frame_summary(self)}"
 
     @property
     def _o2_variant(self) -> str | None:
@@ -233,13 +297,27 @@ class Frame:
             found = (find(self._open_group(), path) for path in paths)
             return sum(dataset.id.get_storage_size() for dataset in found if isinstance(dataset, h5py.Dataset))
 
-    def _attached(self, columns: Columns) -> fmt.Array:
-        """The first time, it also checks the frame as the executable would."""
-        if self._mask is None:
-            if not isinstance(self.file, _DerivedFile):
-                check_frame(columns)
-            self._mask = attached_mask(columns)
-        return self._mask
+    def _checked_columns(self) -> Columns:
+        """The first time, it checks the frame as the executable would."""
+        columns = self.columns
+        if not self._is_checked:
+            check_frame(columns)
+            self._is_checked = True
+        return columns
+
+    @cached_property
+    def _hit_of_clusters(self) -> fmt.Array:
+        return hit_of_clusters(self._checked_columns())
+
+    @cached_property
+    def _origin(self) -> Origin:
+        columns = self._checked_columns()
+        tracks = {name: track_column(columns, f"tracks/{name}") for name in ("qPt", "looper", "found")}
+        return Origin(self.header["solenoidBz"], self.header["maxTimeBin"], tracks, self._time_fit.at_beam_line)
+
+    @cached_property
+    def _time_fit(self) -> TimeFit:
+        return fit_times(self._checked_columns(), self.header["solenoidBz"])
 
     @cached_property
     def _types(self) -> dict[str, str]:
@@ -265,7 +343,7 @@ class Frame:
         output = Path(folder, "frame.h5")
         try:
             storage = {"encoding": "columns", "deflate_level": 0}
-            run_on_frame(task, self.file.path, self.name, output=output, storage=storage, **keys)
+            run_on_frame(task, self.file._hdf5_path, self.name, output=output, storage=storage, **keys)
             derived = _DerivedFile(output)
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)

@@ -59,8 +59,8 @@ def track_column(columns: Columns, name: str) -> Array:
     return columns[name]
 
 
-def fitted_hits(columns: Columns) -> Iterator[tuple[Array, Array]]:
-    """Gives the track and the cluster of each hit that an `ok` track's fit used, in order and in whole tracks."""
+def _fitted_slices(columns: Columns) -> Iterator[tuple[Array, Array, Array]]:
+    """Gives the index, the track and the cluster of each of the `fitted_hits`."""
     if count_tracks(columns) == 0:
         return
     starts = run_starts(columns, "tracks/nHits", "hits/cluster")
@@ -73,14 +73,33 @@ def fitted_hits(columns: Columns) -> Iterator[tuple[Array, Array]]:
         if "hits/state" in columns:
             columns.check_length("hits/state", int(starts[-1]))
             used &= (columns.read("hits/state", start, stop) & HIT_REJECTED) == 0
-        yield tracks[used], clusters[used]
+        yield np.arange(start, stop, dtype="i4")[used], tracks[used], clusters[used]
 
 
-def attached_mask(columns: Columns) -> Array:
-    mask = np.zeros(columns.length("time"), bool)
-    for _, clusters in fitted_hits(columns):
-        mask[clusters] = True
-    return mask
+def fitted_hits(columns: Columns) -> Iterator[tuple[Array, Array]]:
+    """Gives the track and the cluster of each hit that an `ok` track's fit used, in order and in whole tracks."""
+    return ((tracks, clusters) for _, tracks, clusters in _fitted_slices(columns))
+
+
+def hit_of_clusters(columns: Columns) -> Array:
+    """For each cluster, the index of the first of the `fitted_hits` that names it, or -1."""
+    first = np.full(columns.length("time"), -1, "i4")
+    for hits, _, clusters in _fitted_slices(columns):
+        free = first[clusters] < 0
+        hits, clusters = hits[free], clusters[free]
+        first[clusters] = hits
+        # NumPy does not say which of several values for one entry stays. This call does, but is slow.
+        contested = hits < first[clusters]
+        np.minimum.at(first, clusters[contested], hits[contested])
+    return first
+
+
+def track_of_hits(columns: Columns, hits: Array) -> Array:
+    """The hit -1 has the track -1."""
+    tracks = np.full(len(hits), -1, "i4")
+    ends = np.cumsum(track_column(columns, "tracks/nHits"), dtype="i4")
+    tracks[hits >= 0] = np.searchsorted(ends, hits[hits >= 0], "right")
+    return tracks
 
 
 def count_by_row(columns: Columns) -> Array:

@@ -20,7 +20,7 @@ from .opening import open_existing, path_of
 from .reader import File
 from .root import other_than_cluster_file
 
-_DERIVED = ("x", "y", "z", "attached")
+_DERIVED = ("x", "y", "z", "attached", "track")
 _HDF5_VERSIONS = ("v110", "v110")
 _CHUNK = 1 << 18
 
@@ -60,13 +60,10 @@ def write_clusters(
     target = Path(path).expanduser()
     if overwrite and append:
         raise Error("overwrite and append exclude each other")
-    if frame in ("", ".") or "/" in frame or "\0" in frame:
-        raise Error(f"frame: {frame!r} cannot be the name of a frame")
+    _check_frame_name(frame)
     with errors_at(str(target)):
         conditions = _conditions(solenoid_bz, max_time_bin)
-        columns = _cluster_columns(clusters, physical) | _track_columns(tracks, hits)
-        _check_indices(columns)
-        _group_by_row(columns)
+        columns = _frame_columns(clusters, tracks, hits, physical)
         if target.exists() and not (overwrite or append):
             raise Error(f"{target}: exists; pass overwrite=True to replace it, or append=True to add a frame")
         reads = _files_behind(clusters, tracks, hits)
@@ -77,6 +74,42 @@ def write_clusters(
             for name, values in columns.items():
                 _write_dataset(group, fmt.dataset_path(name), values)
             frames[frame] = group
+
+
+def write_scratch_clusters(
+    path: Path,
+    clusters: Tabular,
+    solenoid_bz: float,
+    max_time_bin: int,
+    tracks: Tabular | None = None,
+    hits: Tabular | None = None,
+    frame: str = "tf0",
+    physical: bool = False,
+) -> None:
+    """As `write_clusters`, for a new file in a temporary folder, which is worth neither deflating nor syncing."""
+    with errors_at("source"):
+        _check_frame_name(frame)
+        conditions = _conditions(solenoid_bz, max_time_bin)
+        columns = _frame_columns(clusters, tracks, hits, physical)
+    with errors_at(str(path)), _cluster_file(path) as frames:
+        group = frames.create_group(frame)
+        group.attrs.update(conditions)
+        for name, values in columns.items():
+            group.create_dataset(fmt.dataset_path(name), data=values, track_times=False)
+
+
+def _check_frame_name(frame: str) -> None:
+    if frame in ("", ".") or "/" in frame or "\0" in frame:
+        raise Error(f"frame: {frame!r} cannot be the name of a frame")
+
+
+def _frame_columns(
+    clusters: Tabular, tracks: Tabular | None, hits: Tabular | None, physical: bool
+) -> dict[str, fmt.Array]:
+    columns = _cluster_columns(clusters, physical) | _track_columns(tracks, hits)
+    _check_indices(columns)
+    _group_by_row(columns)
+    return columns
 
 
 def _conditions(solenoid_bz: float, max_time_bin: int) -> dict[str, fmt.Array]:
@@ -128,6 +161,10 @@ def _cluster_columns(clusters: Tabular, physical: bool) -> dict[str, fmt.Array]:
     if physical and not isinstance(clusters, Clusters):
         for name in given.keys() & {*fmt.UNITS, "qMax", "qTot"}:
             given[name] = np.rint(np.asarray(given[name], float) * fmt.UNITS.get(name, 1))
+    for name in sorted(given.keys() & fmt.UNITS.keys()):
+        values = np.asarray(given[name])
+        if values.dtype.kind == "f" and (fractions := values[np.floor(values) < values]).size:
+            raise Error(f"clusters: {name}: {fractions[0]} is not a whole number; for bins and pads pass physical=True")
     columns = _checked("clusters", given, {**fmt.PLACES, **fmt.FIELDS, "attachment": "u4"}, ("flags", "attachment"))
     columns.setdefault("flags", np.zeros(len(columns["time"]), "u1"))
     return columns
@@ -175,10 +212,13 @@ def _write_dataset(group: h5py.Group, path: str, values: fmt.Array) -> None:
 
 @contextmanager
 def _new_file(target: Path, reads: Iterable[Path]) -> Iterator[h5py.Group]:
-    with (
-        whole_file(target, other_than_cluster_file, reads) as partial,
-        h5py.File(partial, "w", libver=_HDF5_VERSIONS, locking=False) as file,
-    ):
+    with whole_file(target, other_than_cluster_file, reads) as partial, _cluster_file(partial) as frames:
+        yield frames
+
+
+@contextmanager
+def _cluster_file(path: Path) -> Iterator[h5py.Group]:
+    with h5py.File(path, "w", libver=_HDF5_VERSIONS, locking=False) as file:
         name = fmt.CLUSTER_FORMAT.encode()
         file.attrs.create("format", name, dtype=h5py.string_dtype("utf-8", len(name)))
         file.attrs["version"] = np.uint32(fmt.VERSION)

@@ -1,6 +1,6 @@
 """What rejection and truncation took from a frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 import numpy as np
@@ -11,6 +11,8 @@ from .._files.columns import Columns
 from .._files.reader import Frame
 from .._files.slices import cluster_slices, count_tracks, fitted_hits, track_column
 from .._format import WORD_GOOD_LEG, WORD_HIGH_INCLINATION, WORD_OWNER, Array, check_below
+from .._tracks import Tracks
+from .dedx import truncated_means
 
 _TRUNCATED = {
     "qTot": ("bitsCharge", 1 << 16, 25599),
@@ -19,10 +21,6 @@ _TRUNCATED = {
     "sigmaTime": ("bitsWidth", 1 << 8, 255),
 }
 """For each field: its setting, its number of values, and its cap."""
-
-FEWEST_HITS = 10
-KEPT_PERCENT = 60
-"""A track's truncated mean takes this share of its charges, the lowest."""
 
 
 class _Fate(IntEnum):
@@ -75,6 +73,8 @@ class Loss:
     """Of the stored clusters' qTot, qMax, sigmaPad and sigmaTime."""
     track_charge: dict[str, Change]
     """Of each track's truncated mean of qTot and of qMax."""
+    tracks: dict[str, Tracks] = field(default_factory=dict)
+    """The original's tracks "before", and "after" with the dEdx of their stored, truncated hits."""
 
 
 def measure_loss(frame: Frame, original: Frame) -> Loss:
@@ -86,24 +86,27 @@ def measure_loss(frame: Frame, original: Frame) -> Loss:
     if original.name != frame.name:
         raise Error(f"{original.file.path}: {original.name}: is not the original of {frame.name}, whose name differs")
     # This proves that the decoded clusters are the original's under the rules, so the rules can stand in for them.
-    run_on_frame("verify", frame.file.path, frame.name, against=original.file.path)
+    run_on_frame("verify", frame.file._hdf5_path, frame.name, against=original.file.path)
 
     columns = original.columns
     fates = _fates(frame, columns)
     by_fate = {fate: int(np.count_nonzero(fates == fate)) for fate in _Fate if fate != _Fate.KEPT}
     kept = fates == _Fate.KEPT
     tables = {name: _truncation_table(frame, name) for name in _TRUNCATED}
+    means = {name: _track_means(columns, name, kept, tables[name]) for name in ("qTot", "qMax")}
+    before = original.tracks()
     return Loss(
         clusters=len(fates),
         rejected={fate.name.lower().replace("_", " "): count for fate, count in by_fate.items()},
         truncation={name: _cluster_change(columns, name, kept, table) for name, table in tables.items()},
-        track_charge={name: _track_change(columns, name, kept, tables[name]) for name in ("qTot", "qMax")},
+        track_charge={name: _track_change(*pair, ~before["found"]) for name, pair in means.items()},
+        tracks={"before": before, "after": Tracks({**dict(before), "dEdx": means["qTot"][1]})},
     )
 
 
 def _owner_fates(frame: Frame, columns: Columns) -> Array:
-    field = abs(np.float32(frame.header["solenoidBz"]))
-    scale = np.float32(1) if field <= np.float32(0.1) else field / np.float32(5.00668)
+    strength = abs(np.float32(frame.header["solenoidBz"]))
+    scale = np.float32(1) if strength <= np.float32(0.1) else strength / np.float32(5.00668)
     with np.errstate(over="ignore", invalid="ignore"):
         slow = np.abs(track_column(columns, "tracks/qPt") * scale) > np.float32(frame.settings["rejectQPtB5"])
     looper = track_column(columns, "tracks/looper") != 0
@@ -125,7 +128,9 @@ def _fates(frame: Frame, columns: Columns) -> Array:
             by_word = np.select(flaws, [_Fate.SECONDARY_LEG, _Fate.HIGH_INCLINATION], _Fate.KEPT)
             fates[span][claimed] = np.minimum(by_owner[words & WORD_OWNER], by_word)
     else:
+        of_tracker = track_column(columns, "tracks/found") == 0
         for tracks, hits in fitted_hits(columns):
+            tracks, hits = tracks[of_tracker[tracks]], hits[of_tracker[tracks]]
             clusters, first = np.unique(hits, return_index=True)
             free = fates[clusters] == _Fate.NO_TRACK
             fates[clusters[free]] = by_owner[tracks[first[free]]]
@@ -154,23 +159,12 @@ def _cluster_change(columns: Columns, name: str, kept: Array, table: Array) -> C
     return Change(present, table[present], counts[present])
 
 
-def _truncated_means(tracks: Array, charges: Array) -> Array:
-    """Of each track with enough hits. `tracks` is sorted."""
-    ordered = np.sort(tracks.astype(np.int64) << 16 | charges) & 0xFFFF
-    sums = np.concatenate([[0], np.cumsum(ordered)])
-    _, starts, lengths = np.unique(tracks, return_index=True, return_counts=True)
-    long = lengths >= FEWEST_HITS
-    starts, used = starts[long], lengths[long] * KEPT_PERCENT // 100
-    return np.asarray((sums[starts + used] - sums[starts]) / used)
+def _track_means(columns: Columns, name: str, kept: Array, table: Array) -> tuple[Array, Array]:
+    """Of each track's stored hits, before and after truncation."""
+    charges = columns[name]
+    return truncated_means(columns, charges, kept), truncated_means(columns, table.astype("u2")[charges], kept)
 
 
-def _track_change(columns: Columns, name: str, kept: Array, table: Array) -> Change:
-    all_charges = columns[name]
-    before, after = [np.empty(0)], [np.empty(0)]
-    for tracks, clusters in fitted_hits(columns):
-        stored = kept[clusters]
-        charges = all_charges[clusters[stored]]
-        before.append(_truncated_means(tracks[stored], charges))
-        after.append(_truncated_means(tracks[stored], table[charges]))
-    means = np.concatenate(before)
-    return Change(means, np.concatenate(after), np.ones(len(means), np.int64))
+def _track_change(before: Array, after: Array, counted: Array) -> Change:
+    known = counted & ~np.isnan(before)
+    return Change(before[known], after[known], np.ones(np.count_nonzero(known), np.int64))

@@ -46,7 +46,7 @@ def frame_size(frame: Frame) -> FrameSize:
 def column_sizes(frame: Frame) -> list[ColumnSize]:
     if not frame.file.compressed:
         raise Error(f"{frame.file.path}: is not a compressed file, so it has no coded columns")
-    printed = run_on_frame("inspect", frame.file.path, frame.name, json=True)
+    printed = run_on_frame("inspect", frame.file._hdf5_path, frame.name, json=True)
     with errors_at(f"{frame.file.path}: the output of tpczip inspect"):
         [figures] = json.loads(printed)["frames"]
         sizes = [

@@ -2,14 +2,21 @@
 
 from functools import partial
 
+from matplotlib.axes import Axes
+
 from .. import __version__, plots
 from .._files.reader import File, Frame
 from .._format import STRAYS
-from .._measures.loss import FEWEST_HITS, KEPT_PERCENT, Loss, measure_loss
+from .._measures.dedx import FEWEST_HITS, KEPT_PERCENT
+from .._measures.loss import Loss, measure_loss
 from .._measures.sizes import RAW_BITS, column_sizes, frame_size
 from .markup import Markup, folded, page, plot, row, section, table, tag, tiles
 
 _WIDE = 10.6
+_DEDX = (
+    f"A track's dE/dx is the mean of the lowest {KEPT_PERCENT}% of its fitted hits' qTot, where it has at least "
+    f"{FEWEST_HITS}. It is neither calibrated nor corrected for path length."
+)
 
 
 def report(file: File, frame: Frame | None, original: Frame | None) -> str:
@@ -20,9 +27,10 @@ def report(file: File, frame: Frame | None, original: Frame | None) -> str:
     parts: list[Markup] = []
     if frame is not None:
         about += f" All but the trends is about the frame {frame.name}."
-        loss = [] if original is None else _loss(measure_loss(frame, original))
+        loss = None if original is None else measure_loss(frame, original)
         parts = [_headline(frame), *([_o2_model(frame)] if frame._o2_variant else [])]
-        parts += [*([_columns(frame)] if file.compressed else []), _display(frame), *loss]
+        parts += [*([_columns(frame)] if file.compressed else []), _display(frame)]
+        parts += [_dedx(frame)] if loss is None else [_dedx_change(loss), *_loss(loss)]
         parts += [*([_residuals(frame)] if file.compressed else []), _occupancy(frame), _trends(file), _header(frame)]
     footer = tag("p", f"Made by tpczip-report {__version__}.", style="footer")
     missing = [_missing_frames(file)] if file.missing_frames else []
@@ -84,6 +92,29 @@ def _display(frame: Frame) -> Markup:
         "Event display",
         f"A slab of one half along the beam, and one sector from the side. Attached clusters {meaning}.",
         row(*views),
+    )
+
+
+def _dedx(frame: Frame) -> Markup:
+    return section(
+        "dE/dx against momentum",
+        f"{_DEDX} Give --against to see what the compression did to it." if frame.file.compressed else _DEDX,
+        plot("dE/dx against momentum", partial(plots.dedx, tracks=frame.tracks()), _WIDE, 4),
+    )
+
+
+def _dedx_change(loss: Loss) -> Markup:
+    def draw(ax: Axes, stage: str) -> None:
+        plots.dedx(ax, loss.tracks[stage], scale_of=loss.tracks["before"])
+        ax.set_title(f"{stage} compression")
+
+    change = loss.track_charge["qTot"]
+    cost = f" Truncation gives the dE/dx a bias of {change.bias:+.3%} and a spread of {change.spread:.3%}."
+    return section(
+        "dE/dx against momentum, before and after",
+        f"{_DEDX} Both plots have the original's tracks and momenta. A track is missing from the second if rejection "
+        "left it too few hits." + (cost if len(change.counts) else ""),
+        row(*(plot(f"dE/dx {stage} compression", partial(draw, stage=stage), height=4) for stage in loss.tracks)),
     )
 
 
