@@ -3,7 +3,7 @@ spack:
   repos:
     tpczip: ./packaging/spack_repo/tpczip
   specs:
-    - tpczip+mpi
+    - tpczip+mpi+python
     # For scripts/perf, which builds the checkout. The view leaves out what tpczip needs only while it is built.
     - cmake
     - ninja
@@ -15,11 +15,15 @@ spack:
     - zstd
     - python
     - py-matplotlib
+    - git  # A result records its commit.
+    - util-linux  # For taskset and flock.
   packages:
     mpi:
       require: [openmpi]  # It has PMIx, by which perf/examples/perf.sbatch starts the ranks.
     hdf5:
       prefer: ["~mpi"]  # Each rank writes files of its own.
+    py-h5py:
+      prefer: ["~mpi"]
   concretizer:
     unify: true
   view: true

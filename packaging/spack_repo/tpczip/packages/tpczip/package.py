@@ -1,8 +1,9 @@
 from pathlib import Path
 
-from spack.package import conflicts, depends_on, requires, variant, version
+from spack.package import conflicts, depends_on, extends, requires, run_after, variant, version, working_dir
 from spack_repo.builtin.build_systems.cmake import CMakePackage
 from spack_repo.builtin.build_systems.cuda import CudaPackage
+from spack_repo.builtin.build_systems.python import PythonPipBuilder
 from spack_repo.builtin.build_systems.rocm import ROCmPackage
 
 
@@ -15,6 +16,7 @@ class Tpczip(CMakePackage, CudaPackage, ROCmPackage):
     version("main", branch="main")
 
     variant("mpi", default=True, description="Spread jobs over MPI ranks")
+    variant("python", default=False, description="Install the Python package and tpczip-report")
     variant("sycl", default=False, description="Run on Intel GPUs, with the oneAPI compilers")
 
     for pair in ("+cuda+rocm", "+cuda+sycl", "+rocm+sycl"):
@@ -34,6 +36,13 @@ class Tpczip(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("liblzf")
     depends_on("xxhash@0.8:")
     depends_on("mpi", when="+mpi")
+
+    extends("python", when="+python")
+    depends_on("python@3.10:", type=("build", "run"), when="+python")
+    for tool in ("py-pip", "py-setuptools@64:", "py-wheel"):
+        depends_on(tool, type="build", when="+python")
+    for library in ("py-h5py@3.7:", "py-matplotlib@3.6:", "py-numpy@1.24:", "py-pandas@1.5:"):
+        depends_on(library, type="run", when="+python")
 
     depends_on("kokkos@4.5: cxxstd=20")
     depends_on("kokkos-kernels@4.5:")
@@ -61,3 +70,9 @@ class Tpczip(CMakePackage, CudaPackage, ROCmPackage):
         if self.spec.satisfies("+sycl"):
             arguments.append(self.define("TPCZIP_BACK_END", "SYCL"))
         return arguments
+
+    @run_after("install", when="+python")
+    def install_python_package(self):
+        """The light form, since the executable is in this prefix already."""
+        with working_dir(Path(self.stage.source_path, "analysis")):
+            self["python"].command("-m", "pip", *PythonPipBuilder.std_args(self), f"--prefix={self.prefix}", ".")
