@@ -9,6 +9,7 @@ from typing import Any
 from ._clusters import Clusters
 from ._error import Error, errors_at, warn
 from ._executable import Outcome, execute
+from ._files.reader import File, Frame
 from ._files.writer import Tabular, write_scratch_clusters
 from ._progress import progress_line
 
@@ -105,6 +106,8 @@ def _compress_arrays(
     of_arrays: Mapping[str, Any],
     settings: Mapping[str, Any],
 ) -> Report:
+    if isinstance(source, File | Frame):
+        raise Error(f"source: a {type(source).__name__} is no table; give a file's path, or a frame's clusters()")
     if isinstance(source, Clusters) and source._origin is not None:
         solenoid_bz = source._origin.solenoid_bz if solenoid_bz is None else solenoid_bz
         max_time_bin = source._origin.max_time_bin if max_time_bin is None else max_time_bin

@@ -19,6 +19,10 @@ def shown_indices(count: int) -> list[int | None]:
     return [*range(_AT_EACH_END), None, *range(count - _AT_EACH_END, count)]
 
 
+def counted(count: int, thing: str) -> str:
+    return f"{count} {thing}{'' if count == 1 else 's'}"
+
+
 def _cell(value: object) -> str:
     return f"{value:.6g}" if isinstance(value, float) else printable(str(value))
 

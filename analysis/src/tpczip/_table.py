@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from ._error import Error, errors_at
 from ._format import Array
-from ._printing import GAP, Rows, as_html, as_text, shown_indices
+from ._printing import GAP, Rows, as_html, as_text, counted, shown_indices
 
 if TYPE_CHECKING:
     import pandas
@@ -68,7 +68,7 @@ class Table:
 
     def _title(self) -> str:
         kind = type(self).__name__
-        return f"tpczip.{kind}: {len(self)} {kind.lower()}"
+        return f"tpczip.{kind}: {counted(len(self), kind.lower().removesuffix('s'))}"
 
     def _rows(self) -> Rows:
         columns = [np.asarray(values) for values in self._columns.values()]

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _HEADS = ("clusters", "tracks", "solenoidBz", "maxTimeBin")
 
 
-def _figures(frame: "Frame") -> list[object]:
+def _figures(frame: "Frame") -> list[float]:
     header = frame.header
     if frame.file.compressed:
         counts = [header["nAttachedClusters"] + header["nUnattachedClusters"], header["nTracks"]]

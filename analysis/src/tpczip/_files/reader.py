@@ -21,7 +21,7 @@ from .._executable import run_on_frame
 from .._geometry import DRIFT_SPEED, SECTORS, sector_list, start_time
 from .._measures.dedx import truncated_means
 from .._measures.time_fit import TimeFit, fit_times
-from .._printing import as_html, as_text
+from .._printing import as_html, as_text, counted
 from .._tracks import Tracks
 from .attributes import attributes, number, text, texts, whole_number
 from .checksum import CHECKSUM, check_carried
@@ -131,7 +131,7 @@ class File(Mapping[str, "Frame"]):
             self._removers.pop()()
 
     def _title(self) -> str:
-        return f"tpczip.File {str(self.path)!r}: {len(self)} frames{'' if self._root else ', closed'}"
+        return f"tpczip.File {str(self.path)!r}: {counted(len(self), 'frame')}{'' if self._root else ', closed'}"
 
     def _open_root(self, ctf_options: dict[str, Any], on_failure: ExitStack) -> h5py.File:
         try:

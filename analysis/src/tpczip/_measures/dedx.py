@@ -3,7 +3,7 @@
 import numpy as np
 
 from .._files.columns import Columns
-from .._files.slices import count_tracks, fitted_hits
+from .._files.slices import count_tracks, fitted_hits, runs_of
 from .._format import Array
 
 FEWEST_HITS = 10
@@ -19,7 +19,7 @@ def truncated_means(columns: Columns, charges: Array, counted: Array | None = No
             tracks, clusters = tracks[counted[clusters]], clusters[counted[clusters]]
         ordered = np.sort(tracks.astype(np.int64) << 16 | charges[clusters]) & 0xFFFF
         sums = np.concatenate([[0], np.cumsum(ordered)])
-        present, starts, lengths = np.unique(tracks, return_index=True, return_counts=True)
+        present, starts, lengths = runs_of(tracks)
         long = lengths >= FEWEST_HITS
         starts, used = starts[long], lengths[long] * KEPT_PERCENT // 100
         means[present[long]] = (sums[starts + used] - sums[starts]) / used

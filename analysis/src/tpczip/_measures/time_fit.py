@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._files.columns import Columns
-from .._files.slices import cluster_slices, count_tracks, fitted_hits, track_column
+from .._files.slices import cluster_slices, count_tracks, fitted_hits, runs_of, track_column
 from .._format import FIELDS, PLACES, UNITS, Array
 from .._geometry import ROW_X, global_xy, side_of
 
@@ -40,7 +40,7 @@ def fit_times(columns: Columns, solenoid_bz: float) -> TimeFit:
         curvatures[np.abs(curvatures) < _STRAIGHT] = _STRAIGHT
         for tracks, clusters in fitted_hits(columns):
             same_side = _on_first_side(tracks, side_of(positions["sector"][clusters]))
-            present, lengths = np.unique(tracks[same_side], return_counts=True)
+            present, _, lengths = runs_of(tracks[same_side])
             hits = {name: values[clusters[same_side]] for name, values in positions.items()}
             fit.at_beam_line[present], fit.slope[present] = _fit_tracks(hits, lengths, curvatures[present])
     return fit
@@ -57,8 +57,8 @@ def _positions(columns: Columns) -> dict[str, Array]:
 
 def _on_first_side(tracks: Array, sides: Array) -> Array:
     """Beyond the central electrode time runs the other way. A track's inner end is its last hit."""
-    _, lengths = np.unique(tracks, return_counts=True)
-    return np.asarray(sides == np.repeat(sides[np.cumsum(lengths) - 1], lengths))
+    _, starts, lengths = runs_of(tracks)
+    return np.asarray(sides == np.repeat(sides[starts + lengths - 1], lengths))
 
 
 def _arc_lengths(points: Array, curvatures: Array) -> Array:
