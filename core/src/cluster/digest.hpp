@@ -4,7 +4,7 @@
 
 namespace tpczip::detail {
 
-/// A cluster's term in the frame's digest, as docs/track-model.md defines it. Its steps are 32 bits wide, for vectors.
+/// A cluster's term in the digest, as docs/specs/track-model.md defines it. Its steps are 32 bits wide, for vectors.
 struct ClusterHash {
   U32 low;
   U32 high;

@@ -6,7 +6,7 @@
 
 namespace tpczip::detail::reference {
 
-/// Track model 1, line by line as docs/track-model.md states it, with that page's names and in 64 bits throughout.
+/// Track model 1, line by line as docs/specs/track-model.md states it, with its names and in 64 bits throughout.
 class TrackFollower {
  public:
   TrackFollower(float solenoidBz, std::uint8_t qPtA, const Cluster& first);

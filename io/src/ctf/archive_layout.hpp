@@ -8,7 +8,7 @@
 
 namespace tpczip::detail::ctf {
 
-// What the writer and the reader of an archive's group `ctf` share. docs/ctf-format.md has its layout.
+// What the writer and the reader of an archive's group `ctf` share. docs/specs/ctf-format.md has its layout.
 
 inline constexpr std::uint64_t kPieceBytes = std::uint64_t{16} << 20;
 

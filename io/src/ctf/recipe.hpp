@@ -4,8 +4,8 @@
 
 namespace tpczip::detail::ctf {
 
-// A recipe says how to make the payloads of a frame's 23 blocks again from its columns. docs/ctf-format.md has its
-// layout.
+// A recipe says how to make the payloads of a frame's 23 blocks again from its columns. docs/specs/ctf-format.md has
+// its layout.
 
 struct Recipe {
   Words words;

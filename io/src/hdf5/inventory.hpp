@@ -7,7 +7,7 @@
 
 namespace tpczip::detail {
 
-/// A CRC-32 of each of some attributes, and of each object, link and attribute of a tree. docs/compressed-file.md
+/// A CRC-32 of each of some attributes, and of each object, link and attribute of a tree. docs/specs/compressed-file.md
 /// defines them.
 class Inventory {
  public:

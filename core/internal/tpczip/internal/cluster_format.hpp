@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-// The range of a cluster's time and the parts of its attachment word, as docs/cluster-file.md defines them.
+// The range of a cluster's time and the parts of its attachment word, as docs/specs/cluster-file.md defines them.
 namespace tpczip::detail {
 
 inline constexpr std::uint32_t kTimeLimit = std::uint32_t{1} << 24;

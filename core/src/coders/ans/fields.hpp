@@ -2,7 +2,7 @@
 
 #include "execution/integers.hpp"
 
-// The encoding `ans`, as docs/ans-format.md defines it. Stored files depend on every number in this folder.
+// The encoding `ans`, as docs/specs/ans-format.md defines it. Stored files depend on every number in this folder.
 namespace tpczip::detail::ans {
 
 inline constexpr U32 kAlphabet = 256;

@@ -2,8 +2,8 @@
 
 #include "models/track_model.hpp"
 
-// Track model 1, as docs/track-model.md defines it. Stored files depend on every number here: a better model gets a
-// new id.
+// Track model 1, as docs/specs/track-model.md defines it. Stored files depend on every number here: a better model gets
+// a new id.
 namespace tpczip::detail::model::helix {
 
 KOKKOS_FORCEINLINE_FUNCTION I32 roundShift(I32 value, int bits) { return (value + (1 << (bits - 1))) >> bits; }

@@ -5,9 +5,9 @@
 #include "models/track_model.hpp"
 #include "tpczip/internal/exact_float.hpp"
 
-// The Kalman filter of O2's track model, as docs/o2-model.md describes it. Stored files depend on the order of every
-// operation here. Choices are selections, not branches, so that tracks can run in vector lanes; a track that has failed
-// goes on with numbers that mean nothing.
+// The Kalman filter of O2's track model, as docs/specs/o2-model.md describes it. Stored files depend on the order of
+// every operation here. Choices are selections, not branches, so that tracks can run in vector lanes; a track that has
+// failed goes on with numbers that mean nothing.
 namespace tpczip::detail::model::o2 {
 
 inline constexpr float kMostSine = 0.999F;
