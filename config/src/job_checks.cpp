@@ -32,6 +32,7 @@ void checkGrid(const TuneGrid& grid) {
   checkGridList("reject_qpt_b5", grid.rejectQPtB5);
   checkGridList("charge_bits", grid.chargeBits);
   checkGridList("width_bits", grid.widthBits);
+  checkGridList("find_tracks", grid.findTracks);
 }
 
 }  // namespace

@@ -41,6 +41,7 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   visit("compression.truncate", job.compression.truncate, any);
   visit("compression.differences", job.compression.differences, any);
   visit("compression.track_model", job.compression.trackModel, any);
+  visit("compression.find_tracks", job.compression.findTracks, any);
   visit("compression.model", job.compression.model, any);
   visit("compression.sort_order", job.compression.sortOrder, any);
   visit("compression.rejection", job.compression.rejection, any);
@@ -92,6 +93,7 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   visit("tune.reject_qpt_b5", job.tune.rejectQPtB5, qPt);
   visit("tune.charge_bits", job.tune.chargeBits, bits);
   visit("tune.width_bits", job.tune.widthBits, bits);
+  visit("tune.find_tracks", job.tune.findTracks, any);
 }
 
 }  // namespace tpczip::config

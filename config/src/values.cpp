@@ -143,7 +143,11 @@ void store(const Value& value, const Rules& rules, std::vector<Item>& target) {
   const bool isTypedList = !std::is_same_v<Item, Path> && !value.isList && value.items.front().kind == Kind::text;
   const std::vector<Scalar> pieces = isTypedList ? splitAtCommas(value.items.front().text) : std::vector<Scalar>{};
   target.clear();
-  for (const Scalar& item : isTypedList ? pieces : value.items) convert(item, rules, target.emplace_back());
+  for (const Scalar& item : isTypedList ? pieces : value.items) {
+    Item converted{};
+    convert(item, rules, converted);
+    target.push_back(std::move(converted));
+  }
 }
 
 template <class Type>

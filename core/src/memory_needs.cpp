@@ -5,6 +5,7 @@
 #include "decompress/scratch.hpp"
 #include "execution/back_end.hpp"
 #include "filter/scratch.hpp"
+#include "finder/finder.hpp"
 
 namespace tpczip::detail {
 namespace {
@@ -58,14 +59,17 @@ std::uint64_t columnBytes(const FrameHeader& header) {
 
 std::uint64_t compressionBytes(const FrameShape& shape, const Usage& usage) {
   // Each size is the largest that it can be: any hit may be attached, and any cluster unattached.
+  const U64 tracks = shape.tracks + (usage.findsTracks ? mostChainsIn(shape.clusters) : 0);
+  const U64 slots = shape.hits + (usage.findsTracks ? shape.clusters : 0);
   FrameHeader header;
-  header.nAttachedClusters = lesser(shape.hits, shape.clusters);
+  header.nAttachedClusters = lesser(slots, shape.clusters);
   header.nUnattachedClusters = shape.clusters - header.nAttachedClusters;
-  header.nTracks = lesser(shape.tracks, header.nAttachedClusters);
+  header.nTracks = lesser(tracks, header.nAttachedClusters);
   PoolSizes pools{Resources::of(ExecSpace(), usage.kernels)};
-  pools.includeFor<CompressionScratch>(shape);
+  pools.includeFor<CompressionScratch>(shape, usage.findsTracks);
+  if (usage.findsTracks) includeScratchOfFinder(pools, shape.clusters);
   const CompressionScratch::Late late{
-      {pools.resources}, shape.tracks, shape.hits, shape.clusters, longestRowOf(shape.clusters, usage)};
+      {pools.resources}, tracks, slots, shape.clusters, longestRowOf(shape.clusters, usage)};
   pools.include(late);
   return totalOf(pools, shape, header, usage, late.sort.inLongRows);
 }

@@ -31,6 +31,17 @@ std::vector<detail::ColumnWrite> clusterFileColumns(hid_t group, const FrameShap
   return columns;
 }
 
+/// 1 for each found track. Empty if the frame has none.
+std::vector<std::uint8_t> foundMarksOf(const HostFrame& frame, const FrameHeader& header) {
+  const std::uint64_t tracks = frame.shape().tracks;
+  if (tracks == 0 || header.nFoundTracks == 0) return {};
+  checkHeader(header);
+  detail::checkLength("tracks/qPt", tracks, header.nTracks);
+  std::vector<std::uint8_t> marks(tracks - header.nFoundTracks, 0);
+  marks.resize(tracks, 1);
+  return marks;
+}
+
 detail::Packing packingOf(const detail::WriterState& state, Encoding encoding = Encoding::columns) {
   if (encoding == Encoding::ans) return detail::Packing::contiguous;
   if (state.context.deflateLevel() != 0) return detail::Packing::deflated;
@@ -49,7 +60,9 @@ void copyInto(hid_t group, const detail::StoredClusterFrame& frame, detail::Writ
   const auto copy = [&](std::string_view path, std::uint64_t /*length*/) {
     return detail::ColumnWrite(group, *frame.find(path));
   };
-  state.write(clusterFileColumns(group, info.shape, copy), packingOf(state));
+  std::vector<detail::ColumnWrite> columns = clusterFileColumns(group, info.shape, copy);
+  if (const detail::StoredColumn* found = frame.find(detail::kFoundMarks)) columns.emplace_back(group, *found);
+  state.write(columns, packingOf(state));
 }
 
 void copyInto(hid_t group, const detail::StoredCompressedFrame& frame, detail::WriterState& state) {
@@ -81,7 +94,10 @@ void FileWriter::write(const std::string& name, const HostFrame& frame, const st
     const auto column = [&](std::string_view path, std::uint64_t length, const auto& view) {
       return detail::ColumnWrite(group, path, view.data(), length);
     };
-    state_->write(clusterFileColumns(group, frame.shape(), column, frame), packingOf(*state_));
+    const std::vector<std::uint8_t> found = foundMarksOf(frame, from ? from->header : FrameHeader{});
+    std::vector<detail::ColumnWrite> columns = clusterFileColumns(group, frame.shape(), column, frame);
+    if (!found.empty()) columns.emplace_back(group, detail::kFoundMarks, found.data(), found.size());
+    state_->write(columns, packingOf(*state_));
   });
 }
 

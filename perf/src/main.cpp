@@ -27,6 +27,7 @@ using Adder = void (*)(const Suite&);
 /// Each part with its yardsticks. All also have Z.
 std::map<std::string, std::vector<Adder>> suiteParts() {
   return {{"codec", {addCodec, addCtf, addArithmetic}},
+          {"finder", {addFinder, addArithmetic}},
           {"stages", {addStages, addMemcpy}},
           {"sizes", {addSizes}},
           {"scan", {addScans, addMemcpy}},

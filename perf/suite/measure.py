@@ -14,8 +14,8 @@ from pathlib import Path
 
 from .results import Part, Peak, Restart, read_google_benchmark
 
-TIMED_PARTS = ("codec", "stages", "sizes", "scan", "sorts", "peers", "commands")
-SLOW_PARTS = ("sizes", "commands")
+TIMED_PARTS = ("codec", "finder", "stages", "sizes", "scan", "sorts", "peers", "commands")
+SLOW_PARTS = ("finder", "sizes", "commands")
 ENCODINGS = ("columns", "ans")
 FRAME_COUNTS = (5, 100)
 SMALL_FRAME = 500_000

@@ -21,6 +21,8 @@ O2_IN_Z = {
 TIMES_O2 = {"compress": (3, 6), "decompress": (2, 4), "compress_ans": (3, 4), "decompress_ans": (2.5, 3)}
 O2_MODEL_TIMES_O2 = 2.5
 CTF_IN_Z = 1.2
+FINDER_IN_Z = 6
+FINDER_BYTES = 24
 COMMAND_IN_Z = {"ans": 2.5, "columns": 4.5}
 SCALING_SHARE = 0.85
 PARTS_SPEED_UP = 1.6
@@ -85,6 +87,16 @@ def o2s_data(part: Part) -> Iterator[Target]:
         yield Target(f"{name}: Z a cluster", in_z(part, name), CTF_IN_Z, False)
 
 
+def finder(part: Part) -> Iterator[Target]:
+    for on in part:
+        off = on.replace("/on/", "/off/")
+        if on != off and off in part:
+            yield Target(f"{on}: more Z a cluster", in_z(part, on) - in_z(part, off), FINDER_IN_Z, False)
+            more = part[on].counters["peak_bytes"][0] - part[off].counters["peak_bytes"][0]
+            yield Target(f"{on}: more bytes a cluster", more / part[on].items, FINDER_BYTES, False)
+    yield from scaling(part)
+
+
 def whole_commands(part: Part) -> Iterator[Target]:
     for encoding, bound in COMMAND_IN_Z.items():
         name = f"commands/compress_{encoding}/threads:1"
@@ -125,6 +137,7 @@ def all_targets(results: Results) -> list[Target]:
         *against_o2(codec),
         *o2s_data(codec),
         *scaling(codec),
+        *finder(results.parts.get("finder", {})),
         *whole_commands(commands),
         *scaling(commands),
         *([restart(results.restarts)] if results.restarts else ()),

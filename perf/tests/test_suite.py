@@ -140,6 +140,14 @@ def test_targets_are_ratios_within_one_part():
     ]
 
 
+def test_the_finder_is_judged_by_what_it_adds():
+    on, off = Case(100, [9.0]), Case(100, [1.0])
+    on.counters["peak_bytes"], off.counters["peak_bytes"] = [5000], [3000]
+    part = {Z: Case(100, [1.0]), "finder/on/x1/threads:1": on, "finder/off/x1/threads:1": off}
+    targets = all_targets(Results(settings=asdict(Settings()), parts={"finder": part}))
+    assert [(round(target.measured, 6), target.met()) for target in targets] == [(8, False), (20, True)]
+
+
 def test_results_come_back_from_their_file_and_other_files_are_refused(tmp_path):
     results, path = noisy_run(random.Random(1)), tmp_path / "perf.json"
     results.output_bytes, results.restarts = {"output/ans": 5}, [Restart(2, 1, True)]

@@ -27,6 +27,7 @@ std::vector<CompressionSettings> settingsToCover() {
   }
   for (const Rejection rejection : {Rejection::none, Rejection::B}) all.push_back({.rejection = rejection});
   all.push_back({.model = TrackModel::o2});
+  all.push_back({.findTracks = true});
   return all;
 }
 

@@ -99,6 +99,19 @@ TEST(Memory, LargeFrameTakesWhatIsEstimated) {
   }
 }
 
+TEST(Memory, LargeFrameTakesWhatIsEstimatedWithTheFinder) {
+  const ExecSpace exec;
+  DeviceFrame input;
+  toDevice(exec, decompressed(compressed(simulatedFrame(1, 400'000))), input);
+  const Allocations counting;
+  DeviceFrame asLarge;
+  asLarge.allocate(exec, input.shape());
+  Workspace workspace;
+  DeviceCompressedFrame columns;
+  compress(exec, input, {.findTracks = true}, workspace, columns);
+  expectPeakWithin("compress", detail::compressionBytes(input.shape(), {.findsTracks = true}), false);
+}
+
 TEST(Memory, LargeRowsTakeWhatIsEstimated) {
   for (const std::uint32_t length : {40'000U, 80'000U}) {
     FrameBuilder builder;

@@ -106,6 +106,14 @@ TEST_P(Sample, LosslessArchiveIsEightPercentSmallerThanThatOfO2) {
   expectSmaller("lossless", archiveSample(lossless()), o2.losslessBytes, 8);
 }
 
+TEST_P(Sample, FoundTracksSaveAsMuchAsTheTrackersAndMoreOnTop) {
+  const HostFrame frame = firstFrame();
+  const HostCompressedFrame byTracker = compressed(frame, {});
+  const std::size_t bytes = ansEncoded(byTracker).size();
+  EXPECT_LE(ansEncoded(compressed(decompressed(byTracker), {.findTracks = true})).size(), bytes);
+  EXPECT_LE(1000 * ansEncoded(compressed(frame, {.findTracks = true})).size(), 995 * bytes);
+}
+
 INSTANTIATE_TEST_SUITE_P(
     Shared, Sample,
     testing::Values(ResultsOfO2{"pbpb-2m.h5", 1'747'065, 7'758'400, 11'041'616, 917'569, 14'137, 6.89 + 7.53},

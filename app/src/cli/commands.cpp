@@ -12,6 +12,8 @@ std::vector<Command> commands() {
                        "The smallest files, each frame decoded before it is written"};
   const Flag encoding{"--encoding", "storage.encoding", "NAME", "columns (the default) or ans"};
   const Flag salvage{"--salvage", "salvage", nullptr, "Write the intact frames of a damaged file"};
+  const Flag findTracks{"--find-tracks", "compression.find_tracks", nullptr,
+                        "Link unattached clusters into tracks, for a smaller file"};
   const Flag json{"--json", "json", nullptr, "Print JSON in place of tables"};
 
   const Flag variant{"--o2-variant", "o2.variant", "NAME",
@@ -24,7 +26,7 @@ std::vector<Command> commands() {
       {Task::compress,
        "Compress cluster files; the defaults lose data on purpose",
        {lossless, archive},
-       {encoding, salvage, variant},
+       {encoding, findTracks, salvage, variant},
        "  tpczip compress clusters.h5 -o compressed.h5 --lossless\n"
        "  tpczip compress 'frames/*.h5' -o archive/ --archive --set compression.charge_bits=5"},
       {Task::decompress,
@@ -66,7 +68,7 @@ std::vector<Command> commands() {
       {Task::tune,
        "Try a grid of settings on a frame, and show size against loss",
        {},
-       {json},
+       {json, findTracks},
        "  tpczip tune clusters.h5 --set tune.charge_bits=3,4,5 --set tune.sort_order=time,pad"},
       {Task::importO2,
        "Convert O2's CTF files, flat buffers and frame dumps to HDF5",

@@ -49,6 +49,8 @@ std::string sourceSettings(const config::Job& job) {
                           "decompression.salvage", "o2.dictionary"}) {
     settings.erase(key);
   }
+  // Left out where it is off, so that the record is the one that releases without the key write.
+  if (!job.compression.findTracks) settings.erase("compression.find_tracks");
   return jsonText(settings);
 }
 

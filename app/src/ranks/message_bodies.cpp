@@ -23,7 +23,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedFile, index, input, output, original, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterCounts, input, attached, unattached, rejected, filtered, lost, clamped,
                                    cappedValues)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageSeconds, read, transform, coding, verify, write, kernels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameResult, name, digest, truncation, clusters, seconds, rank)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameResult, name, digest, truncation, clusters, foundTracks, seconds, rank)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileResult, index, step, part, status, errors, exitStatus, bytes, verified,
                                    verifiedWhenWritten, rank, nFrames, memoryBytes, overlapMemoryBytes, warnings,
                                    frames, missingFrames, unselectedFrames, notKept, parts)

@@ -72,6 +72,7 @@ ordered_json frameEntry(const PlannedFile& file, const FrameResult& frame) {
             {"lost", clusters.lost},
             {"clamped", clusters.clamped}}},
           {"capped_values", clusters.cappedValues},
+          {"found_tracks", frame.foundTracks},
           {"rank", frame.rank},
           {"seconds",
            {{"read", seconds.read},

@@ -44,6 +44,7 @@ struct FrameResult {
   std::string digest;      ///< Empty for a frame that is not compressed, and so is the next.
   std::string truncation;  ///< What was truncated, in words.
   ClusterCounts clusters;
+  std::uint64_t foundTracks = 0;
   StageSeconds seconds;
   unsigned rank = 0;
 };

@@ -34,6 +34,8 @@ void Summary::add(const FileResult& result) {
   notKept_.insert(result.notKept.begin(), result.notKept.end());
   for (const FrameResult& frame : result.frames) {
     clusters_ += frame.clusters;
+    foundTracks_ += frame.foundTracks;
+    if (frame.clusters.attached == 0 && frame.clusters.unattached != 0) ++framesWithoutTracks_;
     if (!frame.truncation.empty()) truncations_.insert(frame.truncation);
   }
 }
@@ -92,6 +94,7 @@ std::string Summary::text(const config::Job& job, const RunFacts& facts, double 
   if (frames_ == 0) return text;
   text += "  input      " + counted(clusters_.input, "cluster") + " in " + counted(frames_, "frame") + "\n";
   if (!truncations_.empty()) text += lossText();
+  if (foundTracks_ != 0) text += "  found      " + counted(foundTracks_, "track") + ", for the compression alone\n";
   if (unselectedFrames_ != 0)
     text += "  not kept   " + counted(unselectedFrames_, "frame") + " that the job did not select\n";
   for (const std::string& what : notKept_) text += "  not kept   " + what + "\n";
@@ -99,6 +102,11 @@ std::string Summary::text(const config::Job& job, const RunFacts& facts, double 
   if (job.task == config::Task::compress || job.task == config::Task::repack ||
       (job.task == config::Task::importO2 && !truncations_.empty()))
     text += sizeText();
+  if (job.task == config::Task::compress && job.compression.trackModel && !job.compression.findTracks &&
+      framesWithoutTracks_ != 0) {
+    text +=
+        "  no tracks  in " + counted(framesWithoutTracks_, "frame") + "; --find-tracks may make the output smaller\n";
+  }
   return text;
 }
 

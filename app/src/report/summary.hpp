@@ -31,6 +31,8 @@ class Summary {
   std::uint64_t memoryBytes_ = 0;
   std::uint64_t overlapMemoryBytes_ = 0;
   ClusterCounts clusters_;
+  std::uint64_t foundTracks_ = 0;
+  std::uint64_t framesWithoutTracks_ = 0;  ///< Among those with clusters.
   std::set<std::string> truncations_;
 };
 

@@ -55,6 +55,7 @@ Findings headerOf(const FrameStatistics& frame, bool isCompressed) {
                {"rejectQPtB5", ifKnown(config::shortestDouble(header.rejectQPtB5))},
                {"bitsCharge", ifKnown(header.bitsCharge)},
                {"bitsWidth", ifKnown(header.bitsWidth)}});
+  if (header.nFoundTracks != 0) json["nFoundTracks"] = header.nFoundTracks;
   if (header.hasO2Model()) {
     json.update({{"o2Variant", config::nameOf(static_cast<O2Variant>(header.trackModel - kTrackModelO2))},
                  {"nLostClusters", header.nLostClusters},

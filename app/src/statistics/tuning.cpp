@@ -45,6 +45,7 @@ nlohmann::ordered_json pointJson(const TunePoint& point, const TunedFrame& frame
                               {"sort_order", config::nameOf(settings.sortOrder)},
                               {"charge_bits", settings.chargeBits},
                               {"width_bits", settings.widthBits},
+                              {"find_tracks", settings.findTracks},
                               {"bytes", point.bytes},
                               {"bits_per_input_cluster", 8 * perInputCluster(point.bytes, frame)},
                               {"ratio", ratioOfPoint(point, frame)},
@@ -58,11 +59,15 @@ nlohmann::ordered_json pointJson(const TunePoint& point, const TunedFrame& frame
 
 std::vector<std::string> pointRow(const TunePoint& point, const TunedFrame& frame) {
   const CompressionSettings& settings = point.settings;
-  std::vector<std::string> row{
-      config::nameOf(settings.rejection),          shortestText(settings.rejectQPtB5),
-      config::nameOf(settings.sortOrder),          std::to_string(settings.chargeBits),
-      std::to_string(settings.widthBits),          withCommas(point.bytes),
-      withDecimals(ratioOfPoint(point, frame), 2), percentText(perInputCluster(point.rejected, frame))};
+  std::vector<std::string> row{config::nameOf(settings.rejection),
+                               shortestText(settings.rejectQPtB5),
+                               config::nameOf(settings.sortOrder),
+                               std::to_string(settings.chargeBits),
+                               std::to_string(settings.widthBits),
+                               settings.findTracks ? "on" : "off",
+                               withCommas(point.bytes),
+                               withDecimals(ratioOfPoint(point, frame), 2),
+                               percentText(perInputCluster(point.rejected, frame))};
   for (const TruncationError& error : point.errors) row.push_back(percentText(error.rms));
   return row;
 }
@@ -79,6 +84,7 @@ std::vector<CompressionSettings> gridOf(const config::Job& job) {
   spread(grid, &CompressionSettings::sortOrder, job.tune.sortOrder);
   spread(grid, &CompressionSettings::chargeBits, job.tune.chargeBits);
   spread(grid, &CompressionSettings::widthBits, job.tune.widthBits);
+  spread(grid, &CompressionSettings::findTracks, job.tune.findTracks);
   return grid;
 }
 
@@ -97,7 +103,7 @@ std::string tuningTables(const std::string& path, const std::vector<TunedFrame>&
   std::string text;
   for (const TunedFrame& frame : frames) {
     std::vector<std::vector<std::string>> rows{
-        {"rejection", "qPt cut", "sort", "charge bits", "width bits", "bytes", "ratio", "rejected"}};
+        {"rejection", "qPt cut", "sort", "charge bits", "width bits", "finder", "bytes", "ratio", "rejected"}};
     rows[0].insert(rows[0].end(), kTruncatedFields.begin(), kTruncatedFields.end());
     for (const TunePoint& point : frame.points) rows.push_back(pointRow(point, frame));
     text +=

@@ -43,6 +43,10 @@ class ExportTask : public FileTask {
     } catch (const Error& error) {
       throw error.within(placeOf(file().name(), name));
     }
+    if (info.header.nFoundTracks != 0) {
+      io().warn(file().name() +
+                ": nFoundTracks: has no place in O2's buffer, where found tracks look like a tracker's");
+    }
     const MemoryNeed need = needToDecompress(job(), info);
     return {need.total + detail::columnBytes(info.header), need.slot};
   }

@@ -14,6 +14,12 @@ namespace {
 
 bool writesAns(const config::Job& job) { return job.storage.encoding == config::Encoding::ans; }
 
+bool findsTracks(const config::Job& job) {
+  if (!job.compression.trackModel) return false;
+  if (job.task != config::Task::tune || !job.tune.findTracks) return job.compression.findTracks;
+  return std::count(job.tune.findTracks->begin(), job.tune.findTracks->end(), true) != 0;
+}
+
 std::string truncationOf(const FrameHeader& header) {
   const bool truncates = (header.nCompressionModes & kModeTruncate) != 0;
   if (!header.settingsKnown)
@@ -49,7 +55,8 @@ MemoryNeed needToCompress(const config::Job& job, const ClusterFrameInfo& info) 
   const std::uint64_t columns = detail::columnBytes({.nUnattachedClusters = info.shape.clusters});
   const std::uint64_t slot = detail::frameBytes(info.shape) + columns * (writesAns(job) ? 2 : 1);
   const detail::Usage usage{.kernels = job.execution.kernels,
-                            .encodesAns = writesAns(job) || job.task == config::Task::tune};
+                            .encodesAns = writesAns(job) || job.task == config::Task::tune,
+                            .findsTracks = findsTracks(job)};
   return {detail::compressionBytes(info.shape, usage) + info.scratchBytes, slot, info.shape.clusters};
 }
 
@@ -71,6 +78,7 @@ void chooseO2Variant(const config::Job& job, FrameHeader& header) {
 void describeFrame(const FrameHeader& header, FrameResult& result) {
   result.digest = hexText(header.digest);
   result.truncation = truncationOf(header);
+  result.foundTracks = header.nFoundTracks;
   result.clusters = {.input = header.nInputClusters,
                      .attached = header.nAttachedClusters,
                      .unattached = header.nUnattachedClusters,

@@ -49,6 +49,7 @@ struct TuneGrid {
   std::optional<std::vector<float>> rejectQPtB5;
   std::optional<std::vector<std::uint32_t>> chargeBits = std::vector<std::uint32_t>{3, 4, 5, 0};
   std::optional<std::vector<std::uint32_t>> widthBits = std::vector<std::uint32_t>{2, 3, 0};
+  std::optional<std::vector<bool>> findTracks;
 };
 
 /// All that one run does. docs/command-line.md describes each key.

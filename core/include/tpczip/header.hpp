@@ -48,6 +48,8 @@ struct FrameHeader {
   std::uint64_t nClampedClusters = 0;
   /// Values of qTot and qMax, among the stored clusters, that truncation cut down to its largest.
   std::uint64_t nCappedValues = 0;
+  /// So many of the tracks, the last ones, were found by `findTracks`. They are no physics result.
+  std::uint64_t nFoundTracks = 0;
 
   bool operator==(const FrameHeader&) const = default;
 

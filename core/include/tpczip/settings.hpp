@@ -52,6 +52,7 @@ struct CompressionSettings {
   std::uint32_t widthBits = 3;   ///< 0 to 16; 0 keeps all.
   TrackModel model = TrackModel::helix;
   O2Variant o2Variant = O2Variant::standard;
+  bool findTracks = false;  ///< With `trackModel`, link unattached clusters into tracks where that saves bits.
 };
 
 /// Cuts on decoded clusters. The defaults keep all.

@@ -27,4 +27,18 @@ AttachedCounts attachClusters(const Context& context, const Input& input, const 
   return {slots, scanLengths(context, lengths, scratch.trackStarts)};
 }
 
+Scalar shortenTracks(const Context& context, UnmanagedView<const U32> lengths, const CompressionScratch& scratch) {
+  const TimedRegion region = context.region("attach");
+  const Segments slots{scratch.slotStarts, lengthOf(lengths)};
+  const UnmanagedView<U32> statuses = scratch.statuses;
+  forEach(
+      context, "tpczip::attach::shorten", lengthOf(statuses), KOKKOS_LAMBDA(U32 cluster) {
+        if (!status::isAttached(statuses(cluster))) return;
+        const U32 slot = status::slot(statuses(cluster));
+        const U32 track = slots.holding(slot);
+        if (slot - slots.starts(track) >= lengths(track)) statuses(cluster) = status::kUnclaimed;
+      });
+  return scanLengths(context, lengths, scratch.trackStarts);
+}
+
 }  // namespace tpczip::detail

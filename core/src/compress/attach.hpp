@@ -15,6 +15,9 @@ struct AttachedCounts {
 AttachedCounts attachClusters(const Context& context, const Input& input, const TrackOrder& order,
                               UnmanagedView<const U32> mostLengths, const CompressionScratch& scratch);
 
+/// Ends each stored track after `lengths` clusters, leaves the rest unattached, and gives the new `trackStarts`' total.
+Scalar shortenTracks(const Context& context, UnmanagedView<const U32> lengths, const CompressionScratch& scratch);
+
 /// What its kernels work on. Only a cluster's owner changes its status, but other tracks that list it read it
 /// meanwhile: hence their atomics.
 struct Attaching {

@@ -5,6 +5,7 @@
 #include "compress/rows.hpp"
 #include "compress/tracks.hpp"
 #include "execution/loops.hpp"
+#include "finder/finder.hpp"
 #include "frame/device_checks.hpp"
 #include "tpczip/codec.hpp"
 #include "tpczip/internal/setting_names.hpp"
@@ -81,6 +82,19 @@ struct Compression {
   Input input;
   bool hasLargeCharge;
 
+  [[nodiscard]] FoundTracks attachAll(const TrackOrder& order, UnmanagedView<const U32> mostLengths,
+                                      const FrameHeader& header, const Scalar& zero) const {
+    if (!settings.trackModel) return {zero, {zero, zero}};
+    if (!settings.findTracks) return {zero, attachClusters(context, input, order, mostLengths, scratch)};
+    // A second pass must find the same tracks, so it ends them only afterwards. The finder overwrites `mostLengths`.
+    const auto kept = slice(scratch.keptLengths, 0, mostLengths.size());
+    context.copy(viewAs<U8>(kept), viewAs<const U8>(mostLengths));
+    const AttachedCounts byTracker = attachClusters(context, input, order, {}, scratch);
+    FoundTracks found = findTracks(context, input, header, order.count, byTracker, scratch);
+    if (kept.size() != 0) found.attached.clusters = shortenTracks(context, kept, scratch);
+    return found;
+  }
+
   /// Decides what becomes of each cluster, and puts the counts into the header.
   CompressionScratch::Late count(UnmanagedView<const U32> mostLengths, FrameHeader& header) const {
     Checks checks(context);
@@ -89,8 +103,7 @@ struct Compression {
     const Scalar zero = context.newScalar();
     const TrackOrder order =
         settings.trackModel ? orderTracks(context, input, statuses, scratch) : TrackOrder{{}, zero};
-    const AttachedCounts attached =
-        settings.trackModel ? attachClusters(context, input, order, mostLengths, scratch) : AttachedCounts{zero, zero};
+    const auto [found, attached] = attachAll(order, mostLengths, header, zero);
     countUnattached(context, input, statuses.words, scratch.rowLengths);
     const Scalar unattached = scanLengths(context, scratch.rowLengths, scratch.rowStarts);
     const Scalar longestRow = largestOf(context, scratch.rowLengths);
@@ -98,7 +111,8 @@ struct Compression {
         hasLargeCharge ? countCapped(context, input.fields, statuses.words, Truncation::of(settings)) : zero;
     checks.finish();
 
-    header.nTracks = context.valueOf(order.count);
+    header.nFoundTracks = context.valueOf(found);
+    header.nTracks = context.valueOf(order.count) + header.nFoundTracks;
     header.nAttachedClusters = context.valueOf(attached.clusters);
     header.nUnattachedClusters = context.valueOf(unattached);
     header.nInputClusters = input.clusterCount();
@@ -133,7 +147,7 @@ void compress(const ExecSpace& exec, const DeviceFrame& frame, const Compression
   const FrameHeader header = detail::headerOf(frame, settings);
   checkHeader(header);
   detail::checkLengths(frame);
-  const auto scratch = context.scratch<detail::CompressionScratch>(frame.shape());
+  const auto scratch = context.scratch<detail::CompressionScratch>(frame.shape(), settings.findTracks);
   const detail::Scalar largeCharge =
       detail::findLargeCharge(context, detail::fieldsOf(frame), detail::Truncation::of(settings));
   const detail::Compression compression{context, settings, scratch, detail::checkedInput(context, frame, scratch),

@@ -9,10 +9,17 @@ namespace tpczip::detail {
 inline constexpr U32 kOriginBitsInBucket = 14;
 inline constexpr U32 kOriginBuckets = (kSectors * kTimeLimit) >> kOriginBitsInBucket;
 
-/// All scratch memory of `compress`.
+/// The finder keeps at most one chain for so many clusters, and a few more in each sector.
+inline constexpr U32 kClustersPerChain = 10;
+inline constexpr U32 kSpareChains = 64;
+inline U64 mostChainsIn(U64 clusters) { return clusters / kClustersPerChain + kSectors * kSpareChains; }
+
+/// All scratch memory of `compress`, but for the finder's own.
 struct CompressionScratch : ScratchLayout {
   static constexpr Pool kPool = Pool::early;
   FrameShape shape;
+  bool findsTracks = false;
+  U64 mostFound = findsTracks ? mostChainsIn(shape.clusters) : 0;
 
   UnmanagedView<U32> inputRowStarts = buffer<U32>(kSectorRows + 1);
   UnmanagedView<U32> hitStarts = buffer<U32>(shape.tracks + 1);
@@ -28,8 +35,10 @@ struct CompressionScratch : ScratchLayout {
   UnmanagedView<U32> bucketStarts = buffer<U32>(kOriginBuckets + 1);
   UnmanagedView<U32> trackOrder = origins;        ///< Once the keys are made.
   UnmanagedView<U32> trackLengths = originRanks;  ///< Likewise.
-  UnmanagedView<U32> slotStarts = buffer<U32>(shape.tracks + 1);
-  UnmanagedView<U32> trackStarts = buffer<U32>(shape.tracks + 1);
+  UnmanagedView<U32> slotStarts = buffer<U32>(shape.tracks + mostFound + 1);
+  UnmanagedView<U32> trackStarts = buffer<U32>(shape.tracks + mostFound + 1);
+  UnmanagedView<U8> foundQPt = buffer<U8>(mostFound);
+  UnmanagedView<U32> keptLengths = buffer<U32>(findsTracks ? shape.tracks + mostFound : 0);
 
   UnmanagedView<U32> rowLengths = buffer<U32>(kSectorRows);
   UnmanagedView<U32> rowStarts = buffer<U32>(kSectorRows + 1);

@@ -21,9 +21,11 @@ model::StrayCounts encodeTracks(const Context& context, const Input& input, cons
   const Segments tracks{scratch.trackStarts, static_cast<U32>(header.nTracks), header.nAttachedClusters};
   const UnmanagedView<const U32> order = scratch.trackOrder;
   const AttachedViews columns = attachedOf(compressed);
+  const auto firstFound = static_cast<U32>(header.nTracks - header.nFoundTracks);
   forEach(
-      context, "tpczip::encodeTracks::qPt", tracks.count,
+      context, "tpczip::encodeTracks::qPt", firstFound,
       KOKKOS_LAMBDA(std::size_t stored) { columns.qPt(stored) = packQPt(input.qPt(order(stored))); });
+  context.copy(slice(columns.qPt, firstFound, header.nFoundTracks), slice(scratch.foundQPt, 0, header.nFoundTracks));
   const U32 stepMask = (header.nCompressionModes & kModeDifferences) != 0 ? ~U32{0} : 0;
   return model::encode(context, header, {tracks, scratch.slotStarts, late.attached, columns, stepMask}, late.model);
 }

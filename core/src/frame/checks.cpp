@@ -22,6 +22,10 @@ void checkHeaderCounts(const FrameHeader& header) {
     detail::failData("nTracks: " + to_string(header.nTracks) + " tracks cannot hold the " +
                      to_string(header.nAttachedClusters) + " clusters of nAttachedClusters");
   }
+  if (header.nFoundTracks > header.nTracks) {
+    detail::failData("nFoundTracks: is " + to_string(header.nFoundTracks) + ", but nTracks is only " +
+                     to_string(header.nTracks));
+  }
   if (header.nStoredClusters() + header.nRejectedClusters != header.nInputClusters) {
     detail::failData("nInputClusters: is " + to_string(header.nInputClusters) +
                      ", but nAttachedClusters, nUnattachedClusters and nRejectedClusters add up to " +

@@ -131,6 +131,7 @@ CompressedFrameInfo readHeader(Attributes& attributes) {
     header.nClampedClusters = attributes.whole<std::uint64_t>("nClampedClusters");
   }
   if (attributes.has("nCappedValues")) header.nCappedValues = attributes.whole<std::uint64_t>("nCappedValues");
+  if (attributes.has("nFoundTracks")) header.nFoundTracks = attributes.whole<std::uint64_t>("nFoundTracks");
   checkHeader(header);
   checkDerivedCount(attributes, "nAttachedClustersReduced", header.count(Length::residual));
   checkDerivedCount(attributes, "nSliceRows", header.count(Length::row));
@@ -149,6 +150,7 @@ void checkHeaderChecksum(Attributes& attributes, const CompressedFrameInfo& info
 
 void writeHeader(hid_t frame, const FrameHeader& header, Encoding encoding, bool verified) {
   writeNumber(frame, "nTracks", header.nTracks);
+  if (header.nFoundTracks != 0) writeNumber(frame, "nFoundTracks", header.nFoundTracks);
   writeNumber(frame, "nAttachedClusters", header.nAttachedClusters);
   writeNumber(frame, "nAttachedClustersReduced", header.count(Length::residual));
   writeNumber(frame, "nUnattachedClusters", header.nUnattachedClusters);

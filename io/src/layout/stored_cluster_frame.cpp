@@ -75,6 +75,8 @@ void StoredClusterFrame::openColumns() {
     });
   });
   info_.shape.hasAttachment = find("clusters/attachment") != nullptr && info_.shape.clusters != 0;
+  const StoredColumn* found = hasTracks ? open(part("tracks"), kFoundMarks, false) : nullptr;
+  if (found != nullptr) checkEntries(*found, info_.shape.tracks, "tracks/qPt");
 }
 
 void StoredClusterFrame::openPlacement() {
@@ -120,6 +122,17 @@ std::vector<std::uint32_t> StoredClusterFrame::readRowCounts(IoContext& context)
            std::to_string(info_.shape.clusters) + " entries");
 }
 
+// They are no tracker's verdict, so they must neither reject clusters nor be stored as a tracker's.
+void StoredClusterFrame::disableFoundTracks(HostFrame& frame, IoContext& context) const {
+  const StoredColumn* column = find(kFoundMarks);
+  if (column == nullptr) return;
+  std::vector<std::uint8_t> found(info_.shape.tracks);
+  readColumns({{*column, found.data()}}, context);
+  for (std::size_t track = 0; track < found.size(); ++track) {
+    if (found[track] != 0) frame.ok(track) = 0;
+  }
+}
+
 void StoredClusterFrame::read(const ExecSpace& exec, HostFrame& frame, IoContext& context) const {
   const std::vector<std::uint32_t> counts = readRowCounts(context);
   frame.allocate(exec, info_.shape);
@@ -139,6 +152,7 @@ void StoredClusterFrame::read(const ExecSpace& exec, HostFrame& frame, IoContext
       },
       frame);
   readColumns(reads, context);
+  disableFoundTracks(frame, context);
   if (const StoredColumn* sector = find("clusters/sector")) {
     regroup(frame, *sector, *find("clusters/row"), counts, context);
   }

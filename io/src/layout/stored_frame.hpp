@@ -9,6 +9,9 @@
 
 namespace tpczip::detail {
 
+/// The optional column of a cluster file that tells found tracks from a tracker's.
+inline constexpr const char* kFoundMarks = "tracks/found";
+
 /// What open frames of both kinds share: the group, and the columns that the format names, by their path below it.
 class StoredFrame {
  public:
@@ -49,6 +52,7 @@ class StoredClusterFrame : public StoredFrame {
   void openPlacement();
   void openColumns();
   [[nodiscard]] std::vector<std::uint32_t> readRowCounts(IoContext& context) const;
+  void disableFoundTracks(HostFrame& frame, IoContext& context) const;
 
   std::map<std::string, Group> parts_;  ///< clusters, and tracks and hits or neither.
   ClusterFrameInfo info_;

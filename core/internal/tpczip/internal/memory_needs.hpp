@@ -20,6 +20,7 @@ struct Usage {
   bool withTracks = false;
   bool filters = false;
   std::uint32_t longestRow = 0;  ///< 0 takes a usual frame's.
+  bool findsTracks = false;
 };
 
 // The frame, its columns, their entropy-coded form and the workspace, by the declarations of the scratch memory.

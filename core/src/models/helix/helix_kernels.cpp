@@ -29,11 +29,7 @@ constexpr std::array<U32, std::size_t{2} * kRows> packedRows() {
 }
 
 Model helixOnDevice(const Context& context, const FrameHeader& header, const ModelScratch& scratch) {
-  static constexpr auto kWords = packedRows();
-  const auto words = viewAs<const U32>(tablesOnDevice(context, kWords, scratch));
-  // The product is exact, so no compiler flag can change it.
-  const double gauss = clamped(static_cast<double>(header.solenoidBz) * 1000, -20000.0, 20000.0);
-  return {words, static_cast<I32>(std::lround(gauss))};
+  return modelOnDevice(context, header.solenoidBz, viewAs<U32>(scratch.tables));
 }
 
 void checkHelixColumns(Checks& checks, const DeviceCompressedFrame& compressed) {
@@ -43,6 +39,16 @@ void checkHelixColumns(Checks& checks, const DeviceCompressedFrame& compressed) 
 }
 
 }  // namespace
+
+Model modelOnDevice(const Context& context, float solenoidBz, UnmanagedView<U32> room) {
+  static constexpr auto kWords = packedRows();
+  const auto words = slice(room, 0, kWords.size());
+  context.copyToDevice(viewAs<U8>(words), kWords.data());
+  // The product is exact, so no compiler flag can change it.
+  const double gauss = clamped(static_cast<double>(solenoidBz) * 1000, -20000.0, 20000.0);
+  return {words, static_cast<I32>(std::lround(gauss))};
+}
+
 }  // namespace helix
 
 ModelKernels helixKernels() {

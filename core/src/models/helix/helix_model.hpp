@@ -177,4 +177,7 @@ struct Model {
   }
 };
 
+/// Copies the rows' constants to `room`.
+Model modelOnDevice(const Context& context, float solenoidBz, UnmanagedView<U32> room);
+
 }  // namespace tpczip::detail::model::helix

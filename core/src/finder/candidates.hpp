@@ -1,0 +1,94 @@
+#pragma once
+
+#include "finder/scratch.hpp"
+
+namespace tpczip::detail::finder {
+
+/// The free clusters of one row, word by word, in buckets of time. Times wrap round the buckets, whose number is a
+/// power of two.
+struct Candidates {
+  static constexpr U32 kBucketBits = 7;  ///< Two time bins.
+  static constexpr U32 kMostInWindow = 64;
+  static_assert(kMostInWindow + 16 <= kCandidateOverhang);
+
+  /// What a follower would save by a candidate, and that one's rank among the free clusters. The larger is better.
+  struct Choice {
+    static constexpr I32 kLeastHitGain = -20;
+    I32 word;
+
+    KOKKOS_FORCEINLINE_FUNCTION static Choice of(I32 gain, U32 rank) {
+      return {greater(gain - kLeastHitGain, 0) * I32{kMostPlaces} + static_cast<I32>(rank)};
+    }
+    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool isMade() const { return word >= I32{kMostPlaces}; }
+    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I32 gain() const { return (word >> 20) + kLeastHitGain; }
+    [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 rank() const { return static_cast<U32>(word) % kMostPlaces; }
+  };
+
+  UnmanagedView<U32> words;
+  std::size_t stride;
+  UnmanagedView<U32> bucketStarts;
+  U32 buckets = 1;
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 bucketOf(U32 time) const {
+    return (time >> kBucketBits) & (buckets - 1);
+  }
+
+  /// Its `next` is its rank.
+  KOKKOS_FORCEINLINE_FUNCTION Point operator[](std::size_t at) const {
+    return {{words(at), words(stride + at)}, words(2 * stride + at), words(3 * stride + at)};
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void set(std::size_t at, const Point& point, U32 rank) const {
+    words(at) = point.hit.timeTraits;
+    words(stride + at) = point.hit.padPlace;
+    words(2 * stride + at) = point.looks;
+    words(3 * stride + at) = rank;
+  }
+
+  /// The best for a follower that has been moved to this row. None where they are too many to tell apart.
+  template <class Crew>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Choice chooseFor(const Follower& follower, U32 rowIndex,
+                                                             helix::Row row) const {
+    constexpr I32 kTimeReach = 84;
+    const I32 gap = static_cast<I32>(rowAt(follower.state.place) - rowIndex) - 1;
+    const Spread pads = Spread::of(follower.habits.padError, follower.state, gap);
+    const Spread times = Spread::of(follower.habits.timeError, follower.state, gap);
+    const auto reach = static_cast<U32>(lesser((times.mean * kTimeReach) >> 4, 512));
+    const U32 firstBucket = bucketOf((follower.state.time >> 8) - reach);
+    const U32 lastBucket = bucketOf((follower.state.time >> 8) + reach);
+    const U32 begin = bucketStarts(firstBucket);
+    const U32 end = bucketStarts(lastBucket + 1) + (lastBucket < firstBucket ? bucketStarts(buckets) : 0);
+    const I32 padCost = unattachedPadCost(row);
+    return {Crew::largest(begin, end - begin > kMostInWindow ? begin : end, [&](std::size_t at) {
+      const Point point = (*this)[at];
+      const Residuals residuals = Residuals::of(point.hit, follower.state, row);
+      const I32 gain = padCost + point.rarity() + follower.habits.likenessOf(point) -
+                       pads.costOf(residuals.pad, point.hit) - times.costOf(residuals.time, point.hit);
+      return Choice::of(gain, point.next % kMostPlaces).word;
+    })};
+  }
+};
+
+/// For each cell of time, a running mean over the rows of the clusters that no chain took. Times wrap round the cells.
+struct Crowds {
+  static constexpr U32 kCellBits = 11;
+  static constexpr U32 kPerCluster = 256;
+  static constexpr U32 kRate = 4;
+
+  UnmanagedView<U32> cells;  ///< A power of two.
+  U32 weight = 0;            ///< What a cell would hold with one cluster in each row.
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32& at(U32 time) const {
+    return cells((time >> kCellBits) & (lengthOf(cells) - 1));
+  }
+
+  /// log2 of the mean step in time between unattached clusters.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I32 rarityAt(U32 time) const {
+    constexpr I32 kLeastCrowd = 64;
+    constexpr I32 kRarityOffset = 176;
+    const U32 crowd = lesser(at(time), 1U << 26) + kLeastCrowd;
+    return clamped(kRarityOffset + bitsOf(greater(weight, kPerCluster)) - bitsOf(crowd), 0, 255);
+  }
+};
+
+}  // namespace tpczip::detail::finder

@@ -1,0 +1,109 @@
+#pragma once
+
+#include "finder/costs.hpp"
+
+namespace tpczip::detail::finder {
+
+/// A chain that grows inward, where clusters lie ever closer. It runs the track model, and learns the curvature too.
+struct Follower {
+  static constexpr I32 kSeedPadError = 77;
+  static constexpr I32 kSeedTimeError = 77;
+  static constexpr I32 kLeastGain = 1232;
+  static constexpr I32 kGainPerCurvature = 10;
+  static constexpr I32 kCurvatureRate = 19;
+  static constexpr I32 kLearnsFrom = 8;
+  static constexpr I32 kMissCost = 41;
+  static constexpr I32 kSeedCredit = 24;
+  static constexpr I32 kMostCredit = 280;
+  static constexpr I32 kLeastScore = 120;
+
+  helix::State state;
+  Habits habits;
+  U32 last;   ///< Its innermost cluster.
+  U32 best;   ///< The cluster after which its score was highest.
+  I32 score;  ///< What its clusters save, less a toll for each row without one.
+  I32 bestScore;
+
+  /// Calls visit(index, word, the other's) for all that a follower keeps from row to row.
+  template <class Visit, class A, class B>
+  KOKKOS_FORCEINLINE_FUNCTION static void zip(const Visit& visit, A& a, B& b) {
+    visit(0, a.state.y, b.state.y), visit(1, a.state.slope, b.state.slope);
+    visit(2, a.state.curvature, b.state.curvature), visit(3, a.state.time, b.state.time);
+    visit(4, a.state.drift, b.state.drift), visit(5, a.state.gain, b.state.gain);
+    visit(6, a.state.place, b.state.place), visit(7, a.habits.padError, b.habits.padError);
+    visit(8, a.habits.timeError, b.habits.timeError), visit(9, a.habits.charge, b.habits.charge);
+    visit(10, a.habits.sigmaPad, b.habits.sigmaPad), visit(11, a.habits.sigmaTime, b.habits.sigmaTime);
+    visit(12, a.habits.length, b.habits.length), visit(13, a.last, b.last), visit(14, a.best, b.best);
+    visit(15, a.score, b.score), visit(16, a.bestScore, b.bestScore);
+  }
+  static constexpr U32 kWords = 17;
+
+  /// Heads for the beam line. Not the model's own start, whose division has no vector instruction.
+  KOKKOS_FORCEINLINE_FUNCTION static Follower from(helix::Row row, const Point& seed, U32 cluster) {
+    constexpr I32 kSeedDrift = 1500;
+    const I32 y = row.yOf(seed.hit.pad());
+    const I32 slope = (y * ((1 << 24) / row.x())) >> 15;
+    return {{0, y, slope, 0, seed.hit.time() << 8, -kSeedDrift, helix::kFullGain, 0, seed.hit.place()},
+            Habits::of(seed, kSeedPadError, kSeedTimeError),
+            cluster,
+            cluster,
+            0,
+            0};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Follower having(helix::Row row, const Point& point, U32 cluster,
+                                                            I32 gain) const {
+    Follower next = *this;
+    next.habits.takeIn(point, Residuals::of(point.hit, state, row));
+    next.state.leastGain = lesser(kLeastGain + ((magnitude(state.curvature) * kGainPerCurvature) >> 8), 2400);
+    helix::correct(next.state, row, point.hit, true);
+    next.learnCurvature(row, next.state.slope - state.slope);
+    next.last = cluster;
+    next.score += gain;
+    next.best = next.score > bestScore ? cluster : best;
+    next.bestScore = greater(next.score, bestScore);
+    return next;
+  }
+
+  /// A slope that needs correcting in one direction tells of a wrong curvature.
+  KOKKOS_FORCEINLINE_FUNCTION void learnCurvature(helix::Row row, I32 slopeChange) {
+    const I32 perCm = (helix::limit(slopeChange, 8191) * row.rowsPerCm()) >> 8;
+    const I32 steepness = lesser(magnitude(state.slope) >> 11, 12);
+    const I32 rate = (lesser(state.gain, 2048) * kCurvatureRate * (16 - steepness)) >> 12;
+    state.curvature = helix::limit(state.curvature - ((perCm * (habits.length > kLearnsFrom ? rate : 0)) >> 4), 32767);
+  }
+
+  /// Whether it has left its sector, or used up its credit.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool isLost(helix::Row row) const {
+    constexpr I32 kBeyondEdge = 25;
+    const I32 inside =
+        row.centrePad() + kBeyondEdge - magnitude(static_cast<I32>(row.padOf(state.y)) - row.centrePad());
+    return lesser(inside, score + lesser(bestScore + kSeedCredit, kMostCredit) - bestScore) < 0;
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool hasChain() const { return bestScore >= kLeastScore; }
+};
+
+/// Followers word by word, so that they can run in vector lanes.
+struct Followers {
+  UnmanagedView<U32> words;
+  std::size_t stride;
+
+  KOKKOS_FORCEINLINE_FUNCTION Follower operator[](std::size_t at) const {
+    Follower follower{};
+    Follower::zip(
+        [&](std::size_t word, auto& value, auto& /*same*/) {
+          value = static_cast<std::remove_reference_t<decltype(value)>>(words(word * stride + at));
+        },
+        follower, follower);
+    return follower;
+  }
+
+  KOKKOS_FORCEINLINE_FUNCTION void set(std::size_t at, const Follower& follower) const {
+    Follower::zip(
+        [&](std::size_t word, auto value, auto /*same*/) { words(word * stride + at) = static_cast<U32>(value); },
+        follower, follower);
+  }
+};
+
+}  // namespace tpczip::detail::finder

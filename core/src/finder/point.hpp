@@ -1,0 +1,63 @@
+#pragma once
+
+#include <Kokkos_BitManipulation.hpp>
+
+#include "execution/views.hpp"
+#include "models/helix/helix_model.hpp"
+
+// The finder counts costs and gains in sixteenths of a bit.
+namespace tpczip::detail::finder {
+
+namespace helix = model::helix;
+using model::Hit;
+
+inline constexpr I32 kBit = 16;
+inline constexpr U32 kChainEnd = kNoIndex;
+
+/// log2 of 1 to 2^27, in sixteenths, and straight between the powers of two.
+KOKKOS_FORCEINLINE_FUNCTION I32 bitsOf(U32 value) {
+  const int whole = 31 - Kokkos::Experimental::countl_zero_builtin(value | 1);
+  return (whole - 1) * kBit + static_cast<I32>((value << 4) >> whole);
+}
+
+KOKKOS_FORCEINLINE_FUNCTION I32 magnitude(I32 value) { return value < 0 ? -value : value; }
+
+/// What the finder needs of a cluster.
+struct alignas(16) Point {
+  Hit hit;
+  U32 looks;  ///< The four bytes below.
+  U32 next;   ///< In its chain, and so in a later row; or kChainEnd.
+
+  KOKKOS_FORCEINLINE_FUNCTION static Point of(const Fields& fields, U32 place, I32 rarity) {
+    const auto charge = static_cast<U32>(bitsOf(fields.qMax | 1));
+    return {{fields.time | ((fields.flags & kFlagsSplit) != 0 ? Hit::kSplit : 0), fields.pad | place << 16},
+            charge | fields.sigmaPad << 8 | fields.sigmaTime << 16 | static_cast<U32>(rarity) << 24,
+            kChainEnd};
+  }
+
+  /// log2 of qMax, in sixteenths.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I32 charge() const { return static_cast<I32>(looks & 0xFF); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I32 sigmaPad() const { return static_cast<I32>(looks >> 8 & 0xFF); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I32 sigmaTime() const { return static_cast<I32>(looks >> 16 & 0xFF); }
+  /// What its time would cost if it stayed unattached.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I32 rarity() const { return static_cast<I32>(looks >> 24); }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 row() const { return rowAt(hit.place()); }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 sector() const { return sectorAt(hit.place()); }
+};
+
+KOKKOS_FORCEINLINE_FUNCTION helix::Row rowOf(const helix::Model& model, U32 row) {
+  return {model.rowWord(0, row), model.rowWord(1, row)};
+}
+
+struct Residuals {
+  I32 pad, time;
+
+  /// `state` has been moved to the hit's row.
+  KOKKOS_FORCEINLINE_FUNCTION static Residuals of(Hit hit, const helix::State& state, helix::Row row) {
+    return {static_cast<I32>(hit.pad() - row.padOf(state.y)),
+            static_cast<I32>((hit.timeTraits << 8) - state.time) >> 8};
+  }
+};
+
+}  // namespace tpczip::detail::finder

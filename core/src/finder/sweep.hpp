@@ -1,0 +1,248 @@
+#pragma once
+
+#include "compress/reject.hpp"
+#include "finder/candidates.hpp"
+
+namespace tpczip::detail::finder {
+
+/// What the sweep works on. It links `points`, and leaves each sector's chains as keys of a time and a first cluster.
+struct Sweeping {
+  Input input;
+  UnmanagedView<const U32> statuses;
+  U32 timeLimit;  ///< Clusters from here on stay unattached.
+  helix::Model model;
+  FinderScratch scratch;
+};
+
+/// Goes through a sector from its last row to its first. In each, all followers bid for a free cluster, and every
+/// cluster that gets no bid becomes a follower. No result depends on the order of followers or of candidates.
+///
+/// A Crew is a thread or a team, which has finished a call when it returns:
+///   each(count, body), eachWithAtomics    calls body(index); only the second may use `fetchAdd` and `raise`
+///   select(count, chosen, test)           lists the indices that pass, in order, and gives their number
+///   addUp(count, values)                  turns values into their running sums
+///   largest(begin, end, term)             by one thread: the largest term(index), or 0. It may look 15 further.
+template <class Crew>
+class SectorSweep {
+ public:
+  KOKKOS_FUNCTION SectorSweep(Crew crew, const Sweeping& job, U32 sector) : crew_(crew), job_(job), sector_(sector) {
+    const U32 first = job.input.rows.starts(sector * kRows);
+    const U32 clusters = job.input.rows.starts((sector + 1) * kRows) - first;
+    firstKey_ = first / kClustersPerChain + sector * kSpareChains;
+    keys_ = slice(job.scratch.keys, firstKey_, clusters / kClustersPerChain + kSpareChains);
+
+    // An odd number of cache lines, so that the arrays fall into different sets of the cache.
+    places_ = (lesser(clusters / kClustersPerPlace + kSparePlaces, kMostPlaces) - 16) / 32 * 32 + 16;
+    const U64 firstPlace = first / kClustersPerPlace + sector * kSparePlaces;
+    bids_ = slice(job.scratch.bids, firstPlace, places_);
+    U64 used = firstPlace * kWordsPerPlace + sector * kOverhangWords;
+    const auto take = [&](U64 words) { return slice(job.scratch.sweepWords, (used += words) - words, words); };
+    followers_ = {take(U64{Follower::kWords} * places_), places_};
+    candidates_ = {take(4 * (places_ + kCandidateOverhang)), places_ + kCandidateOverhang, take(places_ + 1)};
+    crowds_ = {slice(take(places_), 0, Kokkos::bit_floor(places_))};
+    free_ = take(places_);
+    choices_ = take(places_);
+    isLost_ = take(places_);
+    won_ = take(4 * places_);
+    chosen_ = take(places_);
+    moved_ = take(places_);
+  }
+
+  KOKKOS_FUNCTION void run() {
+    crew_.each(lengthOf(crowds_.cells), [&](std::size_t cell) { crowds_.cells(cell) = 0; });
+    for (U32 index = kRows; index-- > 0;) {
+      rowIndex_ = index;
+      row_ = rowOf(job_.model, index);
+      step_ = rowOf(job_.model, greater(index, 1U) - 1).x() - row_.x();
+      loadRow();
+      dealCandidates();
+      bid();
+      settle();
+      dropLost();
+      sow();
+    }
+    crew_.each(1, [&](std::size_t) {
+      job_.scratch.firstKeys(sector_) = firstKey_;
+      job_.scratch.keyCounts(sector_) = keyCount_;
+    });
+  }
+
+ private:
+  using Choice = Candidates::Choice;
+  static constexpr U64 kBarred = ~U64{0};
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 clusterAt(U32 rank) const { return firstCluster_ + free_(rank); }
+
+  KOKKOS_FUNCTION void loadRow() {
+    const FieldViews& fields = job_.input.fields;
+    firstCluster_ = job_.input.rows.starts(sector_ * kRows + rowIndex_);
+    const U32 length = job_.input.rows.length(sector_ * kRows + rowIndex_);
+    const auto pads = static_cast<U32>(2 * row_.centrePad());
+    freeCount_ = crew_.select(length < places_ ? length : 0, free_, [&](U32 at) {
+      const U32 cluster = firstCluster_ + at;
+      return (static_cast<U32>(status::isUnattached(job_.statuses(cluster))) &
+              static_cast<U32>(fields.pad(cluster) < pads) & static_cast<U32>(fields.time(cluster) < job_.timeLimit)) !=
+             0;
+    });
+    candidates_.buckets = lesser(Kokkos::bit_ceil(greater(freeCount_, 16U)), lengthOf(crowds_.cells));
+    crew_.each(candidates_.buckets, [&](std::size_t bucket) { bucketSizes()(bucket) = 0; });
+    crew_.eachWithAtomics(freeCount_, [&](U32 rank) {
+      const Fields cluster = fields.fields(clusterAt(rank));
+      job_.scratch.points(clusterAt(rank)) =
+          Point::of(cluster, placeOf(sector_, rowIndex_), crowds_.rarityAt(cluster.time));
+      placesInBucket()(rank) = Crew::fetchAdd(bucketSizes()(candidates_.bucketOf(cluster.time)), 1);
+    });
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const UnmanagedView<U32>& bucketSizes() const { return chosen_; }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const UnmanagedView<U32>& placesInBucket() const { return moved_; }
+
+  /// A bucket that towers over its neighbours holds a pulse, whose clusters cost almost nothing unattached.
+  KOKKOS_FUNCTION void dealCandidates() {
+    constexpr U32 kLeastPulse = 8;
+    const U32 mask = candidates_.buckets - 1;
+    const UnmanagedView<U32>& starts = candidates_.bucketStarts;
+    crew_.each(candidates_.buckets + 1, [&](U32 next) {
+      const U32 size = bucketSizes()((next - 1) & mask);
+      const U32 beside = greater(bucketSizes()((next - 3) & mask), bucketSizes()((next + 1) & mask));
+      starts(next) = next == 0 || size >= kLeastPulse + 3 * beside ? 0 : size;
+    });
+    crew_.addUp(candidates_.buckets + 1, starts);
+    crew_.eachWithAtomics(freeCount_, [&](U32 rank) {
+      const Point point = job_.scratch.points(clusterAt(rank));
+      const U32 bucket = candidates_.bucketOf(point.hit.time());
+      const bool isPulse = starts(bucket) == starts(bucket + 1);
+      bids_(rank) = isPulse ? kBarred : 0;
+      if (!isPulse) candidates_.set(starts(bucket) + placesInBucket()(rank), point, rank);
+    });
+    const U32 count = starts(candidates_.buckets);
+    crew_.each(lesser(count, Candidates::kMostInWindow),
+               [&](std::size_t at) { candidates_.set(count + at, candidates_[at], candidates_[at].next); });
+  }
+
+  /// The larger gain wins, with a bonus for a chain that has proved itself; then the higher cluster index.
+  KOKKOS_FORCEINLINE_FUNCTION static U64 bidOf(const Follower& follower, Choice choice) {
+    constexpr I32 kMostBonus = 120;
+    constexpr I32 kBonusShare = 6;
+    const I32 strength = 4096 + choice.gain() + ((lesser(follower.score, kMostBonus) * kBonusShare) >> 4);
+    return U64{static_cast<U32>(strength)} << 32 | follower.last;
+  }
+
+  KOKKOS_FUNCTION void bid() {
+    crew_.eachWithAtomics(followerCount_, [&](std::size_t at) {
+      choices_(at) = static_cast<U32>(candidates_.template chooseFor<Crew>(followers_[at], rowIndex_, row_).word);
+    });
+    if (freeCount_ == 0) return;
+    crew_.eachWithAtomics(followerCount_, [&](std::size_t at) {
+      const Choice choice{static_cast<I32>(choices_(at))};
+      Crew::raise(bids_(choice.rank()), bidOf(followers_[at], choice) & -U64{choice.isMade()});
+    });
+  }
+
+  /// Gives each follower what it has won, and moves it to the next row.
+  KOKKOS_FUNCTION void settle() {
+    const std::size_t stride = places_;
+    crew_.each(followerCount_, [&](std::size_t at) {
+      for (std::size_t word = 0; word < 4; ++word) won_(word * stride + at) = word == 3 ? kNoIndex : 0;
+    });
+    const U32 winners = crew_.select(freeCount_ == 0 ? 0 : followerCount_, chosen_, [&](U32 at) {
+      const Choice choice{static_cast<I32>(choices_(at))};
+      return bids_(choice.rank()) == bidOf(followers_[at], choice);
+    });
+    crew_.eachWithAtomics(winners, [&](std::size_t winner) {
+      const std::size_t at = chosen_(winner);
+      const U32 cluster = clusterAt(Choice{static_cast<I32>(choices_(at))}.rank());
+      Point& point = job_.scratch.points(cluster);
+      point.next = followers_[at].last;
+      won_(at) = point.hit.timeTraits;
+      won_(stride + at) = point.hit.padPlace;
+      won_(2 * stride + at) = point.looks;
+      won_(3 * stride + at) = cluster;
+    });
+    crew_.each(followerCount_, [&](std::size_t at) {
+      Follower follower = followers_[at];
+      const Point point{{won_(at), won_(stride + at)}, won_(2 * stride + at), won_(3 * stride + at)};
+      const Follower winner = follower.having(row_, point, point.next, Choice{static_cast<I32>(choices_(at))}.gain());
+      follower.score -= Follower::kMissCost;
+      const U32 missed = static_cast<U32>(static_cast<I32>(point.next) >> 31);
+      Follower::zip(
+          [&](int, auto& own, auto other) { own = static_cast<decltype(other)>((own & missed) | (other & ~missed)); },
+          follower, winner);
+      isLost_(at) = static_cast<U32>(follower.isLost(row_)) | static_cast<U32>(rowIndex_ == 0);
+      helix::moveBy(follower.state, step_);
+      followers_.set(at, follower);
+    });
+  }
+
+  /// Notes the chains of the lost followers, unless they do not all fit, and fills their places from the end.
+  KOKKOS_FUNCTION void dropLost() {
+    const U32 lost = crew_.select(followerCount_, chosen_, [&](U32 at) { return isLost_(at) != 0; });
+    const U32 chains = crew_.select(lost, moved_, [&](U32 at) { return followers_[chosen_(at)].hasChain(); });
+    if (keyCount_ + chains <= lengthOf(keys_)) {
+      crew_.eachWithAtomics(chains, [&](std::size_t chain) {
+        const U32 head = followers_[chosen_(moved_(chain))].best;
+        keys_(keyCount_ + chain) = I64{job_.scratch.points(head).hit.time()} << 32 | head;
+      });
+      keyCount_ += chains;
+    }
+    followerCount_ -= lost;
+    const U32 moves = crew_.select(lost, moved_, [&](U32 at) { return isLost_(followerCount_ + at) == 0; });
+    crew_.eachWithAtomics(
+        moves, [&](std::size_t move) { followers_.set(chosen_(move), followers_[followerCount_ + moved_(move)]); });
+  }
+
+  /// Makes followers of the clusters without a bid, unless they do not all fit.
+  KOKKOS_FUNCTION void sow() {
+    if (freeCount_ == 0) return;
+    crowds_.weight += Crowds::kPerCluster - (crowds_.weight >> Crowds::kRate);
+    crew_.each(lengthOf(crowds_.cells),
+               [&](std::size_t cell) { crowds_.cells(cell) -= crowds_.cells(cell) >> Crowds::kRate; });
+    const std::size_t stride = places_;
+    const U32 seeds = crew_.select(freeCount_, chosen_, [&](U32 rank) { return bids_(rank) == 0; });
+    crew_.eachWithAtomics(seeds, [&](std::size_t seed) {
+      const U32 cluster = clusterAt(chosen_(seed));
+      const Point point = job_.scratch.points(cluster);
+      Crew::fetchAdd(crowds_.at(point.hit.time()), Crowds::kPerCluster);
+      won_(seed) = point.hit.timeTraits;
+      won_(stride + seed) = point.hit.padPlace;
+      won_(2 * stride + seed) = point.looks;
+      won_(3 * stride + seed) = cluster;
+    });
+    if (followerCount_ + seeds >= places_) return;
+    crew_.each(seeds, [&](std::size_t seed) {
+      const Point point{{won_(seed), won_(stride + seed)}, won_(2 * stride + seed), won_(3 * stride + seed)};
+      Follower follower = Follower::from(row_, point, point.next);
+      helix::moveBy(follower.state, step_);
+      followers_.set(followerCount_ + seed, follower);
+    });
+    followerCount_ += seeds;
+  }
+
+  Crew crew_;
+  const Sweeping& job_;
+  U32 sector_;
+  U32 places_;
+  U32 firstKey_;
+  U32 keyCount_ = 0;
+  UnmanagedView<I64> keys_;
+
+  Followers followers_;
+  U32 followerCount_ = 0;
+  UnmanagedView<U32> choices_;
+  UnmanagedView<U32> won_;
+  UnmanagedView<U32> isLost_;
+  Crowds crowds_;
+
+  U32 rowIndex_ = 0;
+  helix::Row row_{};
+  I32 step_ = 0;  ///< To the next row.
+  U32 firstCluster_ = 0;
+  U32 freeCount_ = 0;
+  UnmanagedView<U32> free_;  ///< By rank, from the row's first cluster.
+  UnmanagedView<U64> bids_;  ///< By rank, the highest.
+  Candidates candidates_;
+  UnmanagedView<U32> chosen_;
+  UnmanagedView<U32> moved_;
+};
+
+}  // namespace tpczip::detail::finder
