@@ -77,6 +77,24 @@ def test_stored_tracks_agree_with_their_clusters(files):
     assert not table["found"].any()
 
 
+def test_found_tracks_are_marked_and_never_pass_for_a_trackers(files, tmp_path):
+    header = tpczip.open(files["lossless"])["tf0"].header
+    tpczip.compress(files["original"], tmp_path / "found.h5", lossless=True, find_tracks=True)
+    frame = tpczip.open(tmp_path / "found.h5")["tf0"]
+    found = frame.header["nFoundTracks"]
+    assert found > 0 and frame.tracks()["found"].tolist() == [False] * header["nTracks"] + [True] * found
+
+    tpczip.compress(frame.clusters(), tmp_path / "again.h5", lossless=True)
+    assert tpczip.open(tmp_path / "again.h5")["tf0"].header["nAttachedClusters"] == header["nAttachedClusters"]
+
+    tpczip.decompress(tmp_path / "found.h5", tmp_path / "decoded.h5", with_tracks=True)
+    with pytest.warns(UserWarning, match="derived"):
+        tpczip.compress(tmp_path / "decoded.h5", tmp_path / "lossy.h5", rejection="B")
+    lossy = tpczip.open(tmp_path / "lossy.h5")["tf0"]
+    loss = tpczip.measure_loss(lossy, tpczip.open(tmp_path / "decoded.h5")["tf0"])
+    assert sum(loss.rejected.values()) == lossy.header["nRejectedClusters"]
+
+
 def test_a_frame_without_tracks_has_an_empty_table(tmp_path):
     frame = tpczip.open(write(tmp_path / "in.h5", plain_clusters(2)))["tf0"]
     assert frame.tracks().to_pandas().shape == (0, 6)

@@ -52,6 +52,7 @@ HostCompressedFrame columnsWithBusyHeader() {
   HostCompressedFrame columns = compressed(
       simulatedFrame(3, 3000),
       {.sortOrder = SortOrder::zPadTime, .rejectQPtB5 = 7.5, .chargeBits = 5, .widthBits = 6, .model = TrackModel::o2});
+  columns.header.nFoundTracks = 2;
   columns.header.nLostClusters = 11;
   columns.header.nClampedClusters = 12;
   columns.header.nCappedValues = 13;
@@ -85,7 +86,7 @@ TEST(Packet, HasTheLayoutOfItsSpecification) {
   EXPECT_EQ(std::string(packet.begin(), packet.begin() + 8), "TPCZPACK");
   const std::map<std::size_t, std::uint64_t> words{{16, packet.size()},
                                                    {24, header.nTracks},
-                                                   {32, 0},
+                                                   {32, 2},
                                                    {40, header.nAttachedClusters},
                                                    {48, header.nUnattachedClusters},
                                                    {56, 3000},

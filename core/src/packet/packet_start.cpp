@@ -28,6 +28,7 @@ template <class From, class To>
 void copyPacketFields(const From& from, To& to) {
   to.trackModel = from.trackModel;
   to.nTracks = from.nTracks;
+  to.nFoundTracks = from.nFoundTracks;
   to.nAttachedClusters = from.nAttachedClusters;
   to.nUnattachedClusters = from.nUnattachedClusters;
   to.nInputClusters = from.nInputClusters;
@@ -92,7 +93,6 @@ PacketStart readPacketStart(std::span<const std::uint8_t> bytes) {
 
 FrameHeader headerIn(const PacketStart& start) {
   checkPacketField("settingsKnown", start.settingsKnown, 1);
-  checkPacketField("nFoundTracks", start.nFoundTracks, start.nTracks);
   FrameHeader header{.nCompressionModes = start.nCompressionModes,
                      .sortOrder = static_cast<SortOrder>(start.sortOrder),
                      .rejection = static_cast<Rejection>(start.rejection),

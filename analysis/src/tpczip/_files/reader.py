@@ -172,6 +172,7 @@ class Frame:
         self.name = name
         self._group = group
         self._place = f"{file.path}: {name}"
+        self._warned: set[str] = set()
         self._is_checked = isinstance(file, _DerivedFile)
         own = attributes(group, _CONDITIONS)
         own |= _conditions(own)
@@ -201,8 +202,8 @@ class Frame:
     def columns(self) -> Columns:
         """The frame's datasets as NumPy arrays by name, read when asked for."""
         if self.file.compressed:
-            return Columns(self._place, fmt.CODED_COLUMNS, self._coded_dataset, self._open_group)
-        return Columns(self._place, self._types, self._dataset, self._open_group)
+            return Columns(self._place, fmt.CODED_COLUMNS, self._coded_dataset, self._open_group, self._warned)
+        return Columns(self._place, self._types, self._dataset, self._open_group, self._warned)
 
     @property
     def triggers(self) -> fmt.Array:
@@ -213,7 +214,8 @@ class Frame:
             group = find_group(extra, "triggers") if isinstance(extra, h5py.Group) else None
         if group is None:
             return np.empty(0, layout)
-        columns = Columns(f"{self._place}: extra/triggers", fmt.TRIGGER_COLUMNS, partial(find, group), self._open_group)
+        place = f"{self._place}: extra/triggers"
+        columns = Columns(place, fmt.TRIGGER_COLUMNS, partial(find, group), self._open_group, self._warned)
         triggers = np.empty(columns.length("orbit"), layout)
         for name in columns:
             columns.check_length(name, len(triggers))
