@@ -19,15 +19,23 @@ void resealPacket(std::vector<std::uint8_t>& packet, bool keepsSize) {
   std::memcpy(packet.data(), &start, sizeof(start));
 }
 
+/// Each is made once, since that takes far longer than refusing it.
+std::vector<std::uint8_t> validPacket(tpczip::test::Changes& changes) {
+  static std::map<const tpczip::test::ValidFrame*, std::vector<std::uint8_t>> packets;
+  auto& fixture = tpczip::test::FuzzFixture::instance();
+  const tpczip::test::ValidFrame& frame = fixture.valid(changes);
+  std::vector<std::uint8_t>& packet = packets[&frame];
+  if (packet.empty()) encodePacket(fixture.exec, frame.columns, fixture.host, packet);
+  return packet;
+}
+
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   auto& fixture = tpczip::test::FuzzFixture::instance();
   tpczip::test::Changes changes(data, size);
-  const tpczip::DeviceCompressedFrame& columns = fixture.valid(changes).columns;
+  std::vector<std::uint8_t> packet = validPacket(changes);
   tpczip::Workspace& workspace = fixture.workspace(changes);
-  std::vector<std::uint8_t> packet;
-  encodePacket(fixture.exec, columns, fixture.host, packet);
   const std::uint32_t choices = changes.take(1);
   if ((choices & 1) != 0) packet.resize(changes.take(2) % (2 * packet.size()));
   // The fuzzer `ans` has the rest to itself, so half of the runs change the start alone.
