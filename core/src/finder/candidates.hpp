@@ -4,7 +4,7 @@
 
 namespace tpczip::detail::finder {
 
-/// The free clusters of one row, word by word, in buckets of time. Times wrap round the buckets, whose number is a
+/// The free clusters of one row, in buckets of time. Times wrap round the buckets, whose number is a
 /// power of two.
 struct Candidates {
   static constexpr U32 kBucketBits = 7;  ///< Two time bins.
@@ -24,25 +24,12 @@ struct Candidates {
     [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 rank() const { return static_cast<U32>(word) % kMostPlaces; }
   };
 
-  UnmanagedView<U32> words;
-  std::size_t stride;
+  Points points;  ///< Their indices are their ranks.
   UnmanagedView<U32> bucketStarts;
   U32 buckets = 1;
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 bucketOf(U32 time) const {
     return (time >> kBucketBits) & (buckets - 1);
-  }
-
-  /// Its `next` is its rank.
-  KOKKOS_FORCEINLINE_FUNCTION Point operator[](std::size_t at) const {
-    return {{words(at), words(stride + at)}, words(2 * stride + at), words(3 * stride + at)};
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void set(std::size_t at, const Point& point, U32 rank) const {
-    words(at) = point.hit.timeTraits;
-    words(stride + at) = point.hit.padPlace;
-    words(2 * stride + at) = point.looks;
-    words(3 * stride + at) = rank;
   }
 
   /// The best for a follower that has been moved to this row. None where they are too many to tell apart.
@@ -60,11 +47,11 @@ struct Candidates {
     const U32 end = bucketStarts(lastBucket + 1) + (lastBucket < firstBucket ? bucketStarts(buckets) : 0);
     const I32 padCost = unattachedPadCost(row);
     return {Crew::largest(begin, end - begin > kMostInWindow ? begin : end, [&](std::size_t at) {
-      const Point point = (*this)[at];
+      const Point point = points[at];
       const Residuals residuals = Residuals::of(point.hit, follower.state, row);
       const I32 gain = padCost + point.rarity() + follower.habits.likenessOf(point) -
                        pads.costOf(residuals.pad, point.hit) - times.costOf(residuals.time, point.hit);
-      return Choice::of(gain, point.next % kMostPlaces).word;
+      return Choice::of(gain, point.index % kMostPlaces).word;
     })};
   }
 };

@@ -1,5 +1,7 @@
 #include "finder/finder.hpp"
 
+#include "finder/joining.hpp"
+#include "finder/pruning.hpp"
 #include "finder/sweep_host.hpp"
 #include "finder/sweep_team.hpp"
 #include "models/o2/clamps.hpp"
@@ -20,34 +22,63 @@ void sortEachSector(const Context& context, UnmanagedView<I64> keys, UnmanagedVi
       });
 }
 
-void measurePieces(const Context& context, const Chains& chains, const FinderScratch& scratch) {
+/// Gives each chain consecutive slots among the points. Its key and its first cluster's status then have the first.
+void placeChains(const Context& context, const FinderScratch& scratch, U32 count, UnmanagedView<U32> statuses) {
   sortEachSector(context, scratch.keys, scratch.firstKeys, scratch.keyCounts);
-  const Segments sectors{scratch.pieceStarts, kSectors};
+  Kokkos::parallel_scan(
+      "tpczip::findTracks::placeChains", RangePolicy(context.exec(), 0, count),
+      KOKKOS_LAMBDA(U32 piece, U32 & slot, bool isFinal) {
+        I64& word = scratch.keyOf(piece);
+        const ChainKey key{word};
+        if (isFinal) {
+          statuses(key.first()) = status::kContested + slot;
+          word = ChainKey::of(0, slot, key.length()).word;
+        }
+        slot += key.length();
+      });
+}
+
+/// Hands the slots on from row to row. To follow each chain's links would wait for memory at every step.
+void layOutPoints(const Context& context, const Input& input, const FinderScratch& scratch,
+                  UnmanagedView<U32> statuses) {
+  forEachTeam(
+      context, "tpczip::findTracks::layOut", kSectors, {256}, KOKKOS_LAMBDA(const Team& team) {
+        const auto sector = static_cast<U32>(team.league_rank());
+        for (U32 row = 0; row < kRows; ++row) {
+          const U32 first = input.rows.starts(sector * kRows + row);
+          acrossTeam(team, input.rows.length(sector * kRows + row), [&](U32 at) {
+            const U32 cluster = first + at;
+            const U32 slot = statuses(cluster) - status::kContested;
+            if (slot >= status::kContested) return;
+            scratch.points(slot) =
+                Point::of(input.fields.fields(cluster), placeOf(sector, row), scratch.rarities(cluster), cluster);
+            if (scratch.links(cluster) != kNoIndex) statuses(scratch.links(cluster)) = statuses(cluster) + 1;
+            statuses(cluster) = status::kUnclaimed;
+          });
+          team.team_barrier();
+        }
+      });
+}
+
+void measurePieces(const Context& context, const Chains& chains, const FinderScratch& scratch) {
   forEach(
       context, "tpczip::findTracks::measure", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 piece) {
-        const U32 sector = sectors.holding(piece);
-        const I64 key = scratch.keys(scratch.firstKeys(sector) + piece - sectors.starts(sector));
-        chains.pieces(piece) = chains.measure(static_cast<U32>(key));
+        const ChainKey key{scratch.keyOf(piece)};
+        chains.pieces(piece) = chains.measure(key.first(), key.length());
       });
 }
 
 void joinPieces(const Context& context, const Chains& chains) {
   forEach(
       context, "tpczip::findTracks::bid", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 piece) {
-        const U64 gain = chains.chooseSuccessor(piece);
+        const U64 gain = chooseSuccessor(chains, piece);
         const U32 successor = chains.pieces(piece).successor;
         if (successor != kNoIndex) Kokkos::atomic_max(&chains.pieces(successor).bid, gain << 32 | piece);
       });
   forEach(
       context, "tpczip::findTracks::join", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 index) {
-        Piece& piece = chains.pieces(index);
-        if (piece.successor == kNoIndex) return;
-        const Piece& next = chains.pieces(piece.successor);
-        if (static_cast<U32>(next.bid) == index) {
-          chains.points(piece.tail).next = next.head;
-        } else {
-          piece.successor = kNoIndex;
-        }
+        U32& successor = chains.pieces(index).successor;
+        if (successor != kNoIndex && static_cast<U32>(chains.pieces(successor).bid) != index) successor = kNoIndex;
       });
 }
 
@@ -56,16 +87,13 @@ void pruneChains(const Context& context, const Chains& chains, const FinderScrat
   const UnmanagedView<I64> keys = scratch.keys;
   forEach(
       context, "tpczip::findTracks::prune", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 index) {
-        Piece& piece = chains.pieces(index);
-        keys(index) = kNoTrack;
-        if (piece.bid != 0) return;
-        const Chains::Track track = chains.prune(index);
-        if (track.length == 0) return;
-        piece.head = track.head;
-        piece.length = static_cast<U8>(track.length);
-        piece.qPt = static_cast<U8>(track.qPt);
-        const Point& first = chains.points(track.head);
-        keys(index) = I64{first.sector() * kTimeLimit + first.hit.time()} << 32 | index;
+        if (chains.pieces(index).bid == 0) prune(chains, index);
+      });
+  forEach(
+      context, "tpczip::findTracks::origins", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 index) {
+        const Piece& piece = chains.pieces(index);
+        const Point& first = chains.points(piece.first + piece.trackOffset);
+        keys(index) = piece.trackLength == 0 ? kNoTrack : I64{originOf(first.hit)} << 32 | index;
       });
   sortEachSector(context, keys, scratch.pieceStarts, scratch.keyCounts);
 }
@@ -90,7 +118,7 @@ FoundTracks storeTracks(const Context& context, const Chains& chains, UnmanagedV
         }
         if (at != count) {
           Piece& piece = chains.pieces(static_cast<U32>(keys(at)));
-          tracksAndClusters += U64{1} << 32 | piece.length;
+          tracksAndClusters += U64{1} << 32 | piece.trackLength;
           if (isFinal) piece.firstSlot = slot, qPt(tracks) = piece.qPt;
         } else if (isFinal) {
           after.count() = tracks;
@@ -103,10 +131,12 @@ FoundTracks storeTracks(const Context& context, const Chains& chains, UnmanagedV
   forEach(
       context, "tpczip::findTracks::attach", count, KOKKOS_LAMBDA(U32 at) {
         if (keys(at) == kNoTrack) return;
-        const Piece& piece = chains.pieces(static_cast<U32>(keys(at)));
-        U32 cluster = piece.head;
-        for (U32 rank = 0; rank < piece.length; ++rank, cluster = chains.after(cluster))
-          statuses(cluster) = status::kAttached + piece.firstSlot + rank;
+        const auto index = static_cast<U32>(keys(at));
+        const Piece& piece = chains.pieces(index);
+        Cursor cursor(chains, index, piece.trackOffset);
+        for (U32 rank = 0; rank < piece.trackLength; cursor.advance()) {
+          if (cursor->index != kNoIndex) statuses(cursor->index) = status::kAttached + piece.firstSlot + rank++;
+        }
       });
   return after;
 }
@@ -126,6 +156,8 @@ FoundTracks findTracks(const Context& context, const Input& input, const FrameHe
   const U64 pieces = context.valueOf(scanLengths(context, own.keyCounts, own.pieceStarts));
   if (pieces > kMaxTracks - input.trackCount()) return {context.newScalar(), attached};
   const finder::Chains chains{helix, own.points, slice(own.pieces, 0, pieces)};
+  finder::placeChains(context, own, static_cast<U32>(pieces), scratch.statuses);
+  finder::layOutPoints(context, input, own, scratch.statuses);
   finder::measurePieces(context, chains, own);
   finder::joinPieces(context, chains);
   finder::pruneChains(context, chains, own);

@@ -23,6 +23,7 @@ struct Follower {
   U32 best;   ///< The cluster after which its score was highest.
   I32 score;  ///< What its clusters save, less a toll for each row without one.
   I32 bestScore;
+  I32 bestLength;
 
   /// Calls visit(index, word, the other's) for all that a follower keeps from row to row.
   template <class Visit, class A, class B>
@@ -34,33 +35,34 @@ struct Follower {
     visit(8, a.habits.timeError, b.habits.timeError), visit(9, a.habits.charge, b.habits.charge);
     visit(10, a.habits.sigmaPad, b.habits.sigmaPad), visit(11, a.habits.sigmaTime, b.habits.sigmaTime);
     visit(12, a.habits.length, b.habits.length), visit(13, a.last, b.last), visit(14, a.best, b.best);
-    visit(15, a.score, b.score), visit(16, a.bestScore, b.bestScore);
+    visit(15, a.score, b.score), visit(16, a.bestScore, b.bestScore), visit(17, a.bestLength, b.bestLength);
   }
-  static constexpr U32 kWords = 17;
+  static constexpr U32 kWords = 18;
 
   /// Heads for the beam line. Not the model's own start, whose division has no vector instruction.
-  KOKKOS_FORCEINLINE_FUNCTION static Follower from(helix::Row row, const Point& seed, U32 cluster) {
+  KOKKOS_FORCEINLINE_FUNCTION static Follower from(helix::Row row, const Point& seed) {
     constexpr I32 kSeedDrift = 1500;
     const I32 y = row.yOf(seed.hit.pad());
     const I32 slope = (y * ((1 << 24) / row.x())) >> 15;
     return {{0, y, slope, 0, seed.hit.time() << 8, -kSeedDrift, helix::kFullGain, 0, seed.hit.place()},
             Habits::of(seed, kSeedPadError, kSeedTimeError),
-            cluster,
-            cluster,
+            seed.index,
+            seed.index,
             0,
-            0};
+            0,
+            1};
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Follower having(helix::Row row, const Point& point, U32 cluster,
-                                                            I32 gain) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Follower having(helix::Row row, const Point& point, I32 gain) const {
     Follower next = *this;
     next.habits.takeIn(point, Residuals::of(point.hit, state, row));
     next.state.leastGain = lesser(kLeastGain + ((magnitude(state.curvature) * kGainPerCurvature) >> 8), 2400);
     helix::correct(next.state, row, point.hit, true);
     next.learnCurvature(row, next.state.slope - state.slope);
-    next.last = cluster;
+    next.last = point.index;
     next.score += gain;
-    next.best = next.score > bestScore ? cluster : best;
+    next.best = next.score > bestScore ? point.index : best;
+    next.bestLength = next.score > bestScore ? next.habits.length : bestLength;
     next.bestScore = greater(next.score, bestScore);
     return next;
   }

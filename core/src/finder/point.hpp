@@ -12,7 +12,6 @@ namespace helix = model::helix;
 using model::Hit;
 
 inline constexpr I32 kBit = 16;
-inline constexpr U32 kChainEnd = kNoIndex;
 
 /// log2 of 1 to 2^27, in sixteenths, and straight between the powers of two.
 KOKKOS_FORCEINLINE_FUNCTION I32 bitsOf(U32 value) {
@@ -26,13 +25,13 @@ KOKKOS_FORCEINLINE_FUNCTION I32 magnitude(I32 value) { return value < 0 ? -value
 struct alignas(16) Point {
   Hit hit;
   U32 looks;  ///< The four bytes below.
-  U32 next;   ///< In its chain, and so in a later row; or kChainEnd.
+  U32 index;
 
-  KOKKOS_FORCEINLINE_FUNCTION static Point of(const Fields& fields, U32 place, I32 rarity) {
+  KOKKOS_FORCEINLINE_FUNCTION static Point of(const Fields& fields, U32 place, I32 rarity, U32 index) {
     const auto charge = static_cast<U32>(bitsOf(fields.qMax | 1));
     return {{fields.time | ((fields.flags & kFlagsSplit) != 0 ? Hit::kSplit : 0), fields.pad | place << 16},
             charge | fields.sigmaPad << 8 | fields.sigmaTime << 16 | static_cast<U32>(rarity) << 24,
-            kChainEnd};
+            index};
   }
 
   /// log2 of qMax, in sixteenths.
@@ -44,6 +43,24 @@ struct alignas(16) Point {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 row() const { return rowAt(hit.place()); }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 sector() const { return sectorAt(hit.place()); }
+};
+
+/// Points word by word, so that they can be read into vector lanes.
+struct Points {
+  UnmanagedView<U32> words;
+  std::size_t stride;
+
+  KOKKOS_FORCEINLINE_FUNCTION Point operator[](std::size_t at) const {
+    return {{words(at), words(stride + at)}, words(2 * stride + at), indexAt(at)};
+  }
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32& indexAt(std::size_t at) const { return words(3 * stride + at); }
+
+  KOKKOS_FORCEINLINE_FUNCTION void set(std::size_t at, const Point& point) const {
+    words(at) = point.hit.timeTraits;
+    words(stride + at) = point.hit.padPlace;
+    words(2 * stride + at) = point.looks;
+    indexAt(at) = point.index;
+  }
 };
 
 KOKKOS_FORCEINLINE_FUNCTION helix::Row rowOf(const helix::Model& model, U32 row) {

@@ -5,7 +5,7 @@
 
 namespace tpczip::detail::finder {
 
-/// What the sweep works on. It links `points`, and leaves each sector's chains as keys of a time and a first cluster.
+/// What the sweep works on. It fills the `links` and `rarities` of free clusters, and each sector's `keys`.
 struct Sweeping {
   Input input;
   UnmanagedView<const U32> statuses;
@@ -38,12 +38,12 @@ class SectorSweep {
     U64 used = firstPlace * kWordsPerPlace + sector * kOverhangWords;
     const auto take = [&](U64 words) { return slice(job.scratch.sweepWords, (used += words) - words, words); };
     followers_ = {take(U64{Follower::kWords} * places_), places_};
-    candidates_ = {take(4 * (places_ + kCandidateOverhang)), places_ + kCandidateOverhang, take(places_ + 1)};
+    candidates_ = {{take(4 * (places_ + kCandidateOverhang)), places_ + kCandidateOverhang}, take(places_ + 1)};
     crowds_ = {slice(take(places_), 0, Kokkos::bit_floor(places_))};
-    free_ = take(places_);
+    free_ = {take(4 * places_), places_};
     choices_ = take(places_);
     isLost_ = take(places_);
-    won_ = take(4 * places_);
+    won_ = {take(4 * places_), places_};
     chosen_ = take(places_);
     moved_ = take(places_);
   }
@@ -71,15 +71,13 @@ class SectorSweep {
   using Choice = Candidates::Choice;
   static constexpr U64 kBarred = ~U64{0};
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 clusterAt(U32 rank) const { return firstCluster_ + free_(rank); }
-
   KOKKOS_FUNCTION void loadRow() {
     const FieldViews& fields = job_.input.fields;
-    firstCluster_ = job_.input.rows.starts(sector_ * kRows + rowIndex_);
+    const U32 first = job_.input.rows.starts(sector_ * kRows + rowIndex_);
     const U32 length = job_.input.rows.length(sector_ * kRows + rowIndex_);
     const auto pads = static_cast<U32>(2 * row_.centrePad());
-    freeCount_ = crew_.select(length < places_ ? length : 0, free_, [&](U32 at) {
-      const U32 cluster = firstCluster_ + at;
+    freeCount_ = crew_.select(length < places_ ? length : 0, moved_, [&](U32 at) {
+      const U32 cluster = first + at;
       return (static_cast<U32>(status::isUnattached(job_.statuses(cluster))) &
               static_cast<U32>(fields.pad(cluster) < pads) & static_cast<U32>(fields.time(cluster) < job_.timeLimit)) !=
              0;
@@ -87,10 +85,13 @@ class SectorSweep {
     candidates_.buckets = lesser(Kokkos::bit_ceil(greater(freeCount_, 16U)), lengthOf(crowds_.cells));
     crew_.each(candidates_.buckets, [&](std::size_t bucket) { bucketSizes()(bucket) = 0; });
     crew_.eachWithAtomics(freeCount_, [&](U32 rank) {
-      const Fields cluster = fields.fields(clusterAt(rank));
-      job_.scratch.points(clusterAt(rank)) =
-          Point::of(cluster, placeOf(sector_, rowIndex_), crowds_.rarityAt(cluster.time));
-      placesInBucket()(rank) = Crew::fetchAdd(bucketSizes()(candidates_.bucketOf(cluster.time)), 1);
+      const U32 cluster = first + moved_(rank);
+      const Fields own = fields.fields(cluster);
+      const I32 rarity = crowds_.rarityAt(own.time);
+      free_.set(rank, Point::of(own, placeOf(sector_, rowIndex_), rarity, cluster));
+      job_.scratch.rarities(cluster) = static_cast<U8>(rarity);
+      job_.scratch.links(cluster) = kNoIndex;
+      placesInBucket()(rank) = Crew::fetchAdd(bucketSizes()(candidates_.bucketOf(own.time)), 1);
     });
   }
 
@@ -109,15 +110,15 @@ class SectorSweep {
     });
     crew_.addUp(candidates_.buckets + 1, starts);
     crew_.eachWithAtomics(freeCount_, [&](U32 rank) {
-      const Point point = job_.scratch.points(clusterAt(rank));
+      const Point point = free_[rank];
       const U32 bucket = candidates_.bucketOf(point.hit.time());
       const bool isPulse = starts(bucket) == starts(bucket + 1);
       bids_(rank) = isPulse ? kBarred : 0;
-      if (!isPulse) candidates_.set(starts(bucket) + placesInBucket()(rank), point, rank);
+      if (!isPulse) candidates_.points.set(starts(bucket) + placesInBucket()(rank), {point.hit, point.looks, rank});
     });
     const U32 count = starts(candidates_.buckets);
     crew_.each(lesser(count, Candidates::kMostInWindow),
-               [&](std::size_t at) { candidates_.set(count + at, candidates_[at], candidates_[at].next); });
+               [&](std::size_t at) { candidates_.points.set(count + at, candidates_.points[at]); });
   }
 
   /// The larger gain wins, with a bonus for a chain that has proved itself; then the higher cluster index.
@@ -141,30 +142,23 @@ class SectorSweep {
 
   /// Gives each follower what it has won, and moves it to the next row.
   KOKKOS_FUNCTION void settle() {
-    const std::size_t stride = places_;
-    crew_.each(followerCount_, [&](std::size_t at) {
-      for (std::size_t word = 0; word < 4; ++word) won_(word * stride + at) = word == 3 ? kNoIndex : 0;
-    });
+    crew_.each(followerCount_, [&](std::size_t at) { won_.set(at, {{0, 0}, 0, kNoIndex}); });
     const U32 winners = crew_.select(freeCount_ == 0 ? 0 : followerCount_, chosen_, [&](U32 at) {
       const Choice choice{static_cast<I32>(choices_(at))};
       return bids_(choice.rank()) == bidOf(followers_[at], choice);
     });
     crew_.eachWithAtomics(winners, [&](std::size_t winner) {
       const std::size_t at = chosen_(winner);
-      const U32 cluster = clusterAt(Choice{static_cast<I32>(choices_(at))}.rank());
-      Point& point = job_.scratch.points(cluster);
-      point.next = followers_[at].last;
-      won_(at) = point.hit.timeTraits;
-      won_(stride + at) = point.hit.padPlace;
-      won_(2 * stride + at) = point.looks;
-      won_(3 * stride + at) = cluster;
+      const Point point = free_[Choice{static_cast<I32>(choices_(at))}.rank()];
+      job_.scratch.links(point.index) = followers_[at].last;
+      won_.set(at, point);
     });
     crew_.each(followerCount_, [&](std::size_t at) {
       Follower follower = followers_[at];
-      const Point point{{won_(at), won_(stride + at)}, won_(2 * stride + at), won_(3 * stride + at)};
-      const Follower winner = follower.having(row_, point, point.next, Choice{static_cast<I32>(choices_(at))}.gain());
+      const Point point = won_[at];
+      const Follower winner = follower.having(row_, point, Choice{static_cast<I32>(choices_(at))}.gain());
       follower.score -= Follower::kMissCost;
-      const U32 missed = static_cast<U32>(static_cast<I32>(point.next) >> 31);
+      const U32 missed = static_cast<U32>(static_cast<I32>(point.index) >> 31);
       Follower::zip(
           [&](int, auto& own, auto other) { own = static_cast<decltype(other)>((own & missed) | (other & ~missed)); },
           follower, winner);
@@ -180,8 +174,10 @@ class SectorSweep {
     const U32 chains = crew_.select(lost, moved_, [&](U32 at) { return followers_[chosen_(at)].hasChain(); });
     if (keyCount_ + chains <= lengthOf(keys_)) {
       crew_.eachWithAtomics(chains, [&](std::size_t chain) {
-        const U32 head = followers_[chosen_(moved_(chain))].best;
-        keys_(keyCount_ + chain) = I64{job_.scratch.points(head).hit.time()} << 32 | head;
+        const Follower follower = followers_[chosen_(moved_(chain))];
+        keys_(keyCount_ + chain) =
+            ChainKey::of(job_.input.fields.time(follower.best), follower.best, static_cast<U32>(follower.bestLength))
+                .word;
       });
       keyCount_ += chains;
     }
@@ -197,21 +193,16 @@ class SectorSweep {
     crowds_.weight += Crowds::kPerCluster - (crowds_.weight >> Crowds::kRate);
     crew_.each(lengthOf(crowds_.cells),
                [&](std::size_t cell) { crowds_.cells(cell) -= crowds_.cells(cell) >> Crowds::kRate; });
-    const std::size_t stride = places_;
+
     const U32 seeds = crew_.select(freeCount_, chosen_, [&](U32 rank) { return bids_(rank) == 0; });
     crew_.eachWithAtomics(seeds, [&](std::size_t seed) {
-      const U32 cluster = clusterAt(chosen_(seed));
-      const Point point = job_.scratch.points(cluster);
+      const Point point = free_[chosen_(seed)];
       Crew::fetchAdd(crowds_.at(point.hit.time()), Crowds::kPerCluster);
-      won_(seed) = point.hit.timeTraits;
-      won_(stride + seed) = point.hit.padPlace;
-      won_(2 * stride + seed) = point.looks;
-      won_(3 * stride + seed) = cluster;
+      won_.set(seed, point);
     });
     if (followerCount_ + seeds >= places_) return;
     crew_.each(seeds, [&](std::size_t seed) {
-      const Point point{{won_(seed), won_(stride + seed)}, won_(2 * stride + seed), won_(3 * stride + seed)};
-      Follower follower = Follower::from(row_, point, point.next);
+      Follower follower = Follower::from(row_, won_[seed]);
       helix::moveBy(follower.state, step_);
       followers_.set(followerCount_ + seed, follower);
     });
@@ -229,16 +220,16 @@ class SectorSweep {
   Followers followers_;
   U32 followerCount_ = 0;
   UnmanagedView<U32> choices_;
-  UnmanagedView<U32> won_;
+  Points won_;
   UnmanagedView<U32> isLost_;
   Crowds crowds_;
 
   U32 rowIndex_ = 0;
   helix::Row row_{};
   I32 step_ = 0;  ///< To the next row.
-  U32 firstCluster_ = 0;
+
   U32 freeCount_ = 0;
-  UnmanagedView<U32> free_;  ///< By rank, from the row's first cluster.
+  Points free_;              ///< By rank.
   UnmanagedView<U64> bids_;  ///< By rank, the highest.
   Candidates candidates_;
   UnmanagedView<U32> chosen_;
