@@ -24,7 +24,7 @@ struct Candidates {
     [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 rank() const { return static_cast<U32>(word) % kMostPlaces; }
   };
 
-  Points points;  ///< Their indices are their ranks.
+  Lanes<Point> points;  ///< Their indices are their ranks.
   UnmanagedView<U32> bucketStarts;
   U32 buckets = 1;
 
@@ -32,25 +32,42 @@ struct Candidates {
     return (time >> kBucketBits) & (buckets - 1);
   }
 
-  /// The best for a follower that has been moved to this row. None where they are too many to tell apart.
-  template <class Crew>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Choice chooseFor(const Follower& follower, U32 rowIndex,
-                                                             helix::Row row) const {
+  /// Where a follower looks in this row, and what it expects.
+  struct Search {
+    Spread pads, times;
+    U32 firstBucket, lastBucket;
+
+    template <class Visit, class A, class B>
+    KOKKOS_FORCEINLINE_FUNCTION static void zip(const Visit& visit, A& a, B& b) {
+      visit(a.pads.inverse, b.pads.inverse), visit(a.times.inverse, b.times.inverse), visit(a.pads.bits, b.pads.bits);
+      visit(a.times.bits, b.times.bits), visit(a.firstBucket, b.firstBucket), visit(a.lastBucket, b.lastBucket);
+    }
+    static constexpr U32 kWords = 6;
+  };
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Search searchOf(const Follower& follower, U32 rowIndex) const {
     constexpr I32 kTimeReach = 84;
     const I32 gap = static_cast<I32>(rowAt(follower.state.place) - rowIndex) - 1;
-    const Spread pads = Spread::of(follower.habits.padError, follower.state, gap);
     const Spread times = Spread::of(follower.habits.timeError, follower.state, gap);
     const auto reach = static_cast<U32>(lesser((times.mean * kTimeReach) >> 4, 512));
-    const U32 firstBucket = bucketOf((follower.state.time >> 8) - reach);
-    const U32 lastBucket = bucketOf((follower.state.time >> 8) + reach);
-    const U32 begin = bucketStarts(firstBucket);
-    const U32 end = bucketStarts(lastBucket + 1) + (lastBucket < firstBucket ? bucketStarts(buckets) : 0);
+    const U32 time = follower.state.time >> 8;
+    return {Spread::of(follower.habits.padError, follower.state, gap), times, bucketOf(time - reach),
+            bucketOf(time + reach)};
+  }
+
+  /// The best for a follower that has been moved to this row. None where they are too many to tell apart.
+  template <class Crew>
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Choice chooseFor(const Follower& follower, const Search& search,
+                                                             helix::Row row) const {
+    const U32 begin = bucketStarts(search.firstBucket);
+    const U32 end =
+        bucketStarts(search.lastBucket + 1) + (search.lastBucket < search.firstBucket ? bucketStarts(buckets) : 0);
     const I32 padCost = unattachedPadCost(row);
     return {Crew::largest(begin, end - begin > kMostInWindow ? begin : end, [&](std::size_t at) {
       const Point point = points[at];
       const Residuals residuals = Residuals::of(point.hit, follower.state, row);
       const I32 gain = padCost + point.rarity() + follower.habits.likenessOf(point) -
-                       pads.costOf(residuals.pad, point.hit) - times.costOf(residuals.time, point.hit);
+                       search.pads.costOf(residuals.pad, point.hit) - search.times.costOf(residuals.time, point.hit);
       return Choice::of(gain, point.index % kMostPlaces).word;
     })};
   }
@@ -59,7 +76,7 @@ struct Candidates {
 /// For each cell of time, a running mean over the rows of the clusters that no chain took. Times wrap round the cells.
 struct Crowds {
   static constexpr U32 kCellBits = 11;
-  static constexpr U32 kPerCluster = 256;
+  static constexpr U32 kPerCluster = 64;
   static constexpr U32 kRate = 4;
 
   UnmanagedView<U32> cells;  ///< A power of two.
@@ -69,12 +86,12 @@ struct Crowds {
     return cells((time >> kCellBits) & (lengthOf(cells) - 1));
   }
 
-  /// log2 of the mean step in time between unattached clusters.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I32 rarityAt(U32 time) const {
-    constexpr I32 kLeastCrowd = 64;
-    constexpr I32 kRarityOffset = 176;
-    const U32 crowd = lesser(at(time), 1U << 26) + kLeastCrowd;
-    return clamped(kRarityOffset + bitsOf(greater(weight, kPerCluster)) - bitsOf(crowd), 0, 255);
+  /// log2 of the mean step in time between unattached clusters, where a cell holds `crowd`.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I32 rarityOf(U32 crowd) const {
+    constexpr I32 kLeastCrowd = 8;
+    constexpr I32 kRarityOffset = 180;
+    const I32 rows = bitsOf(static_cast<I32>(greater(weight, kPerCluster) / 2));
+    return clamped(kRarityOffset + rows - bitsOf(static_cast<I32>(lesser(crowd / 2, 65000U)) + kLeastCrowd), 0, 255);
   }
 };
 

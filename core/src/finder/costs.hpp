@@ -11,19 +11,22 @@ namespace tpczip::detail::finder {
 struct Spread {
   static constexpr I32 kSplitShrink = 186;  ///< Of 256.
   static constexpr I32 kSplitCost = 6;
-  static constexpr I32 kCore = 24;  ///< In sixteenths of the mean.
-  static constexpr I32 kCurve = 20;
-  static constexpr I32 kPeak = 26;
-  static constexpr I32 kWiderPerGap = 5;
+  static constexpr I32 kCore = 35;  ///< In sixteenths of the mean.
+  static constexpr I32 kCurve = 23;
+  static constexpr I32 kPeak = 37;
+  static constexpr I32 kWiderPerGap = 4;
 
-  I32 mean;  ///< Of the residual's magnitude, in 1/64 pad or time bin.
-  I32 inverse;
+  I32 mean;     ///< Of the residual's magnitude, in 1/64 pad or time bin.
+  I32 inverse;  ///< 2^16 / mean.
   I32 bits;
 
   /// For a chain with this running `error`, after `gap` rows without a cluster.
   KOKKOS_FORCEINLINE_FUNCTION static Spread of(I32 error, const helix::State& state, I32 gap) {
     const I32 mean = lesser((error * (256 + ((gap * state.gain * kWiderPerGap) >> 8))) >> 12, 1024);
-    return {mean, static_cast<I32>(65536 / static_cast<U32>(mean)), bitsOf(static_cast<U32>(mean)) + kPeak};
+    const I32 bits = bitsOf(mean);
+    // A parabola stands in for the division, which has no vector instruction.
+    const I32 fraction = bits & 15;
+    return {mean, (65536 - fraction * (3413 - 85 * fraction)) >> (bits >> 4), bits + kPeak};
   }
 
   /// The magnitude that the residual would have if the cluster were not split.
@@ -40,8 +43,8 @@ struct Spread {
 
 /// Running means along a chain, in sixteenths.
 struct Habits {
-  static constexpr I32 kAlike = 28;
-  static constexpr I32 kPerLessCharge = 19;
+  static constexpr I32 kAlike = 16;
+  static constexpr I32 kPerLessCharge = 24;
   static constexpr I32 kPerMoreCharge = 10;
   static constexpr I32 kPerPadWidth = 31;
   static constexpr I32 kPerTimeWidth = 29;
@@ -51,6 +54,12 @@ struct Habits {
   I32 padError, timeError;
   I32 charge, sigmaPad, sigmaTime;
   I32 length;
+
+  template <class Visit, class A, class B>
+  KOKKOS_FORCEINLINE_FUNCTION static void zip(const Visit& visit, A& a, B& b) {
+    visit(a.padError, b.padError), visit(a.timeError, b.timeError), visit(a.charge, b.charge);
+    visit(a.sigmaPad, b.sigmaPad), visit(a.sigmaTime, b.sigmaTime), visit(a.length, b.length);
+  }
 
   KOKKOS_FORCEINLINE_FUNCTION static Habits of(const Point& first, I32 padError, I32 timeError) {
     return {16 * padError, 16 * timeError, 16 * first.charge(), 16 * first.sigmaPad(), 16 * first.sigmaTime(), 1};
@@ -78,7 +87,7 @@ struct Habits {
   /// Residuals shrink over a chain's first clusters, as its direction becomes known.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I32 followedError(I32 mean, I32 residual) const {
     constexpr I32 kEarlyShrink = 220;
-    constexpr I32 kEarlyLength = 7;
+    constexpr I32 kEarlyLength = 6;
     constexpr I32 kErrorRate = 21;
     const I32 moved = mean + (((16 * lesser(residual, 511) - mean) * kErrorRate) >> 8);
     return greater((moved * (length < kEarlyLength ? kEarlyShrink : 256)) >> 8, kLeastError);
@@ -86,8 +95,6 @@ struct Habits {
 };
 
 /// What a cluster's pad costs if it stays unattached.
-KOKKOS_FORCEINLINE_FUNCTION I32 unattachedPadCost(helix::Row row) {
-  return bitsOf(static_cast<U32>(2 * row.centrePad()));
-}
+KOKKOS_FORCEINLINE_FUNCTION I32 unattachedPadCost(helix::Row row) { return bitsOf(2 * row.centrePad()); }
 
 }  // namespace tpczip::detail::finder

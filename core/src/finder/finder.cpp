@@ -1,9 +1,10 @@
 #include "finder/finder.hpp"
 
 #include "finder/joining.hpp"
-#include "finder/pruning.hpp"
 #include "finder/sweep_host.hpp"
 #include "finder/sweep_team.hpp"
+#include "finder/trials_host.hpp"
+#include "finder/trials_team.hpp"
 #include "models/o2/clamps.hpp"
 #include "sort/network_sort.hpp"
 
@@ -11,20 +12,16 @@ namespace tpczip::detail {
 namespace finder {
 namespace {
 
-constexpr I64 kNoTrack = I64{1} << 62;
-
-void sortEachSector(const Context& context, UnmanagedView<I64> keys, UnmanagedView<const U32> firsts,
-                    UnmanagedView<const U32> counts) {
+void sortChains(const Context& context, const FinderScratch& scratch) {
   forEachTeam(
       context, "tpczip::findTracks::sort", kSectors, {256}, KOKKOS_LAMBDA(const Team& team) {
-        const int sector = team.league_rank();
-        sortInTeam(team, slice(keys, firsts(sector), counts(sector)), counts(sector), Ascending{});
+        const U32 count = scratch.keyCounts(team.league_rank());
+        sortInTeam(team, slice(scratch.keys, scratch.firstKeys(team.league_rank()), count), count, Ascending{});
       });
 }
 
 /// Gives each chain consecutive slots among the points. Its key and its first cluster's status then have the first.
 void placeChains(const Context& context, const FinderScratch& scratch, U32 count, UnmanagedView<U32> statuses) {
-  sortEachSector(context, scratch.keys, scratch.firstKeys, scratch.keyCounts);
   Kokkos::parallel_scan(
       "tpczip::findTracks::placeChains", RangePolicy(context.exec(), 0, count),
       KOKKOS_LAMBDA(U32 piece, U32 & slot, bool isFinal) {
@@ -82,24 +79,8 @@ void joinPieces(const Context& context, const Chains& chains) {
       });
 }
 
-/// Leaves each track in its first piece, and those pieces in the keys, in the order in which they are stored.
-void pruneChains(const Context& context, const Chains& chains, const FinderScratch& scratch) {
-  const UnmanagedView<I64> keys = scratch.keys;
-  forEach(
-      context, "tpczip::findTracks::prune", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 index) {
-        if (chains.pieces(index).bid == 0) prune(chains, index);
-      });
-  forEach(
-      context, "tpczip::findTracks::origins", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 index) {
-        const Piece& piece = chains.pieces(index);
-        const Point& first = chains.points(piece.first + piece.trackOffset);
-        keys(index) = piece.trackLength == 0 ? kNoTrack : I64{originOf(first.hit)} << 32 | index;
-      });
-  sortEachSector(context, keys, scratch.pieceStarts, scratch.keyCounts);
-}
-
-FoundTracks storeTracks(const Context& context, const Chains& chains, UnmanagedView<const I64> keys,
-                        const FoundTracks& before, const CompressionScratch& scratch) {
+FoundTracks storeTracks(const Context& context, const Chains& chains, const FoundTracks& before,
+                        const CompressionScratch& scratch) {
   const U32 count = lengthOf(chains.pieces);
   const FoundTracks after{context.newScalar(), {context.newScalar(), context.newScalar()}};
   const UnmanagedView<U32> slotStarts = scratch.slotStarts;
@@ -108,7 +89,7 @@ FoundTracks storeTracks(const Context& context, const Chains& chains, UnmanagedV
   Kokkos::parallel_scan(
       "tpczip::findTracks::place", RangePolicy(context.exec(), 0, count + 1),
       KOKKOS_LAMBDA(U32 at, U64 & tracksAndClusters, bool isFinal) {
-        if (at != count && keys(at) == kNoTrack) return;
+        if (at != count && chains.pieces(at).verdict.length() == 0) return;
         const U64 tracks = tracksAndClusters >> 32;
         const auto clusters = static_cast<U32>(tracksAndClusters);
         const auto slot = static_cast<U32>(before.attached.slots() + clusters);
@@ -117,9 +98,9 @@ FoundTracks storeTracks(const Context& context, const Chains& chains, UnmanagedV
           trackStarts(before.count() + tracks) = static_cast<U32>(before.attached.clusters() + clusters);
         }
         if (at != count) {
-          Piece& piece = chains.pieces(static_cast<U32>(keys(at)));
-          tracksAndClusters += U64{1} << 32 | piece.trackLength;
-          if (isFinal) piece.firstSlot = slot, qPt(tracks) = piece.qPt;
+          Piece& piece = chains.pieces(at);
+          tracksAndClusters += U64{1} << 32 | piece.verdict.length();
+          if (isFinal) piece.firstSlot = slot, qPt(tracks) = piece.verdict.qPt();
         } else if (isFinal) {
           after.count() = tracks;
           after.attached.slots() = slot;
@@ -130,12 +111,12 @@ FoundTracks storeTracks(const Context& context, const Chains& chains, UnmanagedV
   const UnmanagedView<U32> statuses = scratch.statuses;
   forEach(
       context, "tpczip::findTracks::attach", count, KOKKOS_LAMBDA(U32 at) {
-        if (keys(at) == kNoTrack) return;
-        const auto index = static_cast<U32>(keys(at));
-        const Piece& piece = chains.pieces(index);
-        Cursor cursor(chains, index, piece.trackOffset);
-        for (U32 rank = 0; rank < piece.trackLength; cursor.advance()) {
-          if (cursor->index != kNoIndex) statuses(cursor->index) = status::kAttached + piece.firstSlot + rank++;
+        U32 word = status::kAttached + chains.pieces(at).firstSlot;
+        for (U32 left = chains.pieces(at).verdict.length(); left != 0; at = chains.pieces(at).successor) {
+          const U32 first = chains.pieces(at).first;
+          const U32 length = lesser<U32>(chains.pieces(at).length, left);
+          for (U32 point = first; point < first + length; ++point) statuses(chains.points(point).index) = word++;
+          left -= length;
         }
       });
   return after;
@@ -156,12 +137,13 @@ FoundTracks findTracks(const Context& context, const Input& input, const FrameHe
   const U64 pieces = context.valueOf(scanLengths(context, own.keyCounts, own.pieceStarts));
   if (pieces > kMaxTracks - input.trackCount()) return {context.newScalar(), attached};
   const finder::Chains chains{helix, own.points, slice(own.pieces, 0, pieces)};
+  finder::sortChains(context, own);
   finder::placeChains(context, own, static_cast<U32>(pieces), scratch.statuses);
   finder::layOutPoints(context, input, own, scratch.statuses);
   finder::measurePieces(context, chains, own);
   finder::joinPieces(context, chains);
-  finder::pruneChains(context, chains, own);
-  return finder::storeTracks(context, chains, own.keys, {storedTracks, attached}, scratch);
+  (context.kernels() == Kernels::team ? finder::tryChainsInTeams : finder::tryChainsOnHost)(context, chains);
+  return finder::storeTracks(context, chains, {storedTracks, attached}, scratch);
 }
 
 void includeScratchOfFinder(PoolSizes& pools, U64 clusters) { pools.includeFor<finder::FinderScratch>(clusters); }

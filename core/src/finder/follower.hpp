@@ -11,7 +11,7 @@ struct Follower {
   static constexpr I32 kLeastGain = 1232;
   static constexpr I32 kGainPerCurvature = 10;
   static constexpr I32 kCurvatureRate = 19;
-  static constexpr I32 kLearnsFrom = 8;
+  static constexpr I32 kLearnsFrom = 7;
   static constexpr I32 kMissCost = 41;
   static constexpr I32 kSeedCredit = 24;
   static constexpr I32 kMostCredit = 280;
@@ -25,17 +25,15 @@ struct Follower {
   I32 bestScore;
   I32 bestLength;
 
-  /// Calls visit(index, word, the other's) for all that a follower keeps from row to row.
+  /// All followers have the same `x`, and `leastGain` follows from the curvature.
   template <class Visit, class A, class B>
   KOKKOS_FORCEINLINE_FUNCTION static void zip(const Visit& visit, A& a, B& b) {
-    visit(0, a.state.y, b.state.y), visit(1, a.state.slope, b.state.slope);
-    visit(2, a.state.curvature, b.state.curvature), visit(3, a.state.time, b.state.time);
-    visit(4, a.state.drift, b.state.drift), visit(5, a.state.gain, b.state.gain);
-    visit(6, a.state.place, b.state.place), visit(7, a.habits.padError, b.habits.padError);
-    visit(8, a.habits.timeError, b.habits.timeError), visit(9, a.habits.charge, b.habits.charge);
-    visit(10, a.habits.sigmaPad, b.habits.sigmaPad), visit(11, a.habits.sigmaTime, b.habits.sigmaTime);
-    visit(12, a.habits.length, b.habits.length), visit(13, a.last, b.last), visit(14, a.best, b.best);
-    visit(15, a.score, b.score), visit(16, a.bestScore, b.bestScore), visit(17, a.bestLength, b.bestLength);
+    visit(a.state.y, b.state.y), visit(a.state.slope, b.state.slope), visit(a.state.curvature, b.state.curvature);
+    visit(a.state.time, b.state.time), visit(a.state.drift, b.state.drift), visit(a.state.gain, b.state.gain);
+    visit(a.state.place, b.state.place);
+    Habits::zip(visit, a.habits, b.habits);
+    visit(a.last, b.last), visit(a.best, b.best);
+    visit(a.score, b.score), visit(a.bestScore, b.bestScore), visit(a.bestLength, b.bestLength);
   }
   static constexpr U32 kWords = 18;
 
@@ -77,35 +75,13 @@ struct Follower {
 
   /// Whether it has left its sector, or used up its credit.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool isLost(helix::Row row) const {
-    constexpr I32 kBeyondEdge = 25;
+    constexpr I32 kBeyondEdge = 19;
     const I32 inside =
         row.centrePad() + kBeyondEdge - magnitude(static_cast<I32>(row.padOf(state.y)) - row.centrePad());
     return lesser(inside, score + lesser(bestScore + kSeedCredit, kMostCredit) - bestScore) < 0;
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION bool hasChain() const { return bestScore >= kLeastScore; }
-};
-
-/// Followers word by word, so that they can run in vector lanes.
-struct Followers {
-  UnmanagedView<U32> words;
-  std::size_t stride;
-
-  KOKKOS_FORCEINLINE_FUNCTION Follower operator[](std::size_t at) const {
-    Follower follower{};
-    Follower::zip(
-        [&](std::size_t word, auto& value, auto& /*same*/) {
-          value = static_cast<std::remove_reference_t<decltype(value)>>(words(word * stride + at));
-        },
-        follower, follower);
-    return follower;
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void set(std::size_t at, const Follower& follower) const {
-    Follower::zip(
-        [&](std::size_t word, auto value, auto /*same*/) { words(word * stride + at) = static_cast<U32>(value); },
-        follower, follower);
-  }
 };
 
 }  // namespace tpczip::detail::finder

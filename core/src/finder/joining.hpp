@@ -1,29 +1,9 @@
 #pragma once
 
-#include "finder/coding_trial.hpp"
 #include "finder/pieces.hpp"
 
 // How a piece finds the one that goes on from it, beyond a gap or a sector's border.
 namespace tpczip::detail::finder {
-
-/// What the points from `first` to `end` save in this trial.
-KOKKOS_INLINE_FUNCTION I32 gainOf(const Chains& chains, CodingTrial& trial, U32 first, U32 end) {
-  I32 gain = 0;
-  for (U32 at = first; at < end; ++at) gain += trial.offer(chains.model, chains.points(at));
-  return gain;
-}
-
-KOKKOS_INLINE_FUNCTION CodingTrial trialFrom(const Chains& chains, const Piece& piece, U32 at) {
-  return {chains.model, chains.points(at), chains.qPtAt(piece, piece.likelyCurvature())};
-}
-
-/// What it saves to go on with `next`, against starting a track there.
-KOKKOS_INLINE_FUNCTION I32 gainOfJoining(const Chains& chains, CodingTrial trial, const Piece& next) {
-  constexpr U32 kCompared = 7;
-  const U32 end = next.first + lesser<U32>(next.length, kCompared);
-  CodingTrial alone = trialFrom(chains, next, next.first);
-  return gainOf(chains, trial, next.first, end) - gainOf(chains, alone, next.first + 1, end);
-}
 
 /// The state at a piece's end, from its last point and one a little before.
 KOKKOS_INLINE_FUNCTION helix::State headingOf(const Chains& chains, const Piece& piece) {
@@ -48,14 +28,27 @@ KOKKOS_INLINE_FUNCTION helix::State headingOf(const Chains& chains, const Piece&
           to.hit.place()};
 }
 
-KOKKOS_INLINE_FUNCTION bool isNear(const Chains& chains, helix::State state, Hit hit) {
+KOKKOS_INLINE_FUNCTION Residuals missOf(const Chains& chains, helix::State state, Hit hit) {
+  const helix::Row row = rowOf(chains.model, rowAt(hit.place()));
+  helix::moveBy(state, row.x() - state.x);
+  return Residuals::of(hit, state, row);
+}
+
+/// What it saves to go on with `next`, against starting a track there, by how well its place and its direction agree.
+KOKKOS_INLINE_FUNCTION I32 gainOfJoining(const Chains& chains, const helix::State& state, const Piece& next) {
   constexpr I32 kNear = 200;
   constexpr I32 kNearPerRow = 16;
-  const helix::Row row = rowOf(chains.model, rowAt(hit.place()));
-  const I32 reach = kNear + kNearPerRow * static_cast<I32>(rowAt(hit.place()) - rowAt(state.place));
-  helix::moveBy(state, row.x() - state.x);
-  const Residuals residuals = Residuals::of(hit, state, row);
-  return greater(magnitude(residuals.pad), magnitude(residuals.time)) < reach;
+  constexpr U32 kCompared = 7;
+  constexpr I32 kJoinGain = 520;
+  constexpr I32 kUsualMiss = 48;
+  constexpr I32 kUsualSwerve = 64;
+  const Residuals near = missOf(chains, state, next.head);
+  const I32 reach = kNear + kNearPerRow * static_cast<I32>(rowAt(next.head.place()) - rowAt(state.place));
+  if (greater(magnitude(near.pad), magnitude(near.time)) >= reach) return 0;
+  const Residuals far = missOf(chains, state, chains.points(next.first + lesser<U32>(next.length - 1, kCompared)).hit);
+  const auto costOf = [](I32 miss, I32 usual) { return bitsOf(lesser(magnitude(miss), 8191) + usual); };
+  return kJoinGain - costOf(near.pad, kUsualMiss) - costOf(near.time, kUsualMiss) -
+         costOf(far.pad - near.pad, kUsualSwerve) - costOf(far.time - near.time, kUsualSwerve);
 }
 
 KOKKOS_INLINE_FUNCTION U32 firstPieceFrom(const Chains& chains, U32 origin) {
@@ -76,33 +69,33 @@ KOKKOS_INLINE_FUNCTION U32 sectorBeside(const helix::State& state) {
 KOKKOS_INLINE_FUNCTION U32 chooseSuccessor(const Chains& chains, U32 index) {
   constexpr U32 kMostRows = 24;
   constexpr U32 kMostLooks = 128;
-  constexpr U32 kMostTrials = 4;
-  constexpr U32 kRunUp = 25;
   constexpr I32 kTimeMargin = 192;
-  constexpr I32 kMostJoinCost = 138;
+  constexpr I32 kEdgeMargin = 128;
   Piece& piece = chains.pieces(index);
   const helix::State end = headingOf(chains, piece);
   const U32 row = rowAt(end.place);
+  if (row + 1 == kRows) return 0;
+  const helix::Row farRow = rowOf(chains.model, lesser(row + kMostRows, kRows - 1));
+  helix::State far = end;
+  helix::moveBy(far, farRow.x() - end.x);
   const auto time = static_cast<I32>(end.time >> 8);
-  const I32 later = time + ((end.drift * (rowOf(chains.model, lesser(row + kMostRows, kRows - 1)).x() - end.x)) >> 11);
+  const I32 later = time + (static_cast<I32>(far.time - end.time) >> 8);
   const auto from = static_cast<U32>(greater(lesser(time, later) - kTimeMargin, 0));
   const auto to = static_cast<U32>(lesser<I32>(greater(time, later) + kTimeMargin, kTimeMask));
+  const bool leaves =
+      magnitude(static_cast<I32>(farRow.padOf(far.y)) - farRow.centrePad()) + kEdgeMargin > farRow.centrePad();
 
-  const U32 runUp = piece.first + piece.length - lesser<U32>(piece.length, kRunUp);
-  CodingTrial trial = trialFrom(chains, piece, runUp);
-  U32 trials = 0;
   I32 best = 0;
-  for (U32 turn = 0; turn < 2 && row + 1 < kRows; ++turn) {
-    const U32 sector = turn == 0 ? sectorAt(end.place) : sectorBeside(end);
+  for (U32 turn = 0; turn < (leaves ? 2 : 1); ++turn) {
+    const U32 sector = turn == 0 ? sectorAt(end.place) : sectorBeside(far);
     helix::State state = end;
     helix::turn(state, sector);
     const U32 first = firstPieceFrom(chains, sector * kTimeLimit + from);
     for (U32 other = first; other < lesser(first + kMostLooks, lengthOf(chains.pieces)); ++other) {
       const Piece& next = chains.pieces(other);
-      if (originOf(next.head) > sector * kTimeLimit + to || trials == kMostTrials) break;
-      if (rowAt(next.head.place()) - row - 1 >= kMostRows || !isNear(chains, state, next.head)) continue;
-      if (trials++ == 0) gainOf(chains, trial, runUp + 1, piece.first + piece.length);
-      const I32 gain = gainOfJoining(chains, trial, next) + kMostJoinCost;
+      if (originOf(next.head) > sector * kTimeLimit + to) break;
+      if (rowAt(next.head.place()) - row - 1 >= kMostRows) continue;
+      const I32 gain = gainOfJoining(chains, state, next);
       if (gain <= best) continue;
       best = gain;
       piece.successor = other;

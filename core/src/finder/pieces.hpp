@@ -4,6 +4,21 @@
 
 namespace tpczip::detail::finder {
 
+/// What a chain is worth as a track. The larger is better.
+struct Verdict {
+  U32 word;
+
+  KOKKOS_FUNCTION static Verdict of(I32 gain, U32 length, U32 qPt) {
+    return {static_cast<U32>(lesser(gain, 65535)) << 16 | length << 8 | qPt};
+  }
+  /// 0 unless it pays for a track's header.
+  [[nodiscard]] KOKKOS_FUNCTION U32 length() const {
+    constexpr U32 kTrackCost = 330;
+    return word >> 16 > kTrackCost ? word >> 8 & 0xFF : 0;
+  }
+  [[nodiscard]] KOKKOS_FUNCTION U8 qPt() const { return static_cast<U8>(word); }
+};
+
 /// A chain as the sweep leaves it: within one sector.
 struct Piece {
   U64 bid;  ///< The highest of those that would go on with this piece: a gain, then an index. Or 0.
@@ -13,12 +28,8 @@ struct Piece {
   std::int16_t curvature;
   std::int16_t beamCurvature;  ///< If it came from the beam line.
   U8 length;
-
-  // The track that starts in this piece, if any.
-  U8 trackOffset;
-  U8 trackLength;
-  U8 qPt;
-  U32 firstSlot;
+  Verdict verdict;  ///< On the chain that begins here, if one does.
+  U32 firstSlot;    ///< Of its attached records.
 
   [[nodiscard]] KOKKOS_FUNCTION I32 likelyCurvature() const {
     constexpr U32 kTellsCurvature = 28;
@@ -26,13 +37,12 @@ struct Piece {
   }
 };
 
-/// What pieces and tracks are sorted by.
+/// What pieces are sorted by.
 KOKKOS_FORCEINLINE_FUNCTION U32 originOf(Hit hit) { return sectorAt(hit.place()) * kTimeLimit + hit.time(); }
 
 struct Chains {
   helix::Model model;
-  UnmanagedView<Point>
-      points;  ///< Piece by piece, outward. Their indices are their clusters', or kNoIndex once pruned.
+  UnmanagedView<Point> points;  ///< Piece by piece, outward. Their indices are their clusters'.
   UnmanagedView<Piece> pieces;  ///< By origin.
 
   [[nodiscard]] KOKKOS_FUNCTION Spot meanOf(U32 first, U32 count) const {
@@ -62,37 +72,6 @@ struct Chains {
   [[nodiscard]] KOKKOS_FUNCTION U32 qPtAt(const Piece& piece, I32 curvature) const {
     return qPtOf(curvature, model.field, sectorAt(piece.head.place()));
   }
-};
-
-/// Goes through the points of a piece and of its successors.
-class Cursor {
- public:
-  KOKKOS_FUNCTION Cursor(const Chains& chains, U32 piece, U32 offset) : chains_(&chains) {
-    enter(piece);
-    at_ += offset;
-  }
-
-  [[nodiscard]] KOKKOS_FUNCTION bool isDone() const { return at_ == end_; }
-  [[nodiscard]] KOKKOS_FUNCTION Piece& piece() const { return chains_->pieces(piece_); }
-  [[nodiscard]] KOKKOS_FUNCTION U32 offset() const { return at_ - piece().first; }
-  KOKKOS_FUNCTION Point& operator*() const { return chains_->points(at_); }
-  KOKKOS_FUNCTION Point* operator->() const { return &**this; }
-
-  KOKKOS_FUNCTION void advance() {
-    if (++at_ == end_ && piece().successor != kNoIndex) enter(piece().successor);
-  }
-
- private:
-  KOKKOS_FUNCTION void enter(U32 index) {
-    piece_ = index;
-    at_ = piece().first;
-    end_ = at_ + piece().length;
-  }
-
-  const Chains* chains_;
-  U32 piece_ = 0;
-  U32 at_ = 0;
-  U32 end_ = 0;
 };
 
 }  // namespace tpczip::detail::finder

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <Kokkos_BitManipulation.hpp>
-
-#include "execution/views.hpp"
+#include "finder/lanes.hpp"
 #include "models/helix/helix_model.hpp"
 
 // The finder counts costs and gains in sixteenths of a bit.
@@ -13,10 +11,13 @@ using model::Hit;
 
 inline constexpr I32 kBit = 16;
 
-/// log2 of 1 to 2^27, in sixteenths, and straight between the powers of two.
-KOKKOS_FORCEINLINE_FUNCTION I32 bitsOf(U32 value) {
-  const int whole = 31 - Kokkos::Experimental::countl_zero_builtin(value | 1);
-  return (whole - 1) * kBit + static_cast<I32>((value << 4) >> whole);
+/// log2 of 1 to 65535, in sixteenths, and straight between the powers of two. AVX2 cannot count leading zeros.
+KOKKOS_FORCEINLINE_FUNCTION I32 bitsOf(I32 value) {
+  I32 whole = value >= 256 ? 8 : 0;
+  whole += value >> whole >= 16 ? 4 : 0;
+  whole += value >> whole >= 4 ? 2 : 0;
+  whole += value >> whole >= 2 ? 1 : 0;
+  return (whole - 1) * kBit + ((value << 4) >> whole);
 }
 
 KOKKOS_FORCEINLINE_FUNCTION I32 magnitude(I32 value) { return value < 0 ? -value : value; }
@@ -27,8 +28,15 @@ struct alignas(16) Point {
   U32 looks;  ///< The four bytes below.
   U32 index;
 
+  template <class Visit, class A, class B>
+  KOKKOS_FORCEINLINE_FUNCTION static void zip(const Visit& visit, A& a, B& b) {
+    visit(a.hit.timeTraits, b.hit.timeTraits), visit(a.hit.padPlace, b.hit.padPlace);
+    visit(a.looks, b.looks), visit(a.index, b.index);
+  }
+  static constexpr U32 kWords = 4;
+
   KOKKOS_FORCEINLINE_FUNCTION static Point of(const Fields& fields, U32 place, I32 rarity, U32 index) {
-    const auto charge = static_cast<U32>(bitsOf(fields.qMax | 1));
+    const auto charge = static_cast<U32>(bitsOf(static_cast<I32>(fields.qMax | 1)));
     return {{fields.time | ((fields.flags & kFlagsSplit) != 0 ? Hit::kSplit : 0), fields.pad | place << 16},
             charge | fields.sigmaPad << 8 | fields.sigmaTime << 16 | static_cast<U32>(rarity) << 24,
             index};
@@ -43,24 +51,6 @@ struct alignas(16) Point {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 row() const { return rowAt(hit.place()); }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 sector() const { return sectorAt(hit.place()); }
-};
-
-/// Points word by word, so that they can be read into vector lanes.
-struct Points {
-  UnmanagedView<U32> words;
-  std::size_t stride;
-
-  KOKKOS_FORCEINLINE_FUNCTION Point operator[](std::size_t at) const {
-    return {{words(at), words(stride + at)}, words(2 * stride + at), indexAt(at)};
-  }
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32& indexAt(std::size_t at) const { return words(3 * stride + at); }
-
-  KOKKOS_FORCEINLINE_FUNCTION void set(std::size_t at, const Point& point) const {
-    words(at) = point.hit.timeTraits;
-    words(stride + at) = point.hit.padPlace;
-    words(2 * stride + at) = point.looks;
-    indexAt(at) = point.index;
-  }
 };
 
 KOKKOS_FORCEINLINE_FUNCTION helix::Row rowOf(const helix::Model& model, U32 row) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <Kokkos_BitManipulation.hpp>
+
 #include "compress/reject.hpp"
 #include "finder/candidates.hpp"
 
@@ -43,7 +45,8 @@ class SectorSweep {
     free_ = {take(4 * places_), places_};
     choices_ = take(places_);
     isLost_ = take(places_);
-    won_ = {take(4 * places_), places_};
+    searches_ = {take(Candidates::Search::kWords * places_), places_};
+    won_ = {searches_.words, places_};
     chosen_ = take(places_);
     moved_ = take(places_);
   }
@@ -84,14 +87,20 @@ class SectorSweep {
     });
     candidates_.buckets = lesser(Kokkos::bit_ceil(greater(freeCount_, 16U)), lengthOf(crowds_.cells));
     crew_.each(candidates_.buckets, [&](std::size_t bucket) { bucketSizes()(bucket) = 0; });
+    // The fields go through `won_` as they are, so that the points can be made in vector lanes.
     crew_.eachWithAtomics(freeCount_, [&](U32 rank) {
       const U32 cluster = first + moved_(rank);
-      const Fields own = fields.fields(cluster);
-      const I32 rarity = crowds_.rarityAt(own.time);
-      free_.set(rank, Point::of(own, placeOf(sector_, rowIndex_), rarity, cluster));
-      job_.scratch.rarities(cluster) = static_cast<U8>(rarity);
-      job_.scratch.links(cluster) = kNoIndex;
-      placesInBucket()(rank) = Crew::fetchAdd(bucketSizes()(candidates_.bucketOf(own.time)), 1);
+      const Record record = fields.load(cluster);
+      won_.set(rank, {{record.timeFlags, record.padWidths}, record.qMax(), cluster});
+      choices_(rank) = crowds_.at(record.time());
+      placesInBucket()(rank) = Crew::fetchAdd(bucketSizes()(candidates_.bucketOf(record.time())), 1);
+    });
+    crew_.each(freeCount_, [&](std::size_t rank) {
+      const Point raw = won_[rank];
+      const Record record{raw.hit.timeTraits, raw.hit.padPlace, raw.looks, 0};
+      const Fields own{record.time(), record.pad(), record.sigmaTime(), record.sigmaPad(), record.qMax(), 0,
+                       record.flags()};
+      free_.set(rank, Point::of(own, placeOf(sector_, rowIndex_), crowds_.rarityOf(choices_(rank)), raw.index));
     });
   }
 
@@ -112,6 +121,8 @@ class SectorSweep {
     crew_.eachWithAtomics(freeCount_, [&](U32 rank) {
       const Point point = free_[rank];
       const U32 bucket = candidates_.bucketOf(point.hit.time());
+      job_.scratch.rarities(point.index) = static_cast<U8>(point.rarity());
+      job_.scratch.links(point.index) = kNoIndex;
       const bool isPulse = starts(bucket) == starts(bucket + 1);
       bids_(rank) = isPulse ? kBarred : 0;
       if (!isPulse) candidates_.points.set(starts(bucket) + placesInBucket()(rank), {point.hit, point.looks, rank});
@@ -130,8 +141,10 @@ class SectorSweep {
   }
 
   KOKKOS_FUNCTION void bid() {
+    crew_.each(followerCount_,
+               [&](std::size_t at) { searches_.set(at, candidates_.searchOf(followers_[at], rowIndex_)); });
     crew_.eachWithAtomics(followerCount_, [&](std::size_t at) {
-      choices_(at) = static_cast<U32>(candidates_.template chooseFor<Crew>(followers_[at], rowIndex_, row_).word);
+      choices_(at) = static_cast<U32>(candidates_.template chooseFor<Crew>(followers_[at], searches_[at], row_).word);
     });
     if (freeCount_ == 0) return;
     crew_.eachWithAtomics(followerCount_, [&](std::size_t at) {
@@ -158,10 +171,7 @@ class SectorSweep {
       const Point point = won_[at];
       const Follower winner = follower.having(row_, point, Choice{static_cast<I32>(choices_(at))}.gain());
       follower.score -= Follower::kMissCost;
-      const U32 missed = static_cast<U32>(static_cast<I32>(point.index) >> 31);
-      Follower::zip(
-          [&](int, auto& own, auto other) { own = static_cast<decltype(other)>((own & missed) | (other & ~missed)); },
-          follower, winner);
+      follower = blended(static_cast<U32>(static_cast<I32>(point.index) >> 31), follower, winner);
       isLost_(at) = static_cast<U32>(follower.isLost(row_)) | static_cast<U32>(rowIndex_ == 0);
       helix::moveBy(follower.state, step_);
       followers_.set(at, follower);
@@ -217,10 +227,11 @@ class SectorSweep {
   U32 keyCount_ = 0;
   UnmanagedView<I64> keys_;
 
-  Followers followers_;
+  Lanes<Follower> followers_;
   U32 followerCount_ = 0;
   UnmanagedView<U32> choices_;
-  Points won_;
+  Lanes<Point> won_;
+  Lanes<Candidates::Search> searches_;  ///< In the same memory.
   UnmanagedView<U32> isLost_;
   Crowds crowds_;
 
@@ -229,7 +240,7 @@ class SectorSweep {
   I32 step_ = 0;  ///< To the next row.
 
   U32 freeCount_ = 0;
-  Points free_;              ///< By rank.
+  Lanes<Point> free_;        ///< By rank.
   UnmanagedView<U64> bids_;  ///< By rank, the highest.
   Candidates candidates_;
   UnmanagedView<U32> chosen_;
