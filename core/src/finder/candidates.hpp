@@ -4,6 +4,10 @@
 
 namespace tpczip::detail::finder {
 
+struct Window {
+  U32 begin, end;
+};
+
 /// The free clusters of one row, in buckets of time. Times wrap round the buckets, whose number is a
 /// power of two.
 struct Candidates {
@@ -35,12 +39,12 @@ struct Candidates {
   /// Where a follower looks in this row, and what it expects.
   struct Search {
     Spread pads, times;
-    U32 firstBucket, lastBucket;
+    Window window;  ///< At first its first and last bucket.
 
     template <class Visit, class A, class B>
     KOKKOS_FORCEINLINE_FUNCTION static void zip(const Visit& visit, A& a, B& b) {
       visit(a.pads.inverse, b.pads.inverse), visit(a.times.inverse, b.times.inverse), visit(a.pads.bits, b.pads.bits);
-      visit(a.times.bits, b.times.bits), visit(a.firstBucket, b.firstBucket), visit(a.lastBucket, b.lastBucket);
+      visit(a.times.bits, b.times.bits), visit(a.window.begin, b.window.begin), visit(a.window.end, b.window.end);
     }
     static constexpr U32 kWords = 6;
   };
@@ -51,25 +55,26 @@ struct Candidates {
     const Spread times = Spread::of(follower.habits.timeError, follower.state, gap);
     const auto reach = static_cast<U32>(lesser((times.mean * kTimeReach) >> 4, 512));
     const U32 time = follower.state.time >> 8;
-    return {Spread::of(follower.habits.padError, follower.state, gap), times, bucketOf(time - reach),
-            bucketOf(time + reach)};
+    return {Spread::of(follower.habits.padError, follower.state, gap),
+            times,
+            {bucketOf(time - reach), bucketOf(time + reach)}};
   }
 
-  /// The best for a follower that has been moved to this row. None where they are too many to tell apart.
-  template <class Crew>
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Choice chooseFor(const Follower& follower, const Search& search,
-                                                             helix::Row row) const {
-    const U32 begin = bucketStarts(search.firstBucket);
-    const U32 end =
-        bucketStarts(search.lastBucket + 1) + (search.lastBucket < search.firstBucket ? bucketStarts(buckets) : 0);
-    const I32 padCost = unattachedPadCost(row);
-    return {Crew::largest(begin, end - begin > kMostInWindow ? begin : end, [&](std::size_t at) {
-      const Point point = points[at];
-      const Residuals residuals = Residuals::of(point.hit, follower.state, row);
-      const I32 gain = padCost + point.rarity() + follower.habits.likenessOf(point) -
-                       search.pads.costOf(residuals.pad, point.hit) - search.times.costOf(residuals.time, point.hit);
-      return Choice::of(gain, point.index % kMostPlaces).word;
-    })};
+  /// The candidates from a first to a last bucket. None where they are too many to tell apart.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Window within(Window ofBuckets) const {
+    const U32 begin = bucketStarts(ofBuckets.begin);
+    const U32 end = bucketStarts(ofBuckets.end + 1) + (ofBuckets.end < ofBuckets.begin ? bucketStarts(buckets) : 0);
+    return {begin, end - begin > kMostInWindow ? begin : end};
+  }
+
+  /// `padCost` is that of the row, to which the follower has been moved.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Choice weigh(std::size_t candidate, const Follower& follower,
+                                                         const Search& search, helix::Row row, I32 padCost) const {
+    const Point point = points[candidate];
+    const Residuals residuals = Residuals::of(point.hit, follower.state, row);
+    const I32 gain = padCost + point.rarity() + follower.habits.likenessOf(point) -
+                     search.pads.costOf(residuals.pad, point.hit) - search.times.costOf(residuals.time, point.hit);
+    return Choice::of(gain, point.index % kMostPlaces);
   }
 };
 

@@ -9,15 +9,14 @@ namespace tpczip::detail::finder {
 /// How far a chain's next cluster is expected from the prediction, in pad or in time: a Gaussian core with straight
 /// flanks.
 struct Spread {
-  static constexpr I32 kSplitShrink = 186;  ///< Of 256.
   static constexpr I32 kSplitCost = 6;
-  static constexpr I32 kCore = 35;  ///< In sixteenths of the mean.
-  static constexpr I32 kCurve = 23;
+  static constexpr I32 kCore = 84;  ///< In the unit of `inverse`.
+  static constexpr I32 kCurve = 38;
   static constexpr I32 kPeak = 37;
   static constexpr I32 kWiderPerGap = 4;
 
   I32 mean;     ///< Of the residual's magnitude, in 1/64 pad or time bin.
-  I32 inverse;  ///< 2^16 / mean.
+  I32 inverse;  ///< kCurve / mean, in 2^-12.
   I32 bits;
 
   /// For a chain with this running `error`, after `gap` rows without a cluster.
@@ -26,18 +25,18 @@ struct Spread {
     const I32 bits = bitsOf(mean);
     // A parabola stands in for the division, which has no vector instruction.
     const I32 fraction = bits & 15;
-    return {mean, (65536 - fraction * (3413 - 85 * fraction)) >> (bits >> 4), bits + kPeak};
+    return {mean, (kCurve * (4096 - fraction * (208 - 5 * fraction))) >> (bits >> 4), bits + kPeak};
   }
 
-  /// The magnitude that the residual would have if the cluster were not split.
-  KOKKOS_FORCEINLINE_FUNCTION static I32 evened(I32 residual, Hit hit) {
-    return (lesser(magnitude(residual), 4095) * (hit.has(Hit::kSplit) ? kSplitShrink : 256)) >> 8;
+  /// Takes out that the residuals of split clusters are a third larger.
+  KOKKOS_FORCEINLINE_FUNCTION static I32 evened(I32 value, Hit hit) {
+    return value - ((value >> 2) & -static_cast<I32>(hit.has(Hit::kSplit)));
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION I32 costOf(I32 residual, Hit hit) const {
-    const I32 distance = (evened(residual, hit) * inverse) >> 12;
+    const I32 distance = (lesser(magnitude(residual), 4095) * evened(inverse, hit)) >> 12;
     const I32 core = lesser(distance, kCore);
-    return bits + (hit.has(Hit::kSplit) ? kSplitCost : 0) + ((core * (2 * distance - core) * kCurve) >> 10);
+    return bits + (kSplitCost & -static_cast<I32>(hit.has(Hit::kSplit))) + ((core * (2 * distance - core)) >> 8);
   }
 };
 
@@ -45,9 +44,9 @@ struct Spread {
 struct Habits {
   static constexpr I32 kAlike = 16;
   static constexpr I32 kPerLessCharge = 24;
-  static constexpr I32 kPerMoreCharge = 10;
-  static constexpr I32 kPerPadWidth = 31;
-  static constexpr I32 kPerTimeWidth = 29;
+  static constexpr I32 kPerMoreCharge = 8;
+  static constexpr I32 kPerPadWidth = 32;
+  static constexpr I32 kPerTimeWidth = 32;
   static constexpr I32 kMostUnlike = 134;
   static constexpr I32 kLeastError = 180;
 
@@ -79,8 +78,8 @@ struct Habits {
     charge += (16 * point.charge() - charge) >> rate;
     sigmaPad += (16 * point.sigmaPad() - sigmaPad) >> rate;
     sigmaTime += (16 * point.sigmaTime() - sigmaTime) >> rate;
-    padError = followedError(padError, Spread::evened(residuals.pad, point.hit));
-    timeError = followedError(timeError, Spread::evened(residuals.time, point.hit));
+    padError = followedError(padError, Spread::evened(magnitude(residuals.pad), point.hit));
+    timeError = followedError(timeError, Spread::evened(magnitude(residuals.time), point.hit));
     ++length;
   }
 

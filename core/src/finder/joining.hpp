@@ -36,10 +36,10 @@ KOKKOS_INLINE_FUNCTION Residuals missOf(const Chains& chains, helix::State state
 
 /// What it saves to go on with `next`, against starting a track there, by how well its place and its direction agree.
 KOKKOS_INLINE_FUNCTION I32 gainOfJoining(const Chains& chains, const helix::State& state, const Piece& next) {
-  constexpr I32 kNear = 200;
+  constexpr I32 kNear = 256;
   constexpr I32 kNearPerRow = 16;
-  constexpr U32 kCompared = 7;
-  constexpr I32 kJoinGain = 520;
+  constexpr U32 kCompared = 12;
+  constexpr I32 kJoinGain = 480;
   constexpr I32 kUsualMiss = 48;
   constexpr I32 kUsualSwerve = 64;
   const Residuals near = missOf(chains, state, next.head);
@@ -67,7 +67,7 @@ KOKKOS_INLINE_FUNCTION U32 sectorBeside(const helix::State& state) {
 
 /// Sets the piece's successor to the one that saves most, if any, and gives its bid for that.
 KOKKOS_INLINE_FUNCTION U32 chooseSuccessor(const Chains& chains, U32 index) {
-  constexpr U32 kMostRows = 24;
+  constexpr U32 kMostRows = 20;
   constexpr U32 kMostLooks = 128;
   constexpr I32 kTimeMargin = 192;
   constexpr I32 kEdgeMargin = 128;

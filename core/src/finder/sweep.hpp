@@ -23,7 +23,9 @@ struct Sweeping {
 ///   each(count, body), eachWithAtomics    calls body(index); only the second may use `fetchAdd` and `raise`
 ///   select(count, chosen, test)           lists the indices that pass, in order, and gives their number
 ///   addUp(count, values)                  turns values into their running sums
-///   largest(begin, end, term)             by one thread: the largest term(index), or 0. It may look 15 further.
+///   largestInWindows(count, results, spare, windowOf, term)
+///                                         for each index the largest term(index, candidate) in its window, or 0. It
+///                                         may look at 15 candidates more.
 template <class Crew>
 class SectorSweep {
  public:
@@ -144,8 +146,16 @@ class SectorSweep {
     crew_.each(followerCount_,
                [&](std::size_t at) { searches_.set(at, candidates_.searchOf(followers_[at], rowIndex_)); });
     crew_.eachWithAtomics(followerCount_, [&](std::size_t at) {
-      choices_(at) = static_cast<U32>(candidates_.template chooseFor<Crew>(followers_[at], searches_[at], row_).word);
+      Candidates::Search search = searches_[at];
+      search.window = candidates_.within(search.window);
+      searches_.set(at, search);
     });
+    const I32 padCost = unattachedPadCost(row_);
+    crew_.largestInWindows(
+        followerCount_, choices_, chosen_, [&](std::size_t at) { return searches_[at].window; },
+        [&](std::size_t at, std::size_t candidate) {
+          return candidates_.weigh(candidate, followers_[at], searches_[at], row_, padCost).word;
+        });
     if (freeCount_ == 0) return;
     crew_.eachWithAtomics(followerCount_, [&](std::size_t at) {
       const Choice choice{static_cast<I32>(choices_(at))};

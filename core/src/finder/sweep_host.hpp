@@ -35,17 +35,29 @@ struct Alone {
     for (std::size_t at = 0; at < count; ++at) values(at) = sum += values(at);
   }
 
-  template <class Term>
-  KOKKOS_FORCEINLINE_FUNCTION static I32 largest(U32 begin, U32 end, const Term& term) {
-    constexpr U32 kLanes = 16;
-    I32 most = 0;
-    for (; begin < end; begin += kLanes) {
-      const auto left = static_cast<I32>(end - begin);
-      TPCZIP_UNROLL(1)
-      for (I32 lane = 0; lane < I32{kLanes}; ++lane)
-        most = greater(most, term(std::size_t{begin} + lane) & ((lane - left) >> 31));
+  /// A vector of each window in a round, since a branch on a window's length cannot be predicted.
+  template <class WindowOf, class Term>
+  KOKKOS_FORCEINLINE_FUNCTION void largestInWindows(U32 count, const UnmanagedView<U32>& results,
+                                                    const UnmanagedView<U32>& open, const WindowOf& windowOf,
+                                                    const Term& term) const {
+    constexpr I32 kLanes = 16;
+    each(count, [&](std::size_t at) { results(at) = 0; });
+    U32 opened = select(count, open, [&](U32 at) { return windowOf(at).begin != windowOf(at).end; });
+    for (U32 done = 0; opened != 0; done += kLanes) {
+      U32 kept = 0;
+      for (U32 turn = 0; turn < opened; ++turn) {
+        const U32 at = open(turn);
+        const std::size_t first = windowOf(at).begin + done;
+        const auto left = static_cast<I32>(windowOf(at).end - first);
+        I32 most = 0;
+        TPCZIP_UNROLL(1)
+        for (I32 lane = 0; lane < kLanes; ++lane) most = greater(most, term(at, first + lane) & ((lane - left) >> 31));
+        results(at) = greater(results(at), static_cast<U32>(most));
+        open(kept) = at;
+        kept += static_cast<U32>(left > kLanes);
+      }
+      opened = kept;
     }
-    return most;
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static U32 fetchAdd(U32& word, U32 step) { return (word += step) - step; }

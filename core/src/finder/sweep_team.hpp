@@ -44,11 +44,16 @@ struct InTeam {
     team->team_barrier();
   }
 
-  template <class Term>
-  KOKKOS_FORCEINLINE_FUNCTION static I32 largest(U32 begin, U32 end, const Term& term) {
-    I32 most = 0;
-    for (U32 at = begin; at < end; ++at) most = greater(most, term(at));
-    return most;
+  template <class WindowOf, class Term>
+  KOKKOS_FORCEINLINE_FUNCTION void largestInWindows(U32 count, const UnmanagedView<U32>& results,
+                                                    const UnmanagedView<U32>& /*spare*/, const WindowOf& windowOf,
+                                                    const Term& term) const {
+    each(count, [&](U32 at) {
+      const Window window = windowOf(at);
+      I32 most = 0;
+      for (U32 candidate = window.begin; candidate < window.end; ++candidate) most = greater(most, term(at, candidate));
+      results(at) = static_cast<U32>(most);
+    });
   }
 
   KOKKOS_FORCEINLINE_FUNCTION static U32 fetchAdd(U32& word, U32 step) { return Kokkos::atomic_fetch_add(&word, step); }
