@@ -99,8 +99,8 @@ TEST(Finder, DoesNoHarmToLargeFramesWithoutTracks) {
   expectNoHarm("dense noise", kClusters, [&](std::uint32_t index) { return anywhere(index, random() % 8000); });
   expectNoHarm("one time", kClusters, [&](std::uint32_t index) { return anywhere(index, 6400); });
   expectNoHarm("one row", kClusters, [&](std::uint32_t) { return anywhere(70, random() % 900'000); });
-  for (const std::uint32_t pads : {66U, 22U, 4U}) {
-    for (const std::uint32_t jitter : {1U, 40U}) {
+  for (const std::uint32_t pads : {66U, 11U, 4U, 1U}) {
+    for (const std::uint32_t jitter : {1U, 150U}) {
       SCOPED_TRACE(testing::Message() << pads << " pads, jitter " << jitter);
       expectNoHarm("pulser", kClusters, [&](std::uint32_t index) {
         const std::uint32_t inRow = index / kRows;

@@ -79,7 +79,8 @@ void joinPieces(const Context& context, const Chains& chains) {
       });
 }
 
-FoundTracks storeTracks(const Context& context, const Chains& chains, const FoundTracks& before,
+/// Appends the chains that pay to the stored tracks, of which `before` has the counts.
+FoundTracks placeTracks(const Context& context, const Chains& chains, const FoundTracks& before,
                         const CompressionScratch& scratch) {
   const U32 count = lengthOf(chains.pieces);
   const FoundTracks after{context.newScalar(), {context.newScalar(), context.newScalar()}};
@@ -100,17 +101,21 @@ FoundTracks storeTracks(const Context& context, const Chains& chains, const Foun
         if (at != count) {
           Piece& piece = chains.pieces(at);
           tracksAndClusters += U64{1} << 32 | piece.verdict.length();
-          if (isFinal) piece.firstSlot = slot, qPt(tracks) = piece.verdict.qPt();
+          if (!isFinal) return;
+          piece.firstSlot = slot;
+          qPt(tracks) = piece.verdict.qPt();
         } else if (isFinal) {
           after.count() = tracks;
           after.attached.slots() = slot;
           after.attached.clusters() = before.attached.clusters() + clusters;
         }
       });
+  return after;
+}
 
-  const UnmanagedView<U32> statuses = scratch.statuses;
+void attachTracks(const Context& context, const Chains& chains, UnmanagedView<U32> statuses) {
   forEach(
-      context, "tpczip::findTracks::attach", count, KOKKOS_LAMBDA(U32 at) {
+      context, "tpczip::findTracks::attach", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 at) {
         U32 word = status::kAttached + chains.pieces(at).firstSlot;
         for (U32 left = chains.pieces(at).verdict.length(); left != 0; at = chains.pieces(at).successor) {
           const U32 first = chains.pieces(at).first;
@@ -119,7 +124,6 @@ FoundTracks storeTracks(const Context& context, const Chains& chains, const Foun
           left -= length;
         }
       });
-  return after;
 }
 
 }  // namespace
@@ -143,7 +147,9 @@ FoundTracks findTracks(const Context& context, const Input& input, const FrameHe
   finder::measurePieces(context, chains, own);
   finder::joinPieces(context, chains);
   (context.kernels() == Kernels::team ? finder::tryChainsInTeams : finder::tryChainsOnHost)(context, chains);
-  return finder::storeTracks(context, chains, {storedTracks, attached}, scratch);
+  FoundTracks found = finder::placeTracks(context, chains, {storedTracks, attached}, scratch);
+  finder::attachTracks(context, chains, scratch.statuses);
+  return found;
 }
 
 void includeScratchOfFinder(PoolSizes& pools, U64 clusters) { pools.includeFor<finder::FinderScratch>(clusters); }

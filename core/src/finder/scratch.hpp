@@ -41,8 +41,7 @@ struct FinderScratch : ScratchLayout {
 
   std::size_t firstOfLinks = bytes;
   UnmanagedView<U32> links = buffer<U32>(clusters);  ///< To the next cluster of the chain, in a later row; or kNoIndex.
-  UnmanagedView<Piece> pieces =
-      sharedFrom<Piece>(firstOfLinks, mostChainsIn(clusters));  ///< Once `points` are laid out.
+  UnmanagedView<Piece> pieces = sharedFrom<Piece>(firstOfLinks, mostChainsIn(clusters));  ///< After the links.
 
   std::size_t firstOfSweep = bytes;
   UnmanagedView<U64> bids = buffer<U64>(places);

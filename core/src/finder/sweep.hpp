@@ -4,6 +4,7 @@
 
 #include "compress/reject.hpp"
 #include "finder/candidates.hpp"
+#include "finder/pulses.hpp"
 
 namespace tpczip::detail::finder {
 
@@ -20,7 +21,7 @@ struct Sweeping {
 /// cluster that gets no bid becomes a follower. No result depends on the order of followers or of candidates.
 ///
 /// A Crew is a thread or a team, which has finished a call when it returns:
-///   each(count, body), eachWithAtomics    calls body(index); only the second may use `fetchAdd` and `raise`
+///   each(count, body), eachScalar         calls body(index). The second is for gathers, `fetchAdd` and `raise`.
 ///   select(count, chosen, test)           lists the indices that pass, in order, and gives their number
 ///   addUp(count, values)                  turns values into their running sums
 ///   largestInWindows(count, results, spare, windowOf, term)
@@ -40,7 +41,10 @@ class SectorSweep {
     const U64 firstPlace = first / kClustersPerPlace + sector * kSparePlaces;
     bids_ = slice(job.scratch.bids, firstPlace, places_);
     U64 used = firstPlace * kWordsPerPlace + sector * kOverhangWords;
-    const auto take = [&](U64 words) { return slice(job.scratch.sweepWords, (used += words) - words, words); };
+    const auto take = [&](U64 words) {
+      used += words;
+      return slice(job.scratch.sweepWords, used - words, words);
+    };
     followers_ = {take(U64{Follower::kWords} * places_), places_};
     candidates_ = {{take(4 * (places_ + kCandidateOverhang)), places_ + kCandidateOverhang}, take(places_ + 1)};
     crowds_ = {slice(take(places_), 0, Kokkos::bit_floor(places_))};
@@ -48,7 +52,7 @@ class SectorSweep {
     choices_ = take(places_);
     isLost_ = take(places_);
     searches_ = {take(Candidates::Search::kWords * places_), places_};
-    won_ = {searches_.words, places_};
+    gathered_ = {searches_.words, places_};
     chosen_ = take(places_);
     moved_ = take(places_);
   }
@@ -83,51 +87,52 @@ class SectorSweep {
     const auto pads = static_cast<U32>(2 * row_.centrePad());
     freeCount_ = crew_.select(length < places_ ? length : 0, moved_, [&](U32 at) {
       const U32 cluster = first + at;
-      return (static_cast<U32>(status::isUnattached(job_.statuses(cluster))) &
-              static_cast<U32>(fields.pad(cluster) < pads) & static_cast<U32>(fields.time(cluster) < job_.timeLimit)) !=
-             0;
+      const U32 isInside =
+          static_cast<U32>(fields.pad(cluster) < pads) & static_cast<U32>(fields.time(cluster) < job_.timeLimit);
+      return (isInside & static_cast<U32>(status::isUnattached(job_.statuses(cluster)))) != 0;
     });
     candidates_.buckets = lesser(Kokkos::bit_ceil(greater(freeCount_, 16U)), lengthOf(crowds_.cells));
     crew_.each(candidates_.buckets, [&](std::size_t bucket) { bucketSizes()(bucket) = 0; });
-    // The fields go through `won_` as they are, so that the points can be made in vector lanes.
-    crew_.eachWithAtomics(freeCount_, [&](U32 rank) {
+    // The fields and crowds are only gathered here, so that the points can be made in vector lanes.
+    crew_.eachScalar(freeCount_, [&](U32 rank) {
       const U32 cluster = first + moved_(rank);
       const Record record = fields.load(cluster);
-      won_.set(rank, {{record.timeFlags, record.padWidths}, record.qMax(), cluster});
-      choices_(rank) = crowds_.at(record.time());
+      gathered_.set(rank, {{record.timeFlags, record.padWidths}, record.qMax(), cluster});
+      crowdsByRank()(rank) = crowds_.at(record.time());
       placesInBucket()(rank) = Crew::fetchAdd(bucketSizes()(candidates_.bucketOf(record.time())), 1);
     });
     crew_.each(freeCount_, [&](std::size_t rank) {
-      const Point raw = won_[rank];
+      const Point raw = gathered_[rank];
       const Record record{raw.hit.timeTraits, raw.hit.padPlace, raw.looks, 0};
       const Fields own{record.time(), record.pad(), record.sigmaTime(), record.sigmaPad(), record.qMax(), 0,
                        record.flags()};
-      free_.set(rank, Point::of(own, placeOf(sector_, rowIndex_), crowds_.rarityOf(choices_(rank)), raw.index));
+      free_.set(rank, Point::of(own, placeOf(sector_, rowIndex_), crowds_.rarityOf(crowdsByRank()(rank)), raw.index));
     });
   }
 
+  // Arrays that are idle while a row is loaded.
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const UnmanagedView<U32>& crowdsByRank() const { return choices_; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const UnmanagedView<U32>& bucketSizes() const { return chosen_; }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION const UnmanagedView<U32>& placesInBucket() const { return moved_; }
 
-  /// A bucket that towers over its neighbours holds a pulse, whose clusters cost almost nothing unattached.
+  /// Sorts the free clusters into their buckets, but for those of pulses.
   KOKKOS_FUNCTION void dealCandidates() {
-    constexpr U32 kLeastPulse = 8;
-    const U32 mask = candidates_.buckets - 1;
+    const TimeProfile profile{bucketSizes(), candidates_.buckets - 1};
+    const bool isPulser = isRegular(free_, freeCount_, profile);
     const UnmanagedView<U32>& starts = candidates_.bucketStarts;
     crew_.each(candidates_.buckets + 1, [&](U32 next) {
-      const U32 size = bucketSizes()((next - 1) & mask);
-      const U32 beside = greater(bucketSizes()((next - 3) & mask), bucketSizes()((next + 1) & mask));
-      starts(next) = next == 0 || size >= kLeastPulse + 3 * beside ? 0 : size;
+      const U32 bucket = (next - 1) & profile.mask;
+      starts(next) = next == 0 || isPulser || profile.isPulse(bucket) ? 0 : profile.sizes(bucket);
     });
     crew_.addUp(candidates_.buckets + 1, starts);
-    crew_.eachWithAtomics(freeCount_, [&](U32 rank) {
+    crew_.eachScalar(freeCount_, [&](U32 rank) {
       const Point point = free_[rank];
       const U32 bucket = candidates_.bucketOf(point.hit.time());
       job_.scratch.rarities(point.index) = static_cast<U8>(point.rarity());
       job_.scratch.links(point.index) = kNoIndex;
-      const bool isPulse = starts(bucket) == starts(bucket + 1);
-      bids_(rank) = isPulse ? kBarred : 0;
-      if (!isPulse) candidates_.points.set(starts(bucket) + placesInBucket()(rank), {point.hit, point.looks, rank});
+      const bool isBarred = starts(bucket) == starts(bucket + 1);
+      bids_(rank) = isBarred ? kBarred : 0;
+      if (!isBarred) candidates_.points.set(starts(bucket) + placesInBucket()(rank), {point.hit, point.looks, rank});
     });
     const U32 count = starts(candidates_.buckets);
     crew_.each(lesser(count, Candidates::kMostInWindow),
@@ -145,7 +150,7 @@ class SectorSweep {
   KOKKOS_FUNCTION void bid() {
     crew_.each(followerCount_,
                [&](std::size_t at) { searches_.set(at, candidates_.searchOf(followers_[at], rowIndex_)); });
-    crew_.eachWithAtomics(followerCount_, [&](std::size_t at) {
+    crew_.eachScalar(followerCount_, [&](std::size_t at) {
       Candidates::Search search = searches_[at];
       search.window = candidates_.within(search.window);
       searches_.set(at, search);
@@ -157,7 +162,7 @@ class SectorSweep {
           return candidates_.weigh(candidate, followers_[at], searches_[at], row_, padCost).word;
         });
     if (freeCount_ == 0) return;
-    crew_.eachWithAtomics(followerCount_, [&](std::size_t at) {
+    crew_.eachScalar(followerCount_, [&](std::size_t at) {
       const Choice choice{static_cast<I32>(choices_(at))};
       Crew::raise(bids_(choice.rank()), bidOf(followers_[at], choice) & -U64{choice.isMade()});
     });
@@ -165,23 +170,24 @@ class SectorSweep {
 
   /// Gives each follower what it has won, and moves it to the next row.
   KOKKOS_FUNCTION void settle() {
-    crew_.each(followerCount_, [&](std::size_t at) { won_.set(at, {{0, 0}, 0, kNoIndex}); });
+    crew_.each(followerCount_, [&](std::size_t at) { gathered_.set(at, {{0, 0}, 0, kNoIndex}); });
     const U32 winners = crew_.select(freeCount_ == 0 ? 0 : followerCount_, chosen_, [&](U32 at) {
       const Choice choice{static_cast<I32>(choices_(at))};
       return bids_(choice.rank()) == bidOf(followers_[at], choice);
     });
-    crew_.eachWithAtomics(winners, [&](std::size_t winner) {
+    crew_.eachScalar(winners, [&](std::size_t winner) {
       const std::size_t at = chosen_(winner);
       const Point point = free_[Choice{static_cast<I32>(choices_(at))}.rank()];
       job_.scratch.links(point.index) = followers_[at].last;
-      won_.set(at, point);
+      gathered_.set(at, point);
     });
     crew_.each(followerCount_, [&](std::size_t at) {
       Follower follower = followers_[at];
-      const Point point = won_[at];
+      const Point point = gathered_[at];
       const Follower winner = follower.having(row_, point, Choice{static_cast<I32>(choices_(at))}.gain());
       follower.score -= Follower::kMissCost;
-      follower = blended(static_cast<U32>(static_cast<I32>(point.index) >> 31), follower, winner);
+      const auto missed = static_cast<U32>(static_cast<I32>(point.index) >> 31);
+      follower = blended(missed, follower, winner);
       isLost_(at) = static_cast<U32>(follower.isLost(row_)) | static_cast<U32>(rowIndex_ == 0);
       helix::moveBy(follower.state, step_);
       followers_.set(at, follower);
@@ -193,7 +199,7 @@ class SectorSweep {
     const U32 lost = crew_.select(followerCount_, chosen_, [&](U32 at) { return isLost_(at) != 0; });
     const U32 chains = crew_.select(lost, moved_, [&](U32 at) { return followers_[chosen_(at)].hasChain(); });
     if (keyCount_ + chains <= lengthOf(keys_)) {
-      crew_.eachWithAtomics(chains, [&](std::size_t chain) {
+      crew_.eachScalar(chains, [&](std::size_t chain) {
         const Follower follower = followers_[chosen_(moved_(chain))];
         keys_(keyCount_ + chain) =
             ChainKey::of(job_.input.fields.time(follower.best), follower.best, static_cast<U32>(follower.bestLength))
@@ -203,7 +209,7 @@ class SectorSweep {
     }
     followerCount_ -= lost;
     const U32 moves = crew_.select(lost, moved_, [&](U32 at) { return isLost_(followerCount_ + at) == 0; });
-    crew_.eachWithAtomics(
+    crew_.eachScalar(
         moves, [&](std::size_t move) { followers_.set(chosen_(move), followers_[followerCount_ + moved_(move)]); });
   }
 
@@ -215,14 +221,14 @@ class SectorSweep {
                [&](std::size_t cell) { crowds_.cells(cell) -= crowds_.cells(cell) >> Crowds::kRate; });
 
     const U32 seeds = crew_.select(freeCount_, chosen_, [&](U32 rank) { return bids_(rank) == 0; });
-    crew_.eachWithAtomics(seeds, [&](std::size_t seed) {
+    crew_.eachScalar(seeds, [&](std::size_t seed) {
       const Point point = free_[chosen_(seed)];
       Crew::fetchAdd(crowds_.at(point.hit.time()), Crowds::kPerCluster);
-      won_.set(seed, point);
+      gathered_.set(seed, point);
     });
     if (followerCount_ + seeds >= places_) return;
     crew_.each(seeds, [&](std::size_t seed) {
-      Follower follower = Follower::from(row_, won_[seed]);
+      Follower follower = Follower::from(row_, gathered_[seed]);
       helix::moveBy(follower.state, step_);
       followers_.set(followerCount_ + seed, follower);
     });
@@ -240,7 +246,7 @@ class SectorSweep {
   Lanes<Follower> followers_;
   U32 followerCount_ = 0;
   UnmanagedView<U32> choices_;
-  Lanes<Point> won_;
+  Lanes<Point> gathered_;               ///< Points on their way into vector lanes.
   Lanes<Candidates::Search> searches_;  ///< In the same memory.
   UnmanagedView<U32> isLost_;
   Crowds crowds_;
@@ -253,7 +259,8 @@ class SectorSweep {
   Lanes<Point> free_;        ///< By rank.
   UnmanagedView<U64> bids_;  ///< By rank, the highest.
   Candidates candidates_;
-  UnmanagedView<U32> chosen_;
+
+  UnmanagedView<U32> chosen_;  ///< This and the next take the lists of `select`.
   UnmanagedView<U32> moved_;
 };
 

@@ -15,7 +15,7 @@ struct Alone {
   }
 
   template <class Body>
-  KOKKOS_FORCEINLINE_FUNCTION void eachWithAtomics(U32 count, const Body& body) const {
+  KOKKOS_FORCEINLINE_FUNCTION void eachScalar(U32 count, const Body& body) const {
     for (std::size_t at = 0; at < count; ++at) body(keptScalar(at));
   }
 

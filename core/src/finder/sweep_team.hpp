@@ -16,7 +16,7 @@ struct InTeam {
   }
 
   template <class Body>
-  KOKKOS_FORCEINLINE_FUNCTION void eachWithAtomics(U32 count, const Body& body) const {
+  KOKKOS_FORCEINLINE_FUNCTION void eachScalar(U32 count, const Body& body) const {
     each(count, body);
   }
 
