@@ -111,11 +111,23 @@ TEST(Finder, DoesNoHarmToLargeFramesWithoutTracks) {
   }
 }
 
-// These also run with teams of several sizes, and without wide vectors.
+TEST(Finder, GivesTheSameColumnsInBothShapes) {
+  EXPECT_GT(expectRoundTrip(simulatedFrame(4, 30000), kFinding).header.nFoundTracks, 30U);
+}
 
+// It also runs with teams of many threads, whose barriers are slow on few cores. Hence the few rows.
 TEST(Shapes, AgreeOnFoundTracks) {
-  const HostFrame frame = simulatedFrame(4, 8000);
-  EXPECT_GT(expectRoundTrip(frame, kFinding).header.nFoundTracks, 10U);
+  const HostFrame frame = simulatedFrame(4, 100'000);
+  FrameBuilder corner;
+  for (std::uint32_t row = 0, at = 0; row < 2 * kRows; ++row) {
+    for (const std::uint32_t end = at + frame.nClusters(row); at < end; ++at) {
+      if (row % kRows < 16) corner.add(clusterAt(row / kRows, row % kRows, frame.time(at), frame.pad(at)));
+    }
+  }
+  const HostFrame bare = corner.build();
+  const auto columns = compressed(bare, kFinding, Kernels::host);
+  EXPECT_GT(columns.header.nFoundTracks, 10U);
+  EXPECT_EQ(difference(compressed(bare, kFinding, Kernels::team), columns), "");
 }
 
 TEST(Finder, EndsItsTracksWhereO2sModelFails) {

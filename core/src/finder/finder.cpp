@@ -43,7 +43,9 @@ void layOutPoints(const Context& context, const Input& input, const FinderScratc
         const auto sector = static_cast<U32>(team.league_rank());
         for (U32 row = 0; row < kRows; ++row) {
           const U32 first = input.rows.starts(sector * kRows + row);
-          acrossTeam(team, input.rows.length(sector * kRows + row), [&](U32 at) {
+          const U32 length = input.rows.length(sector * kRows + row);
+          if (length == 0) continue;
+          acrossTeam(team, length, [&](U32 at) {
             const U32 cluster = first + at;
             const U32 slot = statuses(cluster) - status::kContested;
             if (slot >= status::kContested) return;

@@ -60,6 +60,7 @@ class SectorSweep {
   KOKKOS_FUNCTION void run() {
     crew_.each(lengthOf(crowds_.cells), [&](std::size_t cell) { crowds_.cells(cell) = 0; });
     for (U32 index = kRows; index-- > 0;) {
+      if (followerCount_ == 0 && job_.input.rows.length(sector_ * kRows + index) == 0) continue;
       rowIndex_ = index;
       row_ = rowOf(job_.model, index);
       step_ = rowOf(job_.model, greater(index, 1U) - 1).x() - row_.x();

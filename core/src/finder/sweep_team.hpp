@@ -11,6 +11,7 @@ struct InTeam {
 
   template <class Body>
   KOKKOS_FORCEINLINE_FUNCTION void each(U32 count, const Body& body) const {
+    if (count == 0) return;
     acrossTeam(*team, count, body);
     team->team_barrier();
   }
