@@ -1,7 +1,10 @@
 #include "finder/finder.hpp"
 
+#include "finder/joining.hpp"
 #include "finder/sweep_host.hpp"
 #include "finder/sweep_team.hpp"
+#include "finder/trials_host.hpp"
+#include "finder/trials_team.hpp"
 #include "models/o2/clamps.hpp"
 #include "sort/network_sort.hpp"
 
@@ -9,69 +12,78 @@ namespace tpczip::detail {
 namespace finder {
 namespace {
 
-constexpr I64 kNoTrack = I64{1} << 62;
-
-void sortEachSector(const Context& context, UnmanagedView<I64> keys, UnmanagedView<const U32> firsts,
-                    UnmanagedView<const U32> counts) {
+void sortChains(const Context& context, const FinderScratch& scratch) {
   forEachTeam(
       context, "tpczip::findTracks::sort", kSectors, {256}, KOKKOS_LAMBDA(const Team& team) {
-        const int sector = team.league_rank();
-        sortInTeam(team, slice(keys, firsts(sector), counts(sector)), counts(sector), Ascending{});
+        const U32 count = scratch.keyCounts(team.league_rank());
+        sortInTeam(team, slice(scratch.keys, scratch.firstKeys(team.league_rank()), count), count, Ascending{});
+      });
+}
+
+/// Gives each chain consecutive slots among the points. Its key and its first cluster's status then have the first.
+void placeChains(const Context& context, const FinderScratch& scratch, U32 count, UnmanagedView<U32> statuses) {
+  Kokkos::parallel_scan(
+      "tpczip::findTracks::placeChains", RangePolicy(context.exec(), 0, count),
+      KOKKOS_LAMBDA(U32 piece, U32 & slot, bool isFinal) {
+        I64& word = scratch.keyOf(piece);
+        const ChainKey key{word};
+        if (isFinal) {
+          statuses(key.first()) = status::kContested + slot;
+          word = ChainKey::of(0, slot, key.length()).word;
+        }
+        slot += key.length();
+      });
+}
+
+/// Hands the slots on from row to row. To follow each chain's links would wait for memory at every step.
+void layOutPoints(const Context& context, const Input& input, const FinderScratch& scratch,
+                  UnmanagedView<U32> statuses) {
+  forEachTeam(
+      context, "tpczip::findTracks::layOut", kSectors, {256}, KOKKOS_LAMBDA(const Team& team) {
+        const auto sector = static_cast<U32>(team.league_rank());
+        for (U32 row = 0; row < kRows; ++row) {
+          const U32 first = input.rows.starts(sector * kRows + row);
+          const U32 length = input.rows.length(sector * kRows + row);
+          if (length == 0) continue;
+          acrossTeam(team, length, [&](U32 at) {
+            const U32 cluster = first + at;
+            const U32 slot = statuses(cluster) - status::kContested;
+            if (slot >= status::kContested) return;
+            scratch.points(slot) =
+                Point::of(input.fields.fields(cluster), placeOf(sector, row), scratch.rarities(cluster), cluster);
+            if (scratch.links(cluster) != kNoIndex) statuses(scratch.links(cluster)) = statuses(cluster) + 1;
+            statuses(cluster) = status::kUnclaimed;
+          });
+          team.team_barrier();
+        }
       });
 }
 
 void measurePieces(const Context& context, const Chains& chains, const FinderScratch& scratch) {
-  sortEachSector(context, scratch.keys, scratch.firstKeys, scratch.keyCounts);
-  const Segments sectors{scratch.pieceStarts, kSectors};
   forEach(
       context, "tpczip::findTracks::measure", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 piece) {
-        const U32 sector = sectors.holding(piece);
-        const I64 key = scratch.keys(scratch.firstKeys(sector) + piece - sectors.starts(sector));
-        chains.pieces(piece) = chains.measure(static_cast<U32>(key));
+        const ChainKey key{scratch.keyOf(piece)};
+        chains.pieces(piece) = chains.measure(key.first(), key.length());
       });
 }
 
 void joinPieces(const Context& context, const Chains& chains) {
   forEach(
       context, "tpczip::findTracks::bid", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 piece) {
-        const U64 gain = chains.chooseSuccessor(piece);
+        const U64 gain = chooseSuccessor(chains, piece);
         const U32 successor = chains.pieces(piece).successor;
         if (successor != kNoIndex) Kokkos::atomic_max(&chains.pieces(successor).bid, gain << 32 | piece);
       });
   forEach(
       context, "tpczip::findTracks::join", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 index) {
-        Piece& piece = chains.pieces(index);
-        if (piece.successor == kNoIndex) return;
-        const Piece& next = chains.pieces(piece.successor);
-        if (static_cast<U32>(next.bid) == index) {
-          chains.points(piece.tail).next = next.head;
-        } else {
-          piece.successor = kNoIndex;
-        }
+        U32& successor = chains.pieces(index).successor;
+        if (successor != kNoIndex && static_cast<U32>(chains.pieces(successor).bid) != index) successor = kNoIndex;
       });
 }
 
-/// Leaves each track in its first piece, and those pieces in the keys, in the order in which they are stored.
-void pruneChains(const Context& context, const Chains& chains, const FinderScratch& scratch) {
-  const UnmanagedView<I64> keys = scratch.keys;
-  forEach(
-      context, "tpczip::findTracks::prune", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 index) {
-        Piece& piece = chains.pieces(index);
-        keys(index) = kNoTrack;
-        if (piece.bid != 0) return;
-        const Chains::Track track = chains.prune(index);
-        if (track.length == 0) return;
-        piece.head = track.head;
-        piece.length = static_cast<U8>(track.length);
-        piece.qPt = static_cast<U8>(track.qPt);
-        const Point& first = chains.points(track.head);
-        keys(index) = I64{first.sector() * kTimeLimit + first.hit.time()} << 32 | index;
-      });
-  sortEachSector(context, keys, scratch.pieceStarts, scratch.keyCounts);
-}
-
-FoundTracks storeTracks(const Context& context, const Chains& chains, UnmanagedView<const I64> keys,
-                        const FoundTracks& before, const CompressionScratch& scratch) {
+/// Appends the chains that pay to the stored tracks, of which `before` has the counts.
+FoundTracks placeTracks(const Context& context, const Chains& chains, const FoundTracks& before,
+                        const CompressionScratch& scratch) {
   const U32 count = lengthOf(chains.pieces);
   const FoundTracks after{context.newScalar(), {context.newScalar(), context.newScalar()}};
   const UnmanagedView<U32> slotStarts = scratch.slotStarts;
@@ -80,7 +92,7 @@ FoundTracks storeTracks(const Context& context, const Chains& chains, UnmanagedV
   Kokkos::parallel_scan(
       "tpczip::findTracks::place", RangePolicy(context.exec(), 0, count + 1),
       KOKKOS_LAMBDA(U32 at, U64 & tracksAndClusters, bool isFinal) {
-        if (at != count && keys(at) == kNoTrack) return;
+        if (at != count && chains.pieces(at).verdict.length() == 0) return;
         const U64 tracks = tracksAndClusters >> 32;
         const auto clusters = static_cast<U32>(tracksAndClusters);
         const auto slot = static_cast<U32>(before.attached.slots() + clusters);
@@ -89,26 +101,31 @@ FoundTracks storeTracks(const Context& context, const Chains& chains, UnmanagedV
           trackStarts(before.count() + tracks) = static_cast<U32>(before.attached.clusters() + clusters);
         }
         if (at != count) {
-          Piece& piece = chains.pieces(static_cast<U32>(keys(at)));
-          tracksAndClusters += U64{1} << 32 | piece.length;
-          if (isFinal) piece.firstSlot = slot, qPt(tracks) = piece.qPt;
+          Piece& piece = chains.pieces(at);
+          tracksAndClusters += U64{1} << 32 | piece.verdict.length();
+          if (!isFinal) return;
+          piece.firstSlot = slot;
+          qPt(tracks) = piece.verdict.qPt();
         } else if (isFinal) {
           after.count() = tracks;
           after.attached.slots() = slot;
           after.attached.clusters() = before.attached.clusters() + clusters;
         }
       });
-
-  const UnmanagedView<U32> statuses = scratch.statuses;
-  forEach(
-      context, "tpczip::findTracks::attach", count, KOKKOS_LAMBDA(U32 at) {
-        if (keys(at) == kNoTrack) return;
-        const Piece& piece = chains.pieces(static_cast<U32>(keys(at)));
-        U32 cluster = piece.head;
-        for (U32 rank = 0; rank < piece.length; ++rank, cluster = chains.after(cluster))
-          statuses(cluster) = status::kAttached + piece.firstSlot + rank;
-      });
   return after;
+}
+
+void attachTracks(const Context& context, const Chains& chains, UnmanagedView<U32> statuses) {
+  forEach(
+      context, "tpczip::findTracks::attach", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 at) {
+        U32 word = status::kAttached + chains.pieces(at).firstSlot;
+        for (U32 left = chains.pieces(at).verdict.length(); left != 0; at = chains.pieces(at).successor) {
+          const U32 first = chains.pieces(at).first;
+          const U32 length = lesser<U32>(chains.pieces(at).length, left);
+          for (U32 point = first; point < first + length; ++point) statuses(chains.points(point).index) = word++;
+          left -= length;
+        }
+      });
 }
 
 }  // namespace
@@ -126,10 +143,15 @@ FoundTracks findTracks(const Context& context, const Input& input, const FrameHe
   const U64 pieces = context.valueOf(scanLengths(context, own.keyCounts, own.pieceStarts));
   if (pieces > kMaxTracks - input.trackCount()) return {context.newScalar(), attached};
   const finder::Chains chains{helix, own.points, slice(own.pieces, 0, pieces)};
+  finder::sortChains(context, own);
+  finder::placeChains(context, own, static_cast<U32>(pieces), scratch.statuses);
+  finder::layOutPoints(context, input, own, scratch.statuses);
   finder::measurePieces(context, chains, own);
   finder::joinPieces(context, chains);
-  finder::pruneChains(context, chains, own);
-  return finder::storeTracks(context, chains, own.keys, {storedTracks, attached}, scratch);
+  (context.kernels() == Kernels::team ? finder::tryChainsInTeams : finder::tryChainsOnHost)(context, chains);
+  FoundTracks found = finder::placeTracks(context, chains, {storedTracks, attached}, scratch);
+  finder::attachTracks(context, chains, scratch.statuses);
+  return found;
 }
 
 void includeScratchOfFinder(PoolSizes& pools, U64 clusters) { pools.includeFor<finder::FinderScratch>(clusters); }
