@@ -45,8 +45,8 @@ def test_guide_that_simulates_its_data(guide):
 
 
 def test_guide_for_the_maintainer():
-    if Path(TPCZIP) != ROOT / "build/release/bin/tpczip":
-        pytest.skip("the guide is for the preset release")
+    if (Path(TPCZIP), sys.executable) != (ROOT / "build/release/bin/tpczip", "/usr/bin/python3"):
+        pytest.skip("the guide is for the preset release and Debian's Python")
     follow("docs/guides/maintaining.md", ROOT)
 
 
