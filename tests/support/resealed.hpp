@@ -15,7 +15,7 @@ inline std::vector<std::uint8_t> resealed(std::vector<std::uint8_t> bytes) {
   const detail::Context context(exec, workspace);
   const DeviceView<std::uint8_t> device("resealed", bytes.size());
   context.copyToDevice(device, bytes.data());
-  detail::ans::writeChecksum(context, device);
+  detail::ans::sealWithChecksum(context, device);
   context.copyToHost(bytes.data(), device);
   return bytes;
 }

@@ -45,6 +45,7 @@ nlohmann::ordered_json pointJson(const TunePoint& point, const TunedFrame& frame
                               {"sort_order", config::nameOf(settings.sortOrder)},
                               {"charge_bits", settings.chargeBits},
                               {"width_bits", settings.widthBits},
+                              {"find_tracks", settings.findTracks},
                               {"bytes", point.bytes},
                               {"bits_per_input_cluster", 8 * perInputCluster(point.bytes, frame)},
                               {"ratio", ratioOfPoint(point, frame)},
@@ -53,16 +54,26 @@ nlohmann::ordered_json pointJson(const TunePoint& point, const TunedFrame& frame
   for (std::size_t field = 0; field < kTruncatedFields.size(); ++field) {
     json["errors"][kTruncatedFields[field]] = {{"bias", point.errors[field].bias}, {"rms", point.errors[field].rms}};
   }
+  const auto& [tracks, bias, spread] = point.dedx;
+  json["dedx"] = nullptr;
+  if (tracks != 0) json["dedx"] = {{"tracks", tracks}, {"bias", bias}, {"spread", spread}};
   return json;
 }
 
 std::vector<std::string> pointRow(const TunePoint& point, const TunedFrame& frame) {
   const CompressionSettings& settings = point.settings;
-  std::vector<std::string> row{
-      config::nameOf(settings.rejection),          shortestText(settings.rejectQPtB5),
-      config::nameOf(settings.sortOrder),          std::to_string(settings.chargeBits),
-      std::to_string(settings.widthBits),          withCommas(point.bytes),
-      withDecimals(ratioOfPoint(point, frame), 2), percentText(perInputCluster(point.rejected, frame))};
+  std::vector<std::string> row{config::nameOf(settings.rejection),
+                               shortestText(settings.rejectQPtB5),
+                               config::nameOf(settings.sortOrder),
+                               std::to_string(settings.chargeBits),
+                               std::to_string(settings.widthBits),
+                               settings.findTracks ? "on" : "off",
+                               withCommas(point.bytes),
+                               withDecimals(ratioOfPoint(point, frame), 2),
+                               percentText(perInputCluster(point.rejected, frame))};
+  for (const double change : {point.dedx.bias, point.dedx.spread}) {
+    row.push_back(point.dedx.tracks == 0 ? "-" : withDecimals(100 * change, 3) + "%");
+  }
   for (const TruncationError& error : point.errors) row.push_back(percentText(error.rms));
   return row;
 }
@@ -79,6 +90,7 @@ std::vector<CompressionSettings> gridOf(const config::Job& job) {
   spread(grid, &CompressionSettings::sortOrder, job.tune.sortOrder);
   spread(grid, &CompressionSettings::chargeBits, job.tune.chargeBits);
   spread(grid, &CompressionSettings::widthBits, job.tune.widthBits);
+  spread(grid, &CompressionSettings::findTracks, job.tune.findTracks);
   return grid;
 }
 
@@ -97,14 +109,16 @@ std::string tuningTables(const std::string& path, const std::vector<TunedFrame>&
   std::string text;
   for (const TunedFrame& frame : frames) {
     std::vector<std::vector<std::string>> rows{
-        {"rejection", "qPt cut", "sort", "charge bits", "width bits", "bytes", "ratio", "rejected"}};
+        {"rejection", "qPt cut", "sort", "charge bits", "width bits", "finder", "bytes", "ratio", "rejected"}};
+    rows[0].insert(rows[0].end(), {"dE/dx bias", "dE/dx spread"});
     rows[0].insert(rows[0].end(), kTruncatedFields.begin(), kTruncatedFields.end());
     for (const TunePoint& point : frame.points) rows.push_back(pointRow(point, frame));
     text +=
         printable(path + ": frame " + frame.name) + ", " + counted(frame.clusters, "cluster") + "\n" + tableText(rows);
   }
   return text +
-         "Sizes are those of the encoding ans; 0 bits keeps all. The last four columns are relative rms errors.\n";
+         "Sizes are those of the encoding ans; 0 bits keeps all. The last four columns are relative rms errors.\n"
+         "dE/dx is a track's truncated mean of qTot; bias and spread are those of its relative change.\n";
 }
 
 }  // namespace tpczip::app

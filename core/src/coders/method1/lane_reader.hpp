@@ -2,7 +2,7 @@
 
 #include "coders/table_description.hpp"
 
-// Method 1 is only read. Stored files depend on every number in this folder; docs/ans-method-1.md has them all.
+// Method 1 is only read. Stored files depend on every number in this folder; docs/specs/ans-method-1.md has them all.
 namespace tpczip::detail::ans::method1 {
 
 // Each kind of symbol in coding order, with its number of contexts and the column that its bits count for.

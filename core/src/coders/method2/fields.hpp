@@ -5,7 +5,7 @@
 
 #include "coders/table_description.hpp"
 
-// Method 2, as docs/ans-format.md defines it. Stored files depend on every number here and in model/.
+// Method 2, as docs/specs/ans-format.md defines it. Stored files depend on every number here and in model/.
 namespace tpczip::detail::ans::method2 {
 
 inline constexpr U32 kLanes = 32;

@@ -1,0 +1,159 @@
+#include "finder/finder.hpp"
+
+#include "finder/joining.hpp"
+#include "finder/sweep_host.hpp"
+#include "finder/sweep_team.hpp"
+#include "finder/trials_host.hpp"
+#include "finder/trials_team.hpp"
+#include "models/o2/clamps.hpp"
+#include "sort/network_sort.hpp"
+
+namespace tpczip::detail {
+namespace finder {
+namespace {
+
+void sortChains(const Context& context, const FinderScratch& scratch) {
+  forEachTeam(
+      context, "tpczip::findTracks::sort", kSectors, {256}, KOKKOS_LAMBDA(const Team& team) {
+        const U32 count = scratch.keyCounts(team.league_rank());
+        sortInTeam(team, slice(scratch.keys, scratch.firstKeys(team.league_rank()), count), count, Ascending{});
+      });
+}
+
+/// Gives each chain consecutive slots among the points. Its key and its first cluster's status then have the first.
+void placeChains(const Context& context, const FinderScratch& scratch, U32 count, UnmanagedView<U32> statuses) {
+  Kokkos::parallel_scan(
+      "tpczip::findTracks::placeChains", RangePolicy(context.exec(), 0, count),
+      KOKKOS_LAMBDA(U32 piece, U32 & slot, bool isFinal) {
+        I64& word = scratch.keyOf(piece);
+        const ChainKey key{word};
+        if (isFinal) {
+          statuses(key.first()) = status::kContested + slot;
+          word = ChainKey::of(0, slot, key.length()).word;
+        }
+        slot += key.length();
+      });
+}
+
+/// Hands the slots on from row to row. To follow each chain's links would wait for memory at every step.
+void layOutPoints(const Context& context, const Input& input, const FinderScratch& scratch,
+                  UnmanagedView<U32> statuses) {
+  forEachTeam(
+      context, "tpczip::findTracks::layOut", kSectors, {256}, KOKKOS_LAMBDA(const Team& team) {
+        const auto sector = static_cast<U32>(team.league_rank());
+        for (U32 row = 0; row < kRows; ++row) {
+          const U32 first = input.rows.starts(sector * kRows + row);
+          const U32 length = input.rows.length(sector * kRows + row);
+          if (length == 0) continue;
+          acrossTeam(team, length, [&](U32 at) {
+            const U32 cluster = first + at;
+            const U32 slot = statuses(cluster) - status::kContested;
+            if (slot >= status::kContested) return;
+            scratch.points(slot) =
+                Point::of(input.fields.fields(cluster), placeOf(sector, row), scratch.rarities(cluster), cluster);
+            if (scratch.links(cluster) != kNoIndex) statuses(scratch.links(cluster)) = statuses(cluster) + 1;
+            statuses(cluster) = status::kUnclaimed;
+          });
+          team.team_barrier();
+        }
+      });
+}
+
+void measurePieces(const Context& context, const Chains& chains, const FinderScratch& scratch) {
+  forEach(
+      context, "tpczip::findTracks::measure", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 piece) {
+        const ChainKey key{scratch.keyOf(piece)};
+        chains.pieces(piece) = chains.measure(key.first(), key.length());
+      });
+}
+
+void joinPieces(const Context& context, const Chains& chains) {
+  forEach(
+      context, "tpczip::findTracks::bid", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 piece) {
+        const U64 gain = chooseSuccessor(chains, piece);
+        const U32 successor = chains.pieces(piece).successor;
+        if (successor != kNoIndex) Kokkos::atomic_max(&chains.pieces(successor).bid, gain << 32 | piece);
+      });
+  forEach(
+      context, "tpczip::findTracks::join", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 index) {
+        U32& successor = chains.pieces(index).successor;
+        if (successor != kNoIndex && static_cast<U32>(chains.pieces(successor).bid) != index) successor = kNoIndex;
+      });
+}
+
+/// Appends the chains that pay to the stored tracks, of which `before` has the counts.
+FoundTracks placeTracks(const Context& context, const Chains& chains, const FoundTracks& before,
+                        const CompressionScratch& scratch) {
+  const U32 count = lengthOf(chains.pieces);
+  const FoundTracks after{context.newScalar(), {context.newScalar(), context.newScalar()}};
+  const UnmanagedView<U32> slotStarts = scratch.slotStarts;
+  const UnmanagedView<U32> trackStarts = scratch.trackStarts;
+  const UnmanagedView<U8> qPt = scratch.foundQPt;
+  Kokkos::parallel_scan(
+      "tpczip::findTracks::place", RangePolicy(context.exec(), 0, count + 1),
+      KOKKOS_LAMBDA(U32 at, U64 & tracksAndClusters, bool isFinal) {
+        if (at != count && chains.pieces(at).verdict.length() == 0) return;
+        const U64 tracks = tracksAndClusters >> 32;
+        const auto clusters = static_cast<U32>(tracksAndClusters);
+        const auto slot = static_cast<U32>(before.attached.slots() + clusters);
+        if (isFinal) {
+          slotStarts(before.count() + tracks) = slot;
+          trackStarts(before.count() + tracks) = static_cast<U32>(before.attached.clusters() + clusters);
+        }
+        if (at != count) {
+          Piece& piece = chains.pieces(at);
+          tracksAndClusters += U64{1} << 32 | piece.verdict.length();
+          if (!isFinal) return;
+          piece.firstSlot = slot;
+          qPt(tracks) = piece.verdict.qPt();
+        } else if (isFinal) {
+          after.count() = tracks;
+          after.attached.slots() = slot;
+          after.attached.clusters() = before.attached.clusters() + clusters;
+        }
+      });
+  return after;
+}
+
+void attachTracks(const Context& context, const Chains& chains, UnmanagedView<U32> statuses) {
+  forEach(
+      context, "tpczip::findTracks::attach", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 at) {
+        U32 word = status::kAttached + chains.pieces(at).firstSlot;
+        for (U32 left = chains.pieces(at).verdict.length(); left != 0; at = chains.pieces(at).successor) {
+          const U32 first = chains.pieces(at).first;
+          const U32 length = lesser<U32>(chains.pieces(at).length, left);
+          for (U32 point = first; point < first + length; ++point) statuses(chains.points(point).index) = word++;
+          left -= length;
+        }
+      });
+}
+
+}  // namespace
+}  // namespace finder
+
+FoundTracks findTracks(const Context& context, const Input& input, const FrameHeader& header,
+                       const Scalar& storedTracks, const AttachedCounts& attached, const CompressionScratch& scratch) {
+  const TimedRegion region = context.region("findTracks");
+  const auto own = context.scratch<finder::FinderScratch>(U64{input.clusterCount()});
+  const auto helix = model::helix::modelOnDevice(context, header.solenoidBz, own.rowWords);
+  const U32 timeLimit = header.hasO2Model() ? model::o2::timeLimitOf(header.maxTimeBin) : kTimeLimit;
+  const finder::Sweeping job{input, scratch.statuses, timeLimit, helix, own};
+  (context.kernels() == Kernels::team ? finder::sweepInTeams : finder::sweepOnHost)(context, job);
+
+  const U64 pieces = context.valueOf(scanLengths(context, own.keyCounts, own.pieceStarts));
+  if (pieces > kMaxTracks - input.trackCount()) return {context.newScalar(), attached};
+  const finder::Chains chains{helix, own.points, slice(own.pieces, 0, pieces)};
+  finder::sortChains(context, own);
+  finder::placeChains(context, own, static_cast<U32>(pieces), scratch.statuses);
+  finder::layOutPoints(context, input, own, scratch.statuses);
+  finder::measurePieces(context, chains, own);
+  finder::joinPieces(context, chains);
+  (context.kernels() == Kernels::team ? finder::tryChainsInTeams : finder::tryChainsOnHost)(context, chains);
+  FoundTracks found = finder::placeTracks(context, chains, {storedTracks, attached}, scratch);
+  finder::attachTracks(context, chains, scratch.statuses);
+  return found;
+}
+
+void includeScratchOfFinder(PoolSizes& pools, U64 clusters) { pools.includeFor<finder::FinderScratch>(clusters); }
+
+}  // namespace tpczip::detail
