@@ -12,6 +12,7 @@ namespace status {
 inline constexpr U32 kUnclaimed = U32{1} << 26;
 inline constexpr U32 kRejected = U32{1} << 27;
 /// With the hit's index in the other bits, while a team decides which of a track's hits takes the cluster.
+/// The finder puts a chained cluster's slot among its points there.
 inline constexpr U32 kContested = U32{1} << 30;
 /// With the cluster's slot among the attached records in the other bits.
 inline constexpr U32 kAttached = U32{1} << 31;

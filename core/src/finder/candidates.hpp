@@ -28,7 +28,7 @@ struct Candidates {
     [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 rank() const { return static_cast<U32>(word) % kMostPlaces; }
   };
 
-  Lanes<Point> points;  ///< Their indices are their ranks.
+  Lanes<NumberedPoint> points;  ///< Their indices are their ranks.
   UnmanagedView<U32> bucketStarts;
   U32 buckets = 1;
 
@@ -70,7 +70,7 @@ struct Candidates {
   /// `padCost` is that of the row, to which the follower has been moved.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Choice weigh(std::size_t candidate, const Follower& follower,
                                                          const Search& search, helix::Row row, I32 padCost) const {
-    const Point point = points[candidate];
+    const NumberedPoint point = points[candidate];
     const Residuals residuals = Residuals::of(point.hit, follower.state, row);
     const I32 gain = padCost + point.rarity() + follower.habits.likenessOf(point) -
                      search.pads.costOf(residuals.pad, point.hit) - search.times.costOf(residuals.time, point.hit);

@@ -20,7 +20,8 @@ void sortChains(const Context& context, const FinderScratch& scratch) {
       });
 }
 
-/// Gives each chain consecutive slots among the points. Its key and its first cluster's status then have the first.
+/// Gives each chain consecutive slots among the points. Its key then has the first, and so has its first cluster's
+/// status, added to kContested.
 void placeChains(const Context& context, const FinderScratch& scratch, U32 count, UnmanagedView<U32> statuses) {
   Kokkos::parallel_scan(
       "tpczip::findTracks::placeChains", RangePolicy(context.exec(), 0, count),
@@ -50,9 +51,8 @@ void layOutPoints(const Context& context, const Input& input, const FinderScratc
             const U32 slot = statuses(cluster) - status::kContested;
             if (slot >= status::kContested) return;
             scratch.points(slot) =
-                Point::of(input.fields.fields(cluster), placeOf(sector, row), scratch.rarities(cluster), cluster);
+                Point::of(input.fields.fields(cluster), placeOf(sector, row), scratch.rarities(cluster));
             if (scratch.links(cluster) != kNoIndex) statuses(scratch.links(cluster)) = statuses(cluster) + 1;
-            statuses(cluster) = status::kUnclaimed;
           });
           team.team_barrier();
         }
@@ -115,16 +115,26 @@ FoundTracks placeTracks(const Context& context, const Chains& chains, const Foun
   return after;
 }
 
+/// Each point's `looks` make way for its cluster's new status, which the cluster then fetches.
 void attachTracks(const Context& context, const Chains& chains, UnmanagedView<U32> statuses) {
   forEach(
-      context, "tpczip::findTracks::attach", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 at) {
-        U32 word = status::kAttached + chains.pieces(at).firstSlot;
-        for (U32 left = chains.pieces(at).verdict.length(); left != 0; at = chains.pieces(at).successor) {
-          const U32 first = chains.pieces(at).first;
-          const U32 length = lesser<U32>(chains.pieces(at).length, left);
-          for (U32 point = first; point < first + length; ++point) statuses(chains.points(point).index) = word++;
-          left -= length;
+      context, "tpczip::findTracks::slots", lengthOf(chains.pieces), KOKKOS_LAMBDA(U32 index) {
+        const Piece& head = chains.pieces(index);
+        if (head.bid != 0) return;
+        const U32 length = head.verdict.length();
+        U32 rank = 0;
+        for (U32 at = index; at != kNoIndex; at = chains.pieces(at).successor) {
+          const auto points = slice(chains.points, chains.pieces(at).first, chains.pieces(at).length);
+          for (U32 point = 0; point < lengthOf(points); ++point, ++rank)
+            points(point).looks = rank < length ? status::kAttached + head.firstSlot + rank : status::kUnclaimed;
         }
+      });
+  forEach(
+      context, "tpczip::findTracks::attach", lengthOf(statuses), KOKKOS_LAMBDA(std::size_t cluster) {
+        const U32 slot = statuses(cluster) - status::kContested;
+        const bool isChained = slot < status::kContested;
+        const U32 word = chains.points(isChained ? slot : 0).looks;
+        statuses(cluster) = isChained ? word : statuses(cluster);
       });
 }
 

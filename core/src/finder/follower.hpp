@@ -38,7 +38,7 @@ struct Follower {
   static constexpr U32 kWords = 18;
 
   /// Heads for the beam line. Not the model's own start, whose division has no vector instruction.
-  KOKKOS_FORCEINLINE_FUNCTION static Follower from(helix::Row row, const Point& seed) {
+  KOKKOS_FORCEINLINE_FUNCTION static Follower from(helix::Row row, const NumberedPoint& seed) {
     constexpr I32 kSeedDrift = 1500;
     const I32 y = row.yOf(seed.hit.pad());
     const I32 slope = (y * ((1 << 24) / row.x())) >> 15;
@@ -51,7 +51,8 @@ struct Follower {
             1};
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Follower having(helix::Row row, const Point& point, I32 gain) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Follower having(helix::Row row, const NumberedPoint& point,
+                                                            I32 gain) const {
     Follower next = *this;
     next.habits.takeIn(point, Residuals::of(point.hit, state, row));
     next.state.leastGain = lesser(kLeastGain + ((magnitude(state.curvature) * kGainPerCurvature) >> 8), 2400);

@@ -42,7 +42,7 @@ KOKKOS_FORCEINLINE_FUNCTION U32 originOf(Hit hit) { return sectorAt(hit.place())
 
 struct Chains {
   helix::Model model;
-  UnmanagedView<Point> points;  ///< Piece by piece, outward. Their indices are their clusters'.
+  UnmanagedView<Point> points;  ///< Piece by piece, outward.
   UnmanagedView<Piece> pieces;  ///< By origin.
 
   [[nodiscard]] KOKKOS_FUNCTION Spot meanOf(U32 first, U32 count) const {

@@ -23,23 +23,21 @@ KOKKOS_FORCEINLINE_FUNCTION I32 bitsOf(I32 value) {
 KOKKOS_FORCEINLINE_FUNCTION I32 magnitude(I32 value) { return value < 0 ? -value : value; }
 
 /// What the finder needs of a cluster.
-struct alignas(16) Point {
+struct Point {
   Hit hit;
   U32 looks;  ///< The four bytes below.
-  U32 index;
 
   template <class Visit, class A, class B>
   KOKKOS_FORCEINLINE_FUNCTION static void zip(const Visit& visit, A& a, B& b) {
     visit(a.hit.timeTraits, b.hit.timeTraits), visit(a.hit.padPlace, b.hit.padPlace);
-    visit(a.looks, b.looks), visit(a.index, b.index);
+    visit(a.looks, b.looks);
   }
-  static constexpr U32 kWords = 4;
+  static constexpr U32 kWords = 3;
 
-  KOKKOS_FORCEINLINE_FUNCTION static Point of(const Fields& fields, U32 place, I32 rarity, U32 index) {
+  KOKKOS_FORCEINLINE_FUNCTION static Point of(const Fields& fields, U32 place, I32 rarity) {
     const auto charge = static_cast<U32>(bitsOf(static_cast<I32>(fields.qMax | 1)));
     return {{fields.time | ((fields.flags & kFlagsSplit) != 0 ? Hit::kSplit : 0), fields.pad | place << 16},
-            charge | fields.sigmaPad << 8 | fields.sigmaTime << 16 | static_cast<U32>(rarity) << 24,
-            index};
+            charge | fields.sigmaPad << 8 | fields.sigmaTime << 16 | static_cast<U32>(rarity) << 24};
   }
 
   /// log2 of qMax, in sixteenths.
@@ -51,6 +49,17 @@ struct alignas(16) Point {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 row() const { return rowAt(hit.place()); }
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 sector() const { return sectorAt(hit.place()); }
+};
+
+struct NumberedPoint : Point {
+  U32 index;
+
+  template <class Visit, class A, class B>
+  KOKKOS_FORCEINLINE_FUNCTION static void zip(const Visit& visit, A& a, B& b) {
+    Point::zip(visit, a, b);
+    visit(a.index, b.index);
+  }
+  static constexpr U32 kWords = 4;
 };
 
 KOKKOS_FORCEINLINE_FUNCTION helix::Row rowOf(const helix::Model& model, U32 row) {

@@ -22,35 +22,50 @@ struct TimeProfile {
   }
 };
 
-/// Whether most of a row comes in pulses, or keeps coming back to the same few pads or times. It takes a sample.
-KOKKOS_INLINE_FUNCTION bool isRegular(const Lanes<Point>& points, U32 count, const TimeProfile& profile) {
-  constexpr U32 kSample = 16;
-  constexpr I32 kSamePad = 3;
-  const U32 sampled = lesser(count, kSample);
-  if (sampled < 3) return false;
-  const auto sameTime = static_cast<I32>(256 / count);
-  const U32 step = count / sampled;
-  I32 pads[kSample] = {};
-  I32 times[kSample] = {};
-  for (U32 at = 0; at < sampled; ++at) {
-    pads[at] = static_cast<I32>(points[at * step].hit.pad());
-    times[at] = static_cast<I32>(points[at * step].hit.time());
-  }
-  U32 recurs[kSample] = {};
-  for (U32 other = 0; other < sampled; ++other) {
-    TPCZIP_UNROLL(1)
-    for (U32 at = 0; at < kSample; ++at) {
-      const I32 beyond =
-          lesser(magnitude(pads[at] - pads[other]) - kSamePad, magnitude(times[at] - times[other]) - sameTime);
-      recurs[at] |= static_cast<U32>(beyond <= 0) & static_cast<U32>(at != other);
+/// Tells from a sample of each row in turn whether a pulser made most of it: clusters that come in pulses, share their
+/// time, or keep to the same few pads in this row and the one before.
+class PulserWatch {
+ public:
+  KOKKOS_FUNCTION bool isPulser(const Lanes<NumberedPoint>& points, U32 count, const TimeProfile& profile) {
+    constexpr I32 kSamePad = 3;
+    if (count < 3) return false;
+    const U32 sampled = lesser(count, kSample);
+    const U32 step = count / sampled;
+    const Sample padsBefore = pads_;
+    Sample times{};
+    for (U32 at = 0; at < sampled; ++at) {
+      // Uneven steps, since even ones could match a period of the row.
+      const Hit hit = points[at * step + (((mixBits(at + count, 0x9E3779B1) >> 24) * step) >> 8)].hit;
+      pads_[at] = static_cast<I32>(hit.pad());
+      times[at] = static_cast<I32>(hit.time());
     }
+    U32 regular = 0;
+    for (U32 at = 0; at < sampled; ++at) {
+      const bool keepsPad = countNear(pads_, sampled, pads_[at], kSamePad) > 1 &&
+                            countNear(padsBefore, sampled_, pads_[at], kSamePad) > 0;
+      const bool sharesTime = countNear(times, sampled, times[at], static_cast<I32>(256 / count)) > 1;
+      const U32 bucket = (static_cast<U32>(times[at]) >> Candidates::kBucketBits) & profile.mask;
+      // The first is rarest by chance.
+regular += keepsPad ? 2 : static_cast<U32>(sharesTime || profile.mayBePulse(bucket));
+    }
+    sampled_ = sampled;
+    return 3 * regular > 2 * sampled;
   }
-  U32 repeats = 0;
-  for (U32 at = 0; at < sampled; ++at)
-    repeats +=
-        recurs[at] |
-        static_cast<U32>(profile.mayBePulse((static_cast<U32>(times[at]) >> Candidates::kBucketBits) & profile.mask));
-  return 3 * repeats > 2 * sampled;
-}
+
+ private:
+  static constexpr U32 kSample = 16;
+  using Sample = Kokkos::Array<I32, kSample>;
+
+  KOKKOS_FORCEINLINE_FUNCTION static U32 countNear(const Sample& values, U32 count, I32 value, I32 reach) {
+    U32 near = 0;
+    TPCZIP_UNROLL(1)
+    for (U32 at = 0; at < kSample; ++at)
+      near += static_cast<U32>(magnitude(values[at] - value) <= reach) & static_cast<U32>(at < count);
+    return near;
+  }
+
+  Sample pads_{};
+  U32 sampled_ = 0;
+};
 
 }  // namespace tpczip::detail::finder

@@ -98,16 +98,16 @@ class SectorSweep {
     crew_.eachScalar(freeCount_, [&](U32 rank) {
       const U32 cluster = first + moved_(rank);
       const Record record = fields.load(cluster);
-      gathered_.set(rank, {{record.timeFlags, record.padWidths}, record.qMax(), cluster});
+      gathered_.set(rank, {{{record.timeFlags, record.padWidths}, record.qMax()}, cluster});
       crowdsByRank()(rank) = crowds_.at(record.time());
       placesInBucket()(rank) = Crew::fetchAdd(bucketSizes()(candidates_.bucketOf(record.time())), 1);
     });
     crew_.each(freeCount_, [&](std::size_t rank) {
-      const Point raw = gathered_[rank];
+      const NumberedPoint raw = gathered_[rank];
       const Record record{raw.hit.timeTraits, raw.hit.padPlace, raw.looks, 0};
       const Fields own{record.time(), record.pad(), record.sigmaTime(), record.sigmaPad(), record.qMax(), 0,
                        record.flags()};
-      free_.set(rank, Point::of(own, placeOf(sector_, rowIndex_), crowds_.rarityOf(crowdsByRank()(rank)), raw.index));
+      free_.set(rank, {Point::of(own, placeOf(sector_, rowIndex_), crowds_.rarityOf(crowdsByRank()(rank))), raw.index});
     });
   }
 
@@ -119,7 +119,7 @@ class SectorSweep {
   /// Sorts the free clusters into their buckets, but for those of pulses.
   KOKKOS_FUNCTION void dealCandidates() {
     const TimeProfile profile{bucketSizes(), candidates_.buckets - 1};
-    const bool isPulser = isRegular(free_, freeCount_, profile);
+    const bool isPulser = pulserWatch_.isPulser(free_, freeCount_, profile);
     const UnmanagedView<U32>& starts = candidates_.bucketStarts;
     crew_.each(candidates_.buckets + 1, [&](U32 next) {
       const U32 bucket = (next - 1) & profile.mask;
@@ -127,13 +127,13 @@ class SectorSweep {
     });
     crew_.addUp(candidates_.buckets + 1, starts);
     crew_.eachScalar(freeCount_, [&](U32 rank) {
-      const Point point = free_[rank];
+      const NumberedPoint point = free_[rank];
       const U32 bucket = candidates_.bucketOf(point.hit.time());
       job_.scratch.rarities(point.index) = static_cast<U8>(point.rarity());
       job_.scratch.links(point.index) = kNoIndex;
       const bool isBarred = starts(bucket) == starts(bucket + 1);
       bids_(rank) = isBarred ? kBarred : 0;
-      if (!isBarred) candidates_.points.set(starts(bucket) + placesInBucket()(rank), {point.hit, point.looks, rank});
+      if (!isBarred) candidates_.points.set(starts(bucket) + placesInBucket()(rank), {point, rank});
     });
     const U32 count = starts(candidates_.buckets);
     crew_.each(lesser(count, Candidates::kMostInWindow),
@@ -171,20 +171,20 @@ class SectorSweep {
 
   /// Gives each follower what it has won, and moves it to the next row.
   KOKKOS_FUNCTION void settle() {
-    crew_.each(followerCount_, [&](std::size_t at) { gathered_.set(at, {{0, 0}, 0, kNoIndex}); });
+    crew_.each(followerCount_, [&](std::size_t at) { gathered_.set(at, {{}, kNoIndex}); });
     const U32 winners = crew_.select(freeCount_ == 0 ? 0 : followerCount_, chosen_, [&](U32 at) {
       const Choice choice{static_cast<I32>(choices_(at))};
       return bids_(choice.rank()) == bidOf(followers_[at], choice);
     });
     crew_.eachScalar(winners, [&](std::size_t winner) {
       const std::size_t at = chosen_(winner);
-      const Point point = free_[Choice{static_cast<I32>(choices_(at))}.rank()];
+      const NumberedPoint point = free_[Choice{static_cast<I32>(choices_(at))}.rank()];
       job_.scratch.links(point.index) = followers_[at].last;
       gathered_.set(at, point);
     });
     crew_.each(followerCount_, [&](std::size_t at) {
       Follower follower = followers_[at];
-      const Point point = gathered_[at];
+      const NumberedPoint point = gathered_[at];
       const Follower winner = follower.having(row_, point, Choice{static_cast<I32>(choices_(at))}.gain());
       follower.score -= Follower::kMissCost;
       const auto missed = static_cast<U32>(static_cast<I32>(point.index) >> 31);
@@ -223,7 +223,7 @@ class SectorSweep {
 
     const U32 seeds = crew_.select(freeCount_, chosen_, [&](U32 rank) { return bids_(rank) == 0; });
     crew_.eachScalar(seeds, [&](std::size_t seed) {
-      const Point point = free_[chosen_(seed)];
+      const NumberedPoint point = free_[chosen_(seed)];
       Crew::fetchAdd(crowds_.at(point.hit.time()), Crowds::kPerCluster);
       gathered_.set(seed, point);
     });
@@ -247,18 +247,19 @@ class SectorSweep {
   Lanes<Follower> followers_;
   U32 followerCount_ = 0;
   UnmanagedView<U32> choices_;
-  Lanes<Point> gathered_;               ///< Points on their way into vector lanes.
+  Lanes<NumberedPoint> gathered_;       ///< Points on their way into vector lanes.
   Lanes<Candidates::Search> searches_;  ///< In the same memory.
   UnmanagedView<U32> isLost_;
   Crowds crowds_;
+  PulserWatch pulserWatch_;
 
   U32 rowIndex_ = 0;
   helix::Row row_{};
   I32 step_ = 0;  ///< To the next row.
 
   U32 freeCount_ = 0;
-  Lanes<Point> free_;        ///< By rank.
-  UnmanagedView<U64> bids_;  ///< By rank, the highest.
+  Lanes<NumberedPoint> free_;  ///< By rank, with their clusters' indices.
+  UnmanagedView<U64> bids_;    ///< By rank, the highest.
   Candidates candidates_;
 
   UnmanagedView<U32> chosen_;  ///< This and the next take the lists of `select`.
