@@ -8,8 +8,7 @@ struct Window {
   U32 begin, end;
 };
 
-/// The free clusters of one row, in buckets of time. Times wrap round the buckets, whose number is a
-/// power of two.
+/// The free clusters of one row, in buckets of time. Times wrap round the buckets, whose number is a power of two.
 struct Candidates {
   static constexpr U32 kBucketBits = 7;  ///< Two time bins.
   static constexpr U32 kMostInWindow = 64;

@@ -8,7 +8,7 @@ namespace tpczip::detail::finder {
 struct Follower {
   static constexpr I32 kSeedPadError = 77;
   static constexpr I32 kSeedTimeError = 77;
-  static constexpr I32 kLeastGain = 1232;
+  static constexpr I32 kLeastGain = 1232;  ///< Of the model's corrections, and so is the next.
   static constexpr I32 kGainPerCurvature = 10;
   static constexpr I32 kCurvatureRate = 19;
   static constexpr I32 kLearnsFrom = 7;
@@ -72,6 +72,13 @@ struct Follower {
     const I32 steepness = lesser(magnitude(state.slope) >> 11, 12);
     const I32 rate = (lesser(state.gain, 2048) * kCurvatureRate * (16 - steepness)) >> 12;
     state.curvature = helix::limit(state.curvature - ((perCm * (habits.length > kLearnsFrom ? rate : 0)) >> 4), 32767);
+  }
+
+  /// The model relies on a correction to bring its state back into range, and a follower may get none.
+  KOKKOS_FORCEINLINE_FUNCTION void moveBy(I32 dx) {
+    helix::moveBy(state, dx);
+    state.slope = helix::limit(state.slope, helix::kMostSlope);
+    state.drift = helix::limit(state.drift, helix::kMostDrift);
   }
 
   /// Whether it has left its sector, or used up its credit.

@@ -46,7 +46,7 @@ class PulserWatch {
       const bool sharesTime = countNear(times, sampled, times[at], static_cast<I32>(256 / count)) > 1;
       const U32 bucket = (static_cast<U32>(times[at]) >> Candidates::kBucketBits) & profile.mask;
       // The first is rarest by chance.
-regular += keepsPad ? 2 : static_cast<U32>(sharesTime || profile.mayBePulse(bucket));
+      regular += keepsPad ? 2 : static_cast<U32>(sharesTime || profile.mayBePulse(bucket));
     }
     sampled_ = sampled;
     return 3 * regular > 2 * sampled;

@@ -11,7 +11,7 @@ namespace tpczip::detail::finder {
 inline constexpr U32 kClustersPerPlace = 40;
 inline constexpr U32 kSparePlaces = 80;
 inline constexpr U32 kMostPlaces = U32{1} << 20;
-inline constexpr U32 kWordsPerPlace = Follower::kWords + 20;
+inline constexpr U32 kWordsPerPlace = Follower::kWords + 20;  ///< What SectorSweep takes.
 /// Candidates that are repeated after the last, or only read to fill a vector.
 inline constexpr U32 kCandidateOverhang = 80;
 inline constexpr U32 kOverhangWords = 4 * kCandidateOverhang + 16;

@@ -190,7 +190,7 @@ class SectorSweep {
       const auto missed = static_cast<U32>(static_cast<I32>(point.index) >> 31);
       follower = blended(missed, follower, winner);
       isLost_(at) = static_cast<U32>(follower.isLost(row_)) | static_cast<U32>(rowIndex_ == 0);
-      helix::moveBy(follower.state, step_);
+      follower.moveBy(step_);
       followers_.set(at, follower);
     });
   }
@@ -230,7 +230,7 @@ class SectorSweep {
     if (followerCount_ + seeds >= places_) return;
     crew_.each(seeds, [&](std::size_t seed) {
       Follower follower = Follower::from(row_, gathered_[seed]);
-      helix::moveBy(follower.state, step_);
+      follower.moveBy(step_);
       followers_.set(followerCount_ + seed, follower);
     });
     followerCount_ += seeds;
