@@ -8,7 +8,7 @@ namespace tpczip::detail::finder {
 struct Follower {
   static constexpr I32 kSeedPadError = 77;
   static constexpr I32 kSeedTimeError = 77;
-  static constexpr I32 kLeastGain = 1232;
+  static constexpr I32 kLeastGain = 1232;  ///< Of the model's corrections, and so is the next.
   static constexpr I32 kGainPerCurvature = 10;
   static constexpr I32 kCurvatureRate = 19;
   static constexpr I32 kLearnsFrom = 7;
@@ -38,7 +38,7 @@ struct Follower {
   static constexpr U32 kWords = 18;
 
   /// Heads for the beam line. Not the model's own start, whose division has no vector instruction.
-  KOKKOS_FORCEINLINE_FUNCTION static Follower from(helix::Row row, const Point& seed) {
+  KOKKOS_FORCEINLINE_FUNCTION static Follower from(helix::Row row, const NumberedPoint& seed) {
     constexpr I32 kSeedDrift = 1500;
     const I32 y = row.yOf(seed.hit.pad());
     const I32 slope = (y * ((1 << 24) / row.x())) >> 15;
@@ -51,7 +51,8 @@ struct Follower {
             1};
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Follower having(helix::Row row, const Point& point, I32 gain) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Follower having(helix::Row row, const NumberedPoint& point,
+                                                            I32 gain) const {
     Follower next = *this;
     next.habits.takeIn(point, Residuals::of(point.hit, state, row));
     next.state.leastGain = lesser(kLeastGain + ((magnitude(state.curvature) * kGainPerCurvature) >> 8), 2400);
@@ -71,6 +72,13 @@ struct Follower {
     const I32 steepness = lesser(magnitude(state.slope) >> 11, 12);
     const I32 rate = (lesser(state.gain, 2048) * kCurvatureRate * (16 - steepness)) >> 12;
     state.curvature = helix::limit(state.curvature - ((perCm * (habits.length > kLearnsFrom ? rate : 0)) >> 4), 32767);
+  }
+
+  /// The model relies on a correction to bring its state back into range, and a follower may get none.
+  KOKKOS_FORCEINLINE_FUNCTION void moveBy(I32 dx) {
+    helix::moveBy(state, dx);
+    state.slope = helix::limit(state.slope, helix::kMostSlope);
+    state.drift = helix::limit(state.drift, helix::kMostDrift);
   }
 
   /// Whether it has left its sector, or used up its credit.
