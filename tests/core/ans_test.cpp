@@ -154,7 +154,7 @@ TEST_F(DamagedAns, LyingCountsAreRefusedBeforeAllocating) {
 }
 
 TEST_F(DamagedAns, ALaterMethodIsTooNew) {
-  bytes_[0] = 2;
+  bytes_[0] = 3;
   expectError(ErrorKind::tooNew, "too new", [&] { ansDecoded(columns_.header, resealed(bytes_)); });
 }
 
