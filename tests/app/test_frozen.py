@@ -1,4 +1,4 @@
-"""What release 1.0.0 wrote keeps its meaning. Neither these files nor these hashes may ever change."""
+"""What tpczip once wrote keeps its meaning. Neither these files nor these hashes may ever change."""
 
 import hashlib
 import lzma
@@ -36,6 +36,19 @@ PROLOGUES = {
     "v1-repacked.h5": (1, 12, 0, 1),
 }
 
+# Method, chargeBits, 0 and differences, frame by frame.
+PROLOGUES_OF_METHOD_2 = {
+    "m2-found-tracks.h5": [(2, 4, 0, 1)],
+    "m2-odd-by-pad.h5": [(2, 16, 0, 1), (2, 1, 0, 1)],
+    "m2-odd-by-time.h5": [(2, 16, 0, 1), (2, 1, 0, 1)],
+    "m2-odd-no-differences.h5": [(2, 16, 0, 0), (2, 1, 0, 0)],
+    "m2-patterns.h5": [(2, 4, 0, 1), (2, 2, 0, 1)],
+    "m2-pulser.h5": [(2, 1, 0, 1)],
+    "m2-repacked.h5": [(2, 4, 0, 1)],
+    "m2-six-bits.h5": [(2, 6, 0, 1)],
+    "m2-three-bits.h5": [(2, 3, 0, 0)],
+}
+
 CLUSTER_HASHES = {
     "v1-ans-lossless-by-pad.h5": "911fd71ed32bb18dc45b9f32c7624d7d9a9eb112337669f20891b7dd51fc9e13",
     "v1-ans-no-differences.h5": "90e6c26708c4682defa898712847c88e35027e6c0dbd699d9cfeb81e15a3a7a1",
@@ -53,6 +66,15 @@ CLUSTER_HASHES = {
     "v1-patterns-truncated.h5": "f457a0810d7ab3daa0b7f29b12bc971a41d213c0cfcd1f32b7d63df7d2fbc826",
     "v1-raw.h5": "353dfe831bb1bb88b8c1d8a1484112cbf723a793eed3a0d31898967f5cc9b84f",
     "v1-repacked.h5": "d44ac3c62ff0c1d64919a2a4020b07cf6661c29de371087ba879c57fe071cff4",
+    "m2-found-tracks.h5": "c2927be8c1e8553cab77373d1f766649e4cb56bca8c3d9f170818fddb408caa2",
+    "m2-odd-by-pad.h5": "d44ac3c62ff0c1d64919a2a4020b07cf6661c29de371087ba879c57fe071cff4",
+    "m2-odd-by-time.h5": "5af48c32540a749b4350292cf95e309233ca8a6e8d09865d60ab605e33fb9a19",
+    "m2-odd-no-differences.h5": "d44ac3c62ff0c1d64919a2a4020b07cf6661c29de371087ba879c57fe071cff4",
+    "m2-patterns.h5": "1a7b4d973a0a68b041096f72405771287c2e680c9bea5b52fdd24b2ce5ff9f81",
+    "m2-pulser.h5": "99df642c63ea9a8e1b4b13e0c621bfeb376f30c7906156d9a65c20b61c2af95b",
+    "m2-repacked.h5": "f63e8d310abb5975810b30f38ef7f4284dc9dfc0292e8523a42b4ff2799c5aa0",
+    "m2-six-bits.h5": "c060c818c4560676b64c586e26784d5e8772075de76267b4bf4c398304c25621",
+    "m2-three-bits.h5": "3f2cf31fef67ab732010daf93ff0e006d682781819dbe3ec58415a536cba0d3c",
 }
 
 COLUMN_HASHES = {
@@ -72,6 +94,15 @@ COLUMN_HASHES = {
     "v1-patterns-truncated.h5": "1567b63508351bd93d8a0cb5909f4fa7cf8f1bcf0aea101b090f8b8fbdc9e884",
     "v1-raw.h5": "12b8b21e0da3ec5b806134e0ae98521fbca04abfb17fa402fa843cd8f4e6ee03",
     "v1-repacked.h5": "f494d029eaaa52344e5cf665b6cea8ed0094efafc39b3bb85f30c7b4a9ec2eba",
+    "m2-found-tracks.h5": "437f9b95311b009a98f5686bda730213e4686abf018d49886370a1af5e6955c3",
+    "m2-odd-by-pad.h5": "742c4c73bf29446ffbd4d06e58cb9570ee73bb3cc1712306f0a7be07b6b5b0ae",
+    "m2-odd-by-time.h5": "a6b89beb2ef19b939aa0a39f90834940508d3b15991c92751e2d5785538f2017",
+    "m2-odd-no-differences.h5": "15e563fae14ce374e2f3d86ea6eb57ebd2182512b0607f6424d4991ce26c89d8",
+    "m2-patterns.h5": "f3ef5a836a2a541a17d2ad1704350c5751c9231a4bd634b60aa7aacf5f85dc28",
+    "m2-pulser.h5": "d55a8f4120bb832280009586403174fb79713a07aa23ea40afdeae3e3cbbfa34",
+    "m2-repacked.h5": "2f62fa846021bc9e6d317d2c11887f2393fe1170761c38c42ac6ec61f174b8b7",
+    "m2-six-bits.h5": "cb9ae8cbb2dc25d0d8c1aabbfbebf66741a4255041f261a35157e7040ff1cca9",
+    "m2-three-bits.h5": "9234f694f11b2d860e59214fedf5ab0f5092763a529f690f1b22f915ad5a5707",
 }
 
 ODD = "compress input-odd.h5"
@@ -95,6 +126,16 @@ JOBS = {
     "v1-clusters.o2bin": "export v1-simulated.h5",
     "v1-imported-ans.h5": "import v1-columns.o2bin --encoding=ans",
     "v1-imported-clusters.h5": "import v1-clusters.o2bin --solenoid-bz=-5.00668 --max-time-bin=0",
+    "m2-found-tracks.h5": "compress v1-imported-clusters.h5 --archive --find-tracks",
+    "m2-odd-by-pad.h5": f"{ODD} --archive --lossless --set=compression.sort_order=pad",
+    "m2-odd-by-time.h5": f"{ODD} --archive",
+    "m2-odd-no-differences.h5": f"{ODD} --encoding=ans --lossless --set=compression.differences=false",
+    "m2-patterns.h5": "compress input-patterns.h5 --archive --lossless",
+    "m2-repacked.h5": "repack v1-ans.h5 --archive",
+    "m2-six-bits.h5": "compress v1-simulated.h5 --archive --set=compression.charge_bits=6"
+    " --set=compression.sort_order=pad",
+    "m2-three-bits.h5": "compress v1-simulated.h5 --archive --set=compression.charge_bits=3"
+    " --set=compression.differences=false",
 }
 
 DECODERS = ["execution.kernels=host", "execution.kernels=team", "decompression.decoder=reference"]
@@ -203,6 +244,27 @@ def test_files_span_the_prologue(frozen):
     coded = [prologue[1:] for prologue in PROLOGUES.values() if prologue[0] == 1]
     assert [set(values) for values in zip(*coded)] == [{0, 1, 2, 12}, {0, 1, 2, 3}, {0, 1}]
     assert {prologue[0] for prologue in PROLOGUES.values()} == {0, 1}
+
+
+def test_files_span_the_prologue_of_method_2(frozen):
+    found = {}
+    for path in frozen.glob("m2-*.h5"):
+        with h5py.File(path) as file:
+            found[path.name] = [tuple(frame["ans"][:4]) for frame in file["frames"].values()]
+    assert found == PROLOGUES_OF_METHOD_2
+    prologues = [prologue for frames in found.values() for prologue in frames]
+    assert [set(values) for values in zip(*prologues)] == [{2}, {1, 2, 3, 4, 6, 16}, {0}, {0, 1}]
+
+
+@pytest.mark.parametrize("name", ["v1-ans.h5", "v1-ans-lossless-by-pad.h5", "v1-odd-no-differences.h5"])
+def test_repack_turns_method_1_into_method_2(frozen, name):
+    run("repack", frozen / name, "-o", "new.h5", "--encoding=ans")
+    with h5py.File(frozen / name) as old, h5py.File("new.h5") as new:
+        for key, frame in old["frames"].items():
+            assert (frame["ans"][0], new["frames"][key]["ans"][0]) == (1, 2)
+            assert new["frames"][key].attrs["digest"] == frame.attrs["digest"]
+    run("repack", "new.h5", "-o", "columns.h5", "--encoding=columns")
+    assert hash_of_columns("columns.h5") == COLUMN_HASHES[name]
 
 
 @pytest.mark.parametrize("name", JOBS)
