@@ -44,6 +44,15 @@ Work scanWork(const std::shared_ptr<Streams>& streams, int threads, const std::o
           }};
 }
 
+Work plainSumWork(const std::shared_ptr<Streams>& streams, int threads, Kernels kernels) {
+  const Words from = wordsOf(streams->from);
+  const Words to = wordsOf(streams->to);
+  return {from.size(), [=, exec = withThreads(threads), state = std::make_shared<ScanState>()](Counters&) {
+            exclusiveSum(exec, from, to, *state, kernels);
+            exec.fence();
+          }};
+}
+
 }  // namespace
 
 void addScans(const Suite& suite) {
@@ -53,6 +62,9 @@ void addScans(const Suite& suite) {
       {"scan/single_pass", ScanOptions{.kernels = kernels}},
       {"scan/single_pass_segmented", ScanOptions{.segmentLength = 10'000, .kernels = kernels}},
       {"scan/parallel_scan", std::nullopt}};
+  for (const int threads : suite.options().threads) {
+    suite.add("scan/exclusive_sum" + onThreads(threads), [=] { return plainSumWork(streams(), threads, kernels); });
+  }
   for (const auto& scan : scans) {
     for (const int threads : suite.options().threads) {
       suite.add(scan.first + onThreads(threads), [=] { return scanWork(streams(), threads, scan.second); });

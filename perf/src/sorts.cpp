@@ -79,8 +79,8 @@ void sortRowByRow(const Context& context, const UnsortedRows& input) {
         const std::uint32_t count = rows.length(row);
         if (kBuckets && count <= detail::kLongestHostRow) {
           const auto own = detail::WorkerRow::of(scratch, worker);
-          for (std::uint32_t at = 0; at < count; ++at) own.unsorted.set(at, records[start + at]);
-          own.sorter.sort(own.unsorted, count, SortOrder::time, own.sorted, false);
+          for (std::uint32_t at = 0; at < count; ++at) own.unsorted[at] = records[start + at];
+          own.sorter.sort(own.unsorted, count, SortOrder::time, own.sorted, [](std::size_t) {});
         } else {
           for (std::uint32_t at = start; at < start + count; ++at) indices(at) = at;
           detail::sortAlone(indices.data() + start, count,

@@ -5,8 +5,10 @@
 #include "frames.hpp"
 #include "support/codec_calls.hpp"
 #include "support/resealed.hpp"
+#include "tpczip/codec.hpp"
 #include "tpczip/internal/memory_needs.hpp"
 #include "tpczip/internal/stream_sizes.hpp"
+#include "tpczip/mirror.hpp"
 
 namespace tpczip::test {
 namespace {
@@ -103,6 +105,42 @@ TEST(Ans, SymbolsThatTheSampleMissedComeBack) {
   }
   EXPECT_LT(expectLosslessAndSize(columns), detail::columnBytes(columns.header) / 4);
   EXPECT_TRUE(ansEncoded(columns, Kernels::host) == ansEncoded(columns, Kernels::team));
+}
+
+TEST(Ans, BlocksThatOutgrowTheirUsualRoomComeBack) {
+  const HostCompressedFrame columns = blankColumns(0, 3 * 32768);
+  std::mt19937 random(1);
+  for (std::size_t index = 32768; index < 2 * 32768; ++index) {
+    columns.timeDiffU(index) = random() >> 8;
+    for (const auto& column : {columns.padDiffU, columns.qMaxU, columns.qTotU}) column(index) = random();
+  }
+  EXPECT_THAT(expectLosslessAndSize(columns), testing::AllOf(testing::Gt(9U * 32768), testing::Lt(11U * 32768)));
+  EXPECT_TRUE(ansEncoded(columns, Kernels::host) == ansEncoded(columns, Kernels::team));
+}
+
+TEST(Ans, AnyLengthOfTheLastBlocksComesBack) {
+  for (const std::uint32_t more : {1, 31, 33, 2049, 32768, 32769}) {
+    const HostCompressedFrame columns = blankColumns(328 + more / 100, 2 * 32768 + more);
+    randomise(columns, true, 50);
+    expectLosslessAndSize(columns);
+  }
+}
+
+TEST(Ans, BytesAtAnOddAddressDecode) {
+  const HostCompressedFrame columns = compressed(simulatedFrame(3, 3000));
+  ByteVector bytes = ansEncoded(columns);
+  bytes.insert(bytes.begin(), 0);
+  const DeviceView<std::uint8_t> device("shifted", bytes.size());
+  Kokkos::deep_copy(device, Kokkos::View<std::uint8_t*, Kokkos::HostSpace>(bytes.data(), bytes.size()));
+  const ExecSpace exec;
+  Workspace workspace;
+  DeviceCompressedFrame decoded;
+  decodeAns(exec, columns.header, DeviceView<const std::uint8_t>(device.data() + 1, device.size() - 1), workspace,
+            decoded);
+  HostCompressedFrame back;
+  toHost(exec, decoded, back);
+  exec.fence();
+  EXPECT_EQ(difference(back, columns), "");
 }
 
 TEST(Ans, SharesOfTheColumnsAddUpWithLittleOverhead) {

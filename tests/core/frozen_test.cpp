@@ -1,4 +1,7 @@
+#include <random>
+
 #include "support/codec_calls.hpp"
+#include "support/resealed.hpp"
 #include "tpczip/file_reader.hpp"
 #include "tpczip/internal/reference.hpp"
 
@@ -36,6 +39,27 @@ TEST(Frozen, VersionOneColumns) { expectFrozenDigest("v1-columns.h5", 0x42eb6e50
 TEST(Frozen, VersionOneAns) { expectFrozenDigest("v1-ans.h5", 0x1d3d207d17e31eb4); }
 TEST(Frozen, VersionOneAnsLossless) { expectFrozenDigest("v1-ans-lossless-by-pad.h5", 0x790072c3695f482a); }
 TEST(Frozen, VersionOneAnsWithoutDifferences) { expectFrozenDigest("v1-ans-no-differences.h5", 0x42eb6e5093542a15); }
+
+TEST(DamagedMethodOne, NeverGivesOtherClusters) {
+  FileReader file("tests/core/frozen/v1-ans-lossless-by-pad.h5");
+  const FrameHeader header = file.compressedInfo("tf0").header;
+  Bytes<MirrorSpace> coded;
+  file.read(ExecSpace(), "tf0", coded);
+  const ByteVector bytes(coded.view.data(), coded.view.data() + coded.view.size());
+  const HostFrame expected = decompressed(ansDecoded(header, bytes));
+  std::mt19937 random(1);
+  int refused = 0;
+  for (int round = 0; round < 60; ++round) {
+    ByteVector damaged = bytes;
+    damaged[1 + random() % (round % 2 == 0 ? bytes.size() - 1 : 3000)] ^= 1U << (random() % 8);
+    try {
+      EXPECT_EQ(difference(decompressed(ansDecoded(header, resealed(damaged))), expected), "");
+    } catch (const Error&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 45);
+}
 
 }  // namespace
 }  // namespace tpczip::test

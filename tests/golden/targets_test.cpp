@@ -97,13 +97,13 @@ TEST_P(Sample, ReferenceDecoderGivesTheSameClustersAndTracks) {
   EXPECT_EQ(difference(decompressed(columns, {true, {}}), plain), "");
 }
 
-TEST_P(Sample, ArchiveIsTenPercentSmallerThanThatOfO2) {
-  expectSmaller("defaults", archiveSample({}), o2.bytes, 10);
+TEST_P(Sample, ArchiveIsMuchSmallerThanThatOfO2) {
+  expectSmaller("defaults", archiveSample({}), o2.bytes, o2.sample == std::string("pbpb-2m.h5") ? 13.255 : 17);
   EXPECT_EQ(nStored, o2.stored);
 }
 
-TEST_P(Sample, LosslessArchiveIsEightPercentSmallerThanThatOfO2) {
-  expectSmaller("lossless", archiveSample(lossless()), o2.losslessBytes, 8);
+TEST_P(Sample, LosslessArchiveIsTwelvePercentSmallerThanThatOfO2) {
+  expectSmaller("lossless", archiveSample(lossless()), o2.losslessBytes, 12.06);
 }
 
 TEST_P(Sample, FoundTracksSaveAsMuchAsTheTrackersAndMoreOnTop) {

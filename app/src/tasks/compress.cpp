@@ -1,8 +1,13 @@
 #include "tasks/steps.hpp"
-#include "tpczip/codec.hpp"
+#include "tpczip/internal/discarding.hpp"
 
 namespace tpczip::app {
 namespace {
+
+/// Smaller frames keep their pages for the next, which is faster.
+bool savesMemory(const Slot& slot) {
+  return slot.result.clusters.input >= std::uint64_t{1} << 25 || detail::testingSwitches().separateMirrors;
+}
 
 class CompressTask : public FileTask {
  public:
@@ -26,8 +31,14 @@ class CompressTask : public FileTask {
   void read(Slot& slot) override { readClusters(input(), slot); }
 
   void code(Slot& slot, Workspace& workspace) override {
-    timed(slot.result.seconds.transform,
-          [&] { compress(ExecSpace(), slot.frame.device(), job().compression, workspace, slot.columns.device()); });
+    timed(slot.result.seconds.transform, [&] {
+      if (savesMemory(slot)) {
+        detail::compressAndDiscard(ExecSpace(), slot.frame.device(), job().compression, workspace,
+                                   slot.columns.device());
+      } else {
+        compress(ExecSpace(), slot.frame.device(), job().compression, workspace, slot.columns.device());
+      }
+    });
     packColumns(job(), job().verify, slot, workspace);
   }
 

@@ -38,4 +38,15 @@ Kokkos::View<const detail::ScanValue<Op>, DeviceSpace> singlePassScan(const std:
   return Total(detail::launchTeamScan(label, exec, job, state, options));
 }
 
+/// Sets each element of `to` to the sum of those of `from` before it, which wraps. They may be the same View, but must
+/// not overlap otherwise. It is that scan, but on a CPU it stores whole vectors, which no consumer can.
+Kokkos::View<const std::uint32_t, DeviceSpace> exclusiveSum(const ExecSpace& exec,
+                                                            const DeviceView<const std::uint32_t>& from,
+                                                            const DeviceView<std::uint32_t>& to, ScanState& state,
+                                                            Kernels kernels = Kernels::automatic);
+Kokkos::View<const std::uint64_t, DeviceSpace> exclusiveSum(const ExecSpace& exec,
+                                                            const DeviceView<const std::uint64_t>& from,
+                                                            const DeviceView<std::uint64_t>& to, ScanState& state,
+                                                            Kernels kernels = Kernels::automatic);
+
 }  // namespace tpczip

@@ -22,18 +22,18 @@ struct RecordsSoA {
     words[3 * stride + at] = record.tag;
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Position position(std::size_t at) const {
-    return {words[at] & kTimeMask, words[stride + at] & kPadMask};
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 tag(std::size_t at) const { return words[3 * stride + at]; }
-  KOKKOS_FORCEINLINE_FUNCTION void setTag(std::size_t at, U32 tag) const { words[3 * stride + at] = tag; }
-
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION RecordsSoA from(std::ptrdiff_t at) const { return {words + at, stride}; }
 
-  // Both round `count` up to a multiple of 4.
+  // These round `count` up to a multiple of 4.
   KOKKOS_FORCEINLINE_FUNCTION void fill(const Record* records, std::size_t count) const {
     transposeWords(reinterpret_cast<const U32*>(records), 4, words, stride, count, 4);
+  }
+  KOKKOS_FORCEINLINE_FUNCTION void fill(const Record* records, const U32* indices, std::size_t count) const {
+    const RecordsSoA to = *this;
+    for (std::size_t first = 0; first < count; first += 4) {
+      transposeFour([&](std::size_t at) { return &records[indices[first + at]].timeFlags; }, to.words + first,
+                    to.stride);
+    }
   }
   KOKKOS_FORCEINLINE_FUNCTION void copyTo(Record* records, std::size_t count) const {
     transposeWords(words, stride, reinterpret_cast<U32*>(records), 4, 4, count);

@@ -8,6 +8,7 @@
 #include "finder/finder.hpp"
 #include "frame/device_checks.hpp"
 #include "tpczip/codec.hpp"
+#include "tpczip/internal/discarding.hpp"
 #include "tpczip/internal/setting_names.hpp"
 
 namespace tpczip {
@@ -81,6 +82,7 @@ struct Compression {
   const CompressionScratch& scratch;
   Input input;
   bool hasLargeCharge;
+  bool discards;
 
   [[nodiscard]] FoundTracks attachAll(const TrackOrder& order, UnmanagedView<const U32> mostLengths,
                                       const FrameHeader& header, const Scalar& zero) const {
@@ -128,35 +130,54 @@ struct Compression {
   UnmanagedView<const U32> fillColumns(UnmanagedView<const U32> mostLengths, FrameHeader header,
                                        DeviceCompressedFrame& compressed) const {
     const CompressionScratch::Late late = count(mostLengths, header);
+    // O2's model may need a second pass.
+    const bool discardsInput = discards && !header.hasO2Model();
+    if (discardsInput) discard(context.exec(), input.attachment, input.hitCluster, input.hitState);
     compressed.allocate(context.exec(), header);
     const Scalar digest = encodeRows(context, input, settings, scratch, late, compressed);
+    if (const FieldViews& all = input.fields; discardsInput) {
+      discard(context.exec(), all.time, all.pad, all.sigmaTime, all.sigmaPad, all.qMax, all.qTot, all.flags,
+              scratch.statuses);
+    }
     const model::StrayCounts strays = encodeTracks(context, input, scratch, late, compressed);
+    if (discards) discard(context.exec(), late.attached);
     compressed.header.digest = context.valueOf(digest);
     return slice(late.model.strays.keptLengths, 0, context.valueOf(strays.lost) != 0 ? header.nTracks : 0);
   }
 };
 
-}  // namespace
-}  // namespace detail
-
-void compress(const ExecSpace& exec, const DeviceFrame& frame, const CompressionSettings& settings,
-              Workspace& workspace, DeviceCompressedFrame& compressed) {
+void compressFrame(const ExecSpace& exec, const DeviceFrame& frame, const CompressionSettings& settings, bool discards,
+                   Workspace& workspace, DeviceCompressedFrame& compressed) {
   const Kokkos::Profiling::ScopedRegion region("tpczip::compress");
-  const detail::Context context(exec, workspace);
-  detail::checkCompressionSettings(settings);
-  const FrameHeader header = detail::headerOf(frame, settings);
+  const Context context(exec, workspace);
+  checkCompressionSettings(settings);
+  const FrameHeader header = headerOf(frame, settings);
   checkHeader(header);
-  detail::checkLengths(frame);
-  const auto scratch = context.scratch<detail::CompressionScratch>(frame.shape(), settings.findTracks);
-  const detail::Scalar largeCharge =
-      detail::findLargeCharge(context, detail::fieldsOf(frame), detail::Truncation::of(settings));
-  const detail::Compression compression{context, settings, scratch, detail::checkedInput(context, frame, scratch),
-                                        foundIndex(context, largeCharge).has_value()};
+  checkLengths(frame);
+  const auto scratch = context.scratch<CompressionScratch>(frame.shape(), settings.findTracks);
+  const Scalar largeCharge = findLargeCharge(context, fieldsOf(frame), Truncation::of(settings));
+  const Compression compression{
+      context, settings, scratch, checkedInput(context, frame, scratch), foundIndex(context, largeCharge).has_value(),
+      discards};
 
   // Only the model can tell where a step fails. The second pass ends those tracks there, and so meets no failure.
   const auto mostLengths = compression.fillColumns({}, header, compressed);
   if (mostLengths.size() != 0) compression.fillColumns(mostLengths, header, compressed);
   exec.fence("tpczip::compress");
+}
+
+}  // namespace
+
+void compressAndDiscard(const ExecSpace& exec, DeviceFrame& frame, const CompressionSettings& settings,
+                        Workspace& workspace, DeviceCompressedFrame& compressed) {
+  compressFrame(exec, frame, settings, true, workspace, compressed);
+}
+
+}  // namespace detail
+
+void compress(const ExecSpace& exec, const DeviceFrame& frame, const CompressionSettings& settings,
+              Workspace& workspace, DeviceCompressedFrame& compressed) {
+  detail::compressFrame(exec, frame, settings, false, workspace, compressed);
 }
 
 }  // namespace tpczip

@@ -24,12 +24,12 @@ struct RowEncodingTask {
       const U32 count = job.rows.length(row);
       sum += distribute(row, own.unsorted, strip);
       if (job.order == SortOrder::none) {
-        write(row, own.unsorted);
+        own.sorted.fill(own.unsorted, count);
       } else {
-        for (std::size_t at = 0; at < count; ++at) own.unsorted.setTag(at, 0);
-        own.sorter.sort(own.unsorted, count, job.order, own.sorted, false);
-        write(row, own.sorted);
+        own.sorter.sort(own.unsorted, count, job.order, own.sorted,
+                        [&, first = job.rows.starts(row)](std::size_t at) { job.columns.prefetchAt(first + at); });
       }
+      write(row, own.sorted);
     }
     Kokkos::atomic_add(&digest(), sum);
   }
@@ -42,19 +42,26 @@ struct RowEncodingTask {
     std::size_t unattachedCount = 0;
 
     /// No branch, since statuses are random: the signs of two numbers tell them.
-    KOKKOS_FORCEINLINE_FUNCTION explicit Lists(const UnmanagedView<const U32>& statuses) {
-      const U32 count = lengthOf(statuses);
-      TPCZIP_UNROLL(4)
-      for (U32 at = 0; at < count; ++at) {
+    template <class FetchAhead>
+    KOKKOS_FORCEINLINE_FUNCTION Lists(const UnmanagedView<const U32>& statuses, const FetchAhead& fetchAhead) {
+      const auto list = [&](U32 at) {
+        const U32 word = statuses(at);
         attached[attachedCount] = unattached[unattachedCount] = at;
-        attachedCount += statuses(at) / status::kAttached;
-        unattachedCount += (U64{statuses(at)} - status::kUnclaimed - 1) >> 63;
+        attachedCount += word / status::kAttached;
+        unattachedCount += (U64{word} - status::kUnclaimed - 1) >> 63;
+      };
+      U32 first = 0;
+      for (; first + 16 <= lengthOf(statuses); first += 16) {
+        fetchAhead(first);
+        TPCZIP_UNROLL(16)
+        for (U32 at = 0; at < 16; ++at) list(first + at);
       }
+      for (fetchAhead(first); first < lengthOf(statuses); ++first) list(first);
     }
   };
 
   /// Returns the row's share of the digest. `words` has room for the records of a strip.
-  [[nodiscard]] KOKKOS_FUNCTION U64 distribute(U32 row, RecordsSoA unattached, U32* words) const {
+  [[nodiscard]] KOKKOS_FUNCTION U64 distribute(U32 row, Record* unattached, U32* words) const {
     const RowEncoding local = job;
     const U32 place = placeOfSectorRow(row);
     const std::size_t end = local.input.rows.starts(row + 1);
@@ -62,7 +69,13 @@ struct RowEncodingTask {
     for (std::size_t first = local.input.rows.starts(row); first < end; first += kStrip) {
       const std::size_t count = lesser<std::size_t>(end - first, kStrip);
       const auto statuses = slice(local.statuses, first, count);
-      const Lists lists(statuses);
+      const Lists lists(statuses, [&](std::size_t at) {
+        local.input.fields.prefetchAt(first + count + at);
+        prefetch(statuses.data() + count + at);
+      });
+      // The slots lie all over the records, and have time to arrive while the strip is truncated and hashed.
+      for (std::size_t rank = 0; rank < lists.attachedCount; ++rank)
+        prefetch(local.attached.data() + status::slot(statuses(lists.attached[rank])));
 
       const RecordsSoA records{words, kStrip};
       alignas(32) U32 stored[kStrip + 8];
@@ -80,13 +93,9 @@ struct RowEncodingTask {
         const std::size_t at = lists.attached[rank];
         local.attached(status::slot(statuses(at))) = strip[at];
       }
-      TPCZIP_UNROLL(2)
-      for (std::size_t rank = 0; rank < lists.unattachedCount; ++rank) {
-        const std::size_t at = keptScalar(lists.unattached[rank]);
-        for (std::size_t word = 0; word < 3; ++word)
-          unattached.words[word * unattached.stride + rank] = words[word * kStrip + at];
-      }
-      unattached = unattached.from(static_cast<std::ptrdiff_t>(lists.unattachedCount));
+      TPCZIP_UNROLL(4)
+      for (std::size_t rank = 0; rank < lists.unattachedCount; ++rank) unattached[rank] = strip[lists.unattached[rank]];
+      unattached += lists.unattachedCount;
     }
     return sum;
   }

@@ -19,33 +19,44 @@ struct RowDecodingTask {
     const WorkerRow own = WorkerRow::of(sort, worker);
     U64 sum = 0;
     for (U32 row = task * kRowsPerTask; row < (task + 1) * kRowsPerTask; ++row) {
-      gather(row, own.unsorted);
-      own.sorter.sort(own.unsorted, job.rows.length(row), SortOrder::time, own.sorted, job.withTracks());
+      gather(row, own.unsorted, own.sorted);
+      // The next row is likely to be much like this one.
+      const std::size_t output = job.rows.starts(row);
+      const std::size_t unattached = job.unattachedRows.starts(row + 1);
+      const Record* const attached = job.records.data() + job.attachedRows.starts(row + 1);
+      const std::size_t more = job.attachedRows.length(row);
+      own.sorter.sort(own.unsorted, job.rows.length(row), SortOrder::time, own.sorted, [&](std::size_t at) {
+        job.output.prefetchAt(output + at);
+        if (at >= more) return job.columns.prefetchAt(unattached + at - more);
+        for (std::size_t line = 0; line < 16; line += 4) prefetch(attached + at + line);
+      });
       sum += write(row, own.sorted);
     }
     Kokkos::atomic_add(&digest(), sum);
   }
 
-  KOKKOS_FUNCTION void gather(U32 row, const RecordsSoA& records) const {
+  /// `room` is only used on the way.
+  KOKKOS_FUNCTION void gather(U32 row, Record* records, const RecordsSoA room) const {
+    const FieldViews columns = job.columns;
     const std::size_t first = job.unattachedRows.starts(row);
     const std::size_t count = job.unattachedRows.length(row);
-    const U32 keep = job.differences ? ~U32{0} : 0;
-    U32 time = 0;
-    U32 pad = 0;
     const std::size_t more = job.attachedRows.length(row);
     const Record* const fromTracks = slice(job.records, job.attachedRows.starts(row), more).data();
-    U32* const times = records.words;
-    U32* const pads = records.words + records.stride;
-    TPCZIP_UNROLL(4)
-    for (std::size_t at = 0; at < count; ++at) {
-      prefetch(fromTracks + lesser(at, more));
-      times[at] = time = (time & keep) + job.columns.time(first + at);
-      pads[at] = pad = (pad & keep) + job.columns.pad(first + at);
+    U32* const times = room.words;
+    U32* const pads = room.words + room.stride;
+    inWholeVectors(0, count, [&](std::size_t at) {
+      times[at] = columns.time(first + at);
+      pads[at] = columns.pad(first + at);
+    });
+    if (job.differences) {
+      sumInPlace<false>(times, count);
+      sumInPlace<false>(pads, count);
     }
     inWholeVectors(0, count, [&](std::size_t at) {
-      records.set(at, job.columns.loadAttributes(first + at, kUnattachedTag).at(times[at], pads[at]));
+      room.set(at, columns.loadAttributes(first + at, kUnattachedTag).at(times[at], pads[at]));
     });
-    records.from(static_cast<std::ptrdiff_t>(count)).fill(fromTracks, more);
+    room.copyTo(records, count);
+    if (more != 0) memcpy(records + count, fromTracks, more * sizeof(Record));
   }
 
   [[nodiscard]] KOKKOS_FUNCTION U64 write(U32 row, const RecordsSoA sorted) const {

@@ -1,9 +1,11 @@
 #include <sys/mman.h>
 
+#include <cstring>
 #include <type_traits>
 
 #include "execution/back_end.hpp"
 #include "tpczip/error.hpp"
+#include "tpczip/internal/discarding.hpp"
 #include "tpczip/internal/testing_switches.hpp"
 #include "tpczip/spaces.hpp"
 
@@ -59,6 +61,15 @@ Kokkos::View<std::uint8_t*, Space> Storage<Space>::reserve(const ExecSpace& exec
     exec.fence("tpczip::storage::poisoned");
   }
   return reserved;
+}
+
+void discardBytes(const ExecSpace& exec, const void* memory, std::size_t bytes) {
+  if (kOnGpu || bytes == 0) return;
+  exec.fence("tpczip::storage::beforeDiscard");
+  auto* const first = static_cast<std::uint8_t*>(const_cast<void*>(memory));
+  if (testingSwitches().separateMirrors) std::memset(first, kPoison, bytes);
+  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(memory) % kHugePage;
+  if (bytes > skipped) madvise(first + skipped, (bytes - skipped) / kHugePage * kHugePage, MADV_DONTNEED);
 }
 
 template class Storage<DeviceSpace>;

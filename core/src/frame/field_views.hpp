@@ -47,6 +47,17 @@ struct FieldViews {
     prefetch(flags.data() + index + 63);
   }
 
+  /// Called for every 16th index, it fetches all cache lines.
+  KOKKOS_FORCEINLINE_FUNCTION void prefetchAt(std::size_t index) const {
+    prefetch(time.data() + index);
+    prefetch(pad.data() + index);
+    prefetch(sigmaTime.data() + index);
+    prefetch(sigmaPad.data() + index);
+    prefetch(qMax.data() + index);
+    prefetch(qTot.data() + index);
+    prefetch(flags.data() + index);
+  }
+
   /// Gives time and pad 0.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Record loadAttributes(std::size_t index, U32 tag = 0) const {
     return Record::of({0, 0, sigmaTime(index), sigmaPad(index), qMax(index), qTot(index), flags(index)}, tag);

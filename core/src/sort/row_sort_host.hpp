@@ -19,30 +19,26 @@ class BucketSorter {
         order_(memory + 4 * stride),
         starts_(memory + 5 * stride) {}
 
-  /// Sorts `from` into `to`, whose tags are set only `withTags`.
-  KOKKOS_FORCEINLINE_FUNCTION void sort(const RecordsSoA& from, U32 count, SortOrder order, const RecordsSoA& to,
-                                        bool withTags) const {
+  /// Sorts `from` into `to`, where it may write up to three records more. It needs no memory but the cache's, so
+  /// meanwhile it calls fetchAhead(index) for every 16th index, to fetch what the caller needs next.
+  template <class FetchAhead>
+  KOKKOS_FORCEINLINE_FUNCTION void sort(const Record* from, U32 count, SortOrder order, const RecordsSoA& to,
+                                        const FetchAhead& fetchAhead) const {
     if (count == 0) return;
-    const ComesBefore<RecordsSoA> less{from, order};
+    const Less less{{UnmanagedView<const Record>(from, count)}, order};
     const Buckets buckets = makeKeys(from, count, order);
-    if (fillBuckets(count, buckets)) sortCrowdedBuckets(buckets, less);
+    if (fillBuckets(count, buckets, fetchAhead)) sortCrowdedBuckets(buckets, less);
     const bool hasTies = findPlaces(count);
     TPCZIP_UNROLL(4)
     for (std::size_t slot = 0; slot < count; ++slot) order_[keptScalar(places_[slot])] = nearIndices_[slot];
     if (hasTies) sortTies(count, less);
-    const RecordsSoA source = from;
-    const RecordsSoA target = to;
-    const U32* const indices = order_;
-    TPCZIP_UNROLL(4)
-    for (std::size_t at = 0; at < count; ++at) {
-      const std::size_t index = keptScalar(indices[at]);
-      for (std::size_t word = 0; word < 3; ++word)
-        target.words[word * target.stride + at] = source.words[word * source.stride + index];
-    }
-    for (std::size_t at = 0; withTags && at < count; ++at) target.setTag(at, source.tag(indices[at]));
+    forExactly<4>(count, [&](std::size_t at) { order_[at] = 0; });
+    to.fill(from, order_, count);
   }
 
  private:
+  using Less = ComesBefore<RecordArray>;
+
   /// How far a cluster may be from its place after the counting sort.
   static constexpr U32 kReach = 7;
   /// Keys are compared with a sign, since vectors have no other comparison.
@@ -64,7 +60,7 @@ class BucketSorter {
     return (pad >> 3) << 19 | time >> 5;
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION Buckets makeKeys(const RecordsSoA& records, U32 count, SortOrder order) const {
+  [[nodiscard]] KOKKOS_FUNCTION Buckets makeKeys(const Record* records, U32 count, SortOrder order) const {
     U32 lowest = ~U32{0};
     U32 highest = 0;
     const auto makeFor = [&](SortOrder known) {
@@ -83,7 +79,8 @@ class BucketSorter {
   }
 
   /// True if a bucket is too full for findPlaces.
-  [[nodiscard]] KOKKOS_FUNCTION bool fillBuckets(U32 count, Buckets buckets) const {
+  template <class FetchAhead>
+  [[nodiscard]] KOKKOS_FUNCTION bool fillBuckets(U32 count, Buckets buckets, const FetchAhead& fetchAhead) const {
     U32* const homes = order_;
     U32* const ranks = places_;
     for (std::size_t bucket = 0; bucket <= buckets.count; ++bucket) starts_[bucket] = 0;
@@ -94,24 +91,27 @@ class BucketSorter {
     for (std::size_t index = 0; index < count; ++index) ranks[index] = starts_[homes[index]]++;
     U32 lastRank = 0;
     for (std::size_t index = 0; index < count; ++index) lastRank = greater(lastRank, ranks[index]);
-    U32 sum = 0;
-    TPCZIP_UNROLL(4)
-    for (std::size_t bucket = 0; bucket <= buckets.count; ++bucket) {
-      const U32 size = starts_[bucket];
-      starts_[bucket] = sum;
-      sum += size;
+    sumInPlace<true>(starts_, buckets.count + 1);
+    const U32* const starts = starts_;
+    const U32* const keys = keys_;
+    U32* const nearIndices = nearIndices_;
+    U32* const nearKeys = nearKeys_;
+    const auto place = [&](std::size_t index) {
+      const std::size_t slot = keptScalar(std::size_t{ranks[index]} + starts[homes[index]]);
+      nearIndices[slot] = static_cast<U32>(index);
+      nearKeys[slot] = keys[index];
+    };
+    std::size_t first = 0;
+    for (; first + 16 <= count; first += 16) {
+      fetchAhead(first);
+      TPCZIP_UNROLL(16)
+      for (std::size_t at = 0; at < 16; ++at) place(first + at);
     }
-    TPCZIP_UNROLL(4)
-    for (std::size_t index = 0; index < count; ++index) ranks[index] += starts_[keptScalar(homes[index])];
-    TPCZIP_UNROLL(4)
-    for (std::size_t index = 0; index < count; ++index)
-      nearIndices_[keptScalar(ranks[index])] = static_cast<U32>(index);
-    TPCZIP_UNROLL(4)
-    for (std::size_t slot = 0; slot < count; ++slot) nearKeys_[slot] = keys_[keptScalar(nearIndices_[slot])];
+    for (fetchAhead(first); first < count; ++first) place(first);
     return lastRank > kReach;
   }
 
-  KOKKOS_FUNCTION void sortCrowdedBuckets(Buckets buckets, const ComesBefore<RecordsSoA>& less) const {
+  KOKKOS_FUNCTION void sortCrowdedBuckets(Buckets buckets, const Less& less) const {
     for (U32 bucket = 0; bucket < buckets.count; ++bucket) {
       const U32 begin = starts_[bucket];
       const U32 end = starts_[bucket + 1];
@@ -143,7 +143,7 @@ class BucketSorter {
     return ties != 0;
   }
 
-  KOKKOS_FUNCTION void sortTies(U32 count, const ComesBefore<RecordsSoA>& less) const {
+  KOKKOS_FUNCTION void sortTies(U32 count, const Less& less) const {
     for (U32 end = 1; end < count; ++end) {
       const U32 key = keys_[order_[end - 1]];
       if (keys_[order_[end]] != key) continue;
@@ -163,15 +163,15 @@ class BucketSorter {
 
 /// A worker's sorter, and its room for a row.
 struct WorkerRow {
-  RecordsSoA unsorted;  ///< Has a spare entry before it, as has `sorted`.
-  RecordsSoA sorted;
+  Record* unsorted;
+  RecordsSoA sorted;  ///< Has a spare entry before it.
   BucketSorter sorter;
 
   KOKKOS_FUNCTION static WorkerRow of(const RowSortScratch& scratch, U32 worker) {
     const std::size_t stride = scratch.stride;
     const std::size_t words = RowSortScratch::kWorkerArrays * stride;
     U32* const first = slice(scratch.workerArrays, worker * words, words).data();
-    return {{first + 8, stride}, {first + 4 * stride + 8, stride}, {first + 8 * stride, stride}};
+    return {reinterpret_cast<Record*>(first), {first + 4 * stride + 8, stride}, {first + 8 * stride, stride}};
   }
 };
 

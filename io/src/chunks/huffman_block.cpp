@@ -1,7 +1,9 @@
 #include "chunks/huffman_block.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 namespace tpczip::detail {
@@ -10,21 +12,72 @@ namespace {
 constexpr std::size_t kEndOfBlock = 256;
 constexpr unsigned kLongestCode = 14;  // Four of them and the seven bits left over fit in one word.
 
-using SymbolCounts = std::array<std::uint32_t, kEndOfBlock + 1>;
-using CodeLengths = std::array<std::uint8_t, kEndOfBlock + 1>;
+constexpr std::size_t kAllSymbols = 286;
 
-SymbolCounts countSymbols(std::span<const std::uint8_t> bytes) {
-  std::array<SymbolCounts, 4> lanes = {};  // Equal neighbours would wait for one counter.
-  std::size_t at = 0;
-  for (; at + lanes.size() <= bytes.size(); at += lanes.size()) {
-    for (std::size_t lane = 0; lane < lanes.size(); ++lane) ++lanes[lane][bytes[at + lane]];
+using SymbolCounts = std::array<std::uint32_t, kAllSymbols>;
+using CodeLengths = std::array<std::uint8_t, kAllSymbols>;
+
+/// A match at distance 1.
+struct Run {
+  unsigned extraBits;
+  unsigned symbol;
+  unsigned extra;
+
+  /// From 8 to 256 bytes.
+  explicit Run(unsigned length)
+      : extraBits(std::bit_width(length - 3) - 3),
+        symbol(kEndOfBlock + 1 + 4 * extraBits + ((length - 3) >> extraBits)),
+        extra((length - 3) & ((1U << extraBits) - 1)) {}
+
+  /// After its code come the extra bits, and a 0 for the distance.
+  [[nodiscard]] unsigned rawBits() const { return extraBits + 1; }
+};
+
+/// Calls onRun(run), onFour(bytes) and onOne(byte) in order. Runs are whole words, which one comparison finds.
+template <class OnRun, class OnFour, class OnOne>
+[[gnu::always_inline]] inline void parseRuns(std::span<const std::uint8_t> bytes, const OnRun& onRun,
+                                             const OnFour& onFour, const OnOne& onOne) {
+  if (bytes.empty()) return;
+  const std::uint8_t* at = bytes.data();
+  const std::uint8_t* const end = at + bytes.size();
+  const auto repeats = [](const std::uint8_t* word) { return std::memcmp(word, word - 1, 8) == 0; };
+  for (onOne(*at++); end - at >= 8;) {
+    if (repeats(at)) {
+      unsigned length = 8;
+      while (length < 256 && end - at >= length + 8 && repeats(at + length)) length += 8;
+      onRun(Run(length));
+      at += length;
+    } else {
+      onFour(at);
+      onFour(at + 4);
+      at += 8;
+    }
   }
-  for (; at < bytes.size(); ++at) ++lanes[0][bytes[at]];
+  while (at != end) onOne(*at++);
+}
+
+/// Adds the bits of runs that no code holds to `rawBits`.
+SymbolCounts countSymbols(std::span<const std::uint8_t> bytes, std::size_t& rawBits) {
+  std::array<SymbolCounts, 4> lanes = {};  // Equal neighbours would wait for one counter.
+  parseRuns(
+      bytes,
+      [&](const Run& run) {
+        ++lanes[0][run.symbol];
+        rawBits += run.rawBits();
+      },
+      [&](const std::uint8_t* four) {
+        for (std::size_t lane = 0; lane < lanes.size(); ++lane) ++lanes[lane][four[lane]];
+      },
+      [&](std::uint8_t byte) { ++lanes[0][byte]; });
   for (std::size_t symbol = 0; symbol < kEndOfBlock; ++symbol) {
     lanes[0][symbol] += lanes[1][symbol] + lanes[2][symbol] + lanes[3][symbol];
   }
   lanes[0][kEndOfBlock] = 1;
   return lanes[0];
+}
+
+std::size_t bytesFor(const SymbolCounts& counts, const CodeLengths& lengths, std::size_t rawBits) {
+  return (std::inner_product(counts.begin(), counts.end(), lengths.begin(), rawBits) + 7) / 8;
 }
 
 /// Huffman's code lengths, with each symbol that occurs taken to do so at least `leastCount` times.
@@ -35,9 +88,9 @@ CodeLengths huffmanLengths(const SymbolCounts& counts, std::uint32_t leastCount)
     std::uint16_t parent;
     std::uint8_t depth;
   };
-  std::array<Node, 2 * (kEndOfBlock + 1)> nodes = {};
+  std::array<Node, 2 * kAllSymbols> nodes = {};
   std::uint16_t leaves = 0;
-  for (std::uint16_t symbol = 0; symbol <= kEndOfBlock; ++symbol) {
+  for (std::uint16_t symbol = 0; symbol < kAllSymbols; ++symbol) {
     if (counts[symbol] != 0) nodes[leaves++] = {std::max(counts[symbol], leastCount), symbol, 0, 0};
   }
   std::ranges::sort(nodes.begin(), nodes.begin() + leaves, {},
@@ -106,8 +159,8 @@ struct DeflateBits {
 
 void writeCodeLengths(DeflateBits& bits, const CodeLengths& lengths) {
   bits.put(0b100, 3);  // Not the last block; it has its own codes.
-  bits.put(0, 5);      // 257 symbols,
-  bits.put(1, 5);      // 2 distances, which go unused,
+  bits.put(29, 5);     // 286 symbols,
+  bits.put(1, 5);      // 2 distances, of which runs use the first,
   bits.put(15, 4);     // and 19 codes for lengths: none for the three kinds of run, and 4 bits for each of 0 to 15.
   for (int index = 0; index < 19; ++index) bits.put(index < 3 ? 0 : 4, 3);
   for (const std::uint8_t length : lengths) bits.put(reversedBits(length, 4), 4);
@@ -117,18 +170,22 @@ void writeCodeLengths(DeflateBits& bits, const CodeLengths& lengths) {
 // By value, so that the state stays in registers: a store of bytes could alias anything else.
 DeflateBits writeCodes(DeflateBits bits, std::span<const std::uint8_t> bytes, const SymbolCounts& codes,
                        const CodeLengths& lengths) {
-  std::size_t at = 0;
-  for (; at + 4 <= bytes.size(); at += 4) {
-    std::uint64_t four = 0;
-    unsigned length = 0;
-    for (std::size_t back = 4; back-- != 0;) {
-      const std::uint8_t byte = bytes[at + back];
-      four = four << lengths[byte] | codes[byte];
-      length += lengths[byte];
-    }
-    bits.put(four, length);
-  }
-  for (; at < bytes.size(); ++at) bits.put(codes[bytes[at]], lengths[bytes[at]]);
+  parseRuns(
+      bytes,
+      [&](const Run& run) {
+        bits.add(codes[run.symbol], lengths[run.symbol]);
+        bits.put(run.extra, run.rawBits());
+      },
+      [&](const std::uint8_t* four) {
+        std::uint64_t joined = 0;
+        unsigned length = 0;
+        for (std::size_t back = 4; back-- != 0;) {
+          joined = joined << lengths[four[back]] | codes[four[back]];
+          length += lengths[four[back]];
+        }
+        bits.put(joined, length);
+      },
+      [&](std::uint8_t byte) { bits.put(codes[byte], lengths[byte]); });
   bits.put(codes[kEndOfBlock], lengths[kEndOfBlock]);
   return bits;
 }
@@ -136,21 +193,20 @@ DeflateBits writeCodes(DeflateBits bits, std::span<const std::uint8_t> bytes, co
 }  // namespace
 
 HuffmanBlock::HuffmanBlock(std::span<const std::uint8_t> bytes) : bytes_(bytes) {
-  const SymbolCounts counts = countSymbols(bytes);
+  std::size_t rawBits = 0;
+  const SymbolCounts counts = countSymbols(bytes, rawBits);
   auto leastCount = static_cast<std::uint32_t>(bytes.size() >> kLongestCode);
   do {
     lengths_ = huffmanLengths(counts, leastCount);
     leastCount = 2 * leastCount + 1;
   } while (std::ranges::max(lengths_) > kLongestCode);
-  std::size_t bits = 0;
-  for (std::size_t symbol = 0; symbol < kSymbols; ++symbol) bits += std::size_t{counts[symbol]} * lengths_[symbol];
-  codedBytes_ = (bits + 7) / 8;
+  codedBytes_ = bytesFor(counts, lengths_, rawBits);
 }
 
 std::size_t HuffmanBlock::codedBytes(std::span<const std::uint8_t> part) const {
-  std::size_t bits = 0;
-  for (const std::uint8_t byte : part) bits += lengths_[byte];
-  return (bits + 7) / 8;
+  std::size_t rawBits = 0;
+  const SymbolCounts counts = countSymbols(part, rawBits);
+  return bytesFor(counts, lengths_, rawBits);
 }
 
 std::uint8_t* HuffmanBlock::write(std::uint8_t* out, bool isLast) const {

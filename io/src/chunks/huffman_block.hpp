@@ -7,9 +7,10 @@
 
 namespace tpczip::detail {
 
-/// A block of a deflate stream (RFC 1951) that has Huffman codes and no matches. Most byte planes of clusters are noise
-/// with an uneven distribution: a search for matches takes most of a compressor's time there, and makes them larger.
-/// libdeflate has no way to leave it out.
+/// A block of a deflate stream (RFC 1951) that has Huffman codes, and no matches but for runs of one byte. Most byte
+/// planes of clusters are noise with an uneven distribution, or nearly constant: a search for matches takes most of a
+/// compressor's time there, and makes them larger. libdeflate and ISA-L cannot leave it out, and zlib-ng is slow
+/// without.
 class HuffmanBlock {
  public:
   /// Builds the code for `bytes`, which are not empty and outlive this.
@@ -24,7 +25,7 @@ class HuffmanBlock {
   std::uint8_t* write(std::uint8_t* out, bool isLast) const;
 
  private:
-  static constexpr std::size_t kSymbols = 257;  ///< The bytes, and the end of the block.
+  static constexpr std::size_t kSymbols = 286;  ///< The bytes, the end of the block, and the lengths of runs.
 
   std::span<const std::uint8_t> bytes_;
   std::array<std::uint8_t, kSymbols> lengths_ = {};

@@ -40,7 +40,8 @@ ChargeSurvey surveyCharges(const Context& context, const FieldViews& attached, c
   std::array<U32, 17> withBits{};
   for (U32 at = 0; at < charges.size(); ++at) {
     const U16 charge = charges[at];
-    if (charge != 0 && charge != (at < count ? usual.qMax : usual.qTot))
+    if (charge != 0 && charge != (at < count ? usual.qMax : usual.qTot) &&
+        charge != (at < count ? kMostQMax : kMostQTot))
       ++withBits[std::bit_width(charge) - std::countr_zero(charge)];
   }
   U32 bits = 16;

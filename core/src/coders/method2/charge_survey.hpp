@@ -9,7 +9,7 @@ namespace tpczip::detail::ans::method2 {
 inline constexpr U32 kChargeSamples = 1024;
 
 struct ChargeSurvey {
-  U32 bits;  ///< The fewest significant bits that hold nearly all charges but the usual ones.
+  U32 bits;  ///< The fewest significant bits that hold nearly all charges but the usual ones and the caps.
   UsualCharges usual;
 };
 
