@@ -10,7 +10,7 @@ inline constexpr U32 kOriginBitsInBucket = 14;
 inline constexpr U32 kOriginBuckets = (kSectors * kTimeLimit) >> kOriginBitsInBucket;
 
 /// The finder keeps at most one chain for so many clusters, and a few more in each sector.
-inline constexpr U32 kClustersPerChain = 10;
+inline constexpr U32 kClustersPerChain = 20;
 inline constexpr U32 kSpareChains = 64;
 inline U64 mostChainsIn(U64 clusters) { return clusters / kClustersPerChain + kSectors * kSpareChains; }
 
