@@ -17,8 +17,8 @@ O2_IN_Z = {
     "compress_ans": {"x1": 4.8, "x10": 6.4},
     "decompress_ans": {"x1": 3.3, "x10": 4.7},
 }
-# The first target, and the one for the tuned code.
-TIMES_O2 = {"compress": (3, 6), "decompress": (2, 4), "compress_ans": (3, 4), "decompress_ans": (2.5, 3)}
+# The least that is to hold on any processor, and the aim.
+TIMES_O2 = {"compress": (6, 8.5), "decompress": (4, 5), "compress_ans": (4, 6), "decompress_ans": (3, 4.5)}
 O2_MODEL_TIMES_O2 = 2.5
 CTF_IN_Z = 1.2
 FINDER_IN_Z = 6
@@ -119,13 +119,16 @@ def scan(part: Part) -> Iterator[Target]:
     if ours in part:
         bytes_an_item = part[copy].items / part[ours].items
         yield Target(f"{ours}: times memcpy's time", speed_up(part, ours, copy) / bytes_an_item, 2, False)
+    if (plain := "scan/exclusive_sum/threads:2") in part:
+        bytes_an_item = part[copy].items / part[plain].items
+        yield Target(f"{plain}: times memcpy's time", speed_up(part, plain, copy) / bytes_an_item, 1.4, False)
 
 
 def memory(peaks: dict[str, Peak]) -> Iterator[Target]:
     few, many = FRAME_COUNTS
     for name in (f"memory/{task}_{encoding}" for task in ("compress", "decompress") for encoding in ENCODINGS):
         peak = peaks[f"{name}/largest"]
-        yield Target(f"{name}: peak bytes a cluster at {peak.clusters:,}", peak.bytes / peak.clusters, 64, False)
+        yield Target(f"{name}: peak bytes a cluster at {peak.clusters:,}", peak.bytes / peak.clusters, 38, False)
         growth = peaks[f"{name}/frames:{many}"].bytes / peaks[f"{name}/frames:{few}"].bytes
         yield Target(f"{name}: peak over {many} frames, over that over {few}", growth, 1.1, False)
 

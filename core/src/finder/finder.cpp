@@ -81,6 +81,18 @@ void joinPieces(const Context& context, const Chains& chains) {
       });
 }
 
+/// A frame's first track also costs a coder's blocks and tables, which a few chance chains do not repay.
+void dropFewChains(const Context& context, const Chains& chains, const Scalar& storedTracks) {
+  constexpr U64 kFirstTrackCost = 400 * 8 * 16;
+  const Scalar profit = sumOver(
+      context, "tpczip::findTracks::profit", lengthOf(chains.pieces),
+      KOKKOS_LAMBDA(U32 piece) { return chains.pieces(piece).verdict.profit(); });
+  if (context.valueOf(storedTracks) != 0 || context.valueOf(profit) > kFirstTrackCost) return;
+  Kokkos::parallel_for(
+      "tpczip::findTracks::drop", RangePolicy(context.exec(), 0, lengthOf(chains.pieces)),
+      KOKKOS_LAMBDA(U32 piece) { chains.pieces(piece).verdict = {}; });
+}
+
 /// Appends the chains that pay to the stored tracks, of which `before` has the counts.
 FoundTracks placeTracks(const Context& context, const Chains& chains, const FoundTracks& before,
                         const CompressionScratch& scratch) {
@@ -159,6 +171,7 @@ FoundTracks findTracks(const Context& context, const Input& input, const FrameHe
   finder::measurePieces(context, chains, own);
   finder::joinPieces(context, chains);
   (context.kernels() == Kernels::team ? finder::tryChainsInTeams : finder::tryChainsOnHost)(context, chains);
+  finder::dropFewChains(context, chains, storedTracks);
   FoundTracks found = finder::placeTracks(context, chains, {storedTracks, attached}, scratch);
   finder::attachTracks(context, chains, scratch.statuses);
   return found;

@@ -11,11 +11,13 @@ struct Verdict {
   KOKKOS_FUNCTION static Verdict of(I32 gain, U32 length, U32 qPt) {
     return {static_cast<U32>(lesser(gain, 65535)) << 16 | length << 8 | qPt};
   }
-  /// 0 unless it pays for a track's header.
-  [[nodiscard]] KOKKOS_FUNCTION U32 length() const {
+  /// What is left after a track's header.
+  [[nodiscard]] KOKKOS_FUNCTION U32 profit() const {
     constexpr U32 kTrackCost = 330;
-    return word >> 16 > kTrackCost ? word >> 8 & 0xFF : 0;
+    return greater(word >> 16, U32{kTrackCost}) - kTrackCost;
   }
+  /// 0 unless it pays.
+  [[nodiscard]] KOKKOS_FUNCTION U32 length() const { return profit() != 0 ? word >> 8 & 0xFF : 0; }
   [[nodiscard]] KOKKOS_FUNCTION U8 qPt() const { return static_cast<U8>(word); }
 };
 
