@@ -132,8 +132,8 @@ def test_targets_are_ratios_within_one_part():
     }
     targets = all_targets(Results(settings=asdict(Settings()), parts={"codec": codec, "scan": scan}))
     assert [(round(target.measured, 6), target.bound, target.met()) for target in targets] == [
-        (4, 3, True),
         (4, 6, False),
+        (4, 8.5, False),
         (0.75, 0.85, False),
         (2, 1.5, True),
         (3, 2, False),

@@ -32,9 +32,6 @@ inline Kernels blockKernelsFor(Kernels kernels) {
   return widestVectors() == Vectors::baseline ? Kernels::team : kernels;
 }
 
-/// That a `host` decoder has in hand at once.
-inline constexpr U32 kBlocksInTurn = 2;
-
 /// An entry of any stream is up to 8 words of 16 bits. Those of a blank entry are 0.
 inline constexpr U32 kEntryWords = 8;
 using Entry = Kokkos::Array<U16, kEntryWords>;

@@ -5,6 +5,9 @@
 namespace tpczip::detail::ans::method2 {
 namespace {
 
+/// That a `host` worker has in hand at once. More would crowd each other out of its cache.
+constexpr U32 kBlocksInTurn = 2;
+
 /// The decoder's coder. It keeps each state in two halves, so that all its arithmetic has 16 bits.
 template <class Shape>
 class Reader : public CoderBase<Shape, true> {
@@ -75,8 +78,6 @@ class Reader : public CoderBase<Shape, true> {
 
 template <class Stream>
 struct DecodeJob {
-  static constexpr bool kDecodes = true;
-
   Stream stream;
   CodedBlocks blocks;
   U32 firstBlock;
@@ -105,8 +106,8 @@ void decodeBlocks(const Context& context, const CodedBlocks& blocks, U32 firstBl
   const U32 count = Block::countFor(stream.count());
   const bool hasPlenty = blockKernelsFor(context.kernels()) == Kernels::host && count > context.workers();
   const U32 blocksInTask = hasPlenty ? kBlocksInTurn : 1;
-  forEachBlock(context, "tpczip::ans::decode", divideUp(count, blocksInTask), {},
-               DecodeJob<Stream>{stream, blocks, firstBlock, blocksInTask});
+  forEachBlock<kBlocksInTurn>(context, "tpczip::ans::decode", divideUp(count, blocksInTask), {},
+                              DecodeJob<Stream>{stream, blocks, firstBlock, blocksInTask});
 }
 
 template void decodeBlocks(const Context&, const CodedBlocks&, U32, const RowStream&);

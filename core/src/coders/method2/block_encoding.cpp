@@ -48,7 +48,7 @@ class Drafter : public CoderBase<Shape, false> {
     constexpr FieldTables kTables = FieldTables::of(kField);
     static_assert(kTables.contexts * kContextStride <= 1 << 16);
     *numbers++ = request.context * kContextStride + request.wanted;
-    *notes++ = {kTables.firstContext, kTables.slotBits, kField};
+    *notes++ = {static_cast<U16>(kTables.firstContext), static_cast<U8>(kTables.slotBits), kField};
     symbol_ = request.wanted;
   }
 
@@ -166,8 +166,6 @@ struct Sample {
 
 template <class Stream>
 struct EncodeJob : BlockEncoding {
-  static constexpr bool kDecodes = false;
-
   Stream stream;
   U32 firstBlock;
   Sample sample;
@@ -237,8 +235,8 @@ template <class Stream>
 void encodeBlocks(const Context& context, const BlockEncoding& encoding, U32 firstBlock, const Stream& stream) {
   static_assert(sizeof(Draft<std::array<U16, kLanes>, kLaneLength>) + 128 <= kDraftBytes);
   const Sample sample = Sample::of(encoding, Block::countFor(stream.count()));
-  forEachBlock(context, "tpczip::ans::encode", sample.blocks, encoding.drafts,
-               EncodeJob<Stream>{encoding, stream, firstBlock, sample});
+  forEachBlock<1>(context, "tpczip::ans::encode", sample.blocks, encoding.drafts,
+                  EncodeJob<Stream>{encoding, stream, firstBlock, sample});
 }
 
 template void encodeBlocks(const Context&, const BlockEncoding&, U32, const RowStream&);

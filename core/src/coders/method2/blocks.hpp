@@ -14,13 +14,14 @@
 // decoder the entries are all 0, so what the model works out from them is dead code.
 namespace tpczip::detail::ans::method2 {
 
-/// Calls job(shape, task) for each task. `workerMemory` is shared out among the `host` shape's workers.
-template <class Job>
+/// Calls job(shape, task) for each task. In the `host` shape, a task may have up to kMostBlocks in hand, and the
+/// workers share out `workerMemory`.
+template <U32 kMostBlocks, class Job>
 void forEachBlock(const Context& context, const char* label, U32 tasks, [[maybe_unused]] UnmanagedView<U8> workerMemory,
                   const Job& job) {
 #ifdef TPCZIP_CHOOSE_VECTORS
   if (blockKernelsFor(context.kernels()) == Kernels::host)
-    return forEachBlockOnHost(context, label, tasks, workerMemory, job);
+    return forEachBlockOnHost<kMostBlocks>(context, label, tasks, workerMemory, job);
 #endif
   forEachBlockInTeams(context, label, tasks, job);
 }

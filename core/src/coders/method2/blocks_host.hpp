@@ -125,7 +125,7 @@ class HostShape : public Lanes {
   U8* memory_;
 };
 
-template <class Lanes, class Job>
+template <class Shape, class Job>
 struct HostTask {
   const Job& job;
   U32 worker;
@@ -133,21 +133,21 @@ struct HostTask {
   U8* memory;
 
   TPCZIP_LANE_FUNCTION void operator()() const {
-    HostShape<Lanes, Job::kDecodes ? kBlocksInTurn : 1> shape(worker, memory);
+    Shape shape(worker, memory);
     const Job local = job;
     local(shape, block);
   }
 };
 
-template <class Job>
+template <U32 kMostBlocks, class Job>
 void forEachBlockOnHost(const Context& context, const char* label, U32 blocks, UnmanagedView<U8> workerMemory,
                         const Job& job) {
   const bool wide = widestVectors() == Vectors::avx512;
   const std::size_t bytes = workerMemory.size() / lesser(context.workers(), greater(blocks, 1U)) / 64 * 64;
   forEachPlainTask(context, label, blocks, [=](U32 worker, U32 block) {
     U8* const memory = slice(workerMemory, worker * bytes, bytes).data();
-    wide ? runWithAvx512(HostTask<Avx512Lanes, Job>{job, worker, block, memory})
-         : runWithAvx2(HostTask<Avx2Lanes, Job>{job, worker, block, memory});
+    wide ? runWithAvx512(HostTask<HostShape<Avx512Lanes, kMostBlocks>, Job>{job, worker, block, memory})
+         : runWithAvx2(HostTask<HostShape<Avx2Lanes, kMostBlocks>, Job>{job, worker, block, memory});
   });
 }
 
