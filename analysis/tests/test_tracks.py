@@ -88,10 +88,12 @@ def test_found_tracks_are_marked_and_never_pass_for_a_trackers(files, tmp_path):
     assert tpczip.open(tmp_path / "again.h5")["tf0"].header["nAttachedClusters"] == header["nAttachedClusters"]
 
     tpczip.decompress(tmp_path / "found.h5", tmp_path / "decoded.h5", with_tracks=True)
+    decoded = tpczip.open(tmp_path / "decoded.h5")["tf0"]
+    assert decoded.tracks()["found"].tolist() == frame.tracks()["found"].tolist()
     with pytest.warns(UserWarning, match="derived"):
         tpczip.compress(tmp_path / "decoded.h5", tmp_path / "lossy.h5", rejection="B")
     lossy = tpczip.open(tmp_path / "lossy.h5")["tf0"]
-    loss = tpczip.measure_loss(lossy, tpczip.open(tmp_path / "decoded.h5")["tf0"])
+    loss = tpczip.measure_loss(lossy, decoded)
     assert sum(loss.rejected.values()) == lossy.header["nRejectedClusters"]
 
 
