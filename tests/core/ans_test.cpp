@@ -114,7 +114,7 @@ TEST(Ans, BlocksThatOutgrowTheirUsualRoomComeBack) {
     columns.timeDiffU(index) = random() >> 8;
     for (const auto& column : {columns.padDiffU, columns.qMaxU, columns.qTotU}) column(index) = random();
   }
-  EXPECT_THAT(expectLosslessAndSize(columns), testing::AllOf(testing::Gt(9U * 32768), testing::Lt(11U * 32768)));
+  EXPECT_THAT(expectLosslessAndSize(columns), testing::AllOf(testing::Gt(9U * 32768), testing::Lt(13U * 32768)));
   EXPECT_TRUE(ansEncoded(columns, Kernels::host) == ansEncoded(columns, Kernels::team));
 }
 

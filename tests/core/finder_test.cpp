@@ -26,15 +26,34 @@ void addStraightTrack(FrameBuilder& frame, std::uint32_t sector, std::uint32_t f
     frame.add(clusterAt(sector, row, 64000 - 70 * row + row * 7 % 13, 32 * geometry::kPadCount[row] + row * 5 % 11));
 }
 
-TEST(Finder, LinksATrackOverAGapAndLeavesALoneCluster) {
+/// Beside a tracker's track, a found one need only pay for itself.
+FrameBuilder withOneTrack() {
   FrameBuilder frame;
+  frame.addTrack({clusterAt(30, 0, 0, 0)}, 0);
+  return frame;
+}
+
+TEST(Finder, KeepsNoTrackThatCannotRepayBeingTheFirst) {
+  FrameBuilder frame;
+  addStraightTrack(frame, 4, 0, 50);
+  EXPECT_EQ(compressed(frame.build(), kFinding).header.nTracks, 0U);
+}
+
+TEST(Finder, LeavesAPulserOnOnePadARowAlone) {
+  FrameBuilder frame;
+  for (std::uint32_t row = 0; row < kSectorRows; ++row) frame.add(clusterAt(row / kRows, row % kRows, 6400, 640));
+  EXPECT_EQ(compressed(frame.build(), kFinding).header.nTracks, 0U);
+}
+
+TEST(Finder, LinksATrackOverAGapAndLeavesALoneCluster) {
+  FrameBuilder frame = withOneTrack();
   addStraightTrack(frame, 4, 0, 25);
   addStraightTrack(frame, 4, 35, 60);
   frame.add(clusterAt(4, 30, 90000, 500));
   const auto columns = expectRoundTrip(frame.build(), kFinding);
   EXPECT_EQ(columns.header.nFoundTracks, 1U);
-  EXPECT_THAT(valuesOf(columns.nTrackClusters), ElementsAre(50));
-  EXPECT_THAT(valuesOf(columns.qPtA), ElementsAre(127));
+  EXPECT_THAT(valuesOf(columns.nTrackClusters), ElementsAre(1, 50));
+  EXPECT_THAT(valuesOf(columns.qPtA), ElementsAre(127, 127));
   EXPECT_EQ(columns.rowDiffA(24), 11);
   EXPECT_THAT(valuesOf(columns.timeDiffU), ElementsAre(90000));
 }
@@ -118,7 +137,7 @@ TEST(Finder, GivesTheSameColumnsInBothShapes) {
 // It also runs with teams of many threads, whose barriers are slow on few cores. Hence the few rows.
 TEST(Shapes, AgreeOnFoundTracks) {
   const HostFrame frame = simulatedFrame(4, 100'000);
-  FrameBuilder corner;
+  FrameBuilder corner = withOneTrack();
   for (std::uint32_t row = 0, at = 0; row < 2 * kRows; ++row) {
     for (const std::uint32_t end = at + frame.nClusters(row); at < end; ++at) {
       if (row % kRows < 16) corner.add(clusterAt(row / kRows, row % kRows, frame.time(at), frame.pad(at)));

@@ -81,6 +81,22 @@ void joinPieces(const Context& context, const Chains& chains) {
       });
 }
 
+/// No particle leaves one time and pad in row after row, but a pulser does, whose clusters cost less unattached.
+void dropPulses(const Context& context, const Chains& chains) {
+  Kokkos::parallel_for(
+      "tpczip::findTracks::dropPulses", RangePolicy(context.exec(), 0, lengthOf(chains.pieces)),
+      KOKKOS_LAMBDA(U32 index) {
+        Piece& piece = chains.pieces(index);
+        const Hit head = chains.points(piece.first).hit;
+        bool repeats = true;
+        for (U32 at = 1; at < lesser<U32>(piece.length, 4); ++at) {
+          const Hit hit = chains.points(piece.first + at).hit;
+          repeats = repeats && hit.time() == head.time() && hit.pad() == head.pad();
+        }
+        if (repeats && piece.length >= 4) piece.verdict = {};
+      });
+}
+
 /// A frame's first track also costs a coder's blocks and tables, which a few chance chains do not repay.
 void dropFewChains(const Context& context, const Chains& chains, const Scalar& storedTracks) {
   constexpr U64 kFirstTrackCost = 400 * 8 * 16;
@@ -171,6 +187,7 @@ FoundTracks findTracks(const Context& context, const Input& input, const FrameHe
   finder::measurePieces(context, chains, own);
   finder::joinPieces(context, chains);
   (context.kernels() == Kernels::team ? finder::tryChainsInTeams : finder::tryChainsOnHost)(context, chains);
+  finder::dropPulses(context, chains);
   finder::dropFewChains(context, chains, storedTracks);
   FoundTracks found = finder::placeTracks(context, chains, {storedTracks, attached}, scratch);
   finder::attachTracks(context, chains, scratch.statuses);

@@ -80,10 +80,11 @@ class TeamShape : public TeamLanes {
 template <class Job>
 void forEachBlockInTeams(const Context& context, const char* label, U32 blocks, const Job& job) {
   constexpr int kThreads = kLanes;
-  // A CPU's threads would meet at a barrier for every word, so even its tests have only two.
-  const int threads = kOnGpu ? greater(teamSizeFor(kThreads), kThreads) : lesser(teamSizeFor(kThreads), 2);
+  // A CPU's threads would meet at a barrier for every word, which only two can do in good time.
+  const int threads = kOnGpu ? greater(teamSizeFor(kThreads), kThreads) : (teamSizeFor(kThreads) == 2 ? 2 : 1);
   forEachTeam(
       context, label, blocks, {kThreads, sizeof(TeamShape::Memory), threads}, KOKKOS_LAMBDA(const Team& team) {
+        if (kOnGpu && team.team_size() < kThreads) Kokkos::abort("tpczip: the entropy coder needs teams of 32");
         TeamShape shape(team);
         job(shape, static_cast<U32>(team.league_rank()));
       });
