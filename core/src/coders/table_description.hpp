@@ -2,7 +2,8 @@
 
 #include "execution/views.hpp"
 
-// The descriptions of frequency tables, as docs/specs/ans-format.md defines them. Stored files depend on every number here.
+// The descriptions of frequency tables, as docs/specs/ans-format.md defines them. Stored files depend on every number
+// here.
 namespace tpczip::detail::ans {
 
 inline constexpr U32 kAlphabet = 256;
