@@ -48,7 +48,7 @@ void buildAnyTables(const Context& context, UnmanagedView<const U8> bytes, const
         const U32 begin = kContexts + starts(index);
         fillTable(Masses({bytes, begin, begin + lengths(index)}), field.escapeSlot(), table.data());
         // Copies, so that coding a symbol needs no look-up of which table its context uses.
-        while (++own < field.contexts && lengths(field.firstContext + own) == 0)
+        for (++own; own < field.contexts && lengths(field.firstContext + own) == 0; ++own)
           memcpy(tableOf(tables, field, own).data(), table.data(), table.size() * sizeof(Entry));
       });
 }

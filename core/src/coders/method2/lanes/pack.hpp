@@ -28,6 +28,7 @@ struct Pack {
   TPCZIP_LANE_FUNCTION Pack(int value) { (Ops::fill(parts[at], static_cast<U16>(value)), ...); }
   /// Not the default, which would be passed in registers that only one side of a call may have.
   TPCZIP_LANE_FUNCTION Pack(const Pack& other) { *this = other; }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): numbers may be copied onto themselves.
   TPCZIP_LANE_FUNCTION Pack& operator=(const Pack& other) {
     ((parts[at] = other.parts[at]), ...);
     return *this;
