@@ -92,8 +92,9 @@ bool Deflater::matchesPay(std::span<const std::uint8_t> plane, const HuffmanBloc
   const std::size_t withMatches =
       libdeflate_deflate_compress(compressor_.get(), sample.data(), sample.size(), trial.data(), trial.size());
   const std::size_t without = block.codedBytes(sample);
-  return withMatches + std::max(without / 32, kDeflateSample / 16) < without ||
-         block.codedBytes() > plane.size() + plane.size() / 64;
+  // The search is slow, so it must save half a bit a byte, or half of a plane that is cheap anyway.
+  const std::size_t leastSaved = std::min(kDeflateSample / 16, without / 2);
+  return withMatches + leastSaved < without || block.codedBytes() > plane.size() + plane.size() / 64;
 }
 
 std::size_t Deflater::deflate(std::span<const std::uint8_t> planes, std::size_t planeSize, std::uint8_t* stream) {
