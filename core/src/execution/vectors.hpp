@@ -35,14 +35,6 @@ KOKKOS_FORCEINLINE_FUNCTION std::size_t keptScalar(std::size_t value) {
   return value;
 }
 
-/// Makes what follows read `lanes` from memory. A compiler would extract each from a register, which is slower.
-template <class Lanes>
-KOKKOS_FORCEINLINE_FUNCTION void keepInMemory([[maybe_unused]] Lanes& lanes) {
-#ifndef TPCZIP_GPU
-  asm("" : "+m"(lanes));
-#endif
-}
-
 #if !defined(TPCZIP_GPU) && __has_builtin(__builtin_shufflevector)
 #define TPCZIP_HAS_SHUFFLES
 using FourWords = U32 __attribute__((vector_size(16)));
