@@ -64,29 +64,36 @@ void sortWithKokkosKernels(const Context& context, const UnsortedRows& input) {
   detail::sortLongRows(context, input.rows, less, 0, scratch.sort, input.indices);
 }
 
-/// Sorts each row within one thread: by buckets where the product would, if that is asked for, or else by comparison.
-template <bool kBuckets>
+/// Sorts a row within one thread: by the product's network where that would, if it is asked for, or else by comparison.
+struct RowTask {
+  bool byNetwork;
+  detail::RowSortScratch scratch;
+  Segments rows;
+  detail::RecordArray records;
+  detail::UnmanagedView<std::uint32_t> indices;
+
+  template <class W>
+  KOKKOS_FUNCTION void run(std::uint32_t worker, std::uint32_t row) const {
+    const std::uint32_t start = rows.starts(row);
+    const std::uint32_t count = rows.length(row);
+    if (byNetwork && count <= detail::kLongestHostRow) {
+      const detail::WorkerRow<W> own(scratch, worker);
+      for (std::uint32_t at = 0; at < count; ++at) own.unsorted[at] = records[start + at];
+      own.sort(count, 0, SortOrder::time, [](std::size_t) {});
+    } else {
+      for (std::uint32_t at = start; at < start + count; ++at) indices(at) = at;
+      detail::sortAlone(indices.data() + start, count,
+                        detail::ComesBefore<detail::RecordArray>{records, SortOrder::time});
+    }
+  }
+};
+
+template <bool kByNetwork>
 void sortRowByRow(const Context& context, const UnsortedRows& input) {
   const auto scratch =
-      context.scratch<SortScratch<Kernels::host>>(input.rows.total, std::min(input.longest, detail::kLongestHostRow))
-          .sort;
-  const Segments rows = input.rows;
-  const detail::RecordArray records{input.records};
-  const detail::UnmanagedView<std::uint32_t> indices = input.indices;
-  detail::forEachTask(
-      context, "perf::sortRowByRow", rows.count, KOKKOS_LAMBDA(std::uint32_t worker, std::uint32_t row) {
-        const std::uint32_t start = rows.starts(row);
-        const std::uint32_t count = rows.length(row);
-        if (kBuckets && count <= detail::kLongestHostRow) {
-          const auto own = detail::WorkerRow::of(scratch, worker);
-          for (std::uint32_t at = 0; at < count; ++at) own.unsorted[at] = records[start + at];
-          own.sorter.sort(own.unsorted, count, SortOrder::time, own.sorted, [](std::size_t) {});
-        } else {
-          for (std::uint32_t at = start; at < start + count; ++at) indices(at) = at;
-          detail::sortAlone(indices.data() + start, count,
-                            detail::ComesBefore<detail::RecordArray>{records, SortOrder::time});
-        }
-      });
+      context.scratch<SortScratch<Kernels::host>>(input.rows.total, std::min(input.longest, detail::kLongestHostRow));
+  detail::forEachTaskWithWords(context, "perf::sortRowByRow", input.rows.count,
+                               RowTask{kByNetwork, scratch.sort, input.rows, {input.records}, input.indices});
 }
 
 using Sort = void (*)(const Context&, const UnsortedRows&);
@@ -103,7 +110,7 @@ Work sortWork(const std::shared_ptr<UnsortedRows>& input, Sort sort) {
 void addSorts(const Suite& suite) {
   const std::map<std::string, Sort> sorts{{"sorts/kokkos_kernels/", sortWithKokkosKernels},
                                           {"sorts/team/", sortInTeams},
-                                          {"sorts/buckets/", sortRowByRow<true>},
+                                          {"sorts/network/", sortRowByRow<true>},
                                           {"sorts/comparison/", sortRowByRow<false>}};
   for (const std::uint64_t copies : suite.options().copies) {
     const auto input =

@@ -2,6 +2,7 @@
 
 #include "cluster/record.hpp"
 #include "execution/vectors.hpp"
+#include "execution/words.hpp"
 
 namespace tpczip::detail {
 
@@ -24,19 +25,24 @@ struct RecordsSoA {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION RecordsSoA from(std::ptrdiff_t at) const { return {words + at, stride}; }
 
-  // These round `count` up to a multiple of 4.
-  KOKKOS_FORCEINLINE_FUNCTION void fill(const Record* records, std::size_t count) const {
-    transposeWords(reinterpret_cast<const U32*>(records), 4, words, stride, count, 4);
-  }
-  KOKKOS_FORCEINLINE_FUNCTION void fill(const Record* records, const U32* indices, std::size_t count) const {
+  // These round `count` up to whole vectors of W.
+  template <class W>
+  KOKKOS_FUNCTION void fill(const Record* records, std::size_t count) const {
     const RecordsSoA to = *this;
-    for (std::size_t first = 0; first < count; first += 4) {
-      transposeFour([&](std::size_t at) { return &records[indices[first + at]].timeFlags; }, to.words + first,
-                    to.stride);
-    }
+    for (std::size_t first = 0; first < count; first += W::kLanes)
+      W::splitRun(&records[first].timeFlags, to.words + first, to.stride);
   }
-  KOKKOS_FORCEINLINE_FUNCTION void copyTo(Record* records, std::size_t count) const {
-    transposeWords(words, stride, reinterpret_cast<U32*>(records), 4, 4, count);
+  template <class W, class RecordAt>
+  KOKKOS_FUNCTION void gather(const RecordAt& recordAt, std::size_t count) const {
+    const RecordsSoA to = *this;
+    for (std::size_t first = 0; first < count; first += W::kLanes)
+      W::split([&](std::size_t at) { return &recordAt(first + at)->timeFlags; }, to.words + first, to.stride);
+  }
+  template <class W>
+  KOKKOS_FUNCTION void copyTo(Record* records, std::size_t count) const {
+    const RecordsSoA from = *this;
+    for (std::size_t first = 0; first < count; first += W::kLanes)
+      W::joinRun(from.words + first, from.stride, &records[first].timeFlags);
   }
 };
 

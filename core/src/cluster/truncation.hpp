@@ -1,5 +1,7 @@
 #pragma once
 
+#include <Kokkos_BitManipulation.hpp>
+
 #include "cluster/record.hpp"
 
 namespace tpczip::detail {
@@ -11,13 +13,12 @@ inline constexpr U32 kMostWidth = 255;
 
 /// Keeps `bits` significant bits, 1 to 16, of a 16-bit value. Only a value that is rounded gets capped.
 KOKKOS_FORCEINLINE_FUNCTION U32 keepSignificantBits(U32 value, U32 bits, U32 cap) {
-  U32 dropped = value >> bits;
-  dropped |= dropped >> 1;
-  dropped |= dropped >> 2;
-  dropped |= dropped >> 4;
-  dropped |= dropped >> 8;
-  const U32 rounded = (value + ((dropped + 1) >> 1)) & ~dropped;
-  return dropped == 0 ? value : lesser(rounded, cap);
+  // A float holds the value exactly, and has its leading bit in a fixed place.
+  const U32 half = (U32{1} << 23) >> bits;
+  const U32 aligned = Kokkos::bit_cast<U32>(static_cast<float>(static_cast<I32>(value)));
+  const auto rounded = static_cast<I32>(Kokkos::bit_cast<float>((aligned + half) & (0 - 2 * half)));
+  const auto fits = static_cast<U32>(static_cast<I32>(value - (U32{1} << bits)) >> 31);
+  return lesser(static_cast<U32>(rounded), cap | fits);
 }
 
 struct Truncation {

@@ -16,18 +16,19 @@ struct RowEncodingTask {
   RowSortScratch sort;
   Scalar digest;
 
-  KOKKOS_FUNCTION void operator()(U32 worker, U32 task) const {
-    const WorkerRow own = WorkerRow::of(sort, worker);
-    alignas(32) U32 strip[4 * kStrip] = {};
+  template <class W>
+  KOKKOS_FUNCTION void run(U32 worker, U32 task) const {
+    const WorkerRow<W> own(sort, worker);
+    alignas(64) U32 strip[4 * kStrip] = {};
     U64 sum = 0;
     for (U32 row = task * kRowsPerTask; row < (task + 1) * kRowsPerTask; ++row) {
       const U32 count = job.rows.length(row);
-      sum += distribute(row, own.unsorted, strip);
+      sum += distribute<W>(row, own.unsorted, strip);
       if (job.order == SortOrder::none) {
-        own.sorted.fill(own.unsorted, count);
+        own.sorted.template fill<W>(own.unsorted, count);
       } else {
-        own.sorter.sort(own.unsorted, count, job.order, own.sorted,
-                        [&, first = job.rows.starts(row)](std::size_t at) { job.columns.prefetchAt(first + at); });
+        own.sort(count, 0, job.order,
+                 [&, first = job.rows.starts(row)](std::size_t at) { job.columns.prefetchAt(first + at); });
       }
       write(row, own.sorted);
     }
@@ -35,32 +36,26 @@ struct RowEncodingTask {
   }
 
   /// Which clusters of a strip go where.
+  template <class W>
   struct Lists {
-    U32 attached[kStrip];
-    U32 unattached[kStrip];
+    U32 attached[kStrip + kMostLanes];
+    U32 unattached[kStrip + kMostLanes];
     std::size_t attachedCount = 0;
     std::size_t unattachedCount = 0;
 
-    /// No branch, since statuses are random: the signs of two numbers tell them.
-    template <class FetchAhead>
-    KOKKOS_FORCEINLINE_FUNCTION Lists(const UnmanagedView<const U32>& statuses, const FetchAhead& fetchAhead) {
-      const auto list = [&](U32 at) {
-        const U32 word = statuses(at);
-        attached[attachedCount] = unattached[unattachedCount] = at;
-        attachedCount += word / status::kAttached;
-        unattachedCount += (U64{word} - status::kUnclaimed - 1) >> 63;
-      };
-      U32 first = 0;
-      for (; first + 16 <= lengthOf(statuses); first += 16) {
-        fetchAhead(first);
-        TPCZIP_UNROLL(16)
-        for (U32 at = 0; at < 16; ++at) list(first + at);
+    KOKKOS_FORCEINLINE_FUNCTION Lists(const U32* statuses, U32 count) {
+      for (U32 first = 0; first < count; first += W::kLanes) {
+        const U32 inside = lowBits(~U32{0}, lesser<U32>(count - first, W::kLanes));
+        const U32 taken = W::below(statuses + first, 0);
+        const U32 left = W::below(statuses + first, status::kUnclaimed + 1) & ~taken;
+        attachedCount += W::list(taken & inside, first, attached + attachedCount);
+        unattachedCount += W::list(left & inside, first, unattached + unattachedCount);
       }
-      for (fetchAhead(first); first < lengthOf(statuses); ++first) list(first);
     }
   };
 
   /// Returns the row's share of the digest. `words` has room for the records of a strip.
+  template <class W>
   [[nodiscard]] KOKKOS_FUNCTION U64 distribute(U32 row, Record* unattached, U32* words) const {
     const RowEncoding local = job;
     const U32 place = placeOfSectorRow(row);
@@ -69,33 +64,40 @@ struct RowEncodingTask {
     for (std::size_t first = local.input.rows.starts(row); first < end; first += kStrip) {
       const std::size_t count = lesser<std::size_t>(end - first, kStrip);
       const auto statuses = slice(local.statuses, first, count);
-      const Lists lists(statuses, [&](std::size_t at) {
-        local.input.fields.prefetchAt(first + count + at);
-        prefetch(statuses.data() + count + at);
-      });
-      // The slots lie all over the records, and have time to arrive while the strip is truncated and hashed.
-      for (std::size_t rank = 0; rank < lists.attachedCount; ++rank)
-        prefetch(local.attached.data() + status::slot(statuses(lists.attached[rank])));
+      const Lists<W> lists(statuses.data(), static_cast<U32>(count));
 
       const RecordsSoA records{words, kStrip};
-      alignas(32) U32 stored[kStrip + 8];
-      inWholeVectors(0, count, [&](std::size_t at) {
-        records.set(at, local.load(first + at, place));
-        stored[at] = statuses(at) != status::kRejected ? ~U32{0} : 0;
-      });
-      forExactly<8>(count, [&](std::size_t at) { stored[at] = 0; });
-      sum += sumOfHashes(records, divideUp<std::size_t>(count, 8) * 8, row, [&](std::size_t at) { return stored[at]; });
+      alignas(64) U32 stored[kStrip + kMostLanes];
+      std::size_t fetched = 0;
+      inWholeVectors(
+          0, count,
+          [&](std::size_t at) {
+            records.set(at, local.load(first + at, place));
+            stored[at] = statuses(at) != status::kRejected ? ~U32{0} : 0;
+          },
+          [&](std::size_t at) {
+            local.input.fields.prefetchAt(first + count + at);
+            local.input.fields.prefetchAt(first + count + at + 16);
+            prefetch(statuses.data() + count + at);
+            prefetch(statuses.data() + count + at + 16);
+          });
+      // The slots lie all over the records, and have time to arrive while the strip is hashed.
+      for (; fetched < lists.attachedCount; ++fetched)
+        prefetch(local.attached.data() + status::slot(statuses(lists.attached[fetched])));
+      forExactly<kMostLanes>(count, [&](std::size_t at) { stored[at] = 0; });
+      sum += sumOfHashes(records, divideUp(count, kMostLanes) * kMostLanes, row,
+                         [&](std::size_t at) { return stored[at]; });
 
-      Record strip[kStrip];
-      records.copyTo(strip, count);
+      alignas(64) Record strip[kStrip];
+      records.copyTo<W>(strip, count);
+      TPCZIP_UNROLL(4)
+      for (std::size_t rank = 0; rank < lists.unattachedCount; ++rank) unattached[rank] = strip[lists.unattached[rank]];
+      unattached += lists.unattachedCount;
       TPCZIP_UNROLL(4)
       for (std::size_t rank = 0; rank < lists.attachedCount; ++rank) {
         const std::size_t at = lists.attached[rank];
         local.attached(status::slot(statuses(at))) = strip[at];
       }
-      TPCZIP_UNROLL(4)
-      for (std::size_t rank = 0; rank < lists.unattachedCount; ++rank) unattached[rank] = strip[lists.unattached[rank]];
-      unattached += lists.unattachedCount;
     }
     return sum;
   }
@@ -112,8 +114,8 @@ struct RowEncodingTask {
 inline Scalar encodeRowsOnHost(const Context& context, const RowEncoding& job, const RowSortScratch& sort) {
   const TimedRegion region = context.region("encodeRows");
   Scalar digest = context.newScalar();
-  forEachTask(context, "tpczip::encodeRows", kSectorRows / RowEncodingTask::kRowsPerTask,
-              RowEncodingTask{job, sort, digest});
+  forEachTaskWithWords(context, "tpczip::encodeRows", kSectorRows / RowEncodingTask::kRowsPerTask,
+                       RowEncodingTask{job, sort, digest});
   return digest;
 }
 

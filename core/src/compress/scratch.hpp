@@ -1,5 +1,6 @@
 #pragma once
 
+#include "execution/words.hpp"
 #include "models/models.hpp"
 #include "sort/row_sort.hpp"
 
@@ -50,7 +51,7 @@ struct CompressionScratch : ScratchLayout {
     U64 unattached;
     U32 longestRow;  ///< In unattached clusters.
 
-    UnmanagedView<Record> attached = buffer<Record>(slots);
+    UnmanagedView<Record> attached = buffer<Record>(slots + kMostLanes);
     std::size_t firstShared = bytes;  ///< The rows are done before the model runs.
     RowSortScratch sort{*this, unattached, longestRow};
     UnmanagedView<U32> unattachedClusters = buffer<U32>(sort.kernels == Kernels::team ? unattached : 0);

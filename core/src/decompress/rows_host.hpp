@@ -15,17 +15,18 @@ struct RowDecodingTask {
   RowSortScratch sort;
   Scalar digest;
 
-  KOKKOS_FUNCTION void operator()(U32 worker, U32 task) const {
-    const WorkerRow own = WorkerRow::of(sort, worker);
+  template <class W>
+  KOKKOS_FUNCTION void run(U32 worker, U32 task) const {
+    const WorkerRow<W> own(sort, worker);
     U64 sum = 0;
     for (U32 row = task * kRowsPerTask; row < (task + 1) * kRowsPerTask; ++row) {
-      gather(row, own.unsorted, own.sorted);
+      gather<W>(row, own.unsorted, own.sorted);
       // The next row is likely to be much like this one.
       const std::size_t output = job.rows.starts(row);
       const std::size_t unattached = job.unattachedRows.starts(row + 1);
       const Record* const attached = job.records.data() + job.attachedRows.starts(row + 1);
       const std::size_t more = job.attachedRows.length(row);
-      own.sorter.sort(own.unsorted, job.rows.length(row), SortOrder::time, own.sorted, [&](std::size_t at) {
+      own.sort(job.rows.length(row), job.unattachedRows.length(row), SortOrder::time, [&](std::size_t at) {
         job.output.prefetchAt(output + at);
         if (at >= more) return job.columns.prefetchAt(unattached + at - more);
         for (std::size_t line = 0; line < 16; line += 4) prefetch(attached + at + line);
@@ -36,6 +37,7 @@ struct RowDecodingTask {
   }
 
   /// `room` is only used on the way.
+  template <class W>
   KOKKOS_FUNCTION void gather(U32 row, Record* records, const RecordsSoA room) const {
     const FieldViews columns = job.columns;
     const std::size_t first = job.unattachedRows.starts(row);
@@ -49,13 +51,13 @@ struct RowDecodingTask {
       pads[at] = columns.pad(first + at);
     });
     if (job.differences) {
-      sumInPlace<false>(times, count);
-      sumInPlace<false>(pads, count);
+      W::sumInPlace(times, count);
+      W::sumInPlace(pads, count);
     }
     inWholeVectors(0, count, [&](std::size_t at) {
       room.set(at, columns.loadAttributes(first + at, kUnattachedTag).at(times[at], pads[at]));
     });
-    room.copyTo(records, count);
+    room.copyTo<W>(records, count);
     if (more != 0) memcpy(records + count, fromTracks, more * sizeof(Record));
   }
 
@@ -75,8 +77,8 @@ struct RowDecodingTask {
 inline Scalar decodeRowsOnHost(const Context& context, const RowDecoding& job, const DecompressionScratch::Late& late) {
   const TimedRegion region = context.region("decodeRows");
   Scalar digest = context.newScalar();
-  forEachTask(context, "tpczip::decodeRows", kSectorRows / RowDecodingTask::kRowsPerTask,
-              RowDecodingTask{job, late.sort, digest});
+  forEachTaskWithWords(context, "tpczip::decodeRows", kSectorRows / RowDecodingTask::kRowsPerTask,
+                       RowDecodingTask{job, late.sort, digest});
   return digest;
 }
 

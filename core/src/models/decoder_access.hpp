@@ -46,7 +46,8 @@ struct DecoderAccess : TrackDecoding {
     return hit.withIf(Model::kMayStray && columns.sectorDiff(residual) >= kSectors, Hit::kNewLeg);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void loadRun(const Track& track, U32* times, U32* pads) const {
+  template <class W>
+  KOKKOS_FUNCTION void loadRun(const Track& track, U32* times, U32* pads) const {
     times[0] = 0;
     pads[0] = first(track).padPlace;
     inWholeVectors(1, track.length, [&](std::size_t j) {
@@ -56,11 +57,12 @@ struct DecoderAccess : TrackDecoding {
     });
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void storeRun(const Track& track, U32* times, U32* pads) const {
+  template <class W>
+  KOKKOS_FUNCTION void storeRun(const Track& track, U32* times, U32* pads) const {
     times[0] = first(track).timeTraits;
     pads[0] = first(track).padPlace;
-    alignas(32) U32 words[4 * kLongestRun];
-    alignas(32) U32 rows[kLongestRun];
+    alignas(64) U32 words[4 * kLongestRun];
+    alignas(64) U32 rows[kLongestRun];
     const RecordsSoA run{words, kLongestRun};
     inWholeVectors(0, track.length, [&](std::size_t j) {
       const Hit hit{times[j], pads[j]};
@@ -73,9 +75,15 @@ struct DecoderAccess : TrackDecoding {
       // A sector's rows are more streams than the hardware's prefetcher follows.
       prefetch(records.data() + rows[j] + 4);
     }
-    Record strip[kLongestRun];
-    run.copyTo(strip, track.length);
-    for (std::size_t j = 0; j < track.length; ++j) records(rows[j]) = strip[j];
+    if (track.length < W::kLanes) {
+      for (std::size_t j = 0; j < track.length; ++j) records(rows[j]) = run[j];
+      return;
+    }
+    Record* const to = records.data();
+    for (std::size_t j = 0; j < track.length; j += W::kLanes) {
+      const std::size_t first = lesser<std::size_t>(j, track.length - W::kLanes);
+      W::join(words + first, kLongestRun, [&](std::size_t at) { return &to[rows[first + at]].timeFlags; });
+    }
   }
 
   KOKKOS_FUNCTION void storeFirst(const Track& track) const { store(track, 0, first(track), 0); }

@@ -41,14 +41,15 @@ struct EncoderAccess : TrackEncoding {
     return take(track, j, attached(track.firstSlot + j));
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void loadRun(const Track& track, U32* times, U32* pads) const {
-    alignas(32) U32 words[4 * kLongestRun];
+  template <class W>
+  KOKKOS_FUNCTION void loadRun(const Track& track, U32* times, U32* pads) const {
+    alignas(64) U32 words[4 * kLongestRun];
     const RecordsSoA records{words, kLongestRun};
     // The free slots between tracks hide from the hardware's prefetcher that the records are read in order.
     constexpr std::size_t kAhead = 256;
     const Record* const first = slice(attached, track.firstSlot, track.length).data();
     for (std::size_t j = 0; j < track.length + 24; j += 4) prefetch(first + kAhead + j);
-    records.fill(first, track.length);
+    records.fill<W>(first, track.length);
     inWholeVectors(0, track.length, [&](std::size_t j) {
       const Hit hit = take(track, j, records[j]);
       times[j] = hit.timeTraits;
@@ -56,7 +57,8 @@ struct EncoderAccess : TrackEncoding {
     });
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void storeRun(const Track& track, const U32* times, const U32* pads) const {
+  template <class W>
+  KOKKOS_FUNCTION void storeRun(const Track& track, const U32* times, const U32* pads) const {
     storeFirst(track);
     inWholeVectors(1, track.length,
                    [&](std::size_t j) { store(track, j, {times[j], pads[j]}, Hit{0, pads[j - 1]}.place()); });

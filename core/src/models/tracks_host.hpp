@@ -2,6 +2,7 @@
 
 #include "execution/loops.hpp"
 #include "execution/vectors.hpp"
+#include "execution/words.hpp"
 #include "models/track_chunks.hpp"
 #include "models/track_model.hpp"
 
@@ -9,8 +10,8 @@
 //   kDecodes, kLabel                the direction, and its kernels' name
 //   track(index)                    a handle with the members `length` and `qPt`
 //   first(track)                    its first cluster
-//   loadRun(track, times, pads)     gives the two words of each of its hits
-//   storeRun(track, times, pads)    takes the results; the first hit's has only its place
+//   loadRun<W>(track, times, pads)  gives the two words of each of its hits
+//   storeRun<W>(track, times, pads) takes the results; the first hit's has only its place
 //   load(track, j), store(track, j, result, previousPlace), storeFirst(track)    the same for single hits
 namespace tpczip::detail::model {
 
@@ -19,17 +20,28 @@ namespace tpczip::detail::model {
 template <class Model>
 class alignas(64) TrackLanes {
  public:
+  KOKKOS_FUNCTION void learnRows(const Model& model) {
+    static_assert(Model::kRowWords <= 4);
+    for (U32 row = 0; row < kRows; ++row) {
+      for (U32 word = 0; word < 4; ++word) rows_[row][word] = word < Model::kRowWords ? model.rowWord(word, row) : 0;
+    }
+  }
+
   /// Takes the tracks from `begin` to `end`, at most kBatch of them.
-  template <class Access>
+  template <class W, class Access>
   KOKKOS_FUNCTION void run(const Model& model, const Access& access, const Strays& strays, U32 begin, U32 end) {
     const U32 steps = deal(access, begin, end);
     for (U32 index = begin; index < end; ++index) {
       const Seat seat = seats_[index - begin];
       if (seat.lane != kLanes)
-        access.loadRun(access.track(index), &times_[seat.lane][seat.firstStep], &pads_[seat.lane][seat.firstStep]);
+        access.template loadRun<W>(access.track(index), &times_[seat.lane][seat.firstStep],
+                                   &pads_[seat.lane][seat.firstStep]);
     }
-    for (U32 lane = 0; lane < kLanes; ++lane) setState(lane, model.start(Hit{}, 0));
-    for (U32 firstStep = 0; firstStep < steps; firstStep += kTileSteps) runTile(model, access, begin, firstStep);
+    for (U32 lane = 0; lane < kLanes; ++lane) {
+      setState(lane, model.start(Hit{}, 0));
+      lastPlaces_[lane] = 0;
+    }
+    for (U32 firstStep = 0; firstStep < steps; firstStep += kTileSteps) runTile<W>(model, access, begin, firstStep);
     for (U32 index = begin; index < end; ++index) {
       const Seat seat = seats_[index - begin];
       if (seat.lane == kLanes) {
@@ -38,7 +50,7 @@ class alignas(64) TrackLanes {
         const auto track = access.track(index);
         if constexpr (Model::kMayStray)
           noteStrays(strays, index, &times_[seat.lane][seat.firstStep + 1], track.length - 1);
-        access.storeRun(track, &times_[seat.lane][seat.firstStep], &pads_[seat.lane][seat.firstStep]);
+        access.template storeRun<W>(track, &times_[seat.lane][seat.firstStep], &pads_[seat.lane][seat.firstStep]);
       }
     }
   }
@@ -71,6 +83,7 @@ class alignas(64) TrackLanes {
       seat.lane = kLanes;
       if (length == 1 || length > kLongestRun) continue;
       U32 earliest = kNoIndex;
+      TPCZIP_UNROLL(1)
       for (U32 lane = 0; lane < kLanes; ++lane) earliest = lesser(earliest, ends[lane] * kLanes + lane);
       seat = {earliest % kLanes, earliest / kLanes, 0};
       *links[seat.lane] = index - begin;
@@ -79,7 +92,7 @@ class alignas(64) TrackLanes {
       steps = greater(steps, ends[seat.lane]);
     }
     steps = divideUp(steps, kTileSteps) * kTileSteps;
-    for (U32 at = 0; at < steps; ++at) starts_[at] = 0;
+    for (U32 at = 0; at <= steps; ++at) starts_[at] = 0;
     for (U32 index = 0; index < end - begin; ++index) {
       if (seats_[index].lane != kLanes) starts_[seats_[index].firstStep + 1] |= 1U << seats_[index].lane;
     }
@@ -89,17 +102,18 @@ class alignas(64) TrackLanes {
     return steps;
   }
 
-  template <class Access>
+  template <class W, class Access>
   KOKKOS_FUNCTION void runTile(const Model& model, const Access& access, U32 begin, U32 firstStep) {
-    transposeWords(&times_[0][firstStep], kMostSteps, tileTimes_[0], kLanes, kLanes, kTileSteps);
-    transposeWords(&pads_[0][firstStep], kMostSteps, tilePads_[0], kLanes, kLanes, kTileSteps);
+    transpose<W>(&times_[0][firstStep], kMostSteps, tileTimes_[0], kLanes);
+    transpose<W>(&pads_[0][firstStep], kMostSteps, tilePads_[0], kLanes);
     const Model local = model;
+    U32 turning[kTileSteps];
     for (std::size_t at = 0; at < kTileSteps; ++at) {
-      TPCZIP_UNROLL(16)
-      for (std::size_t lane = 0; lane < kLanes; ++lane) {
-        const RowOf<Model> row = rowOf(local, keptScalar(hit(at, lane).place()));
-        for (std::size_t word = 0; word < Model::kRowWords; ++word) tileRows_[at][word][lane] = row[word];
+      for (std::size_t first = 0; first < kLanes; first += W::kLanes) {
+        W::split([&](std::size_t lane) { return rows_[rowAt(Hit{0, pads_[first + lane][firstStep + at]}.place())]; },
+                 &tileRows_[at][0][first], kLanes);
       }
+      turning[at] = turningLanes<W>(at);
     }
     for (U32 at = 0; at < kTileSteps; ++at) {
       // Starts and turns are rare and need divisions, so they are done lane by lane.
@@ -108,15 +122,15 @@ class alignas(64) TrackLanes {
         setState(lane, model.start(access.first(track), track.qPt));
         waiting_[lane] = seats_[waiting_[lane]].next;
       });
-      eachLaneOf(turningLanes(at), [&](U32 lane) {
+      eachLaneOf(turning[at] & ~starts_[firstStep + at + 1], [&](U32 lane) {
         State turned = state(lane);
         model.detour(turned, hit(at, lane));
         setState(lane, turned);
       });
       stepAll<Access::kDecodes>(local, at);
     }
-    transposeWords(tileTimes_[0], kLanes, &times_[0][firstStep], kMostSteps, kTileSteps, kLanes);
-    transposeWords(tilePads_[0], kLanes, &pads_[0][firstStep], kMostSteps, kTileSteps, kLanes);
+    transpose<W>(tileTimes_[0], kLanes, &times_[0][firstStep], kMostSteps);
+    transpose<W>(tilePads_[0], kLanes, &pads_[0][firstStep], kMostSteps);
   }
 
   template <class Visit>
@@ -124,18 +138,34 @@ class alignas(64) TrackLanes {
     for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<U32>(Kokkos::Experimental::countr_zero_builtin(lanes)));
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 turningLanes(U32 at) const {
-    U32 lanes = 0;
+  template <class W>
+  KOKKOS_FUNCTION static void transpose(const U32* from, std::size_t fromStride, U32* to, std::size_t toStride) {
+    static_assert(kLanes == kTileSteps);
+    for (std::size_t row = 0; row < kLanes; row += W::kLanes) {
+      for (std::size_t column = 0; column < kLanes; column += 4)
+        W::split([&](std::size_t at) { return from + (row + at) * fromStride + column; }, to + column * toStride + row,
+                 toStride);
+    }
+  }
+
+  /// It goes by the hits alone, so that the branches on it need not wait for the model.
+  template <class W>
+  [[nodiscard]] KOKKOS_FUNCTION U32 turningLanes(std::size_t at) {
+    alignas(64) U32 needs[kLanes];
     TPCZIP_UNROLL(1)
-    for (U32 lane = 0; lane < kLanes; ++lane)
-      lanes |= lesser(detourNeeded(states_.place[lane], hit(at, lane)), 1U) << lane;
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      needs[lane] = 0 - detourNeeded(lastPlaces_[lane], hit(at, lane));
+      lastPlaces_[lane] = hit(at, lane).place();
+    }
+    U32 lanes = 0;
+    for (U32 lane = 0; lane < kLanes; lane += W::kLanes) lanes |= W::below(needs + lane, 0) << lane;
     return lanes;
   }
 
   /// What `step` does, cut into loops that are short enough for a processor to overlap their vectors.
   template <bool kDecodes>
   KOKKOS_FORCEINLINE_FUNCTION void stepAll(const Model& model, std::size_t at) {
-    alignas(32) U32 carried[kLanes];
+    alignas(64) U32 carried[kLanes];
     forExactly<kLanes>(0, [&](std::size_t lane) {
       State current = state(lane);
       carried[lane] = model.advance(current, row(at, lane));
@@ -188,7 +218,9 @@ class alignas(64) TrackLanes {
   typename Model::template StateOf<InLanes> states_;
   U32 tileTimes_[kTileSteps][kLanes];
   U32 tilePads_[kTileSteps][kLanes];
-  U32 tileRows_[kTileSteps][Model::kRowWords][kLanes];
+  U32 tileRows_[kTileSteps][4][kLanes];
+  U32 rows_[kRows][4];
+  U32 lastPlaces_[kLanes];
   U32 times_[kLanes][kMostSteps];
   U32 pads_[kLanes][kMostSteps];
   U32 starts_[kMostSteps];  ///< A bit for each lane that is at a track's second hit. The step over the first is idle.
@@ -196,23 +228,34 @@ class alignas(64) TrackLanes {
   Seat seats_[kBatch];
 };
 
-/// Runs each chunk's tracks, in order, through access.forChunk(chunk).
+/// Runs a chunk's tracks, in order, through access.forChunk(chunk).
+template <class Model, class Access>
+struct ChunkTask {
+  Model model;
+  Access access;
+  Strays strays;
+  TrackChunks chunks;
+  UnmanagedView<TrackLanes<Model>> lanes;
+
+  template <class W>
+  KOKKOS_FUNCTION void run(U32 worker, U32 chunk) const {
+    [[maybe_unused]] const typename Model::Arithmetic arithmetic;
+    const Access chunkAccess = access.forChunk(chunk);
+    const U32 end = chunks.end(chunk);
+    lanes(worker).learnRows(model);
+    for (U32 begin = chunks.begin(chunk); begin < end; begin += kBatch)
+      lanes(worker).template run<W>(model, chunkAccess, strays, begin, lesser(end, begin + kBatch));
+  }
+};
+
 template <class Model, class Access>
 void runTracksOnHost(const Context& context, const Model& model, U32 tracks, const Access& access,
                      const ModelScratch& scratch) {
   static_assert(sizeof(TrackLanes<Model>) <= ModelScratch::kWorkerBytes);
-  const auto lanes = viewAs<TrackLanes<Model>>(scratch.workers);
   const auto chunks = TrackChunks::of(context.workers(), tracks);
-  const Strays strays = scratch.strays;
-  forEachTask(
-      context, Access::kLabel, chunks.count(), KOKKOS_LAMBDA(U32 worker, U32 chunk) {
-        [[maybe_unused]] const typename Model::Arithmetic arithmetic;
-        const Access chunkAccess = access.forChunk(chunk);
-        const U32 end = chunks.end(chunk);
-        for (U32 begin = chunks.begin(chunk); begin < end; begin += kBatch) {
-          lanes(worker).run(model, chunkAccess, strays, begin, lesser(end, begin + kBatch));
-        }
-      });
+  forEachTaskWithWords(
+      context, Access::kLabel, chunks.count(),
+      ChunkTask<Model, Access>{model, access, scratch.strays, chunks, viewAs<TrackLanes<Model>>(scratch.workers)});
 }
 
 }  // namespace tpczip::detail::model

@@ -25,8 +25,8 @@ inline U32 longestTeamRow() {
 /// The sort's part of a direction's scratch.
 struct RowSortScratch {
   /// A worker has this many arrays, each with kSpare more words than a row has clusters.
-  static constexpr std::size_t kWorkerArrays = 15;
-  static constexpr U32 kSpare = 40;
+  static constexpr std::size_t kWorkerArrays = 9;
+  static constexpr U32 kSpare = 48;
 
   U32 longestRow;
   Kernels kernels;

@@ -3,9 +3,9 @@
 #include <array>
 #include <bit>
 
-#include "coders/method2/lanes/intrinsics.hpp"
 #include "coders/method2/lanes/pack.hpp"
 #include "coders/method2/tables.hpp"
+#include "execution/intrinsics.hpp"
 
 // A block's lanes in two AVX2 vectors. team.hpp has the plain form of each step.
 namespace tpczip::detail::ans::method2 {

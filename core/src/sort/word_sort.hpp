@@ -1,0 +1,134 @@
+#pragma once
+
+#include "execution/words.hpp"
+#include "sort/order.hpp"
+
+namespace tpczip::detail {
+
+/// Sorts words, of which the first `sorted` are in order already. It may change 2 * kMostLanes words more. Now and then
+/// it calls meanwhile().
+template <class Meanwhile>
+KOKKOS_FORCEINLINE_FUNCTION void sortWords(PlainWords /*width*/, U32* words, U32 count, U32 /*sorted*/,
+                                           const Meanwhile& /*meanwhile*/) {
+  sortAlone(words, count, Ascending{});
+}
+
+#ifdef TPCZIP_HAS_SHUFFLES
+
+/// Bitonic networks within two vectors. A stage compares each word with the one whose number differs by the bits of a
+/// mask. The first vector holds the earlier word of each comparison, so a stage is two shuffles, a minimum and a
+/// maximum.
+template <class W>
+class VectorPair {
+ public:
+  explicit VectorPair(const U32* words) { W::load(a_, words), W::load(b_, words + kLanes); }
+
+  void store(U32* words) const { W::store(words, a_), W::store(words + kLanes, b_); }
+
+  /// The words must rise and then fall, if they are taken as a ring.
+  void merge() {
+    W::order(a_, b_);
+    finish<kLanes, kLanes / 2>();
+    arrange<1, kLanes>();
+  }
+
+  void sort() {
+    W::order(a_, b_);
+    sortFrom<4>();
+    arrange<1, kLanes>();
+  }
+
+ private:
+  using Vector = typename W::Vector;
+  static constexpr std::size_t kLanes = W::kLanes;
+
+  /// Where a word lies for the stage of kFrom, that is to lie at kFirst + lane for that of kTo.
+  template <std::size_t kFrom, std::size_t kTo, std::size_t kFirst>
+  static constexpr std::size_t source(std::size_t lane) {
+    constexpr std::size_t kOldBit = std::bit_floor(kFrom);
+    constexpr std::size_t kNewBit = std::bit_floor(kTo);
+    const std::size_t word = (2 * lane - lane % kNewBit) ^ (kFirst == 0 ? 0 : kTo);
+    const std::size_t earlier = lesser(word, word ^ kFrom);
+    return (earlier == word ? 0 : kLanes) + (earlier + earlier % kOldBit) / 2;
+  }
+
+  template <std::size_t kFrom, std::size_t kTo>
+  void arrange() {
+    Vector first;
+    W::template shuffle<source<kFrom, kTo, 0>>(first, a_, b_);
+    W::template shuffle<source<kFrom, kTo, kLanes>>(b_, a_, b_);
+    a_ = first;
+  }
+
+  /// The stage of kMask, and the rest of its merge.
+  template <std::size_t kLast, std::size_t kMask>
+  void finish() {
+    arrange<kLast, kMask>();
+    W::order(a_, b_);
+    if constexpr (kMask > 1) finish<kMask, (kMask + 1) / (kMask % 2 + 1) / 2>();
+  }
+
+  template <std::size_t kSize>
+  void sortFrom() {
+    finish<1, kSize - 1>();
+    if constexpr (kSize < 2 * kLanes) sortFrom<2 * kSize>();
+  }
+
+  Vector a_;
+  Vector b_;
+};
+
+template <std::size_t kLanes>
+constexpr std::size_t reversedLane(std::size_t lane) {
+  return kLanes - 1 - lane;
+}
+
+/// A bitonic network, which has no branch to mispredict. Every comparison puts the lesser word first, so those with
+/// words past the end are left out.
+template <std::size_t kLanes, class Meanwhile>
+void sortWords(Words<kLanes> /*width*/, U32* words, U32 count, U32 sorted, const Meanwhile& meanwhile) {
+  using W = Words<kLanes>;
+  using Vector = typename W::Vector;
+  constexpr std::size_t kPair = 2 * kLanes;
+  for (std::size_t at = 0; at < kPair; ++at) words[count + at] = ~U32{0};
+  const std::size_t padded = divideUp<std::size_t>(count, kPair) * kPair;
+  for (std::size_t first = sorted / kPair * kPair; first < padded; first += kPair) {
+    meanwhile();
+    VectorPair<W> pair(words + first);
+    pair.sort();
+    pair.store(words + first);
+  }
+  for (std::size_t half = kPair; half < padded; half *= 2) {
+    const std::size_t begin = sorted & -(2 * half);
+    const std::size_t end = lesser(padded, (padded + half - 1) & -(2 * half));
+    const auto compareAll = [&](std::size_t distance, std::size_t mask, auto isMirrored) {
+      for (std::size_t later = begin + distance; later < end; later = (later + kPair) | distance) {
+        TPCZIP_UNROLL(2)
+        for (std::size_t at = 0; at < kPair; at += kLanes) {
+          Vector a;
+          Vector b;
+          W::load(a, words + ((later + at) ^ mask));
+          W::load(b, words + later + at);
+          // The later vectors stay reversed. They all do, and a ring is as good backward.
+          if constexpr (isMirrored) W::template shuffle<reversedLane<kLanes>>(b, b, b);
+          W::order(a, b);
+          W::store(words + ((later + at) ^ mask), a);
+          W::store(words + later + at, b);
+        }
+      }
+    };
+    compareAll(half, 2 * half - kLanes, std::true_type{});
+    for (std::size_t distance = half / 2; distance >= kPair; distance /= 2)
+      compareAll(distance, distance, std::false_type{});
+    for (std::size_t first = begin; first < end; first += kPair) {
+      meanwhile();
+      VectorPair<W> pair(words + first);
+      pair.merge();
+      pair.store(words + first);
+    }
+  }
+}
+
+#endif
+
+}  // namespace tpczip::detail
