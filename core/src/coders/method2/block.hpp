@@ -1,6 +1,7 @@
 #pragma once
 
 #include "coders/method2/fields.hpp"
+#include "coders/method2/lanes/plain.hpp"
 #include "execution/cpu.hpp"
 #include "tpczip/settings.hpp"
 
@@ -34,7 +35,10 @@ inline Kernels blockKernelsFor(Kernels kernels) {
 
 /// An entry of any stream is up to 8 words of 16 bits. Those of a blank entry are 0.
 inline constexpr U32 kEntryWords = 8;
-using Entry = Kokkos::Array<U16, kEntryWords>;
+/// One entry for each number of V, which is a Pack.
+template <class V>
+using Entries = Kokkos::Array<V, kEntryWords>;
+using Entry = Entries<Single>;
 /// In the streams that have segments, this word is not coded: a decoder knows it from the segments.
 inline constexpr U32 kKnownWord = 0;
 
@@ -48,21 +52,21 @@ struct EntryPlace {
 /// Between the columns and a tile.
 enum class Move { load, known, store };
 
-/// Moves one entry, whose words lie `stride` apart.
-template <Move kMove, class Stream>
-KOKKOS_FORCEINLINE_FUNCTION void moveEntry(const Stream& stream, const EntryPlace& place, U16* words,
-                                           std::size_t stride) {
+/// Moves an entry for each number of V, along one segment. The words of an entry lie `stride` apart.
+template <Move kMove, class V = Single, class Stream>
+TPCZIP_LANE_FUNCTION void moveEntries(const Stream& stream, const EntryPlace& place, U16* words, std::size_t stride) {
   if constexpr (kMove == Move::known) {
-    words[kKnownWord * stride] = stream.known(place);
+    V(stream.known(place)).storeAt(words + kKnownWord * stride);
   } else if constexpr (kMove == Move::load) {
-    const Entry entry = stream.load(place);
+    Entries<V> entries;
+    stream.load(place, entries);
     TPCZIP_UNROLL(8)
-    for (std::size_t word = 0; word < Stream::kWords; ++word) words[word * stride] = entry[word];
+    for (std::size_t word = 0; word < Stream::kWords; ++word) entries[word].storeAt(words + word * stride);
   } else {
-    Entry entry{};
+    Entries<V> entries;
     TPCZIP_UNROLL(8)
-    for (std::size_t word = 0; word < Stream::kWords; ++word) entry[word] = words[word * stride];
-    stream.store(place, entry);
+    for (std::size_t word = 0; word < Stream::kWords; ++word) entries[word] = V::from(words + word * stride);
+    stream.store(place, entries);
   }
 }
 

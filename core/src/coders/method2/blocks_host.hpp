@@ -77,7 +77,7 @@ class HostShape : public Lanes {
   }
 
  private:
-  static constexpr U32 kOverrun = 32;
+  static constexpr U32 kOverrun = kLanes;
   static constexpr U32 kRunLength = kTileSteps + kOverrun;
   static constexpr std::size_t kWordStride = 16 * kRunLength;
 
@@ -90,23 +90,32 @@ class HostShape : public Lanes {
       U32 segment = begin < end ? segmentFrom(stream, tiles_[tile].segments[lane], begin) : tiles_[tile].segments[lane];
       // Whole vectors may run past a segment's end, where what follows in this lane will overwrite them. Each later
       // segment may have an entry less in some columns.
-      const bool mayOverrun = end + kOverrun + (tiles_[tile].lastSegments[lane] - segment) < block.laneEnd(lane);
+      const bool mayOverrun = kMove == Move::store
+                                  ? end + kOverrun + (tiles_[tile].lastSegments[lane] - segment) < block.laneEnd(lane)
+                                  : end + kOverrun + U64{stream.segments.count - segment} < stream.count();
       for (U32 index = begin; index < end;) {
         segment = segmentFrom(stream, segment, index);
         if (index == stream.segments.starts(segment)) {
-          moveEntry<kMove>(stream, {index, segment, true}, run + (index - begin), kWordStride);
+          moveEntries<kMove>(stream, {index, segment, true}, run + (index - begin), kWordStride);
           ++index;
         }
         const U32 stop = lesser(end, stream.segments.starts(segment + 1));
-        inWholeVectors(
-            index, mayOverrun ? index + divideUp(stop - index, kOverrun) * kOverrun : stop,
-            [&](std::size_t at) { moveEntry<kMove>(stream, {at, segment, false}, run + (at - begin), kWordStride); });
+        if (mayOverrun || stop >= index + kLanes) {
+          for (; index < stop; index += kLanes) {
+            const std::size_t at = mayOverrun ? index : lesser(index, stop - kLanes);
+            moveEntries<kMove, Numbers>(stream, {at, segment, false}, run + (at - begin), kWordStride);
+          }
+        } else {
+          TPCZIP_UNROLL(1)
+          for (; index < stop; ++index)
+            moveEntries<kMove>(stream, {index, segment, false}, run + (index - begin), kWordStride);
+        }
         index = stop;
       }
       if (kMove != Move::known) tiles_[tile].segments[lane] = segment;
     } else {
       for (U32 index = begin; index < end; ++index)
-        moveEntry<kMove>(stream, {index, 0, false}, run + (index - begin), kWordStride);
+        moveEntries<kMove>(stream, {index, 0, false}, run + (index - begin), kWordStride);
     }
     if (kMove == Move::store || end - begin == kTileSteps) return;
     for (U32 word = 0; word < kMovedWords<kMove, Stream>; ++word)

@@ -57,7 +57,7 @@ class TeamShape : public TeamLanes {
       const U32 lane = entry / kTileSteps;
       const U32 index = block.entryAt(lane, firstStep + entry % kTileSteps);
       U16* const words = entries(0, entry % kTileSteps) + lane;
-      if (index < block.laneEnd(lane)) return moveEntry<kMove>(stream, placeOf(stream, lane, index), words, kLanes);
+      if (index < block.laneEnd(lane)) return moveEntries<kMove>(stream, placeOf(stream, lane, index), words, kLanes);
       for (U32 word = 0; word < kMovedWords<kMove, Stream>; ++word) words[word * kLanes] = 0;
     });
     team().team_barrier();

@@ -17,6 +17,17 @@ class AttachedModel;
 template <class Coder>
 class UnattachedModel;
 
+template <class V>
+TPCZIP_LANE_FUNCTION V loadBytes(const U8* low, const U8* high) {
+  return V::from(low) | V::from(high) << 8;
+}
+
+template <class V>
+TPCZIP_LANE_FUNCTION void storeBytes(const V& words, U8* low, U8* high) {
+  words.storeAt(low);
+  (words >> 8).storeAt(high);
+}
+
 struct RowStream {
   static constexpr U32 kWords = 2;
   static constexpr bool kSegmented = false;
@@ -29,11 +40,11 @@ struct RowStream {
 
   [[nodiscard]] KOKKOS_FUNCTION static U32 count() { return kSectorRows; }
 
-  [[nodiscard]] KOKKOS_FUNCTION Entry load(const EntryPlace& at) const {
-    return {static_cast<U16>(counts(at.index)), static_cast<U16>(counts(at.index) >> 16)};
+  KOKKOS_FUNCTION void load(const EntryPlace& at, Entry& entry) const {
+    Single::split(&counts(at.index), entry[0], entry[1]);
   }
   KOKKOS_FUNCTION void store(const EntryPlace& at, const Entry& entry) const {
-    counts(at.index) = entry[0] | U32{entry[1]} << 16;
+    Single::join(entry[0], entry[1], &counts(at.index));
   }
 };
 
@@ -50,21 +61,22 @@ struct TrackStream {
 
   [[nodiscard]] KOKKOS_FUNCTION U32 count() const { return lengthOf(columns.qPt); }
 
-  [[nodiscard]] KOKKOS_FUNCTION Entry load(const EntryPlace& at) const {
+  KOKKOS_FUNCTION void load(const EntryPlace& at, Entry& entry) const {
     const std::size_t track = at.index;
-    return {static_cast<U16>(columns.firstTime(track)),
-            static_cast<U16>(columns.firstTime(track) >> 16 | columns.firstSector(track) << 8), columns.firstPad(track),
-            columns.nClusters(track), static_cast<U16>(columns.qPt(track) | columns.firstRow(track) << 8)};
+    Single::split(&columns.firstTime(track), entry[timeLow], entry[timeHighAndSector]);
+    entry[timeHighAndSector] = entry[timeHighAndSector] | columns.firstSector(track) << 8;
+    entry[pad] = columns.firstPad(track);
+    entry[length] = columns.nClusters(track);
+    entry[qPtAndRow] = columns.qPt(track) | columns.firstRow(track) << 8;
   }
 
   KOKKOS_FUNCTION void store(const EntryPlace& at, const Entry& entry) const {
     const std::size_t track = at.index;
-    columns.firstTime(track) = entry[timeLow] | (entry[timeHighAndSector] & 0xFFU) << 16;
-    columns.firstSector(track) = static_cast<U8>(entry[timeHighAndSector] >> 8);
-    columns.firstPad(track) = entry[pad];
-    columns.nClusters(track) = entry[length];
-    columns.qPt(track) = static_cast<U8>(entry[qPtAndRow]);
-    columns.firstRow(track) = static_cast<U8>(entry[qPtAndRow] >> 8);
+    Single::join(entry[timeLow], entry[timeHighAndSector] & 0xFF, &columns.firstTime(track));
+    (entry[timeHighAndSector] >> 8).storeAt(&columns.firstSector(track));
+    entry[pad].storeAt(&columns.firstPad(track));
+    entry[length].storeAt(&columns.nClusters(track));
+    storeBytes(entry[qPtAndRow], &columns.qPt(track), &columns.firstRow(track));
   }
 };
 
@@ -79,29 +91,33 @@ enum Word : U8 {
   stepWord
 };
 
-KOKKOS_FORCEINLINE_FUNCTION Entry entryOf(const FieldViews& columns, std::size_t index, U32 time, U16 pad, U16 known,
-                                          U16 step) {
-  return {known,
-          static_cast<U16>(time),
-          static_cast<U16>(time >> 16 | columns.flags(index) << 8),
-          pad,
-          static_cast<U16>(columns.sigmaPad(index) | columns.sigmaTime(index) << 8),
-          columns.qMax(index),
-          columns.qTot(index),
-          step};
+template <class V>
+TPCZIP_LANE_FUNCTION void loadPosition(const FieldViews& columns, std::size_t index, Entries<V>& entries) {
+  V::split(&columns.time(index), entries[timeLowWord], entries[timeHighAndFlagsWord]);
+  entries[padWord] = V::from(&columns.pad(index));
 }
 
-KOKKOS_FORCEINLINE_FUNCTION void storeAttributes(const FieldViews& columns, std::size_t index, const Entry& entry) {
-  columns.flags(index) = static_cast<U8>(entry[timeHighAndFlagsWord] >> 8);
-  columns.sigmaPad(index) = static_cast<U8>(entry[widthsWord]);
-  columns.sigmaTime(index) = static_cast<U8>(entry[widthsWord] >> 8);
-  columns.qMax(index) = entry[qMaxWord];
-  columns.qTot(index) = entry[qTotWord];
+/// After the position.
+template <class V>
+TPCZIP_LANE_FUNCTION void loadAttributes(const FieldViews& columns, std::size_t index, Entries<V>& entries) {
+  entries[timeHighAndFlagsWord] = entries[timeHighAndFlagsWord] | V::from(&columns.flags(index)) << 8;
+  entries[widthsWord] = loadBytes<V>(&columns.sigmaPad(index), &columns.sigmaTime(index));
+  entries[qMaxWord] = V::from(&columns.qMax(index));
+  entries[qTotWord] = V::from(&columns.qTot(index));
 }
 
-KOKKOS_FORCEINLINE_FUNCTION void storePosition(const FieldViews& columns, std::size_t index, const Entry& entry) {
-  columns.time(index) = entry[timeLowWord] | (entry[timeHighAndFlagsWord] & 0xFFU) << 16;
-  columns.pad(index) = entry[padWord];
+template <class V>
+TPCZIP_LANE_FUNCTION void storePosition(const FieldViews& columns, std::size_t index, const Entries<V>& entries) {
+  V::join(entries[timeLowWord], entries[timeHighAndFlagsWord] & 0xFF, &columns.time(index));
+  entries[padWord].storeAt(&columns.pad(index));
+}
+
+template <class V>
+TPCZIP_LANE_FUNCTION void storeAttributes(const FieldViews& columns, std::size_t index, const Entries<V>& entries) {
+  (entries[timeHighAndFlagsWord] >> 8).storeAt(&columns.flags(index));
+  storeBytes(entries[widthsWord], &columns.sigmaPad(index), &columns.sigmaTime(index));
+  entries[qMaxWord].storeAt(&columns.qMax(index));
+  entries[qTotWord].storeAt(&columns.qTot(index));
 }
 
 /// A track's first cluster has a step and residuals too, which are 0.
@@ -120,20 +136,26 @@ struct AttachedStream {
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION static U16 known(const EntryPlace& at) { return at.isFirst ? 0 : 0xFFFF; }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Entry load(const EntryPlace& at) const {
-    if (at.isFirst) return entryOf(columns.fields, at.index, 0, 0, 0, 0);
-    const std::size_t residual = at.index - at.segment - 1;
-    return entryOf(columns.fields, at.index, columns.fields.time(residual), columns.fields.pad(residual), known(at),
-                   static_cast<U16>(columns.rowDiff(residual) | columns.sectorDiff(residual) << 8));
+  template <class V>
+  TPCZIP_LANE_FUNCTION void load(const EntryPlace& at, Entries<V>& entries) const {
+    entries[kKnownWord] = known(at);
+    if (at.isFirst) {
+      entries[timeLowWord] = entries[timeHighAndFlagsWord] = entries[padWord] = entries[stepWord] = 0;
+    } else {
+      const std::size_t residual = at.index - at.segment - 1;
+      loadPosition(columns.fields, residual, entries);
+      entries[stepWord] = loadBytes<V>(&columns.rowDiff(residual), &columns.sectorDiff(residual));
+    }
+    loadAttributes(columns.fields, at.index, entries);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void store(const EntryPlace& at, const Entry& entry) const {
-    storeAttributes(columns.fields, at.index, entry);
+  template <class V>
+  TPCZIP_LANE_FUNCTION void store(const EntryPlace& at, const Entries<V>& entries) const {
+    storeAttributes(columns.fields, at.index, entries);
     if (at.isFirst) return;
     const std::size_t residual = at.index - at.segment - 1;
-    storePosition(columns.fields, residual, entry);
-    columns.rowDiff(residual) = static_cast<U8>(entry[stepWord]);
-    columns.sectorDiff(residual) = static_cast<U8>(entry[stepWord] >> 8);
+    storePosition(columns.fields, residual, entries);
+    storeBytes(entries[stepWord], &columns.rowDiff(residual), &columns.sectorDiff(residual));
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void prefetch(std::size_t index, U32 track, U32 half) const {
@@ -165,13 +187,17 @@ struct UnattachedStream {
     return static_cast<U16>(padCounts(static_cast<I32>(at.segment % kRows)) - kFewestPads + (at.isFirst ? 0 : 0x8000));
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Entry load(const EntryPlace& at) const {
-    return entryOf(columns, at.index, columns.time(at.index), columns.pad(at.index), known(at), 0);
+  template <class V>
+  TPCZIP_LANE_FUNCTION void load(const EntryPlace& at, Entries<V>& entries) const {
+    entries[kKnownWord] = known(at);
+    loadPosition(columns, at.index, entries);
+    loadAttributes(columns, at.index, entries);
   }
 
-  KOKKOS_FORCEINLINE_FUNCTION void store(const EntryPlace& at, const Entry& entry) const {
-    storeAttributes(columns, at.index, entry);
-    storePosition(columns, at.index, entry);
+  template <class V>
+  TPCZIP_LANE_FUNCTION void store(const EntryPlace& at, const Entries<V>& entries) const {
+    storeAttributes(columns, at.index, entries);
+    storePosition(columns, at.index, entries);
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void prefetch(std::size_t index, U32 /*row*/, U32 half) const {

@@ -14,15 +14,15 @@ KOKKOS_INLINE_FUNCTION UnmanagedView<U32> tableOf(UnmanagedView<U32> slots, cons
   return slice(slots, field.firstSlot + (context << field.slotBits), 1U << field.slotBits);
 }
 
-KOKKOS_INLINE_FUNCTION void fillTable(const Masses& masses, U32 escapeSlot, SymbolCode* codes) {
-  const SymbolCode escape = SymbolCode::of(escapeSlot, 1);
-  for (U32 symbol = 0; symbol < kAlphabet; ++symbol)
-    codes[symbol] = {escape.reciprocal, escape.range | symbol << SymbolCode::kSymbolShift | SymbolCode::kEscapes};
-  masses.shareSlots(escapeSlot,
-                    [&](U32 symbol, U32 first, U32 count) { codes[symbol] = SymbolCode::of(first, count); });
+KOKKOS_INLINE_FUNCTION void fillTable(const Masses& masses, const FieldTables& field, SymbolCode* codes) {
+  const U32 slotBits = field.slotBits;
+  for (U32 symbol = 0; symbol < kAlphabet; ++symbol) codes[symbol] = SymbolCode::escapeOf(symbol, slotBits);
+  masses.shareSlots(field.escapeSlot(),
+                    [&](U32 symbol, U32 first, U32 count) { codes[symbol] = SymbolCode::of(first, count, slotBits); });
 }
 
-KOKKOS_INLINE_FUNCTION void fillTable(const Masses& masses, U32 escapeSlot, U32* slots) {
+KOKKOS_INLINE_FUNCTION void fillTable(const Masses& masses, const FieldTables& field, U32* slots) {
+  const U32 escapeSlot = field.escapeSlot();
   masses.shareSlots(escapeSlot, [&](U32 symbol, std::size_t first, U32 count) {
     const U32 code = SlotCode::of(symbol, count, 0);
     for (U32 rank = 0; rank < count; ++rank) (slots + first)[rank] = code + rank;
@@ -46,7 +46,7 @@ void buildAnyTables(const Context& context, UnmanagedView<const U8> bytes, const
         if (lengths(index) == 0 && own != 0) return;
         const UnmanagedView<Entry> table = tableOf(tables, field, own);
         const U32 begin = kContexts + starts(index);
-        fillTable(Masses({bytes, begin, begin + lengths(index)}), field.escapeSlot(), table.data());
+        fillTable(Masses({bytes, begin, begin + lengths(index)}), field, table.data());
         // Copies, so that coding a symbol needs no look-up of which table its context uses.
         for (++own; own < field.contexts && lengths(field.firstContext + own) == 0; ++own)
           memcpy(tableOf(tables, field, own).data(), table.data(), table.size() * sizeof(Entry));

@@ -12,16 +12,18 @@ inline constexpr U32 kMostDescriptionWords = 255;
 
 /// What the encoder needs of a symbol.
 struct alignas(8) SymbolCode {
-  static constexpr U32 kEscapes = U32{1} << 31;
-  static constexpr int kSlotShift = 12;
-  static constexpr int kSymbolShift = 23;
+  static constexpr int kEscapeBit = 16;
 
-  /// (2^32 - 1) / frequency. The upper half of its product with a state is the quotient, or one less.
+  /// (2^32 - 1) / frequency. The upper half of its product with a state is the quotient, or one less. That still holds
+  /// for an escape, whose low byte is its symbol.
   U32 reciprocal;
-  U32 range;  ///< The frequency and the first slot. For a symbol that escapes, also itself and kEscapes.
+  U32 range;  ///< The frequency in the low half, and the first slot in the top bits.
 
-  KOKKOS_FUNCTION static SymbolCode of(U32 firstSlot, U32 frequency) {
-    return {~U32{0} / frequency, frequency | firstSlot << kSlotShift};
+  KOKKOS_FUNCTION static SymbolCode of(U32 firstSlot, U32 frequency, U32 slotBits) {
+    return {~U32{0} / frequency, frequency | firstSlot << (32 - slotBits)};
+  }
+  KOKKOS_FUNCTION static SymbolCode escapeOf(U32 symbol, U32 slotBits) {
+    return {~U32{0xFF} | symbol, 1 | U32{1} << kEscapeBit | ~U32{0} << (32 - slotBits)};
   }
 };
 

@@ -13,6 +13,7 @@ namespace tpczip::detail::ans::method2 {
 struct Avx2Ops {
   using Part = U16 __attribute__((vector_size(32)));
   using SignedPart = I16 __attribute__((vector_size(32)));
+  using Unaligned __attribute__((aligned(2))) = Part;
 
 #define TPCZIP_OP(name, result)                                                             \
   [[gnu::target("avx2,popcnt")]] static void name(Part& to, const Part& x, const Part& y) { \
@@ -43,6 +44,33 @@ struct Avx2Ops {
     const __m256i odd = _mm256_slli_epi32(_mm256_castps_si256(_mm256_cvtepi32_ps(oddLanes(a))), 3);
     const __m256i biased = _mm256_add_epi16(_mm256_blend_epi16(even, odd, 0xAA), _mm256_set1_epi16(2 << 10));
     to = Part(_mm256_andnot_si256(_mm256_cmpeq_epi16(a, _mm256_setzero_si256()), biased));
+  }
+
+  [[gnu::target("avx2,popcnt")]] static void load(Part& to, const U8* entries) {
+    to = Part(_mm256_cvtepu8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(entries))));
+  }
+  [[gnu::target("avx2,popcnt")]] static void load(Part& to, const U16* entries) {
+    to = *reinterpret_cast<const Unaligned*>(entries);
+  }
+  [[gnu::target("avx2,popcnt")]] static void store(U8* entries, const Part& a) {
+    const auto bytes = __m256i(a & 0xFF);
+    _mm_storeu_si128(reinterpret_cast<__m128i*>(entries),
+                     _mm_packus_epi16(_mm256_castsi256_si128(bytes), _mm256_extracti128_si256(bytes, 1)));
+  }
+  [[gnu::target("avx2,popcnt")]] static void store(U16* entries, const Part& a) {
+    *reinterpret_cast<Unaligned*>(entries) = a;
+  }
+  [[gnu::target("avx2,popcnt")]] static void split(Part& low, Part& high, const U32* entries) {
+    const auto* const quads = reinterpret_cast<const __m128i*>(entries);
+    const __m256i first = _mm256_loadu2_m128i(quads + 2, quads);
+    const __m256i second = _mm256_loadu2_m128i(quads + 3, quads + 1);
+    low = Part(_mm256_packus_epi32(evenLanes(first), evenLanes(second)));
+    high = Part(_mm256_packus_epi32(oddLanes(first), oddLanes(second)));
+  }
+  [[gnu::target("avx2,popcnt")]] static void join(U32* entries, const Part& low, const Part& high) {
+    auto* const quads = reinterpret_cast<__m128i*>(entries);
+    _mm256_storeu2_m128i(quads + 2, quads, _mm256_unpacklo_epi16(__m256i(low), __m256i(high)));
+    _mm256_storeu2_m128i(quads + 3, quads + 1, _mm256_unpackhi_epi16(__m256i(low), __m256i(high)));
   }
 
   [[gnu::target("avx2,popcnt")]] static __m256i evenLanes(__m256i a) {
@@ -99,6 +127,16 @@ alignas(64) inline constexpr auto kWordShuffles = [] {
   return _mm256_castpd_si256(_mm256_blend_pd(low, high, 12));
 }
 
+/// What depends on a table's size, in memory, from where a vector loads it without a shuffle.
+struct alignas(16) SlotScale {
+  int bits, otherBits, slots;
+};
+inline constexpr auto kSlotScales = [] {
+  std::array<SlotScale, SlotCode::kValueBits + 1> scales{};
+  for (int bits = 1; bits <= SlotCode::kValueBits; ++bits) scales[bits] = {bits, 32 - bits, 1 << bits};
+  return scales;
+}();
+
 class Avx2Encoder {
  public:
   using Numbers = Pack<Avx2Ops, 0, 1>;
@@ -115,25 +153,28 @@ class Avx2Encoder {
       high[at] = fourCodes(table, index + 8 * at + 2);
       ranges[at] = upperHalves(low[at], high[at]);
     }
-    if (signs(ranges[0] | ranges[1] | ranges[2] | ranges[3]) != 0) [[unlikely]] {
+    const __m256i escapeBit = _mm256_set1_epi32(1 << SymbolCode::kEscapeBit);
+    if (_mm256_testz_si256(ranges[0] | ranges[1] | ranges[2] | ranges[3], escapeBit) == 0) [[unlikely]] {
       for (std::size_t at = 4; at-- > 0;) {
-        const __m256i count = _mm256_slli_epi32(_mm256_srli_epi32(ranges[at], 31), 3);
-        putBits(states_[at], bitField(ranges[at], SymbolCode::kSymbolShift, 8), count, cursor);
+        const __m256i escapes = _mm256_cmpeq_epi32(ranges[at] & escapeBit, escapeBit);
+        putBits(states_[at], escapes & upperHalves(low[at] << 32, high[at] << 32) & _mm256_set1_epi32(0xFF),
+                escapes & _mm256_set1_epi32(8), cursor);
       }
     }
+    const SlotScale& scale = kSlotScales[slotBits];
+    const __m256i otherBits = _mm256_set1_epi32(scale.otherBits);
     for (std::size_t at = 4; at-- > 0;) {
-      const __m256i frequency = bitField(ranges[at], 0, SymbolCode::kSlotShift);
-      const __m256i limit = _mm256_sub_epi32(frequency, _mm256_set1_epi32(1));
-      const __m256i state =
-          shed(states_[at], _mm256_cmpgt_epi32(_mm256_srli_epi32(states_[at], 32 - slotBits), limit), cursor);
+      const __m256i limit = _mm256_sllv_epi32(ranges[at], otherBits);
+      const __m256i state = shed(states_[at], _mm256_cmpeq_epi32(_mm256_min_epu32(states_[at], limit), limit), cursor);
       const __m256i quotient = upperHalves(_mm256_mul_epu32(low[at], _mm256_unpacklo_epi32(state, state)),
                                            _mm256_mul_epu32(high[at], _mm256_unpackhi_epi32(state, state)));
-      const __m256i rest = Avx2Ops::evenLanes(_mm256_sub_epi16(state, _mm256_mullo_epi16(quotient, frequency)));
-      const __m256i carry =
-          _mm256_cmpgt_epi32(rest, limit) & _mm256_sub_epi32(_mm256_set1_epi32(1 << slotBits), frequency);
-      const __m256i first = bitField(ranges[at], SymbolCode::kSlotShift, 11);
+      const __m256i rest = Avx2Ops::evenLanes(_mm256_sub_epi16(state, _mm256_mullo_epi16(quotient, ranges[at])));
+      // If the quotient was one too small, the excess is the true rest. Else it is negative.
+      const __m256i excess = _mm256_sub_epi16(rest, ranges[at]);
+      const __m256i carried = _mm256_min_epu16(rest, excess) | (~excess & _mm256_set1_epi32(scale.slots));
       states_[at] = _mm256_add_epi32(
-          _mm256_add_epi32(_mm256_add_epi32(_mm256_slli_epi32(quotient, slotBits), first), rest), carry);
+          _mm256_sllv_epi32(quotient, _mm256_set1_epi32(scale.bits)) | _mm256_srlv_epi32(ranges[at], otherBits),
+          carried);
     }
   }
 
@@ -148,10 +189,6 @@ class Avx2Encoder {
  private:
   [[gnu::target("avx2,popcnt")]] static U32 signs(__m256i words) {
     return static_cast<U32>(_mm256_movemask_ps(_mm256_castsi256_ps(words)));
-  }
-
-  [[gnu::target("avx2,popcnt")]] static __m256i bitField(__m256i words, int first, int bits) {
-    return _mm256_srli_epi32(words, first) & _mm256_set1_epi32((1 << bits) - 1);
   }
 
   [[gnu::target("avx2,popcnt")]] static __m256i upperHalves(__m256i first, __m256i second) {
@@ -185,19 +222,9 @@ struct Avx2Lanes {
   using Numbers = Pack<Avx2Ops, 0, 1>;
   using Encoder = Avx2Encoder;
   using Part = Avx2Ops::Part;
-  using Unaligned __attribute__((aligned(2))) = Part;
 
-  static Numbers load(const U16* row) {
-    Numbers numbers;
-    numbers.parts[0] = *reinterpret_cast<const Unaligned*>(row);
-    numbers.parts[1] = *reinterpret_cast<const Unaligned*>(row + 16);
-    return numbers;
-  }
-
-  static void store(U16* row, const Numbers& numbers) {
-    *reinterpret_cast<Unaligned*>(row) = numbers.parts[0];
-    *reinterpret_cast<Unaligned*>(row + 16) = numbers.parts[1];
-  }
+  static Numbers load(const U16* row) { return Numbers::from(row); }
+  static void store(U16* row, const Numbers& numbers) { numbers.storeAt(row); }
 
   [[gnu::target("avx2,popcnt")]] static bool any(const Numbers& mask) {
     return _mm256_movemask_epi8(__m256i(mask.parts[0] | mask.parts[1])) != 0;

@@ -8,6 +8,9 @@ namespace tpczip::detail::ans::method2 {
 struct Avx512Ops {
   using Part = U16 __attribute__((vector_size(64)));
   using SignedPart = I16 __attribute__((vector_size(64)));
+  using Unaligned __attribute__((aligned(2))) = Part;
+  static constexpr Part kLaneNumbers = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+                                        16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
   static constexpr __mmask32 kOddLanes = 0xAAAAAAAA;
 
 #define TPCZIP_OP(name, result)                                                                       \
@@ -39,6 +42,30 @@ struct Avx512Ops {
     to = Part(_mm512_maskz_add_epi16(_mm512_test_epi16_mask(a, a), both, _mm512_set1_epi16(2 << 10)));
   }
 
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void load(Part& to, const U8* entries) {
+    to = Part(_mm512_cvtepu8_epi16(_mm256_loadu_epi8(entries)));
+  }
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void load(Part& to, const U16* entries) {
+    to = *reinterpret_cast<const Unaligned*>(entries);
+  }
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void store(U8* entries, const Part& a) {
+    _mm256_storeu_epi8(entries, _mm512_cvtepi16_epi8(__m512i(a)));
+  }
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void store(U16* entries, const Part& a) {
+    *reinterpret_cast<Unaligned*>(entries) = a;
+  }
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void split(Part& low, Part& high, const U32* entries) {
+    const __m512i first = _mm512_loadu_si512(entries);
+    const __m512i second = _mm512_loadu_si512(entries + 16);
+    low = Part(_mm512_permutex2var_epi16(first, __m512i(kLaneNumbers * 2), second));
+    high = Part(_mm512_permutex2var_epi16(first, __m512i(kLaneNumbers * 2 + 1), second));
+  }
+  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void join(U32* entries, const Part& low, const Part& high) {
+    const Part zipped = kLaneNumbers / 2 + kLaneNumbers % 2 * 32;
+    _mm512_storeu_si512(entries, _mm512_permutex2var_epi16(__m512i(low), __m512i(zipped), __m512i(high)));
+    _mm512_storeu_si512(entries + 16, _mm512_permutex2var_epi16(__m512i(low), __m512i(zipped + 16), __m512i(high)));
+  }
+
   [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static __m512i evenLanes(__m512i a) { return a & _mm512_set1_epi32(0xFFFF); }
   [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static __m512i joined(__m256i low, __m256i high) {
     return _mm512_inserti32x8(_mm512_castsi256_si512(low), high, 1);
@@ -62,25 +89,36 @@ class Avx512Encoder {
       high[at] = Avx512Ops::joined(fourCodes(table, index + 2), fourCodes(table, index + 10));
       ranges[at] = upperHalves(low[at], high[at]);
     }
-    if (_mm512_movepi32_mask(ranges[0] | ranges[1]) != 0) [[unlikely]] {
-      putBits(bitField(ranges[0], SymbolCode::kSymbolShift, 8), bitField(ranges[1], SymbolCode::kSymbolShift, 8),
-              _mm512_slli_epi32(_mm512_srli_epi32(ranges[0], 31), 3),
-              _mm512_slli_epi32(_mm512_srli_epi32(ranges[1], 31), 3), cursor);
+    if (_mm512_test_epi32_mask(ranges[0] | ranges[1], _mm512_set1_epi32(1 << SymbolCode::kEscapeBit)) != 0)
+        [[unlikely]] {
+      __m512i symbols[2], counts[2];
+      for (std::size_t at = 0; at < 2; ++at) {
+        const __mmask16 escapes = _mm512_test_epi32_mask(ranges[at], _mm512_set1_epi32(1 << SymbolCode::kEscapeBit));
+        symbols[at] =
+            _mm512_maskz_and_epi32(escapes, upperHalves(low[at] << 32, high[at] << 32), _mm512_set1_epi32(0xFF));
+        counts[at] = _mm512_maskz_set1_epi32(escapes, 8);
+      }
+      putBits(symbols[0], symbols[1], counts[0], counts[1], cursor);
     }
-    const __m512i frequencies[2] = {bitField(ranges[0], 0, SymbolCode::kSlotShift),
-                                    bitField(ranges[1], 0, SymbolCode::kSlotShift)};
-    shed(_mm512_cmpge_epu32_mask(states_[0], _mm512_slli_epi32(ranges[0], 32 - slotBits)),
-         _mm512_cmpge_epu32_mask(states_[1], _mm512_slli_epi32(ranges[1], 32 - slotBits)), cursor);
+    const SlotScale& scale = kSlotScales[slotBits];
+    // Dividing need not wait for the shedding: the quotient can shed the same bits.
+    __m512i quotients[2];
+    __mmask16 full[2];
     for (std::size_t at = 0; at < 2; ++at) {
       const __m512i state = states_[at];
-      const __m512i frequency = frequencies[at];
+      full[at] = _mm512_cmpge_epu32_mask(state, _mm512_sllv_epi32(ranges[at], _mm512_set1_epi32(scale.otherBits)));
       const __m512i quotient = upperHalves(_mm512_mul_epu32(low[at], _mm512_unpacklo_epi32(state, state)),
                                            _mm512_mul_epu32(high[at], _mm512_unpackhi_epi32(state, state)));
-      const __m512i rest = Avx512Ops::evenLanes(_mm512_sub_epi16(state, _mm512_mullo_epi16(quotient, frequency)));
-      const __m512i first = bitField(ranges[at], SymbolCode::kSlotShift, 11);
-      const __m512i sum = _mm512_add_epi32(_mm512_add_epi32(_mm512_slli_epi32(quotient, slotBits), first), rest);
-      states_[at] = _mm512_mask_add_epi32(sum, _mm512_cmpge_epu32_mask(rest, frequency), sum,
-                                          _mm512_sub_epi32(_mm512_set1_epi32(1 << slotBits), frequency));
+      quotients[at] = _mm512_mask_srli_epi32(quotient, full[at], quotient, 16);
+    }
+    shed(full[0], full[1], cursor);
+    for (std::size_t at = 0; at < 2; ++at) {
+      const __m512i rest =
+          _mm512_maskz_sub_epi16(~Avx512Ops::kOddLanes, states_[at], _mm512_mullo_epi16(quotients[at], ranges[at]));
+      const __m512i excess = _mm512_sub_epi16(rest, ranges[at]);
+      const __m512i carried = _mm512_min_epu16(rest, excess) | (~excess & _mm512_set1_epi32(scale.slots));
+      states_[at] =
+          _mm512_add_epi32(_mm512_shldv_epi32(quotients[at], ranges[at], _mm512_set1_epi32(scale.bits)), carried);
     }
   }
 
@@ -94,10 +132,6 @@ class Avx512Encoder {
   }
 
  private:
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static __m512i bitField(__m512i words, int first, int bits) {
-    return _mm512_srli_epi32(words, first) & _mm512_set1_epi32((1 << bits) - 1);
-  }
-
   [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static __m512i upperHalves(__m512i first, __m512i second) {
     return _mm512_castps_si512(_mm512_shuffle_ps(_mm512_castsi512_ps(first), _mm512_castsi512_ps(second), 0xDD));
   }
@@ -108,8 +142,7 @@ class Avx512Encoder {
 
   /// Writes the low words of the states that are full, in the first and the second half of the lanes.
   [[gnu::target(TPCZIP_AVX512 ",popcnt")]] void shed(__mmask16 first, __mmask16 second, U16*& cursor) {
-    const __m512i lowWords = _mm512_set_epi16(62, 60, 58, 56, 54, 52, 50, 48, 46, 44, 42, 40, 38, 36, 34, 32, 30, 28,
-                                              26, 24, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4, 2, 0);
+    const auto lowWords = __m512i(Avx512Ops::kLaneNumbers * 2);
     const __mmask32 full = _mm512_kunpackw(second, first);
     const int count = std::popcount(full);
     cursor -= count;
@@ -136,15 +169,9 @@ struct Avx512Lanes {
   using Numbers = Pack<Avx512Ops, 0>;
   using Encoder = Avx512Encoder;
   using Part = Avx512Ops::Part;
-  using Unaligned __attribute__((aligned(2))) = Part;
 
-  static Numbers load(const U16* row) {
-    Numbers numbers;
-    numbers.parts[0] = *reinterpret_cast<const Unaligned*>(row);
-    return numbers;
-  }
-
-  static void store(U16* row, const Numbers& numbers) { *reinterpret_cast<Unaligned*>(row) = numbers.parts[0]; }
+  static Numbers load(const U16* row) { return Numbers::from(row); }
+  static void store(U16* row, const Numbers& numbers) { numbers.storeAt(row); }
 
   [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static bool any(const Numbers& mask) {
     return _mm512_movepi16_mask(__m512i(mask.parts[0])) != 0;

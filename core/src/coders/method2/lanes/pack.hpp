@@ -22,6 +22,8 @@ template <class Ops, std::size_t... at>
 struct Pack {
   using Part = typename Ops::Part;
 
+  static constexpr std::size_t kPartLanes = sizeof(Part) / sizeof(U16);
+
   Part parts[sizeof...(at)];
 
   Pack() = default;
@@ -81,6 +83,22 @@ struct Pack {
   }
   /// Both halves of `pair` are the value. A vector loads that without a shuffle.
   TPCZIP_LANE_FUNCTION static Pack ofPair(U32 pair) { TPCZIP_EACH_PART(Ops::fillPairs(result.parts[at], pair)); }
+
+  // Entries of a column that follow each other, one to a lane. Bytes are widened, and words of 32 bits split.
+  template <class T>
+  TPCZIP_LANE_FUNCTION static Pack from(const T* entries) {
+    TPCZIP_EACH_PART(Ops::load(result.parts[at], entries + at * kPartLanes));
+  }
+  TPCZIP_LANE_FUNCTION static void split(const U32* entries, Pack& low, Pack& high) {
+    (Ops::split(low.parts[at], high.parts[at], entries + at * kPartLanes), ...);
+  }
+  template <class T>
+  TPCZIP_LANE_FUNCTION void storeAt(T* entries) const {
+    (Ops::store(entries + at * kPartLanes, parts[at]), ...);
+  }
+  TPCZIP_LANE_FUNCTION static void join(const Pack& low, const Pack& high, U32* entries) {
+    (Ops::join(entries + at * kPartLanes, low.parts[at], high.parts[at]), ...);
+  }
 #undef TPCZIP_FROM_OPS
 #undef TPCZIP_OPERATOR
 #undef TPCZIP_EACH_PART

@@ -28,7 +28,19 @@ struct SingleOps {
   TPCZIP_LANE_FUNCTION static void logarithm(U16& to, U16 a) {
     to = a == 0 ? 0 : static_cast<U16>((Kokkos::bit_cast<U32>(static_cast<float>(a)) >> 13) - (126 << 10));
   }
+
+  TPCZIP_LANE_FUNCTION static void load(U16& to, const U8* entry) { to = *entry; }
+  TPCZIP_LANE_FUNCTION static void load(U16& to, const U16* entry) { to = *entry; }
+  TPCZIP_LANE_FUNCTION static void store(U8* entry, U16 a) { *entry = static_cast<U8>(a); }
+  TPCZIP_LANE_FUNCTION static void store(U16* entry, U16 a) { *entry = a; }
+  TPCZIP_LANE_FUNCTION static void split(U16& low, U16& high, const U32* entry) {
+    low = static_cast<U16>(*entry);
+    high = static_cast<U16>(*entry >> 16);
+  }
+  TPCZIP_LANE_FUNCTION static void join(U32* entry, U16 low, U16 high) { *entry = low | U32{high} << 16; }
 };
+
+using Single = Pack<SingleOps, 0>;
 
 #ifndef TPCZIP_GPU
 

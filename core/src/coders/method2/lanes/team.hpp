@@ -18,7 +18,7 @@ namespace tpczip::detail::ans::method2 {
 class TeamLanes {
  public:
 #ifdef TPCZIP_GPU
-  using Numbers = Pack<SingleOps, 0>;
+  using Numbers = Single;
 #else
   using Numbers = Pack<PortableOps, 0, 1, 2, 3>;
 #endif
@@ -117,18 +117,15 @@ class TeamLanes::Encoder {
   TPCZIP_TEAM_STEP void put(const SymbolCode* table, const Numbers& indices, int slotBits, U16*& cursor) {
     SymbolCode codes[kMostOwn];
     for (U32 part = 0; part < kMostOwn; ++part) codes[part] = table[indices[part]];
-    const Numbers escapes = numbersOf([&](U32 part) { return 0 - (codes[part].range >> 31); });
-    if (lanes_.any(escapes)) {
-      putBits(numbersOf([&](U32 part) { return codes[part].range >> SymbolCode::kSymbolShift & 0xFF; }), escapes & 8,
-              cursor);
-    }
-    const auto frequency = [&](U32 part) { return lowBits(codes[part].range, SymbolCode::kSlotShift); };
+    const Numbers escapes = numbersOf([&](U32 part) { return 0 - (codes[part].range >> SymbolCode::kEscapeBit & 1); });
+    if (lanes_.any(escapes))
+      putBits(escapes & numbersOf([&](U32 part) { return codes[part].reciprocal & 0xFF; }), escapes & 8, cursor);
+    const auto frequency = [&](U32 part) { return codes[part].range & 0xFFFF; };
     shed(numbersOf([&](U32 part) { return states_[part] >> (32 - slotBits) >= frequency(part) ? 0xFFFF : 0; }), cursor);
     for (U32 part = 0; part < kMostOwn; ++part) {
       auto quotient = static_cast<U32>((U64{states_[part]} * codes[part].reciprocal) >> 32);
       quotient += static_cast<U32>(states_[part] - quotient * frequency(part) >= frequency(part));
-      states_[part] +=
-          quotient * ((1U << slotBits) - frequency(part)) + lowBits(codes[part].range >> SymbolCode::kSlotShift, 11);
+      states_[part] += quotient * ((1U << slotBits) - frequency(part)) + (codes[part].range >> (32 - slotBits));
     }
   }
 
