@@ -6,7 +6,7 @@ namespace tpczip::detail::ans::method2 {
 namespace {
 
 /// That a `host` worker has in hand at once. More would crowd each other out of its cache.
-constexpr U32 kBlocksInTurn = 2;
+constexpr U32 kBlocksInTurn = 3;
 
 /// The decoder's coder. It keeps each state in two halves, so that all its arithmetic has 16 bits.
 template <class Shape>
@@ -28,8 +28,9 @@ class Reader : public CoderBase<Shape, true> {
     indices_ = request.context << kBits | (low_ & ((1 << kBits) - 1));
   }
 
+  /// Leaves the states to be filled up by `symbol`.
   template <Field kField>
-  TPCZIP_LANE_FUNCTION V symbol() {
+  TPCZIP_LANE_FUNCTION void lookUp() {
     constexpr FieldTables kTables = FieldTables::of(kField);
     constexpr int kBits = kTables.slotBits;
     constexpr int kValueMask = (1 << SlotCode::kValueBits) - 1;
@@ -40,9 +41,16 @@ class Reader : public CoderBase<Shape, true> {
     const V frequency = second & kValueMask;
     const Wide<V> quotient = Wide<V>{low_, high_} >> kBits;
     const Wide<V> product{quotient.low * frequency, highProduct(quotient.low, frequency) + quotient.high * frequency};
-    renew(product + Wide<V>{first & kValueMask, 0});
+    const Wide<V> state = product + Wide<V>{first & kValueMask, 0};
+    low_ = state.low;
+    high_ = state.high;
+    found_ = first >> SlotCode::kValueBits | second >> SlotCode::kValueBits << SlotCode::kSymbolBits;
+  }
 
-    const V found = first >> SlotCode::kValueBits | second >> SlotCode::kValueBits << SlotCode::kSymbolBits;
+  template <Field kField>
+  TPCZIP_LANE_FUNCTION V symbol() {
+    const V found = found_;
+    renew({low_, high_});
     const V escapes = found > int{kAlphabet} - 1;
     if (this->any(escapes)) [[unlikely]] {
       return select(escapes, bits<kField>(escapes & 8, 0), found);
@@ -74,6 +82,7 @@ class Reader : public CoderBase<Shape, true> {
   V high_;
   V low_;
   V indices_ = 0;
+  V found_ = 0;
 };
 
 template <class Stream>
@@ -104,8 +113,10 @@ template <class Stream>
 void decodeBlocks(const Context& context, const CodedBlocks& blocks, U32 firstBlock, const Stream& stream) {
   const TimedRegion region = context.region("ansDecode");
   const U32 count = Block::countFor(stream.count());
-  const bool hasPlenty = blockKernelsFor(context.kernels()) == Kernels::host && count > context.workers();
-  const U32 blocksInTask = hasPlenty ? kBlocksInTurn : 1;
+  const bool onHost = blockKernelsFor(context.kernels()) == Kernels::host;
+  // As many rounds of tasks as it takes, with the blocks spread evenly over them.
+  const U32 rounds = greater(divideUp(count, context.workers() * kBlocksInTurn), 1U);
+  const U32 blocksInTask = onHost ? greater(divideUp(count, rounds * context.workers()), 1U) : 1;
   forEachBlock<kBlocksInTurn>(context, "tpczip::ans::decode", divideUp(count, blocksInTask), {},
                               DecodeJob<Stream>{stream, blocks, firstBlock, blocksInTask});
 }

@@ -78,10 +78,15 @@ struct Walker {
   }
 };
 
-/// Codes a step's fields from kField on. The blocks take turns, so that one's look-ups overlap with another's
-/// arithmetic.
+/// Codes a step's fields from kField on. The blocks take short turns, so that a processor can overlap one's chain of
+/// dependent instructions with another's.
 template <U32 kField, class Stream, class Coder>
 TPCZIP_LANE_FUNCTION void codeFields(Walker<Stream, Coder>* walkers, U32 count) {
+  if constexpr (Coder::kDecodes) {
+    TPCZIP_UNROLL(1)
+    for (Walker<Stream, Coder>* walker = walkers; walker != walkers + count; ++walker)
+      walker->coder.template lookUp<static_cast<Field>(kField)>();
+  }
   TPCZIP_UNROLL(1)
   for (Walker<Stream, Coder>* walker = walkers; walker != walkers + count; ++walker) {
     walker->template take<kField>();
