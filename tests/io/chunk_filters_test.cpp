@@ -29,22 +29,60 @@ ChunkBytes noisePlane(std::size_t size, int kind, std::mt19937& random) {
   return plane;
 }
 
+/// Gives the block's size.
+std::size_t expectBlockInflates(const ChunkBytes& plane, std::span<const detail::Repeat> repeats = {}) {
+  const detail::HuffmanBlock block(plane, repeats);
+  ChunkBytes stream = {0x78, 0x01};
+  stream.resize(2 + block.codedBytes() + 200);
+  stream.resize(block.write(&stream[2], true) - stream.data());
+  std::uint32_t low = 1;
+  std::uint32_t high = 0;
+  for (const std::uint8_t byte : plane) high = (high + (low = (low + byte) % 65521)) % 65521;
+  for (const std::uint32_t part : {high >> 8, high, low >> 8, low}) stream.push_back(part);
+  ChunkBytes back(plane.size());
+  EXPECT_TRUE(detail::Inflater().inflate(stream, back));
+  EXPECT_TRUE(back == plane);
+  return stream.size();
+}
+
+void appendRepeat(ChunkBytes& plane, std::size_t length, std::size_t distance) {
+  while (length-- != 0) plane.push_back(ChunkBytes::value_type{plane[plane.size() - distance]});
+}
+
 TEST_F(ChunkFilters, HuffmanBlocksOfAnyDistributionInflate) {
   std::mt19937 random(6);
   for (int kind = 0; kind <= 10; ++kind) {
     for (const std::size_t size : {1, 2, 7, 70001}) {
+      SCOPED_TRACE(testing::Message() << kind << ", " << size);
       const ChunkBytes plane = noisePlane(size, kind, random);
-      const detail::HuffmanBlock block(plane);
-      ChunkBytes stream = {0x78, 0x01};
-      stream.resize(2 + block.codedBytes() + 200);
-      stream.resize(block.write(&stream[2], true) - stream.data());
-      std::uint32_t low = 1;
-      std::uint32_t high = 0;
-      for (const std::uint8_t byte : plane) high = (high + (low = (low + byte) % 65521)) % 65521;
-      for (const std::uint32_t part : {high >> 8, high, low >> 8, low}) stream.push_back(part);
-      ChunkBytes back(size);
-      EXPECT_TRUE(detail::Inflater().inflate(stream, back)) << kind << ", " << size;
-      EXPECT_TRUE(back == plane);
+      expectBlockInflates(plane, detail::RepeatFinder().find(plane));
+    }
+  }
+}
+
+TEST_F(ChunkFilters, RepeatsOfEveryLengthAndDistanceInflate) {
+  std::mt19937 random(9);
+  ChunkBytes plane = noisePlane(detail::RepeatFinder::kFarthest, 10, random);
+  std::vector<detail::Repeat> repeats;
+  for (std::uint32_t length = 1; length <= 520; ++length) {
+    const std::uint32_t limit = detail::RepeatFinder::kFarthest >> length % 16;
+    const auto distance = static_cast<std::uint32_t>(length < 32 ? limit : 1 + random() % limit);
+    repeats.push_back({static_cast<std::uint32_t>(plane.size()), length, distance});
+    appendRepeat(plane, length, distance);
+    if (length % 3 == 1) plane.push_back(random());
+  }
+  EXPECT_LT(expectBlockInflates(plane, repeats), detail::RepeatFinder::kFarthest + 5000);
+}
+
+TEST_F(ChunkFilters, LongRepeatsAreFoundWithinDeflatesReach) {
+  std::mt19937 random(10);
+  for (const std::size_t period : {3, 138, 1000, 9001, 32769}) {
+    SCOPED_TRACE(period);
+    ChunkBytes plane = noisePlane(period, 10, random);
+    appendRepeat(plane, 100000, period);
+    const std::size_t size = expectBlockInflates(plane, detail::RepeatFinder().find(plane));
+    if (period <= detail::RepeatFinder::kFarthest) {
+      EXPECT_LT(size, period + 1500);
     }
   }
 }

@@ -91,7 +91,9 @@ bool Deflater::matchesPay(std::span<const std::uint8_t> plane, const HuffmanBloc
   std::array<std::uint8_t, 2 * kDeflateSample> trial;
   const std::size_t withMatches =
       libdeflate_deflate_compress(compressor_.get(), sample.data(), sample.size(), trial.data(), trial.size());
-  const std::size_t without = block.codedBytes(sample);
+  // The sample's own size leaves out the long repeats, which show in the plane's.
+  const std::size_t without =
+      std::min(block.codedBytes(sample), 2 * block.codedBytes() * kDeflateSample / plane.size());
   // The search is slow, so it must save half a bit a byte, or half of a plane that is cheap anyway.
   const std::size_t leastSaved = std::min(kDeflateSample / 16, without / 2);
   return withMatches + leastSaved < without || block.codedBytes() > plane.size() + plane.size() / 64;
@@ -104,7 +106,7 @@ std::size_t Deflater::deflate(std::span<const std::uint8_t> planes, std::size_t 
   // The noise is in the low bytes, whose planes come first. Nothing can follow libdeflate's part, which ends the
   // stream.
   while (level_ == 1 && planeSize >= 4 * kDeflateSample && !planes.empty()) {
-    const HuffmanBlock block(planes.first(planeSize));
+    const HuffmanBlock block(planes.first(planeSize), repeats_.find(planes.first(planeSize)));
     if (matchesPay(planes.first(planeSize), block)) break;
     planes = planes.subspan(planeSize);
     out = block.write(out, planes.empty());

@@ -34,7 +34,7 @@ class Deflater {
   /// The room that `deflate` needs for `size` bytes.
   static std::size_t bound(std::size_t size);
 
-  /// Writes one zlib stream of all planes, and gives its size. Level 1 seeks no matches in planes of noise.
+  /// Writes one zlib stream of all planes, and gives its size. Level 1 seeks no short matches in planes of noise.
   std::size_t deflate(std::span<const std::uint8_t> planes, std::size_t planeSize, std::uint8_t* stream);
 
  private:
@@ -42,6 +42,7 @@ class Deflater {
   bool matchesPay(std::span<const std::uint8_t> plane, const HuffmanBlock& block);
 
   int level_;
+  RepeatFinder repeats_;
   std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor_;
 };
 

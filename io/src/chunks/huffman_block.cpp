@@ -12,72 +12,92 @@ namespace {
 constexpr std::size_t kEndOfBlock = 256;
 constexpr unsigned kLongestCode = 14;  // Four of them and the seven bits left over fit in one word.
 
+constexpr unsigned kShortestMatch = 3;
+constexpr unsigned kLongestMatch = 258;
 constexpr std::size_t kAllSymbols = 286;
+constexpr std::size_t kDistanceSymbols = 30;
 
 using SymbolCounts = std::array<std::uint32_t, kAllSymbols>;
 using CodeLengths = std::array<std::uint8_t, kAllSymbols>;
 
-/// A match at distance 1.
-struct Run {
-  unsigned extraBits;
+/// A match's length or distance: a symbol, and bits that follow its code.
+struct Token {
   unsigned symbol;
   unsigned extra;
+  unsigned extraBits;
 
-  /// From 8 to 256 bytes.
-  explicit Run(unsigned length)
-      : extraBits(std::bit_width(length - 3) - 3),
-        symbol(kEndOfBlock + 1 + 4 * extraBits + ((length - 3) >> extraBits)),
-        extra((length - 3) & ((1U << extraBits) - 1)) {}
-
-  /// After its code come the extra bits, and a 0 for the distance.
-  [[nodiscard]] unsigned rawBits() const { return extraBits + 1; }
+  static Token of(unsigned value, unsigned keptBits, unsigned firstSymbol) {
+    const unsigned extraBits = std::bit_width(value >> (keptBits + 1));
+    return {firstSymbol + (extraBits << keptBits) + (value >> extraBits), value & ((1U << extraBits) - 1), extraBits};
+  }
+  static Token ofLength(unsigned length) {
+    return length == kLongestMatch ? Token{kAllSymbols - 1, 0, 0} : of(length - kShortestMatch, 2, kEndOfBlock + 1);
+  }
+  static Token ofDistance(unsigned distance) { return of(distance - 1, 1, 0); }
 };
 
-/// Calls onRun(run), onFour(bytes) and onOne(byte) in order. Runs are whole words, which one comparison finds.
-template <class OnRun, class OnFour, class OnOne>
-[[gnu::always_inline]] inline void parseRuns(std::span<const std::uint8_t> bytes, const OnRun& onRun,
-                                             const OnFour& onFour, const OnOne& onOne) {
-  if (bytes.empty()) return;
+/// Calls onMatch(length, distance), onFour(bytes) and onOne(byte) in order. Runs of one byte are matches of whole
+/// words, which one comparison finds.
+template <class OnMatch, class OnFour, class OnOne>
+[[gnu::always_inline]] inline void parse(std::span<const std::uint8_t> bytes, std::span<const Repeat> repeats,
+                                         const OnMatch& onMatch, const OnFour& onFour, const OnOne& onOne) {
+  const auto isRun = [](const std::uint8_t* word) { return std::memcmp(word, word - 1, 8) == 0; };
   const std::uint8_t* at = bytes.data();
-  const std::uint8_t* const end = at + bytes.size();
-  const auto repeats = [](const std::uint8_t* word) { return std::memcmp(word, word - 1, 8) == 0; };
-  for (onOne(*at++); end - at >= 8;) {
-    if (repeats(at)) {
-      unsigned length = 8;
-      while (length < 256 && end - at >= length + 8 && repeats(at + length)) length += 8;
-      onRun(Run(length));
+  onOne(*at++);
+  for (auto repeat = repeats.begin();; ++repeat) {
+    const std::uint8_t* const end = bytes.data() + (repeat == repeats.end() ? bytes.size() : repeat->start);
+    while (end - at >= 8) {
+      if (isRun(at)) {
+        unsigned length = 8;
+        while (length < 256 && end - at >= length + 8 && isRun(at + length)) length += 8;
+        onMatch(Token::ofLength(length), Token{});
+        at += length;
+      } else {
+        onFour(at);
+        onFour(at + 4);
+        at += 8;
+      }
+    }
+    while (at != end) onOne(*at++);
+    if (repeat == repeats.end()) return;
+    for (unsigned left = repeat->length; left >= kShortestMatch;) {
+      const unsigned length = std::min(left, kLongestMatch);
+      onMatch(Token::ofLength(length), Token::ofDistance(repeat->distance));
       at += length;
-    } else {
-      onFour(at);
-      onFour(at + 4);
-      at += 8;
+      left -= length;
     }
   }
-  while (at != end) onOne(*at++);
 }
 
-/// Adds the bits of runs that no code holds to `rawBits`.
-SymbolCounts countSymbols(std::span<const std::uint8_t> bytes, std::size_t& rawBits) {
+struct Tally {
+  SymbolCounts symbols;
+  SymbolCounts distances;
+  std::size_t extraBits;
+
+  [[nodiscard]] std::size_t bytesWith(const CodeLengths& symbolLengths, const CodeLengths& distanceLengths) const {
+    const std::size_t bits = std::inner_product(symbols.begin(), symbols.end(), symbolLengths.begin(), extraBits);
+    return (std::inner_product(distances.begin(), distances.end(), distanceLengths.begin(), bits) + 7) / 8;
+  }
+};
+
+Tally tallyOf(std::span<const std::uint8_t> bytes, std::span<const Repeat> repeats) {
+  Tally tally = {};
   std::array<SymbolCounts, 4> lanes = {};  // Equal neighbours would wait for one counter.
-  parseRuns(
-      bytes,
-      [&](const Run& run) {
-        ++lanes[0][run.symbol];
-        rawBits += run.rawBits();
+  parse(
+      bytes, repeats,
+      [&](const Token& length, const Token& distance) {
+        ++lanes[0][length.symbol];
+        ++tally.distances[distance.symbol];
+        tally.extraBits += length.extraBits + distance.extraBits;
       },
       [&](const std::uint8_t* four) {
         for (std::size_t lane = 0; lane < lanes.size(); ++lane) ++lanes[lane][four[lane]];
       },
       [&](std::uint8_t byte) { ++lanes[0][byte]; });
-  for (std::size_t symbol = 0; symbol < kEndOfBlock; ++symbol) {
-    lanes[0][symbol] += lanes[1][symbol] + lanes[2][symbol] + lanes[3][symbol];
-  }
-  lanes[0][kEndOfBlock] = 1;
-  return lanes[0];
-}
-
-std::size_t bytesFor(const SymbolCounts& counts, const CodeLengths& lengths, std::size_t rawBits) {
-  return (std::inner_product(counts.begin(), counts.end(), lengths.begin(), rawBits) + 7) / 8;
+  for (const SymbolCounts& lane : lanes)
+    std::ranges::transform(tally.symbols, lane, tally.symbols.begin(), std::plus());
+  tally.symbols[kEndOfBlock] = 1;
+  return tally;
 }
 
 /// Huffman's code lengths, with each symbol that occurs taken to do so at least `leastCount` times.
@@ -114,6 +134,15 @@ CodeLengths huffmanLengths(const SymbolCounts& counts, std::uint32_t leastCount)
     if (node < leaves) lengths[nodes[node].symbol] = nodes[node].depth;
   }
   return lengths;
+}
+
+/// At least two symbols must occur.
+CodeLengths limitedLengths(const SymbolCounts& counts) {
+  for (std::uint32_t leastCount = std::reduce(counts.begin(), counts.end()) >> kLongestCode;;
+       leastCount = 2 * leastCount + 1) {
+    const CodeLengths lengths = huffmanLengths(counts, leastCount);
+    if (std::ranges::max(lengths) <= kLongestCode) return lengths;
+  }
 }
 
 /// Deflate packs bits from the lowest on, but codes from their highest.
@@ -157,24 +186,28 @@ struct DeflateBits {
   }
 };
 
-void writeCodeLengths(DeflateBits& bits, const CodeLengths& lengths) {
+void writeCodeLengths(DeflateBits& bits, const CodeLengths& symbols, const CodeLengths& distances) {
   bits.put(0b100, 3);  // Not the last block; it has its own codes.
-  bits.put(29, 5);     // 286 symbols,
-  bits.put(1, 5);      // 2 distances, of which runs use the first,
-  bits.put(15, 4);     // and 19 codes for lengths: none for the three kinds of run, and 4 bits for each of 0 to 15.
+  bits.put(kAllSymbols - 257, 5);
+  bits.put(kDistanceSymbols - 1, 5);
+  bits.put(15, 4);  // 19 codes for lengths: none for the three kinds of run, and 4 bits for each of 0 to 15.
   for (int index = 0; index < 19; ++index) bits.put(index < 3 ? 0 : 4, 3);
-  for (const std::uint8_t length : lengths) bits.put(reversedBits(length, 4), 4);
-  for (int distance = 0; distance < 2; ++distance) bits.put(reversedBits(1, 4), 4);
+  for (const std::uint8_t length : symbols) bits.put(reversedBits(length, 4), 4);
+  for (const std::uint8_t length : std::span(distances).first(kDistanceSymbols)) bits.put(reversedBits(length, 4), 4);
 }
 
 // By value, so that the state stays in registers: a store of bytes could alias anything else.
-DeflateBits writeCodes(DeflateBits bits, std::span<const std::uint8_t> bytes, const SymbolCounts& codes,
-                       const CodeLengths& lengths) {
-  parseRuns(
-      bytes,
-      [&](const Run& run) {
-        bits.add(codes[run.symbol], lengths[run.symbol]);
-        bits.put(run.extra, run.rawBits());
+DeflateBits writeCodes(DeflateBits bits, std::span<const std::uint8_t> bytes, std::span<const Repeat> repeats,
+                       const CodeLengths& lengths, const CodeLengths& distanceLengths) {
+  const SymbolCounts codes = canonicalCodes(lengths);
+  const SymbolCounts distanceCodes = canonicalCodes(distanceLengths);
+  parse(
+      bytes, repeats,
+      [&](const Token& length, const Token& distance) {
+        bits.add(codes[length.symbol], lengths[length.symbol]);
+        bits.add(length.extra, length.extraBits);
+        bits.add(distanceCodes[distance.symbol], distanceLengths[distance.symbol]);
+        bits.put(distance.extra, distance.extraBits);
       },
       [&](const std::uint8_t* four) {
         std::uint64_t joined = 0;
@@ -192,27 +225,25 @@ DeflateBits writeCodes(DeflateBits bits, std::span<const std::uint8_t> bytes, co
 
 }  // namespace
 
-HuffmanBlock::HuffmanBlock(std::span<const std::uint8_t> bytes) : bytes_(bytes) {
-  std::size_t rawBits = 0;
-  const SymbolCounts counts = countSymbols(bytes, rawBits);
-  auto leastCount = static_cast<std::uint32_t>(bytes.size() >> kLongestCode);
-  do {
-    lengths_ = huffmanLengths(counts, leastCount);
-    leastCount = 2 * leastCount + 1;
-  } while (std::ranges::max(lengths_) > kLongestCode);
-  codedBytes_ = bytesFor(counts, lengths_, rawBits);
+HuffmanBlock::HuffmanBlock(std::span<const std::uint8_t> bytes, std::span<const Repeat> repeats)
+    : bytes_(bytes), repeats_(repeats) {
+  const Tally tally = tallyOf(bytes, repeats);
+  lengths_ = limitedLengths(tally.symbols);
+  SymbolCounts distances = tally.distances;
+  ++distances[0];
+  ++distances[1];
+  distanceLengths_ = limitedLengths(distances);
+  codedBytes_ = tally.bytesWith(lengths_, distanceLengths_);
 }
 
 std::size_t HuffmanBlock::codedBytes(std::span<const std::uint8_t> part) const {
-  std::size_t rawBits = 0;
-  const SymbolCounts counts = countSymbols(part, rawBits);
-  return bytesFor(counts, lengths_, rawBits);
+  return tallyOf(part, {}).bytesWith(lengths_, distanceLengths_);
 }
 
 std::uint8_t* HuffmanBlock::write(std::uint8_t* out, bool isLast) const {
   DeflateBits bits = {out};
-  writeCodeLengths(bits, lengths_);
-  bits = writeCodes(bits, bytes_, canonicalCodes(lengths_), lengths_);
+  writeCodeLengths(bits, lengths_, distanceLengths_);
+  bits = writeCodes(bits, bytes_, repeats_, lengths_, distanceLengths_);
   // An empty stored block, whose length starts at a whole byte.
   bits.put(isLast ? 1 : 0, 3);
   bits.put(0, (8 - bits.count) % 8);
