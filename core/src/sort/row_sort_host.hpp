@@ -65,10 +65,12 @@ class WorkerRow {
     const std::size_t padded = divideUp<std::size_t>(count, kMostLanes) * kMostLanes;
     U32 lowest = ~U32{0};
     U32 highest = 0;
+    const RecordsSoA words = sorted;
+    words.fill<W>(unsorted, padded);
     const auto makeFor = [&](SortOrder known) {
       TPCZIP_INDEPENDENT
       for (std::size_t index = 0; index < padded; ++index) {
-        const U32 key = shortKey(known, unsorted[index].time(), unsorted[index].pad());
+        const U32 key = shortKey(known, words[index].time(), words[index].pad());
         keys[index] = key;
         lowest = lesser(lowest, key);
         highest = greater(highest, key);
@@ -76,9 +78,10 @@ class WorkerRow {
     };
     order == SortOrder::time ? makeFor(SortOrder::time) : makeFor(order);
     const auto spare = static_cast<U32>(Kokkos::Experimental::countl_zero_builtin((highest - lowest) | 1));
+    const U32 keyMask = ~U32{0} << indexBits;
+    U32 index = 0;
     TPCZIP_INDEPENDENT
-    for (std::size_t index = 0; index < padded; ++index)
-      keys[index] = (keys[index] - lowest) << spare >> indexBits << indexBits | static_cast<U32>(index);
+    for (std::size_t at = 0; at < padded; ++at) keys[at] = ((keys[at] - lowest) << spare & keyMask) | index++;
   }
 
   /// Also leaves only the indices.

@@ -83,6 +83,30 @@ constexpr std::size_t reversedLane(std::size_t lane) {
   return kLanes - 1 - lane;
 }
 
+/// The stages of `distance` and of half that, with one load and store for both.
+template <class W>
+void compareTwice(U32* words, std::size_t begin, std::size_t end, std::size_t distance) {
+  const std::size_t near = distance / 2;
+  for (std::size_t group = begin; group + near < end; group += 2 * distance) {
+    for (std::size_t at = group; at < group + near; at += W::kLanes) {
+      typename W::Vector quarters[4];
+      if (at + 3 * near < end) [[likely]] {
+        for (std::size_t k = 0; k < 4; ++k) W::load(quarters[k], words + at + k * near);
+        W::order(quarters[0], quarters[2]), W::order(quarters[1], quarters[3]);
+        W::order(quarters[0], quarters[1]), W::order(quarters[2], quarters[3]);
+        for (std::size_t k = 0; k < 4; ++k) W::store(words + at + k * near, quarters[k]);
+        continue;
+      }
+      for (const std::size_t later : {at + distance, at + near}) {
+        if (later >= end) continue;
+        W::load(quarters[0], words + at), W::load(quarters[1], words + later);
+        W::order(quarters[0], quarters[1]);
+        W::store(words + at, quarters[0]), W::store(words + later, quarters[1]);
+      }
+    }
+  }
+}
+
 /// A bitonic network, which has no branch to mispredict. Every comparison puts the lesser word first, so those with
 /// words past the end are left out.
 template <std::size_t kLanes, class Meanwhile>
@@ -118,8 +142,9 @@ void sortWords(Words<kLanes> /*width*/, U32* words, U32 count, U32 sorted, const
       }
     };
     compareAll(half, 2 * half - kLanes, std::true_type{});
-    for (std::size_t distance = half / 2; distance >= kPair; distance /= 2)
-      compareAll(distance, distance, std::false_type{});
+    std::size_t distance = half / 2;
+    for (; distance >= 2 * kPair; distance /= 4) compareTwice<W>(words, begin, end, distance);
+    if (distance >= kPair) compareAll(distance, distance, std::false_type{});
     for (std::size_t first = begin; first < end; first += kPair) {
       meanwhile();
       VectorPair<W> pair(words + first);
