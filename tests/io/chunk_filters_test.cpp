@@ -102,6 +102,19 @@ TEST_F(ChunkFilters, NoiseShrinksToItsEntropyAndRunsToNearlyNothing) {
   EXPECT_FALSE(detail::Inflater().inflate(stream, back)) << "a stream that is too short leaves bytes unset";
 }
 
+TEST_F(ChunkFilters, NearlyConstantPlanesCostLittleMoreThanWithAFullSearch) {
+  ChunkBytes ticks;
+  for (std::size_t row = 0; row < 3000; ++row) {
+    ticks.resize(ticks.size() + 66 + row / 4 % 36 * 2);
+    ticks.back() = 1 + row % 3;
+  }
+  for (const ChunkBytes& plane : {ChunkBytes(300000, 27), ticks}) {
+    ChunkBytes stream(detail::Deflater::bound(plane.size()));
+    const std::size_t searched = detail::Deflater(2).deflate(plane, plane.size(), stream.data());
+    EXPECT_LT(detail::Deflater(1).deflate(plane, plane.size(), stream.data()), searched * 5 / 4 + 200);
+  }
+}
+
 TEST_F(ChunkFilters, TheChecksumIsThatOfHdf5) {
   std::mt19937 random(8);
   for (const hsize_t size : {1, 2, 511, 512, 513, 70001}) {

@@ -91,12 +91,12 @@ bool Deflater::matchesPay(std::span<const std::uint8_t> plane, const HuffmanBloc
   std::array<std::uint8_t, 2 * kDeflateSample> trial;
   const std::size_t withMatches =
       libdeflate_deflate_compress(compressor_.get(), sample.data(), sample.size(), trial.data(), trial.size());
-  // The sample's own size leaves out the long repeats, which show in the plane's.
-  const std::size_t without =
-      std::min(block.codedBytes(sample), 2 * block.codedBytes() * kDeflateSample / plane.size());
-  // The search is slow, so it must save half a bit a byte, or half of a plane that is cheap anyway.
-  const std::size_t leastSaved = std::min(kDeflateSample / 16, without / 2);
-  return withMatches + leastSaved < without || block.codedBytes() > plane.size() + plane.size() / 64;
+  const std::size_t without = block.codedBytes(sample);
+  // The search is slow, so it must save half a bit a byte, or a part of a plane that is cheap anyway.
+  const std::size_t leastSaved = std::min(kDeflateSample / 16, without / 8);
+  // The sample's size leaves out the long repeats.
+  const bool repeatsServe = 3 * block.codedBytes() * kDeflateSample < without * plane.size();
+  return (withMatches + leastSaved < without && !repeatsServe) || block.codedBytes() > plane.size() + plane.size() / 64;
 }
 
 std::size_t Deflater::deflate(std::span<const std::uint8_t> planes, std::size_t planeSize, std::uint8_t* stream) {

@@ -36,20 +36,28 @@ struct Token {
   static Token ofDistance(unsigned distance) { return of(distance - 1, 1, 0); }
 };
 
-/// Calls onMatch(length, distance), onFour(bytes) and onOne(byte) in order. Runs of one byte are matches of whole
-/// words, which one comparison finds.
+/// Calls onMatch(length, distance), onFour(bytes) and onOne(byte) in order. A run of one byte is a match if it fills a
+/// word, which one comparison finds.
 template <class OnMatch, class OnFour, class OnOne>
 [[gnu::always_inline]] inline void parse(std::span<const std::uint8_t> bytes, std::span<const Repeat> repeats,
                                          const OnMatch& onMatch, const OnFour& onFour, const OnOne& onOne) {
-  const auto isRun = [](const std::uint8_t* word) { return std::memcmp(word, word - 1, 8) == 0; };
+  const auto changes = [](const std::uint8_t* word) { return wordAt(word) ^ wordAt(word - 1); };
   const std::uint8_t* at = bytes.data();
   onOne(*at++);
   for (auto repeat = repeats.begin();; ++repeat) {
     const std::uint8_t* const end = bytes.data() + (repeat == repeats.end() ? bytes.size() : repeat->start);
     while (end - at >= 8) {
-      if (isRun(at)) {
+      if (changes(at) == 0) {
         unsigned length = 8;
-        while (length < 256 && end - at >= length + 8 && isRun(at + length)) length += 8;
+        while (length < kLongestMatch && end - at >= length + 8) {
+          const std::uint64_t changed = changes(at + length);
+          if (changed != 0) {
+            length += std::countr_zero(changed) / 8;
+            break;
+          }
+          length += 8;
+        }
+        length = std::min(length, kLongestMatch);
         onMatch(Token::ofLength(length), Token{});
         at += length;
       } else {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 #include <utility>
 
 namespace tpczip::detail {
@@ -12,12 +11,6 @@ constexpr std::size_t kWindow = 16;
 constexpr std::size_t kShortest = 256;
 constexpr std::size_t kLooksAtEachStride = 8;
 constexpr std::size_t kLongestStride = 128;
-
-std::uint64_t wordAt(const std::uint8_t* bytes) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
-}
 
 /// In whole words.
 std::size_t equalAfter(const std::uint8_t* at, std::size_t distance, std::size_t most) {

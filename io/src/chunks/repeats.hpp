@@ -2,10 +2,16 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <span>
-#include <vector>
 
 namespace tpczip::detail {
+
+inline std::uint64_t wordAt(const std::uint8_t* bytes) {
+  std::uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
 
 /// Bytes that equal those `distance` before them.
 struct Repeat {
