@@ -46,8 +46,6 @@ void encodeAns(const ExecSpace& exec, const DeviceCompressedFrame& compressed, W
   for (const auto& coder : detail::ans::coders()) {
     if (coder.encode != nullptr && coder.encode(context, compressed, coded)) break;
   }
-  const detail::TimedRegion timed = context.region("ansChecksum");
-  detail::ans::sealWithChecksum(context, coded.view);
   exec.fence("tpczip::encodeAns");
 }
 

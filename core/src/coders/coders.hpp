@@ -14,7 +14,7 @@ using AddShare = std::function<void(std::string_view column, U64 bytes)>;
 
 struct Coder {
   Method method;
-  /// Writes a prologue and all that follows, but for the checksum. False leaves the frame to the next coder.
+  /// Writes a prologue and all that follows, up to and with the checksum. False leaves the frame to the next coder.
   /// It is null for a method that is only read.
   bool (*encode)(const Context&, const DeviceCompressedFrame&, Bytes<DeviceSpace>&);
   /// Allocates the columns, but only once the bytes can hold what the header claims.

@@ -121,14 +121,17 @@ void setUnits(const Context& context, const EncodingScratch& scratch, U32 fixed,
       });
 }
 
+UnmanagedView<IndexEntry> indexIn(UnmanagedView<U64> frame, const Sections& sections, U32 blocks) {
+  return slice(viewAs<IndexEntry>(slice(frame, sections.index / 8, frame.size() - sections.index / 8)), 0, blocks);
+}
+
 /// Copies each block to its place in `frame`, and completes its entry of the index there.
 void packBlocks(const Context& context, const BlockEncoding& encoding, UnmanagedView<const U32> starts,
                 const Sections& sections, UnmanagedView<U64> frame) {
   const UnmanagedView<const U64> staged = viewAs<const U64>(encoding.staged);
   const UnmanagedView<const U32> stagingStarts = encoding.stagingStarts;
   const UnmanagedView<const IndexEntry> index = encoding.index;
-  const auto packedIndex =
-      slice(viewAs<IndexEntry>(slice(frame, sections.index / 8, frame.size() - sections.index / 8)), 0, index.size());
+  const auto packedIndex = indexIn(frame, sections, lengthOf(index));
   const Vectors vectors = widestVectors();
   const U64 firstUnit = sections.blocks / 8;
   forEachTeam(
@@ -157,6 +160,21 @@ void packBlocks(const Context& context, const BlockEncoding& encoding, Unmanaged
         entry.end = static_cast<U32>(first + units);
         packedIndex(block) = entry;
       });
+}
+
+/// The frame's checksum is a sum, and the index has the blocks' share of it.
+void sealFrame(const Context& context, const Sections& sections, U32 blocks, UnmanagedView<U64> frame) {
+  const auto index = indexIn(frame, sections, blocks);
+  const auto head = static_cast<U32>(sections.blocks / sizeof(U64));
+  constexpr U32 kTail = kTailBytes / sizeof(U64);
+  const U64 last = frame.size() - 1;
+  const Scalar sum = sumOver(
+      context, "tpczip::ans::seal", blocks + head + kTail, KOKKOS_LAMBDA(std::size_t part) {
+        if (part < blocks) return index(part).checksum;
+        const U64 word = part - blocks < head ? part - blocks : last - kTail + (part - blocks - head);
+        return checksumTerm(frame(word), word);
+      });
+  context.copy(viewAs<U8>(slice(frame, last, 1)), bytesOf(sum));
 }
 
 class Encoder {
@@ -243,6 +261,7 @@ class Encoder {
     packBlocks(context_, encoding_, scratch_.packedStarts, sections(), viewAs<U64>(bytes));
     sealWithChecksum(context_, slice(bytes, 0, sections().blocks));
     context_.fill(slice(bytes, bytes.size() - kChecksumBytes - kTailBytes, kTailBytes), 0);
+    sealFrame(context_, sections(), scratch_.counts.total(), viewAs<U64>(bytes));
   }
 
  private:

@@ -26,6 +26,7 @@ bool writeRaw(const Context& context, const DeviceCompressedFrame& compressed, B
     context.copy(slice(coded.view, at, column.size()), column);
   });
   context.fill(slice(coded.view, end, coded.view.size() - end), 0);
+  sealWithChecksum(context, coded.view);
   return true;
 }
 
