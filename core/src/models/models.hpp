@@ -38,7 +38,7 @@ struct StrayCounts {
 /// A model's part of a direction's scratch.
 struct ModelScratch {
   static constexpr std::size_t kTableBytes = 8 << 10;
-  static constexpr std::size_t kWorkerBytes = 592 << 10;
+  static constexpr std::size_t kWorkerBytes = 612 << 10;
 
   UnmanagedView<U8> workers;  ///< Shares memory with the buffers from `firstShared` on.
   UnmanagedView<U8> tables;

@@ -56,7 +56,7 @@ class alignas(64) TrackLanes {
   }
 
  private:
-  static constexpr U32 kLanes = 16;
+  static constexpr U32 kLanes = 32;  ///< Two of the widest vectors, so that one need not wait for its own results.
   static constexpr U32 kTileSteps = 16;
   static constexpr U32 kMostSteps = (kBatch / kLanes + 1) * kLongestRun + kTileSteps;
 
@@ -77,7 +77,16 @@ class alignas(64) TrackLanes {
     U32* links[kLanes];
     for (U32 lane = 0; lane < kLanes; ++lane) links[lane] = &waiting_[lane];
     U32 steps = 0;
+    // Short tracks come last, where they even out the lanes.
+    U32 order[kBatch];
+    U32 longCount = 0;
     for (U32 index = begin; index < end; ++index) {
+      const bool isLong = access.track(index).length >= kLongestRun / 4;
+      order[isLong ? longCount : end - begin - 1 - (index - begin - longCount)] = index;
+      longCount += isLong ? 1 : 0;
+    }
+    for (U32 rank = 0; rank < end - begin; ++rank) {
+      const U32 index = order[rank];
       const U32 length = access.track(index).length;
       Seat& seat = seats_[index - begin];
       seat.lane = kLanes;
@@ -104,8 +113,8 @@ class alignas(64) TrackLanes {
 
   template <class W, class Access>
   KOKKOS_FUNCTION void runTile(const Model& model, const Access& access, U32 begin, U32 firstStep) {
-    transpose<W>(&times_[0][firstStep], kMostSteps, tileTimes_[0], kLanes);
-    transpose<W>(&pads_[0][firstStep], kMostSteps, tilePads_[0], kLanes);
+    transpose<W, kLanes, kTileSteps>(&times_[0][firstStep], kMostSteps, tileTimes_[0], kLanes);
+    transpose<W, kLanes, kTileSteps>(&pads_[0][firstStep], kMostSteps, tilePads_[0], kLanes);
     const Model local = model;
     U32 turning[kTileSteps];
     for (std::size_t at = 0; at < kTileSteps; ++at) {
@@ -129,8 +138,8 @@ class alignas(64) TrackLanes {
       });
       stepAll<Access::kDecodes>(local, at);
     }
-    transpose<W>(tileTimes_[0], kLanes, &times_[0][firstStep], kMostSteps);
-    transpose<W>(tilePads_[0], kLanes, &pads_[0][firstStep], kMostSteps);
+    transpose<W, kTileSteps, kLanes>(tileTimes_[0], kLanes, &times_[0][firstStep], kMostSteps);
+    transpose<W, kTileSteps, kLanes>(tilePads_[0], kLanes, &pads_[0][firstStep], kMostSteps);
   }
 
   template <class Visit>
@@ -138,11 +147,10 @@ class alignas(64) TrackLanes {
     for (; lanes != 0; lanes &= lanes - 1) visit(static_cast<U32>(Kokkos::Experimental::countr_zero_builtin(lanes)));
   }
 
-  template <class W>
+  template <class W, std::size_t kFromRows, std::size_t kFromColumns>
   KOKKOS_FUNCTION static void transpose(const U32* from, std::size_t fromStride, U32* to, std::size_t toStride) {
-    static_assert(kLanes == kTileSteps);
-    for (std::size_t row = 0; row < kLanes; row += W::kLanes) {
-      for (std::size_t column = 0; column < kLanes; column += 4)
+    for (std::size_t row = 0; row < kFromRows; row += W::kLanes) {
+      for (std::size_t column = 0; column < kFromColumns; column += 4)
         W::split([&](std::size_t at) { return from + (row + at) * fromStride + column; }, to + column * toStride + row,
                  toStride);
     }
