@@ -7,6 +7,9 @@ namespace tpczip::detail {
 
 /// What a track needs is fetched in three steps, while the tracks before it are taken.
 struct AttachingTask : Attaching {
+  /// Statuses are fetched so many hits ahead, and one by one, since a processor drops most of a burst.
+  static constexpr U32 kLead = 64;
+
   KOKKOS_FUNCTION void prefetchHits(U32 stored) const {
     const U32 track = order.tracks(stored);
     const U32 end = lesser(input.hits.starts(track + 1), input.hits.starts(track) + 256);
@@ -16,33 +19,45 @@ struct AttachingTask : Attaching {
       prefetch(input.hitState.data() + lesser(hit, end - 1));
   }
 
-  KOKKOS_FUNCTION void prefetchStatuses(U32 stored) const {
-    const U32 track = order.tracks(stored);
-    TPCZIP_UNROLL(4)
-    for (std::size_t hit = input.hits.starts(track); hit < input.hits.starts(track + 1); ++hit)
-      prefetch(statuses.data() + input.hitCluster(hit));
+  /// A place among the hits of the stored tracks, in the order in which they are taken.
+  struct Cursor {
+    U32 nextTrack;
+    std::size_t hit = 0;
+    std::size_t firstHit = 0;
+  };
+
+  KOKKOS_FUNCTION void fetchNext(Cursor& ahead, U32 stored) const {
+    if (ahead.hit == ahead.firstHit) [[unlikely]] {
+      if (ahead.nextTrack + 5 >= stored) return;
+      prefetch(input.hits.starts.data() + order.tracks(ahead.nextTrack + 5));
+      prefetchHits(ahead.nextTrack + 2);
+      const U32 track = order.tracks(ahead.nextTrack++);
+      ahead.firstHit = input.hits.starts(track);
+      ahead.hit = input.hits.starts(track + 1);
+      return;
+    }
+    prefetch(statuses.data() + input.hitCluster(--ahead.hit));
   }
 
   KOKKOS_FUNCTION void operator()(U32 begin, U32 end) const {
-    const U64 count = order.count();
-    for (U32 stored = begin; stored < lesser<U64>(end, count); ++stored) {
-      if (stored + 6 < count) {
-        prefetch(input.hits.starts.data() + order.tracks(stored + 6));
-        prefetchHits(stored + 3);
-        prefetchStatuses(stored + 1);
+    const auto count = static_cast<U32>(order.count());
+    Cursor ahead{begin};
+    for (U32 lead = 0; lead < kLead; ++lead) fetchNext(ahead, count);
+    for (U32 stored = begin; stored < lesser(end, count); ++stored) {
+      const U32 track = order.tracks(stored);
+      const U32 firstHit = input.hits.starts(track);
+      const U32 firstStatus = status::kAttached + slots.starts(stored);
+      const U32 room = slots.length(stored);
+      U32 length = 0;
+      fetchNext(ahead, count);
+      for (std::size_t hit = input.hits.starts(track + 1); hit-- > firstHit;) {
+        fetchNext(ahead, count);
+        U32* const word = &statuses(input.hitCluster(hit));
+        if (Kokkos::atomic_load(word) == track && input.fitUsed(hit) && length < room)
+          Kokkos::atomic_store(word, firstStatus + length++);
       }
-      taken(stored) = takeInTurn(order.tracks(stored), status::kAttached + slots.starts(stored), slots.length(stored));
+      taken(stored) = length;
     }
-  }
-
-  [[nodiscard]] KOKKOS_FUNCTION U32 takeInTurn(U32 track, U32 firstStatus, U32 room) const {
-    const U32 firstHit = input.hits.starts(track);
-    U32 count = 0;
-    for (std::size_t hit = input.hits.starts(track + 1); hit-- > firstHit && count < room;) {
-      U32* const word = &statuses(input.hitCluster(hit));
-      if (Kokkos::atomic_load(word) == track && input.fitUsed(hit)) Kokkos::atomic_store(word, firstStatus + count++);
-    }
-    return count;
   }
 };
 

@@ -63,7 +63,7 @@ Scalar findLargeCharge(const Context& context, const FieldViews& fields, Truncat
   return firstWhere(
       context, "tpczip::countCapped::any", truncation.chargeBits == kAllBits ? 0 : lengthOf(fields.qTot),
       KOKKOS_LAMBDA(std::size_t at) {
-        return (static_cast<U32>(fields.qTot(at) > kMostQTot) | static_cast<U32>(fields.qMax(at) > kMostQMax)) != 0;
+        return static_cast<U16>(U16{fields.qTot(at) > U16{kMostQTot}} | U16{fields.qMax(at) > U16{kMostQMax}});
       });
 }
 

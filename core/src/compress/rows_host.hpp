@@ -81,12 +81,17 @@ struct RowEncodingTask {
             prefetch(statuses.data() + count + at);
             prefetch(statuses.data() + count + at + 16);
           });
-      // The slots lie all over the records, and have time to arrive while the strip is hashed.
-      for (; fetched < lists.attachedCount; ++fetched)
-        prefetch(local.attached.data() + status::slot(statuses(lists.attached[fetched])));
       forExactly<kMostLanes>(count, [&](std::size_t at) { stored[at] = 0; });
-      sum += sumOfHashes(records, divideUp(count, kMostLanes) * kMostLanes, row,
-                         [&](std::size_t at) { return stored[at]; });
+      // The slots lie all over the records, and have time to arrive while the strip is hashed.
+      constexpr std::size_t kPiece = 32;
+      const std::size_t pace = lists.attachedCount / divideUp(count, kPiece) + 1;
+      for (std::size_t piece = 0; piece < count; piece += kPiece) {
+        const std::size_t length = lesser(divideUp(count - piece, kMostLanes) * kMostLanes, kPiece);
+        const std::size_t due = lesser(lists.attachedCount, fetched + pace);
+        for (; fetched < due; ++fetched)
+          prefetch(local.attached.data() + status::slot(statuses(lists.attached[fetched])));
+        sum += sumOfHashes(records.from(piece), length, row, [&](std::size_t at) { return stored[piece + at]; });
+      }
 
       alignas(64) Record strip[kStrip];
       records.copyTo<W>(strip, count);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <type_traits>
 
 #include "execution/context.hpp"
 #include "execution/cpu.hpp"
@@ -144,7 +145,7 @@ Scalar maxOver(const Context& context, const char* label, U32 count, const Term&
 }
 
 /// The lowest index for which test(index) holds, in the form that `foundIndex` reads. `test` is called for every index,
-/// some of them twice.
+/// some of them twice. It may answer with a number as narrow as its data, which saves widening them.
 template <class Test>
 Scalar firstWhere(const Context& context, const char* label, U32 count, const Test& test) {
   if (context.kernels() == Kernels::team) {
@@ -153,9 +154,10 @@ Scalar firstWhere(const Context& context, const char* label, U32 count, const Te
   Scalar first = context.newScalar();
   forEachPiece(
       context, label, count, KOKKOS_LAMBDA(std::size_t begin, std::size_t end) {
-        U32 any = 0;
+        using Answer = decltype(test(begin));
+        std::conditional_t<std::is_same_v<Answer, bool>, U32, Answer> any = 0;
         TPCZIP_INDEPENDENT
-        for (std::size_t index = begin; index < end; ++index) any |= static_cast<U32>(test(index));
+        for (std::size_t index = begin; index < end; ++index) any |= static_cast<decltype(any)>(test(index));
         if (any == 0) return;
         while (!test(begin)) ++begin;
         Kokkos::atomic_max(&first(), U64{kNoIndex - begin});

@@ -1,5 +1,7 @@
 #include "execution/segments.hpp"
 
+#include <limits>
+
 #include "execution/loops.hpp"
 
 namespace tpczip::detail {
@@ -21,9 +23,10 @@ Scalar scanAnyLengths(const Context& context, UnmanagedView<const Length> length
 
 template <class T>
 Scalar firstOfAnyAtLeast(const Context& context, UnmanagedView<const T> values, U32 limit) {
+  const auto most = static_cast<T>(lesser<U32>(limit - 1, std::numeric_limits<T>::max()));
   return firstWhere(
       context, "tpczip::check::range", lengthOf(values),
-      KOKKOS_LAMBDA(std::size_t index) { return values(index) >= limit; });
+      KOKKOS_LAMBDA(std::size_t index) { return static_cast<T>(values(index) > most); });
 }
 
 }  // namespace

@@ -28,8 +28,9 @@ struct FieldViews {
 
   /// Stores all but the time and the pad.
   KOKKOS_FORCEINLINE_FUNCTION void storeAttributes(std::size_t index, const Record& record) const {
-    sigmaTime(index) = static_cast<U8>(record.sigmaTime());
-    sigmaPad(index) = static_cast<U8>(record.sigmaPad());
+    const auto widths = static_cast<U16>(record.padWidths >> 16);  // Narrowed once for both.
+    sigmaTime(index) = static_cast<U8>(widths);
+    sigmaPad(index) = static_cast<U8>(widths / 256);
     qMax(index) = static_cast<U16>(record.qMax());
     qTot(index) = static_cast<U16>(record.qTot());
     flags(index) = static_cast<U8>(record.flags());
@@ -60,7 +61,8 @@ struct FieldViews {
 
   /// Gives time and pad 0.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Record loadAttributes(std::size_t index, U32 tag = 0) const {
-    return Record::of({0, 0, sigmaTime(index), sigmaPad(index), qMax(index), qTot(index), flags(index)}, tag);
+    const auto widths = static_cast<U16>(sigmaTime(index) + sigmaPad(index) * 256);  // Widened once for both.
+    return {U32{flags(index)} << 24, U32{widths} << 16, qMax(index) | U32{qTot(index)} << 16, tag};
   }
 
   KOKKOS_FORCEINLINE_FUNCTION void store(std::size_t index, const Record& record) const {

@@ -32,7 +32,9 @@ struct DecoderAccess : TrackDecoding {
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Hit hitAt(std::size_t cluster, U32 time, U32 pad) const {
-    return Hit::of(columns.fields.loadAttributes(cluster).at(time, pad), places(cluster));
+    const FieldViews& fields = columns.fields;
+    const U32 traits = Hit::traitsOf(fields.flags(cluster), fields.sigmaPad(cluster), fields.sigmaTime(cluster));
+    return Hit{traits << 24, U32{places(cluster)} << 16}.at(time, pad);
   }
 
   [[nodiscard]] KOKKOS_FUNCTION Hit first(const Track& track) const {
@@ -66,9 +68,13 @@ struct DecoderAccess : TrackDecoding {
     const RecordsSoA run{words, kLongestRun};
     inWholeVectors(0, track.length, [&](std::size_t j) {
       const Hit hit{times[j], pads[j]};
-      run.set(j, recordOf(track, j, hit));
+      run.set(j, recordOf(track, j, hit, 0));
       rows[j] = sectorRowAt(hit.place());
     });
+    // Apart, or they would be counted in 64 bits.
+    U32 tag = track.firstTag;
+    for (std::size_t first = 0; first < track.length; first += 32)
+      forExactly<32>(first, [&](std::size_t j) { words[3 * kLongestRun + j] = tag++; });
     // Slots first, so that the loads of the cursors never wait for a store to an address that is not known yet.
     for (std::size_t j = 0; j < track.length; ++j) {
       rows[j] = takeSlot(rows[j], track.firstCluster + j);
@@ -89,12 +95,11 @@ struct DecoderAccess : TrackDecoding {
   KOKKOS_FUNCTION void storeFirst(const Track& track) const { store(track, 0, first(track), 0); }
 
   KOKKOS_FUNCTION void store(const Track& track, U32 j, Hit hit, U32 /*previousPlace*/) const {
-    records(takeSlot(sectorRowAt(hit.place()), track.firstCluster + j)) = recordOf(track, j, hit);
+    records(takeSlot(sectorRowAt(hit.place()), track.firstCluster + j)) = recordOf(track, j, hit, track.firstTag + j);
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Record recordOf(const Track& track, std::size_t j, Hit hit) const {
-    return columns.fields.loadAttributes(track.firstCluster + j, track.firstTag + static_cast<U32>(j))
-        .at(hit.time(), hit.pad());
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Record recordOf(const Track& track, std::size_t j, Hit hit, U32 tag) const {
+    return columns.fields.loadAttributes(track.firstCluster + j, tag).at(hit.time(), hit.pad());
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 takeSlot(std::size_t row, std::size_t cluster) const {

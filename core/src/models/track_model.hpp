@@ -30,10 +30,16 @@ struct Hit {
   static constexpr U32 kLost = U32{1} << 28;
   static constexpr U32 kClamped = U32{1} << 29;
 
+  /// The top byte of `timeTraits`. It keeps to the width of its arguments, so that a vector takes more of them.
+  template <class T>
+  KOKKOS_FORCEINLINE_FUNCTION static T traitsOf(T flags, T sigmaPad, T sigmaTime) {
+    const auto bitIf = [](bool holds, U32 trait) { return static_cast<T>(-T{holds} & T(trait >> 24)); };
+    return bitIf(T(flags & kFlagsSplit) != 0, kSplit) | bitIf(sigmaPad < T{kNarrowWidth}, kNarrowPad) |
+           bitIf(sigmaTime < T{kNarrowWidth}, kNarrowTime);
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION static Hit of(const Record& record, U32 place) {
-    const U32 traits = ((record.flags() & kFlagsSplit) != 0 ? kSplit : 0) |
-                       (record.sigmaPad() < kNarrowWidth ? kNarrowPad : 0) |
-                       (record.sigmaTime() < kNarrowWidth ? kNarrowTime : 0);
+    const U32 traits = traitsOf(record.flags(), record.sigmaPad(), record.sigmaTime()) << 24;
     return {record.time() | traits, record.pad() | place << 16};
   }
 
