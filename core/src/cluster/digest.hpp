@@ -23,26 +23,21 @@ KOKKOS_FORCEINLINE_FUNCTION U64 clusterHash(const Record& record, U32 sectorRow)
   return U64{hash.high} << 32 | hash.low;
 }
 
-/// The sum of the hashes of a row's records, each with its halves masked by maskAt(index).
+/// The sum of the hashes of at most 2^16 of a row's records, each with its halves masked by maskAt(index).
 template <class Records, class MaskAt>
 KOKKOS_FORCEINLINE_FUNCTION U64 sumOfHashes(const Records& records, std::size_t count, U32 sectorRow,
                                             const MaskAt& maskAt) {
-  // The sum of a piece's upper 16 bits fits a word, and with the sum modulo 2^32 gives the whole one.
-  constexpr std::size_t kPiece = 1 << 16;
-  U64 sum = 0;
-  for (std::size_t first = 0; first < count; first += kPiece) {
-    U32 low = 0;
-    U32 topOfLow = 0;
-    U32 high = 0;
-    for (std::size_t at = first; at < lesser(count, first + kPiece); ++at) {
-      const ClusterHash hash = ClusterHash::of(records[at], sectorRow);
-      low += hash.low & maskAt(at);
-      topOfLow += (hash.low & maskAt(at)) >> 16;
-      high += hash.high & maskAt(at);
-    }
-    sum += (U64{high} << 32) + (U64{topOfLow} << 16) + U32{low - (topOfLow << 16)};
+  // The sum of the low words' upper halves fits a word, and tells what their own sum has carried out.
+  U32 low = 0;
+  U32 topOfLow = 0;
+  U32 high = 0;
+  for (std::size_t at = 0; at < count; ++at) {
+    const ClusterHash hash = ClusterHash::of(records[at], sectorRow);
+    low += hash.low & maskAt(at);
+    topOfLow += (hash.low & maskAt(at)) >> 16;
+    high += hash.high & maskAt(at);
   }
-  return sum;
+  return (U64{high} << 32) + (U64{topOfLow} << 16) + U32{low - (topOfLow << 16)};
 }
 
 }  // namespace tpczip::detail

@@ -66,6 +66,7 @@ struct RowDecodingTask {
     const std::size_t first = job.rows.starts(row);
     const std::size_t count = job.rows.length(row);
     inWholeVectors(0, count, [&](std::size_t at) { output.store(first + at, sorted[at]); });
+    static_assert(kLongestHostRow <= 1 << 16);
     const U64 sum = sumOfHashes(sorted, count, row, [](std::size_t) { return ~U32{0}; });
     if (job.withTracks()) {
       for (std::size_t at = 0; at < count; ++at) job.storeHit(first + at, sorted[at]);

@@ -127,16 +127,6 @@ alignas(64) inline constexpr auto kWordShuffles = [] {
   return _mm256_castpd_si256(_mm256_blend_pd(low, high, 12));
 }
 
-/// What depends on a table's size, in memory, from where a vector loads it without a shuffle.
-struct alignas(16) SlotScale {
-  int bits, otherBits, slots;
-};
-inline constexpr auto kSlotScales = [] {
-  std::array<SlotScale, SlotCode::kValueBits + 1> scales{};
-  for (int bits = 1; bits <= SlotCode::kValueBits; ++bits) scales[bits] = {bits, 32 - bits, 1 << bits};
-  return scales;
-}();
-
 class Avx2Encoder {
  public:
   using Numbers = Pack<Avx2Ops, 0, 1>;
@@ -161,21 +151,7 @@ class Avx2Encoder {
                 escapes & _mm256_set1_epi32(8), cursor);
       }
     }
-    const SlotScale& scale = kSlotScales[slotBits];
-    const __m256i otherBits = _mm256_set1_epi32(scale.otherBits);
-    for (std::size_t at = 4; at-- > 0;) {
-      const __m256i limit = _mm256_sllv_epi32(ranges[at], otherBits);
-      const __m256i state = shed(states_[at], _mm256_cmpeq_epi32(_mm256_min_epu32(states_[at], limit), limit), cursor);
-      const __m256i quotient = upperHalves(_mm256_mul_epu32(low[at], _mm256_unpacklo_epi32(state, state)),
-                                           _mm256_mul_epu32(high[at], _mm256_unpackhi_epi32(state, state)));
-      const __m256i rest = Avx2Ops::evenLanes(_mm256_sub_epi16(state, _mm256_mullo_epi16(quotient, ranges[at])));
-      // If the quotient was one too small, the excess is the true rest. Else it is negative.
-      const __m256i excess = _mm256_sub_epi16(rest, ranges[at]);
-      const __m256i carried = _mm256_min_epu16(rest, excess) | (~excess & _mm256_set1_epi32(scale.slots));
-      states_[at] = _mm256_add_epi32(
-          _mm256_sllv_epi32(quotient, _mm256_set1_epi32(scale.bits)) | _mm256_srlv_epi32(ranges[at], otherBits),
-          carried);
-    }
+    slotBits == 9 ? putCodes<9>(low, high, ranges, cursor) : putCodes<10>(low, high, ranges, cursor);
   }
 
   [[gnu::target("avx2,popcnt")]] void putBits(const Numbers& values, const Numbers& counts, U16*& cursor) {
@@ -187,6 +163,33 @@ class Avx2Encoder {
   }
 
  private:
+#define TPCZIP_HAS_SHIFTS(name, contexts, slotBits, column) static_assert((slotBits) == 9 || (slotBits) == 10);
+  TPCZIP_FIELDS(TPCZIP_HAS_SHIFTS)
+#undef TPCZIP_HAS_SHIFTS
+
+  /// A shift by a constant is twice as fast on some processors.
+  template <int kBits>
+  [[gnu::target("avx2,popcnt")]] void putCodes(const __m256i* low, const __m256i* high, const __m256i* ranges,
+                                               U16*& cursor) {
+    __m256i full[4];
+    for (std::size_t at = 4; at-- > 0;) {
+      const __m256i limit = _mm256_slli_epi32(ranges[at], 32 - kBits);
+      full[at] = _mm256_cmpeq_epi32(_mm256_min_epu32(states_[at], limit), limit);
+    }
+    for (std::size_t at = 4; at-- > 0;) states_[at] = shed(states_[at], full[at], cursor);
+    for (std::size_t at = 4; at-- > 0;) {
+      const __m256i state = states_[at];
+      const __m256i quotient = upperHalves(_mm256_mul_epu32(low[at], _mm256_unpacklo_epi32(state, state)),
+                                           _mm256_mul_epu32(high[at], _mm256_unpackhi_epi32(state, state)));
+      const __m256i rest = Avx2Ops::evenLanes(_mm256_sub_epi16(state, _mm256_mullo_epi16(quotient, ranges[at])));
+      // If the quotient was one too small, the excess is the true rest. Else it is negative.
+      const __m256i excess = _mm256_sub_epi16(rest, ranges[at]);
+      const __m256i carried = _mm256_min_epu16(rest, excess) | (~excess & _mm256_set1_epi32(1 << kBits));
+      states_[at] =
+          _mm256_add_epi32(_mm256_slli_epi32(quotient, kBits) | _mm256_srli_epi32(ranges[at], 32 - kBits), carried);
+    }
+  }
+
   [[gnu::target("avx2,popcnt")]] static U32 signs(__m256i words) {
     return static_cast<U32>(_mm256_movemask_ps(_mm256_castsi256_ps(words)));
   }
@@ -207,7 +210,7 @@ class Avx2Encoder {
     _mm_storeu_si128(reinterpret_cast<__m128i*>(cursor - 8),
                      _mm_shuffle_epi8(words, loadEight(kWordShuffles<false>[lanes].data())));
     cursor -= std::popcount(lanes);
-    return _mm256_srlv_epi32(states, full & _mm256_set1_epi32(16));
+    return __m256i(_mm256_blendv_ps(__m256(states), __m256(_mm256_srli_epi32(states, 16)), __m256(full)));
   }
 
   [[gnu::target("avx2,popcnt")]] static void putBits(__m256i& states, __m256i values, __m256i counts, U16*& cursor) {

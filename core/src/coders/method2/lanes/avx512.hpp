@@ -72,6 +72,16 @@ struct Avx512Ops {
   }
 };
 
+/// What depends on a table's size, in memory, from where a vector loads it without a shuffle.
+struct alignas(16) SlotScale {
+  int bits, otherBits, slots;
+};
+inline constexpr auto kSlotScales = [] {
+  std::array<SlotScale, SlotCode::kValueBits + 1> scales{};
+  for (int bits = 1; bits <= SlotCode::kValueBits; ++bits) scales[bits] = {bits, 32 - bits, 1 << bits};
+  return scales;
+}();
+
 class Avx512Encoder {
  public:
   using Numbers = Pack<Avx512Ops, 0>;
