@@ -13,7 +13,8 @@ Kokkos::View<const T, DeviceSpace> sumAny(const ExecSpace& exec, const DeviceVie
                                           const DeviceView<T>& to, ScanState& state, Kernels kernels) {
   if (from.size() != to.size()) throw Error(ErrorKind::badArgument, "exclusiveSum: the two Views differ in length");
 #ifdef TPCZIP_CHOOSE_VECTORS
-  if (kernels != Kernels::team) return Kokkos::View<const T, DeviceSpace>(detail::sumOnHost<T>(exec, from, to, state));
+  if (kernels != Kernels::team && detail::widestVectors() != detail::Vectors::baseline)
+    return Kokkos::View<const T, DeviceSpace>(detail::sumOnHost<T>(exec, from, to, state));
 #endif
   return singlePassScan(
       "tpczip::exclusiveSum", exec, from.size(), ScanSum<T>{}, KOKKOS_LAMBDA(std::uint64_t at) { return from(at); },

@@ -1,21 +1,20 @@
 #pragma once
 
-#include <emmintrin.h>
-
 #include <numeric>
 #include <utility>
 
 #include "execution/cpu.hpp"
 #include "execution/integers.hpp"
+#include "execution/intrinsics.hpp"
 #include "tpczip/scan.hpp"
 
 namespace tpczip::detail {
 
-/// The sum of plain integers on x86. A thread adds up its next tile while it writes the sums of the one before, so
+/// The sum of plain integers with AVX2. A thread adds up its next tile while it writes the sums of the one before, so
 /// memory is read and written at once, as in a copy.
 template <class T>
 struct HostSumKernel {
-  using Vector __attribute__((vector_size(16))) = T;
+  using Vector __attribute__((vector_size(32))) = T;
   static constexpr std::size_t kInVector = sizeof(Vector) / sizeof(T);
   static constexpr std::size_t kInLine = 64 / sizeof(T);
   /// Two tiles stay in the L2 cache.
@@ -48,11 +47,13 @@ struct HostSumKernel {
 
   [[nodiscard]] std::size_t begin(U64 tile) const { return lesser<std::size_t>(tile * kTileSize, count); }
 
-  static Vector load(const T* values) { return Vector(_mm_loadu_si128(reinterpret_cast<const __m128i*>(values))); }
+  [[gnu::target("avx2")]] static Vector load(const T* values) {
+    return Vector(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(values)));
+  }
 
   /// Writes the sums of `tile`, and gives the aggregate of `next`, which is no longer.
   template <bool kStreams>
-  [[nodiscard]] T writeAndAddUp(U64 tile, T carry, U64 next) const {
+  [[nodiscard, gnu::target("avx2")]] T writeAndAddUp(U64 tile, T carry, U64 next) const {
     const T* in = from + begin(tile);
     T* out = to + begin(tile);
     const T* const end = from + begin(tile + 1);
@@ -70,12 +71,16 @@ struct HostSumKernel {
       }
       for (std::size_t at = 0; at < kInLine; at += kInVector) {
         const Vector values = load(in + at);
-        Vector inclusive = values + Vector(_mm_slli_si128(__m128i(values), 8));
-        if constexpr (sizeof(T) == 4) inclusive += Vector(_mm_slli_si128(__m128i(inclusive), 4));
-        const auto exclusive = __m128i(carries + (inclusive - values));
-        kStreams ? _mm_stream_si128(reinterpret_cast<__m128i*>(out + at), exclusive)
-                 : _mm_store_si128(reinterpret_cast<__m128i*>(out + at), exclusive);
-        carries += Vector(_mm_shuffle_epi32(__m128i(inclusive), sizeof(T) == 4 ? 0xFF : 0xEE));
+        // Each half of the vector is summed on its own, and the upper one then takes the lower one's total.
+        Vector inclusive = values + Vector(_mm256_slli_si256(__m256i(values), 8));
+        if constexpr (sizeof(T) == 4) inclusive += Vector(_mm256_slli_si256(__m256i(inclusive), 4));
+        const __m256i totals = _mm256_shuffle_epi32(__m256i(inclusive), sizeof(T) == 4 ? 0xFF : 0xEE);
+        const __m256i swapped = _mm256_permute4x64_epi64(totals, 0x4E);
+        inclusive += Vector(_mm256_blend_epi32(_mm256_setzero_si256(), swapped, 0xF0));
+        const auto exclusive = __m256i(carries + (inclusive - values));
+        kStreams ? _mm256_stream_si256(reinterpret_cast<__m256i*>(out + at), exclusive)
+                 : _mm256_store_si256(reinterpret_cast<__m256i*>(out + at), exclusive);
+        carries += Vector(totals) + Vector(swapped);
       }
     }
     for (carry = carries[0]; in != end;) writeOne();
