@@ -23,7 +23,7 @@ O2_MODEL_TIMES_O2 = 2.5
 CTF_IN_Z = 1.2
 FINDER_IN_Z = 6
 FINDER_BYTES = 24
-COMMAND_IN_Z = {"ans": 2.5, "columns": 4.5}
+COMMAND_IN_Z = {"compress_ans": 2.5, "compress_columns": 4.5, "decompress_ans": 1.9}
 SCALING_SHARE = 0.85
 PARTS_SPEED_UP = 1.6
 RERUN_SHARE = 0.5
@@ -98,8 +98,8 @@ def finder(part: Part) -> Iterator[Target]:
 
 
 def whole_commands(part: Part) -> Iterator[Target]:
-    for encoding, bound in COMMAND_IN_Z.items():
-        name = f"commands/compress_{encoding}/threads:1"
+    for command, bound in COMMAND_IN_Z.items():
+        name = f"commands/{command}/threads:1"
         if name in part:
             yield Target(f"{name}: Z a cluster, file to file", in_z(part, name), bound, False)
 

@@ -41,7 +41,7 @@ class WorkerRow {
     U32 descents = 0;
     for (std::size_t at = 1; at < likelySorted; ++at) descents |= (keys[at] | indexMask) < keys[at - 1] ? 1 : 0;
     std::size_t fetched = 0;
-    const std::size_t pace = W::kLanes * 2 / greater<std::size_t>(indexBits, 8) * 2;
+    const std::size_t pace = greater<std::size_t>(W::kLanes * 2 / greater<std::size_t>(indexBits, 8), 1) * 2;
     sortWords(W{}, keys, count, descents == 0 ? likelySorted : 0, [&] {
       fetchAhead(fetched);
       fetched = lesser<std::size_t>(fetched + pace, count);
@@ -91,10 +91,8 @@ class WorkerRow {
     U32* const ties = sorted.words + sorted.stride;
     const std::size_t padded = divideUp<std::size_t>(count, kMostLanes) * kMostLanes;
     TPCZIP_INDEPENDENT
-    for (std::size_t at = 0; at < padded; ++at) {
-      gaps[at] = ((keys[at] ^ keys[at + 1]) & ~indexMask) >> 1;
-      keys[at] &= indexMask;
-    }
+    for (std::size_t at = 0; at < padded; ++at) gaps[at] = ((keys[at] ^ keys[at + 1]) & ~indexMask) >> 1;
+    for (std::size_t at = 0; at < padded; ++at) keys[at] &= indexMask;
     std::size_t found = 0;
     for (U32 first = 0; first < padded; first += W::kLanes)
       found += W::list(W::below(gaps + first, 1), first, ties + found);
