@@ -22,7 +22,7 @@ template <class Ops, std::size_t... at>
 struct Pack {
   using Part = typename Ops::Part;
 
-  static constexpr std::size_t kPartLanes = sizeof(Part) / sizeof(U16);
+  static constexpr std::size_t kPartLanes = sizeof(Part) / 2;
 
   Part parts[sizeof...(at)];
 
