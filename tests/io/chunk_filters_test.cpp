@@ -30,7 +30,7 @@ ChunkBytes noisePlane(std::size_t size, int kind, std::mt19937& random) {
 }
 
 /// Gives the block's size.
-std::size_t expectBlockInflates(const ChunkBytes& plane, std::span<const detail::Repeat> repeats = {}) {
+std::size_t expectBlockInflates(const ChunkBytes& plane, std::span<const detail::Repeat> repeats) {
   const detail::HuffmanBlock block(plane, repeats);
   ChunkBytes stream = {0x78, 0x01};
   stream.resize(2 + block.codedBytes() + 200);

@@ -26,9 +26,9 @@ struct AttachingTask : Attaching {
     std::size_t firstHit = 0;
   };
 
-  KOKKOS_FUNCTION void fetchNext(Cursor& ahead, U32 stored) const {
+  KOKKOS_FUNCTION void fetchNext(Cursor& ahead, U32 trackCount) const {
     if (ahead.hit == ahead.firstHit) [[unlikely]] {
-      if (ahead.nextTrack + 5 >= stored) return;
+      if (ahead.nextTrack + 5 >= trackCount) return;
       prefetch(input.hits.starts.data() + order.tracks(ahead.nextTrack + 5));
       prefetchHits(ahead.nextTrack + 2);
       const U32 track = order.tracks(ahead.nextTrack++);

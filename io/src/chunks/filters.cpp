@@ -87,16 +87,16 @@ Deflater::Deflater(int level)
 std::size_t Deflater::bound(std::size_t size) { return size + size / 8 + 2048; }
 
 bool Deflater::matchesPay(std::span<const std::uint8_t> plane, const HuffmanBlock& block) {
+  if (block.codedBytes() > plane.size() + plane.size() / 64) return true;
   const auto sample = plane.subspan((plane.size() - kDeflateSample) / 2, kDeflateSample);
+  const std::size_t without = block.codedBytes(sample);
+  // The sample's size leaves out the long repeats. Where they save most of a plane, no search is needed.
+  if (3 * block.codedBytes() * kDeflateSample < without * plane.size()) return false;
   std::array<std::uint8_t, 2 * kDeflateSample> trial;
   const std::size_t withMatches =
       libdeflate_deflate_compress(compressor_.get(), sample.data(), sample.size(), trial.data(), trial.size());
-  const std::size_t without = block.codedBytes(sample);
   // The search is slow, so it must save half a bit a byte, or a part of a plane that is cheap anyway.
-  const std::size_t leastSaved = std::min(kDeflateSample / 16, without / 8);
-  // The sample's size leaves out the long repeats.
-  const bool repeatsServe = 3 * block.codedBytes() * kDeflateSample < without * plane.size();
-  return (withMatches + leastSaved < without && !repeatsServe) || block.codedBytes() > plane.size() + plane.size() / 64;
+  return withMatches + std::min(kDeflateSample / 16, without / 8) < without;
 }
 
 std::size_t Deflater::deflate(std::span<const std::uint8_t> planes, std::size_t planeSize, std::uint8_t* stream) {

@@ -238,6 +238,7 @@ HuffmanBlock::HuffmanBlock(std::span<const std::uint8_t> bytes, std::span<const 
   const Tally tally = tallyOf(bytes, repeats);
   lengths_ = limitedLengths(tally.symbols);
   SymbolCounts distances = tally.distances;
+  // A code needs two symbols, and a part without its repeats may have runs.
   ++distances[0];
   ++distances[1];
   distanceLengths_ = limitedLengths(distances);

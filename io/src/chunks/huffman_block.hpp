@@ -16,7 +16,7 @@ namespace tpczip::detail {
 class HuffmanBlock {
  public:
   /// Builds the code for `bytes`, which are not empty. They and their `repeats` outlive this.
-  explicit HuffmanBlock(std::span<const std::uint8_t> bytes, std::span<const Repeat> repeats = {});
+  HuffmanBlock(std::span<const std::uint8_t> bytes, std::span<const Repeat> repeats);
 
   /// The size of the codes for some of those bytes, without their repeats.
   [[nodiscard]] std::size_t codedBytes(std::span<const std::uint8_t> part) const;

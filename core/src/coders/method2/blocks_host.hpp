@@ -22,6 +22,8 @@ class HostShape : public Lanes {
   [[nodiscard]] U32 worker() const { return worker_; }
   [[nodiscard]] static bool isLeader() { return true; }
   [[nodiscard]] static typename Lanes::Encoder encoder() { return {}; }
+  static Numbers load(const U16* row) { return Numbers::from(row); }
+  static void store(U16* row, const Numbers& numbers) { numbers.storeAt(row); }
 
   /// Holds an object that is too large for the stack.
   template <class T>
@@ -88,8 +90,8 @@ class HostShape : public Lanes {
     U16* const run = runs_[0][lane % 16];
     if constexpr (Stream::kSegmented) {
       U32 segment = begin < end ? segmentFrom(stream, tiles_[tile].segments[lane], begin) : tiles_[tile].segments[lane];
-      // Whole vectors may run past a segment's end, where what follows in this lane will overwrite them. Each later
-      // segment may have an entry less in some columns.
+      // Whole vectors may run past a segment's end: a store where what follows in this lane will overwrite it, and a
+      // load anywhere in the columns. Each later segment may have an entry less in some columns.
       const bool mayOverrun = kMove == Move::store
                                   ? end + kOverrun + (tiles_[tile].lastSegments[lane] - segment) < block.laneEnd(lane)
                                   : end + kOverrun + U64{stream.segments.count - segment} < stream.count();

@@ -162,16 +162,17 @@ void packBlocks(const Context& context, const BlockEncoding& encoding, Unmanaged
       });
 }
 
-/// The frame's checksum is a sum, and the index has the blocks' share of it.
+/// The frame's checksum is a sum, of which the head's checksum and those of the blocks are shares.
 void sealFrame(const Context& context, const Sections& sections, U32 blocks, UnmanagedView<U64> frame) {
   const auto index = indexIn(frame, sections, blocks);
-  const auto head = static_cast<U32>(sections.blocks / sizeof(U64));
+  const U64 head = sections.headChecksum / sizeof(U64);
   constexpr U32 kTail = kTailBytes / sizeof(U64);
   const U64 last = frame.size() - 1;
   const Scalar sum = sumOver(
-      context, "tpczip::ans::seal", blocks + head + kTail, KOKKOS_LAMBDA(std::size_t part) {
+      context, "tpczip::ans::seal", blocks + 1 + kTail, KOKKOS_LAMBDA(std::size_t part) {
         if (part < blocks) return index(part).checksum;
-        const U64 word = part - blocks < head ? part - blocks : last - kTail + (part - blocks - head);
+        if (part == blocks) return frame(head) + checksumTerm(frame(head), head);
+        const U64 word = last - (part - blocks);
         return checksumTerm(frame(word), word);
       });
   context.copy(viewAs<U8>(slice(frame, last, 1)), bytesOf(sum));

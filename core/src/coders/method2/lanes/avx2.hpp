@@ -226,9 +226,6 @@ struct Avx2Lanes {
   using Encoder = Avx2Encoder;
   using Part = Avx2Ops::Part;
 
-  static Numbers load(const U16* row) { return Numbers::from(row); }
-  static void store(U16* row, const Numbers& numbers) { numbers.storeAt(row); }
-
   [[gnu::target("avx2,popcnt")]] static bool any(const Numbers& mask) {
     return _mm256_movemask_epi8(__m256i(mask.parts[0] | mask.parts[1])) != 0;
   }

@@ -180,9 +180,6 @@ struct Avx512Lanes {
   using Encoder = Avx512Encoder;
   using Part = Avx512Ops::Part;
 
-  static Numbers load(const U16* row) { return Numbers::from(row); }
-  static void store(U16* row, const Numbers& numbers) { numbers.storeAt(row); }
-
   [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static bool any(const Numbers& mask) {
     return _mm512_movepi16_mask(__m512i(mask.parts[0])) != 0;
   }
