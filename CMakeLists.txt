@@ -28,6 +28,11 @@ if(TPCZIP_BACK_END AND NOT Kokkos_ENABLE_${TPCZIP_BACK_END})
   message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has no ${TPCZIP_BACK_END} back end")
 endif()
 
+if(Kokkos_ENABLE_HIP AND Kokkos_VERSION VERSION_LESS 4.6)
+  # Kokkos 4.5 selects the GPU only on the thread that starts it, so the other threads' buffers would land on GPU 0.
+  message(FATAL_ERROR "HIP needs Kokkos 4.6 or later, but ${Kokkos_DIR} has ${Kokkos_VERSION}")
+endif()
+
 include(cmake/ExactFloat.cmake)
 add_subdirectory(core)
 add_subdirectory(simulate)

@@ -1,5 +1,8 @@
 #include "tpczip/internal/memory_needs.hpp"
 
+#include <map>
+#include <typeindex>
+
 #include "coders/coders.hpp"
 #include "compress/scratch.hpp"
 #include "decompress/scratch.hpp"
@@ -11,7 +14,7 @@ namespace tpczip::detail {
 namespace {
 
 /// What Kokkos Kernels' sort allocates for each cluster: copies, and on a GPU also keys of its own and their copies.
-constexpr U64 kLongRowSortBytes = kOnGpu ? 36 : 12;
+constexpr U64 kCrowdedSortBytes = kOnGpu ? 36 : 12;
 
 U32 longestRowOf(U64 clusters, const Usage& usage) {
   // The innermost rows have about twice the mean.
@@ -20,8 +23,40 @@ U32 longestRowOf(U64 clusters, const Usage& usage) {
 
 U64 allocated(U64 bytes) { return bytes == 0 ? 0 : Storage<DeviceSpace>::capacityFor(bytes); }
 
+/// The bytes of a frame's columns, by their type.
+class ColumnBytes {
+ public:
+  explicit ColumnBytes(const FrameShape& shape) {
+    const HostFrame types;
+    forEachFrameColumn(shape, [&](const char*, U64 length, const auto& view) { add(view, length); }, types);
+  }
+
+  explicit ColumnBytes(const FrameHeader& header) {
+    const HostCompressedFrame types;
+    forEachColumn([&](ColumnInfo column, const auto& view) { add(view, header.count(column.length)); }, types);
+  }
+
+  [[nodiscard]] U64 total() const { return total_; }
+
+  [[nodiscard]] U64 allocatedInAll() const {
+    U64 all = 0;
+    for (const auto& [type, bytes] : byType_) all += allocated(bytes);
+    return all;
+  }
+
+ private:
+  template <class View>
+  void add(const View& /*view*/, U64 length) {
+    byType_[typeid(typename View::value_type)] += length * sizeof(typename View::value_type);
+    total_ += length * sizeof(typename View::value_type);
+  }
+
+  std::map<std::type_index, U64> byType_;
+  U64 total_ = 0;
+};
+
 /// Adds what both directions have.
-U64 totalOf(PoolSizes pools, const FrameShape& shape, const FrameHeader& header, const Usage& usage, U64 inLongRows) {
+U64 totalOf(PoolSizes pools, const FrameShape& shape, const FrameHeader& header, const Usage& usage, U64 mostCrowded) {
   pools.includeFor<Context::LoopScratch>();
   if (usage.ansBytes != 0) ans::includeScratchOfCoders(pools, header, false);
   if (usage.encodesAns) ans::includeScratchOfCoders(pools, header, true);
@@ -29,33 +64,16 @@ U64 totalOf(PoolSizes pools, const FrameShape& shape, const FrameHeader& header,
   // Kokkos' own buffers, the columns' alignment, and the single-pass scan's tiles, which are tiny for a team of one.
   const bool tinyTiles = !kOnGpu && pools.resources.kernels == Kernels::team;
   const U64 small = (tinyTiles ? 4 * header.nUnattachedClusters : 0) + shape.clusters / 16 + (U64{1} << 20);
-  U64 total = allocated(frameBytes(shape)) + allocated(columnBytes(header)) + allocated(coded) +
-              kLongRowSortBytes * inLongRows + small;
+  U64 total = ColumnBytes(shape).allocatedInAll() + ColumnBytes(header).allocatedInAll() + allocated(coded) +
+              kCrowdedSortBytes * mostCrowded + small;
   for (const std::size_t bytes : pools.bytes) total += allocated(bytes);
   return total;
 }
 
-template <class View>
-U64 sizeOf(const View& /*view*/, U64 length) {
-  return length * sizeof(typename View::value_type);
-}
-
 }  // namespace
 
-std::uint64_t frameBytes(const FrameShape& shape) {
-  U64 bytes = 0;
-  const HostFrame types;
-  forEachFrameColumn(shape, [&](const char*, U64 length, const auto& view) { bytes += sizeOf(view, length); }, types);
-  return bytes;
-}
-
-std::uint64_t columnBytes(const FrameHeader& header) {
-  U64 bytes = 0;
-  const HostCompressedFrame types;
-  forEachColumn([&](ColumnInfo column, const auto& view) { bytes += sizeOf(view, header.count(column.length)); },
-                types);
-  return bytes;
-}
+std::uint64_t frameBytes(const FrameShape& shape) { return ColumnBytes(shape).total(); }
+std::uint64_t columnBytes(const FrameHeader& header) { return ColumnBytes(header).total(); }
 
 std::uint64_t compressionBytes(const FrameShape& shape, const Usage& usage) {
   // Each size is the largest that it can be: any hit may be attached, and any cluster unattached.
@@ -71,7 +89,7 @@ std::uint64_t compressionBytes(const FrameShape& shape, const Usage& usage) {
   const CompressionScratch::Late late{
       {pools.resources}, tracks, slots, shape.clusters, longestRowOf(shape.clusters, usage)};
   pools.include(late);
-  return totalOf(pools, shape, header, usage, late.sort.inLongRows);
+  return totalOf(pools, shape, header, usage, late.sort.mostCrowded);
 }
 
 std::uint64_t decompressionBytes(const FrameHeader& header, const Usage& usage) {
@@ -88,7 +106,7 @@ std::uint64_t decompressionBytes(const FrameHeader& header, const Usage& usage) 
     pools.includeFor<FilterScratch::Late>(clusters,
                                           static_cast<U64>(clamped(header.maxTimeBin, 0, I32{kTimeLimit >> 6})));
   }
-  return totalOf(pools, shape, header, usage, late.sort.inLongRows);
+  return totalOf(pools, shape, header, usage, late.sort.mostCrowded);
 }
 
 }  // namespace tpczip::detail

@@ -26,7 +26,7 @@ HostCompressedFrame blankColumns(std::uint64_t tracks, std::uint64_t unattached)
   header.bitsCharge = 4;
   HostCompressedFrame columns;
   columns.allocate(ExecSpace(), header);
-  std::memset(columns.buffer.view.data(), 0, columns.buffer.view.size());
+  forEachColumn([](ColumnInfo, const auto& view) { std::fill_n(view.data(), view.size(), 0); }, columns);
   std::fill_n(columns.nTrackClusters.data(), tracks, 100);
   columns.nSliceRowClusters(77) = static_cast<std::uint32_t>(unattached);
   return columns;

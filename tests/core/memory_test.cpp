@@ -1,7 +1,7 @@
 #include <cstdlib>
 #include <iostream>
 
-#include "execution/back_end.hpp"
+#include "allocations.hpp"
 #include "frames.hpp"
 #include "support/codec_calls.hpp"
 #include "tpczip/codec.hpp"
@@ -11,46 +11,13 @@
 namespace tpczip::test {
 namespace {
 
-/// What Kokkos allocates while this lives, in any space.
-class Allocations {
- public:
-  Allocations() {
-    held() = most() = 0;
-    Kokkos::Tools::Experimental::set_allocate_data_callback(
-        [](Kokkos_Profiling_SpaceHandle, const char*, const void*, std::uint64_t bytes) {
-          most() = std::max(most(), held() += static_cast<std::int64_t>(bytes));
-        });
-    Kokkos::Tools::Experimental::set_deallocate_data_callback(
-        [](Kokkos_Profiling_SpaceHandle, const char*, const void*, std::uint64_t bytes) {
-          held() -= static_cast<std::int64_t>(bytes);
-        });
-  }
-  Allocations(const Allocations&) = delete;
-  Allocations& operator=(const Allocations&) = delete;
-  ~Allocations() {
-    Kokkos::Tools::Experimental::set_allocate_data_callback(nullptr);
-    Kokkos::Tools::Experimental::set_deallocate_data_callback(nullptr);
-  }
-
-  static std::int64_t& held() {
-    static std::int64_t bytes = 0;
-    return bytes;
-  }
-  static std::int64_t& most() {
-    static std::int64_t bytes = 0;
-    return bytes;
-  }
-};
-
-void expectPeakWithin(const char* direction, std::uint64_t estimate, bool hasLongRows) {
+void expectPeakWithin(const char* direction, std::uint64_t estimate) {
   // What does not grow with the frame, and so counts only in a small one.
   constexpr double kFixedBytes = 5 << 20;
   const auto peak = static_cast<double>(Allocations::most());
   std::cout << direction << ": the estimate is " << static_cast<double>(estimate) / peak << " times the peak of "
             << peak << '\n';
   EXPECT_GE(estimate, peak) << direction;
-  // On a device, what Kokkos Kernels' sort allocates depends on the vendor's libraries.
-  if (hasLongRows && detail::kOnGpu) return;
   EXPECT_LE(estimate, 1.2 * peak + kFixedBytes) << direction;
 }
 
@@ -71,8 +38,7 @@ void expectEstimatesToHold(const HostFrame& original, Kernels kernels, std::uint
     encodeAns(exec, columns, workspace, coded);
     expectPeakWithin(
         "compress",
-        detail::compressionBytes(input.shape(), {.kernels = kernels, .encodesAns = true, .longestRow = longestRow}),
-        longestRow != 0);
+        detail::compressionBytes(input.shape(), {.kernels = kernels, .encodesAns = true, .longestRow = longestRow}));
   }
   const Allocations counting;
   Bytes<DeviceSpace> asLarge;
@@ -82,10 +48,8 @@ void expectEstimatesToHold(const HostFrame& original, Kernels kernels, std::uint
   DeviceFrame frame;
   decodeAns(exec, columns.header, coded.view, workspace, decoded);
   decompress(exec, decoded, {.filters = filters}, workspace, frame);
-  expectPeakWithin(
-      "decompress",
-      detail::decompressionBytes(columns.header, {kernels, false, coded.view.size(), false, filters.any(), longestRow}),
-      longestRow != 0);
+  expectPeakWithin("decompress", detail::decompressionBytes(columns.header, {kernels, false, coded.view.size(), false,
+                                                                             filters.any(), longestRow}));
 }
 
 TEST(Memory, LargeFrameTakesWhatIsEstimated) {
@@ -109,7 +73,7 @@ TEST(Memory, LargeFrameTakesWhatIsEstimatedWithTheFinder) {
   Workspace workspace;
   DeviceCompressedFrame columns;
   compress(exec, input, {.findTracks = true}, workspace, columns);
-  expectPeakWithin("compress", detail::compressionBytes(input.shape(), {.findsTracks = true}), false);
+  expectPeakWithin("compress", detail::compressionBytes(input.shape(), {.findsTracks = true}));
 }
 
 TEST(Memory, LargeRowsTakeWhatIsEstimated) {
@@ -119,6 +83,12 @@ TEST(Memory, LargeRowsTakeWhatIsEstimated) {
     for (const Kernels kernels : {Kernels::host, Kernels::team})
       expectEstimatesToHold(builder.build(), kernels, length);
   }
+}
+
+TEST(Memory, LargeCrowdedRowsTakeWhatIsEstimated) {
+  FrameBuilder builder;
+  for (std::uint32_t at = 0; at < 400'000; ++at) builder.add(clusterAt(3, at % 100, at / 100 % 3 * 6400, at / 100 % 7));
+  expectEstimatesToHold(builder.build(), Kernels::team, 4000);
 }
 
 TEST(Memory, CopyOfAColumnOutlivesItsFrame) {
@@ -135,7 +105,7 @@ TEST(Memory, CopyOfAColumnOutlivesItsFrame) {
       columns.allocate(exec, {.nUnattachedClusters = 100'000, .nInputClusters = 100'000});
       charges = columns.qTotU;
     }
-    EXPECT_GE(Allocations::held(), 2 * 13 * 100'000);
+    EXPECT_GE(Allocations::held(), 2 * sizeof(std::uint16_t) * 100'000);
     EXPECT_EQ(pad.use_count() + charges.use_count(), 2);
   }
   EXPECT_EQ(Allocations::held(), 0);

@@ -10,15 +10,16 @@ namespace {
 struct SortTestScratch : detail::ScratchLayout {
   static constexpr detail::Pool kPool = detail::Pool::late;
   std::uint32_t clusters;
-  detail::RowSortScratch sort{*this, clusters, detail::kLongestHostRow + 1};
+  std::uint32_t longest;
+  detail::RowSortScratch sort{*this, clusters, longest};
 };
 
 std::vector<std::uint32_t> onHost(const DeviceView<std::uint32_t>& view) {
   return valuesOf(Kokkos::create_mirror_view_and_copy(Kokkos::HostSpace(), view));
 }
 
-/// Rows of these lengths, whose clusters have one of `positions` times and pads.
-void expectSortsToAgree(const std::vector<std::uint32_t>& lengths, std::uint32_t positions, SortOrder order) {
+/// Rows of these lengths, whose clusters have one of `positions` times and pads. Gives whether any was crowded.
+bool expectSortsToAgree(const std::vector<std::uint32_t>& lengths, std::uint32_t positions, SortOrder order) {
   const std::uint32_t count = std::accumulate(lengths.begin(), lengths.end(), 0U);
   std::mt19937 random(positions);
   std::vector<detail::Record> values(count);
@@ -35,13 +36,17 @@ void expectSortsToAgree(const std::vector<std::uint32_t>& lengths, std::uint32_t
   context.copyToDevice(detail::viewAs<std::uint8_t>(records), values.data());
   context.copyToDevice(detail::viewAs<std::uint8_t>(rowLengths), lengths.data());
   const detail::Segments rows = detail::segmentsOf(context, rowLengths, starts);
-  const auto scratch = context.scratch<SortTestScratch>(count).sort;
+  const auto scratch = context.scratch<SortTestScratch>(count, std::ranges::max(lengths)).sort;
 
   const DeviceView<std::uint32_t> byTeams("byTeams", count);
   const DeviceView<std::uint32_t> byPeer("byPeer", count);
   const detail::RecordArray array{records};
   detail::sortRowsInTeams(context, rows, array, order, scratch, byTeams);
-  detail::sortLongRows(context, rows, detail::ComesBefore<detail::RecordArray>{array, order}, 0, scratch, byPeer);
+  const bool wasCrowded =
+      context.valueOf(detail::largestOf(context, detail::slice(scratch.crowdedLengths, 0, rows.count))) != 0;
+  const DeviceView<std::int64_t> keys("keys", count);
+  const DeviceView<std::uint32_t> indices("indices", count);
+  detail::sortRowsWithKokkosKernels<detail::RecordArray>(context, rows, rows, {array, order}, keys, indices, byPeer);
   EXPECT_EQ(onHost(byTeams), onHost(byPeer));
 
   std::vector<std::uint32_t> expected(count);
@@ -55,18 +60,20 @@ void expectSortsToAgree(const std::vector<std::uint32_t>& lengths, std::uint32_t
     first += length;
   }
   EXPECT_EQ(onHost(byTeams), expected);
+  return wasCrowded;
 }
 
 TEST(Shapes, TeamSortAgreesWithKokkosKernels) {
   for (const std::uint32_t positions : {1U, 40U, 1U << 20})
-    expectSortsToAgree({0, 1, 2, 63, 65, 0, 700}, positions, SortOrder::time);
-  expectSortsToAgree({33, 300}, 500, SortOrder::zPadTime);
+    EXPECT_EQ(expectSortsToAgree({0, 1, 2, 63, 65, 0, 700}, positions, SortOrder::time), positions == 1);
+  EXPECT_FALSE(expectSortsToAgree({33, 300}, 500, SortOrder::zPadTime));
 }
 
-TEST(RowSort, LargeRowsOnBothSidesOfWhatATeamHoldsAreSorted) {
-  const std::uint32_t longest = detail::longestTeamRow();
-  for (const std::uint32_t positions : {3U, 5000U})
-    expectSortsToAgree({longest, 5, longest + 1}, positions, SortOrder::pad);
+TEST(RowSort, LargeRowsStayWithTheTeamUnlessTheyAreCrowded) {
+  for (const SortOrder order : {SortOrder::time, SortOrder::pad})
+    EXPECT_FALSE(expectSortsToAgree({20'000, 5, 70'000}, 1U << 20, order));
+  // Each of these needs its own turn with Kokkos Kernels, but for the short ones.
+  EXPECT_TRUE(expectSortsToAgree({20'000, 5, 70'000, 500, 60'000}, 3, SortOrder::pad));
 }
 
 }  // namespace

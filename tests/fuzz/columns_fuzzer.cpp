@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <cstdlib>
+#include <vector>
 
 #include "mutated_frame.hpp"
 #include "tpczip/internal/reference.hpp"
@@ -24,11 +26,25 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   tpczip::Workspace& workspace = fixture.workspace(changes);
   tpczip::DeviceCompressedFrame& columns = fixture.columns;
   columns.allocate(fixture.exec, valid.header);
-  Kokkos::deep_copy(columns.buffer.view, valid.buffer.view);
   columns.header.nCompressionModes ^= changes.take(1) / 32;
   columns.header.solenoidBz =
       Kokkos::bit_cast<float>(Kokkos::bit_cast<std::uint32_t>(columns.header.solenoidBz) ^ changes.take(4));
-  changes.applyTo({columns.buffer.view.data(), columns.buffer.view.size()});
+  std::vector<std::uint8_t> bytes;
+  forEachColumn(
+      [&](tpczip::ColumnInfo, const auto& view) {
+        bytes.insert(bytes.end(), reinterpret_cast<const std::uint8_t*>(view.data()),
+                     reinterpret_cast<const std::uint8_t*>(view.data() + view.size()));
+      },
+      valid);
+  changes.applyTo(bytes);
+  const std::uint8_t* next = bytes.data();
+  forEachColumn(
+      [&](tpczip::ColumnInfo, const auto& view) {
+        const std::size_t length = view.size() * sizeof(*view.data());
+        std::copy_n(next, length, reinterpret_cast<std::uint8_t*>(view.data()));
+        next += length;
+      },
+      columns);
 
   const bool fast = accepts([&] { decompress(fixture.exec, columns, {true, {}}, workspace, fixture.decoded); });
   const bool reference = accepts([&] { tpczip::detail::referenceDecompress(columns, true, fixture.decoded); });

@@ -36,7 +36,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   Changes input(data, size);
   std::vector<std::uint16_t> lengths;
   columns.allocate(fixture.exec, headerFrom(input, lengths));
-  Kokkos::deep_copy(columns.buffer.view, 0);
+  forEachColumn([](tpczip::ColumnInfo, const auto& view) { Kokkos::deep_copy(view, 0); }, columns);
   std::size_t residual = 0;
   for (std::size_t track = 0; track < lengths.size(); ++track) {
     columns.nTrackClusters(track) = lengths[track];

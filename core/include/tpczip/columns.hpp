@@ -39,7 +39,7 @@ struct ColumnInfo {
   X(nTrackClusters, std::uint16_t, track)  \
   X(nSliceRowClusters, std::uint32_t, row)
 
-/// A header and the 23 columns, which lie in one contiguous buffer. A copy of one keeps that alive.
+/// A header and the 23 columns, which lie in the frame's storage after `allocate`. A copy of one keeps that alive.
 template <class Space>
 struct CompressedFrame {
   FrameHeader header;
@@ -48,8 +48,7 @@ struct CompressedFrame {
   TPCZIP_COLUMNS(TPCZIP_MEMBER)
 #undef TPCZIP_MEMBER
 
-  /// All columns, each at a multiple of 64 bytes. The bytes between them are unspecified.
-  Bytes<Space> buffer;
+  detail::ColumnStorage<Space> storage;
 
   /// Checks `newHeader`, takes it, and lays the columns out for its counts. The values are unspecified.
   void allocate(const ExecSpace& exec, const FrameHeader& newHeader);

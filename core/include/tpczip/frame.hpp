@@ -54,7 +54,7 @@ struct Frame {
   Column<std::uint32_t> hitCluster;
   Column<std::uint8_t> hitState;
 
-  detail::Storage<Space> storage;
+  detail::ColumnStorage<Space> storage;
 
   [[nodiscard]] FrameShape shape() const {
     return {time.size(), qPt.size(), hitCluster.size(), attachment.size() != 0};

@@ -46,39 +46,48 @@ class DescriptionReader {
   U32 pendingBits_ = 0;
 };
 
-/// The symbols that a table has, with their squared weights. Any bytes give a valid table.
-struct Masses {
+/// The symbols that a table has, and their slots. Any bytes give a valid table.
+struct SlotShares {
   U8 symbols[kAlphabet];
-  U16 masses[kAlphabet];
-  U32 count = 0;
-  U32 total = 0;
+  U16 masses[kAlphabet];  ///< The squared weights.
+  U16 ends[kAlphabet];    ///< After each symbol's last slot.
+  U32 count;
+  U32 total;
 
-  KOKKOS_FUNCTION explicit Masses(DescriptionReader reader) {
-    U32 next = 0;
-    U32 weight = 0;
-    for (const U32 stated = reader.take(8) + 1; count < stated && next < kAlphabet; ++count) {
-      const U32 symbol = lesser(next + reader.takeExpGolomb(0), kAlphabet - 1);
-      weight = clamped(weight + unfolded(reader.takeExpGolomb(1)), 1U, 255U);
-      symbols[count] = static_cast<U8>(symbol);
-      masses[count] = static_cast<U16>(weight * weight);
-      total += weight * weight;
-      next = symbol + 1;
-    }
+  /// Each symbol gets one slot, and the rest go by how far its share is above that.
+  template <class Crew>
+  KOKKOS_INLINE_FUNCTION void read(const Crew& crew, const DescriptionReader& reader, U32 slots) {
+    // A code's place is known only from the one before it.
+    if (crew.isLeader()) readMasses(reader);
+    crew.wait();
+    const auto excess = [&](U32 at) -> U64 { return greater(masses[at] * slots, total) - total; };
+    U64 allExcess = 0;
+    crew.each(count, [&](U32 at) { allExcess += excess(at); });
+    allExcess = crew.sum(allExcess);
+    crew.scan(count, excess, [&](U32 at, U64 before, U64 own) {
+      ends[at] = static_cast<U16>(at + 1 + (before + own) * (slots - count) / allExcess);
+    });
   }
 
-  /// Calls visit(symbol, firstSlot, frequency). Each gets one slot, and the rest go by how far its share is above that.
-  template <class Visit>
-  KOKKOS_FUNCTION void shareSlots(U32 slots, const Visit& visit) const {
-    const auto excess = [&](U32 at) { return greater(masses[at] * slots, total) - total; };
-    U64 allExcess = 0;
-    for (U32 at = 0; at < count; ++at) allExcess += excess(at);
-    U64 excessSoFar = 0;
-    for (U32 at = 0, begin = 0; at < count; ++at) {
-      excessSoFar += excess(at);
-      const U32 end = at + 1 + static_cast<U32>(excessSoFar * (slots - count) / allExcess);
-      visit(symbols[at], begin, end - begin);
-      begin = end;
+  [[nodiscard]] KOKKOS_FUNCTION U32 firstSlot(U32 at) const { return at == 0 ? 0 : ends[at - 1]; }
+  [[nodiscard]] KOKKOS_FUNCTION U32 frequency(U32 at) const { return ends[at] - firstSlot(at); }
+
+ private:
+  KOKKOS_FUNCTION void readMasses(DescriptionReader reader) {
+    U32 next = 0;
+    U32 weight = 0;
+    U32 at = 0;
+    U32 sum = 0;
+    for (const U32 stated = reader.take(8) + 1; at < stated && next < kAlphabet; ++at) {
+      const U32 symbol = lesser(next + reader.takeExpGolomb(0), kAlphabet - 1);
+      weight = clamped(weight + unfolded(reader.takeExpGolomb(1)), 1U, 255U);
+      symbols[at] = static_cast<U8>(symbol);
+      masses[at] = static_cast<U16>(weight * weight);
+      sum += weight * weight;
+      next = symbol + 1;
     }
+    count = at;
+    total = sum;
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <limits>
 #include <map>
 #include <string>
 
@@ -16,6 +17,8 @@ struct WorkspaceState {
   std::map<std::string, double> seconds;
   std::array<Storage<DeviceSpace>, kPools> pools;
   ScanState scan;
+  /// The fewest threads in a team that any launch has asked of a GPU.
+  int smallestTeam = std::numeric_limits<int>::max();
 };
 
 /// A profiling region, whose time also goes to the workspace if that is asked for. They do not nest.
@@ -60,6 +63,7 @@ class Context {
   [[nodiscard]] UnmanagedView<U32> takenTasks() const { return loops_.takenTasks; }
   [[nodiscard]] ScanState& scanState() const { return state_->scan; }
   [[nodiscard]] ScanOptions scanOptions() const;
+  void noteTeamsOf(int threads) const { state_->smallestTeam = lesser(state_->smallestTeam, threads); }
 
   /// Lays out the buffers that Scratch declares. They are valid until their pool is laid out again.
   template <class Scratch, class... Sizes>

@@ -19,6 +19,13 @@
 #define TPCZIP_UNROLL(count)
 #endif
 
+/// A GPU cannot index its registers, so an array stays in them only if the loops over it are unrolled.
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__) || defined(__SYCL_DEVICE_ONLY__)
+#define TPCZIP_UNROLL_ON_GPU _Pragma("unroll")
+#else
+#define TPCZIP_UNROLL_ON_GPU
+#endif
+
 namespace tpczip::detail {
 
 /// The instruction sets that the `host` kernels are compiled for.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <optional>
 #include <type_traits>
 
@@ -10,15 +11,16 @@
 // store of bytes could alias the original, which would keep the loop from being vectorised.
 namespace tpczip::detail {
 
-using TeamPolicy = Kokkos::TeamPolicy<ExecSpace>;
+using TeamPolicy = Kokkos::TeamPolicy<ExecSpace, PassedAsArgument>;
 using Team = TeamPolicy::member_type;
-using RangePolicy = Kokkos::RangePolicy<ExecSpace, Kokkos::IndexType<U32>>;
+using RangePolicy = Kokkos::RangePolicy<ExecSpace, Kokkos::IndexType<U32>, PassedAsArgument>;
 
 /// The `host` shape: teams of one call work(worker, task). Each begins with its own range of the tasks, so that it
 /// meets the same part of a frame in its cache in every stage, and then helps the others.
 template <class Work>
 void forEachPlainTask(const Context& context, const char* label, U32 tasks, const Work& work) {
   if (tasks == 0) return;
+  context.noteTeamsOf(1);
   const U32 workers = lesser(context.workers(), tasks);
   const UnmanagedView<U32> taken = context.takenTasks();
   context.fill(taken, 0);
@@ -62,13 +64,18 @@ struct TeamNeeds {
 template <class Work>
 void forEachTeam(const Context& context, const char* label, U32 teams, TeamNeeds needs, const Work& work) {
   if (teams == 0) return;
+  context.noteTeamsOf(needs.threadsOnGpu);
   const auto policyFor = [&](int threads) {
     TeamPolicy policy(context.exec(), static_cast<int>(teams), threads);
     if (needs.scratchBytes != 0) policy.set_scratch_size(0, Kokkos::PerTeam(needs.scratchBytes + 2 * alignof(U64)));
     return policy;
   };
   int threads = needs.threads;
-  if constexpr (kOnGpu) threads = lesser(threads, policyFor(1).team_size_max(work, Kokkos::ParallelForTag{}));
+  if constexpr (kOnGpu) {
+    // CUDA's team scan needs a power of two.
+    const auto most = static_cast<U32>(policyFor(1).team_size_max(work, Kokkos::ParallelForTag{}));
+    threads = lesser(threads, static_cast<int>(std::bit_floor(most)));
+  }
   Kokkos::parallel_for(label, policyFor(threads), work);
 }
 

@@ -13,9 +13,9 @@ int numberInEnvironment(const char* name) {
 }  // namespace
 
 TestingSwitches& testingSwitches() {
-  static TestingSwitches switches{numberInEnvironment("TPCZIP_TEST_SEPARATE_MIRRORS") != 0,
-                                  numberInEnvironment("TPCZIP_TEST_VECTOR_BITS"),
-                                  numberInEnvironment("TPCZIP_TEST_TEAM_SIZE")};
+  static TestingSwitches switches{
+      numberInEnvironment("TPCZIP_TEST_SEPARATE_MIRRORS") != 0, numberInEnvironment("TPCZIP_TEST_VECTOR_BITS"),
+      numberInEnvironment("TPCZIP_TEST_TEAM_SIZE"), numberInEnvironment("TPCZIP_TEST_GPUS")};
   return switches;
 }
 

@@ -1,3 +1,5 @@
+#include <type_traits>
+
 #include "execution/back_end.hpp"
 #include "tpczip/columns.hpp"
 #include "tpczip/internal/frame_columns.hpp"
@@ -5,53 +7,57 @@
 namespace tpczip {
 namespace {
 
-/// Lays Views end to end, each at a multiple of 64 bytes. Without memory it empties them, and adds up their sizes.
-template <class Space>
-struct ColumnPlacer {
-  Kokkos::View<std::uint8_t*, Space> memory;
-  std::size_t bytes = 0;
+/// Lays the columns of type T end to end in `storage`, each at a multiple of 64 bytes.
+/// eachColumn(visit) calls visit(view, length) for the columns of all types.
+template <class Space, class T, class EachColumn>
+void placeColumns(const ExecSpace& exec, const char* label, detail::Storage<Space, T>& storage,
+                  const EachColumn& eachColumn) {
+  using Column = Kokkos::View<T*, Space>;
+  constexpr std::size_t kInLine = 64 / sizeof(T);
+  // Without memory it empties the columns, and adds up their lengths.
+  const auto placeIn = [&](const Column* memory) {
+    std::size_t next = 0;
+    eachColumn([&](auto& view, std::size_t length) {
+      if constexpr (std::is_same_v<decltype(view), Column&>) {
+        view = memory == nullptr ? Column() : Column(*memory, Kokkos::make_pair(next, next + length));
+        next += (length + kInLine - 1) / kInLine * kInLine;
+      }
+    });
+    return next;
+  };
+  const std::size_t length = placeIn(nullptr);
+  if (length == 0) return;
+  const Column memory = storage.reserve(exec, label, length);
+  placeIn(&memory);
+}
 
-  template <class View>
-  void place(View& view, std::size_t length) {
-    using Value = typename View::value_type;
-    view =
-        memory.use_count() == 0 ? View() : keepingMemory(View(reinterpret_cast<Value*>(memory.data() + bytes), length));
-    bytes += (length * sizeof(Value) + 63) / 64 * 64;
-  }
-
-  /// A subview of another type. Kokkos has no public call for that, and the way differs between its two kinds of View.
-  template <class View>
-  [[nodiscard]] View keepingMemory(const View& part) const {
-    if constexpr (requires { part.data_handle(); }) {
-      return View(typename View::data_handle_type(memory.impl_track(), part.data()), part.mapping());
-    } else {
-      return View(memory.impl_track(), part.impl_map());
-    }
-  }
-};
+template <class Space, class EachColumn>
+void placeAllColumns(const ExecSpace& exec, const char* label, detail::ColumnStorage<Space>& storage,
+                     const EachColumn& eachColumn) {
+  placeColumns(exec, label, storage.u8, eachColumn);
+  placeColumns(exec, label, storage.u16, eachColumn);
+  placeColumns(exec, label, storage.u32, eachColumn);
+  placeColumns(exec, label, storage.f32, eachColumn);
+}
 
 }  // namespace
 
 template <class Space>
 void Frame<Space>::allocate(const ExecSpace& exec, const FrameShape& shape) {
   checkLimits(shape);
-  ColumnPlacer<Space> placer;
-  const auto place = [&](const char*, std::uint64_t length, auto& view) { placer.place(view, length); };
-  detail::forEachFrameColumn(shape, place, *this);
-  placer = {storage.reserve(exec, "tpczip::frame", placer.bytes), 0};
-  detail::forEachFrameColumn(shape, place, *this);
+  placeAllColumns(exec, "tpczip::frame", storage, [&](const auto& visit) {
+    detail::forEachFrameColumn(
+        shape, [&](const char*, std::uint64_t length, auto& view) { visit(view, length); }, *this);
+  });
 }
 
 template <class Space>
 void CompressedFrame<Space>::allocate(const ExecSpace& exec, const FrameHeader& newHeader) {
   checkHeader(newHeader);
   header = newHeader;
-  ColumnPlacer<Space> placer;
-  const auto place = [&](ColumnInfo column, auto& view) { placer.place(view, header.count(column.length)); };
-  forEachColumn(place, *this);
-  buffer.allocate(exec, placer.bytes);
-  placer = {buffer.view, 0};
-  forEachColumn(place, *this);
+  placeAllColumns(exec, "tpczip::columns", storage, [&](const auto& visit) {
+    forEachColumn([&](ColumnInfo column, auto& view) { visit(view, header.count(column.length)); }, *this);
+  });
 }
 
 template struct Frame<DeviceSpace>;

@@ -27,7 +27,11 @@ template <class From, class To>
 void copyMirror(const ExecSpace& exec, const CompressedFrame<From>& from, CompressedFrame<To>& to) {
   detail::checkLengths(from);
   to.allocate(exec, from.header);
-  Kokkos::deep_copy(exec, to.buffer.view, from.buffer.view);
+  forEachColumn(
+      [&](ColumnInfo, const auto& source, auto& target) {
+        if (source.size() != 0) Kokkos::deep_copy(exec, target, source);
+      },
+      from, to);
 }
 
 template <class From, class To>

@@ -7,7 +7,9 @@
 
 namespace tpczip::detail {
 
-/// A cluster's time and pad, 40 bits in all, arranged so that the numbers are in `order`, which is not none.
+inline constexpr int kPositionKeyBits = 40;
+
+/// A cluster's time and pad, arranged so that the numbers are in `order`, which is not none.
 KOKKOS_FORCEINLINE_FUNCTION U64 positionKey(SortOrder order, Position position) {
   const U64 time = position.time;
   const U64 pad = position.pad;

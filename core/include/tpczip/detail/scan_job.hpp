@@ -9,7 +9,7 @@
 
 namespace tpczip::detail {
 
-using ScanPolicy = Kokkos::TeamPolicy<ExecSpace>;
+using ScanPolicy = Kokkos::TeamPolicy<ExecSpace, PassedAsArgument>;
 using ScanTeam = ScanPolicy::member_type;
 
 inline constexpr bool kScanRunsOnHost = Kokkos::SpaceAccessibility<ExecSpace, Kokkos::HostSpace>::accessible;

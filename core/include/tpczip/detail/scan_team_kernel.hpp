@@ -6,6 +6,7 @@
 #include <string>
 
 #include "tpczip/detail/scan_job.hpp"
+#include "tpczip/detail/scan_threads.hpp"
 #include "tpczip/detail/scan_tiles.hpp"
 #include "tpczip/error.hpp"
 
@@ -42,9 +43,10 @@ struct TeamScanKernel {
   };
 
   struct Scratch {
+    std::uint64_t* nextTile;
     Value* values;          ///< The tile's elements, and later their exclusive prefixes.
     std::uint32_t* starts;  ///< Bit k of word t: a segment starts at element k * teamSize + t.
-    Run* runs;              ///< Two for each thread.
+    ThreadScan<Run> threads;
   };
 
   Job job;
@@ -54,22 +56,20 @@ struct TeamScanKernel {
 
   [[nodiscard]] KOKKOS_FUNCTION int tileSize() const { return teamSize * items; }
   [[nodiscard]] std::size_t scratchSize() const {
-    return scratchBytes<Value>(tileSize()) + scratchBytes<std::uint32_t>(teamSize) + scratchBytes<Run>(2 * teamSize);
+    return scratchBytes<std::uint64_t>(1) + scratchBytes<Value>(tileSize()) + scratchBytes<std::uint32_t>(teamSize) +
+           ThreadScan<Run>::scratchSize(teamSize);
   }
 
   KOKKOS_FUNCTION void operator()(const ScanTeam& team) const {
-    const Scratch scratch{takeScratch<Value>(team, 0, tileSize()), takeScratch<std::uint32_t>(team, 0, teamSize),
-                          takeScratch<Run>(team, 0, 2 * teamSize)};
-    for (std::uint64_t tile = claim(team); tile < tiles.count(); tile = claim(team)) scanTile(team, tile, scratch);
+    Scratch scratch{takeScratch<std::uint64_t>(team, 0, 1), takeScratch<Value>(team, 0, tileSize()),
+                    takeScratch<std::uint32_t>(team, 0, teamSize), ThreadScan<Run>(team)};
+    if (team.team_rank() == 0) *scratch.nextTile = tiles.claim();
+    team.team_barrier();
+    while (*scratch.nextTile < tiles.count()) scanTile(team, *scratch.nextTile, scratch);
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION std::uint64_t claim(const ScanTeam& team) const {
-    std::uint64_t tile = team.team_rank() == 0 ? tiles.claim() : 0;
-    team.team_broadcast(tile, 0);
-    return tile;
-  }
-
-  KOKKOS_FUNCTION void scanTile(const ScanTeam& team, std::uint64_t tile, const Scratch& scratch) const {
+  /// Also claims the next tile.
+  KOKKOS_FUNCTION void scanTile(const ScanTeam& team, std::uint64_t tile, Scratch& scratch) const {
     const int rank = team.team_rank();
     const std::uint64_t first = tile * tileSize();
     Registers mine{};
@@ -77,16 +77,17 @@ struct TeamScanKernel {
     team.team_barrier();
 
     const std::uint32_t starts = startsOfBlock(rank, scratch);
-    const Run* upTo = scanRuns(team, reduceBlock(rank, starts, scratch), scratch);
-    const Run whole = upTo[teamSize - 1];
-    const Run before = rank == 0 ? Run{job.op.identity(), false} : upTo[rank - 1];
+    const auto runs = scanRuns(reduceBlock(rank, starts, scratch), scratch);
     // A tile in which a segment starts knows its prefix at once, so no later tile looks back past it.
-    if (rank == 0) tiles.publish(tile, whole.hasStart ? kTilePrefix : kTileAggregate, whole.value);
+    if (rank == 0) tiles.publish(tile, runs.whole.hasStart ? kTilePrefix : kTileAggregate, runs.whole.value);
     const bool opensSegment = (scratch.starts[0] & 1U) != 0;
     const Run carry{tile == 0 || opensSegment ? job.op.identity() : lookBack(team, tile, scratch), false};
-    if (rank == 0 && !whole.hasStart) tiles.publish(tile, kTilePrefix, join(carry, whole).value);
+    if (rank == 0) {
+      if (!runs.whole.hasStart) tiles.publish(tile, kTilePrefix, join(carry, runs.whole).value);
+      *scratch.nextTile = tiles.claim();
+    }
 
-    scanBlock(rank, starts, join(carry, before).value, scratch);
+    scanBlock(rank, starts, join(carry, runs.before).value, scratch);
     team.team_barrier();
     // No barrier is needed after this: until the next one, each thread touches only its own stripe.
     storeStriped(rank, first, scratch, mine);
@@ -171,21 +172,14 @@ struct TeamScanKernel {
     }
   }
 
-  /// The inclusive scan of the threads' runs, by doubling. Kokkos' own team scan can only add.
-  [[nodiscard]] KOKKOS_FUNCTION const Run* scanRuns(const ScanTeam& team, Run run, const Scratch& scratch) const {
-    const int rank = team.team_rank();
-    int half = 0;
-    for (int distance = 1;; distance *= 2, half = teamSize - half) {
-      scratch.runs[half + rank] = run;
-      team.team_barrier();
-      if (distance >= teamSize) return scratch.runs + half;
-      if (rank >= distance) run = join(scratch.runs[half + rank - distance], run);
-    }
+  [[nodiscard]] KOKKOS_FUNCTION typename ThreadScan<Run>::Result scanRuns(const Run& own, Scratch& scratch) const {
+    return scratch.threads(own, {job.op.identity(), false},
+                           [this](const Run& earlier, const Run& later) { return join(earlier, later); });
   }
 
   /// All before `tile`, combined. Each thread peeks at one tile of a window, and the team folds what they saw as it
   /// does its own runs: a tile that knows its prefix is a start, and so is one that must be waited for.
-  [[nodiscard]] KOKKOS_FUNCTION Value lookBack(const ScanTeam& team, std::uint64_t tile, const Scratch& scratch) const {
+  [[nodiscard]] KOKKOS_FUNCTION Value lookBack(const ScanTeam& team, std::uint64_t tile, Scratch& scratch) const {
     const auto distance = static_cast<std::uint64_t>(teamSize - team.team_rank());
     Run carry{job.op.identity(), false};
     for (std::uint64_t oldest = tile; !carry.hasStart;) {
@@ -195,8 +189,7 @@ struct TeamScanKernel {
         const bool isPending = report.status == kTileNone;
         seen = {isPending ? seen.value : report.value, report.status != kTileAggregate, isPending};
       }
-      team.team_barrier();  // Others may still be reading the runs.
-      const Run window = scanRuns(team, seen, scratch)[teamSize - 1];
+      const Run window = scanRuns(seen, scratch).whole;
       if (window.isPending) {
         letOthersRun();
       } else {

@@ -10,6 +10,8 @@ struct TestingSwitches {
   int mostVectorBits = 0;
   /// TPCZIP_TEST_TEAM_SIZE=N: the threads in a team of the `team` kernels. 0 lets the back end choose.
   int teamSize = 0;
+  /// TPCZIP_TEST_GPUS=N: the batch driver acts as on a node with N GPUs of 1 GiB.
+  int gpus = 0;
 };
 
 /// Read from the environment at the first call. Tests may change it between calls of the library.

@@ -1,6 +1,6 @@
 #include "coders/coders.hpp"
 #include "coders/method1/streams.hpp"
-#include "execution/loops.hpp"
+#include "execution/crews.hpp"
 #include "frame/device_checks.hpp"
 #include "frame/pad_counts.hpp"
 
@@ -48,11 +48,14 @@ void buildTables(const Context& context, UnmanagedView<const U8> bytes, const Sc
         const U32 described = sizes(index) != 0 ? index : sharedTableFor(index);
         const U32 begin = kDirectoryBytes + starts(described);
         DecoderTable& table = tables(index);
-        Masses({bytes, begin, begin + sizes(described)}).shareSlots(kEscapeSlot, [&](U8 symbol, U32 first, U32 count) {
-          memset(table.symbolAt + first, symbol, count);
-          table.firstSlot[symbol] = static_cast<U16>(first);
-          table.frequency[symbol] = static_cast<U16>(count);
-        });
+        SlotShares shares;
+        shares.read(Alone{}, {bytes, begin, begin + sizes(described)}, kEscapeSlot);
+        for (U32 at = 0; at < shares.count; ++at) {
+          const U8 symbol = shares.symbols[at];
+          memset(table.symbolAt + shares.firstSlot(at), symbol, shares.frequency(at));
+          table.firstSlot[symbol] = static_cast<U16>(shares.firstSlot(at));
+          table.frequency[symbol] = static_cast<U16>(shares.frequency(at));
+        }
       });
 }
 

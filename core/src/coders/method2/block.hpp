@@ -37,7 +37,13 @@ inline Kernels blockKernelsFor(Kernels kernels) {
 inline constexpr U32 kEntryWords = 8;
 /// One entry for each number of V, which is a Pack.
 template <class V>
-using Entries = Kokkos::Array<V, kEntryWords>;
+struct Entries {
+  V words[kEntryWords];
+
+  // Kokkos 4's Array takes its index by reference, and device code cannot refer to a constant of the host.
+  TPCZIP_LANE_FUNCTION V& operator[](std::size_t word) { return words[word]; }
+  TPCZIP_LANE_FUNCTION const V& operator[](std::size_t word) const { return words[word]; }
+};
 using Entry = Entries<Single>;
 /// In the streams that have segments, this word is not coded: a decoder knows it from the segments.
 inline constexpr U32 kKnownWord = 0;
@@ -47,6 +53,42 @@ struct EntryPlace {
   std::size_t index;
   U32 segment;
   bool isFirst;  ///< Of the segment.
+};
+
+/// A stream's part in a launch.
+template <class Stream>
+struct StreamTasks {
+  Stream stream;
+  U32 firstBlock;  ///< Among those of all streams.
+  U32 tasks;
+  U32 steps = kLaneLength;  ///< Of each block, at most.
+};
+
+/// The tasks of several streams, numbered through.
+template <class Stream, class... Later>
+struct TaskList {
+  StreamTasks<Stream> own;
+  TaskList<Later...> later;
+
+  [[nodiscard]] U32 count() const { return own.tasks + later.count(); }
+
+  /// Calls visit(streamTasks, task), with the task's number in its stream.
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void find(U32 task, const Visit& visit) const {
+    task < own.tasks ? visit(own, task) : later.find(task - own.tasks, visit);
+  }
+};
+
+template <class Stream>
+struct TaskList<Stream> {
+  StreamTasks<Stream> own;
+
+  [[nodiscard]] U32 count() const { return own.tasks; }
+
+  template <class Visit>
+  KOKKOS_FORCEINLINE_FUNCTION void find(U32 task, const Visit& visit) const {
+    visit(own, task);
+  }
 };
 
 /// Between the columns and a tile.

@@ -85,20 +85,21 @@ class Reader : public CoderBase<Shape, true> {
   V found_ = 0;
 };
 
-template <class Stream>
 struct DecodeJob {
-  Stream stream;
+  struct OwnMemoryInTeam {};
+
   CodedBlocks blocks;
-  U32 firstBlock;
   U32 blocksInTask;
 
-  template <class Shape>
-  TPCZIP_LANE_FUNCTION void operator()(Shape& shape, U32 task) const {
-    decode(shape, task * blocksInTask, std::make_integer_sequence<U32, Shape::kMostBlocks>());
+  template <class Shape, class Stream>
+  TPCZIP_LANE_FUNCTION void operator()(Shape& shape, const StreamTasks<Stream>& tasks, U32 task) const {
+    decode(shape, tasks.stream, tasks.firstBlock, task * blocksInTask,
+           std::make_integer_sequence<U32, Shape::kMostBlocks>());
   }
 
-  template <class Shape, U32... kTurn>
-  TPCZIP_LANE_FUNCTION void decode(Shape& shape, U32 first, std::integer_sequence<U32, kTurn...> /*turns*/) const {
+  template <class Shape, class Stream, U32... kTurn>
+  TPCZIP_LANE_FUNCTION void decode(Shape& shape, const Stream& stream, U32 firstBlock, U32 first,
+                                   std::integer_sequence<U32, kTurn...> /*turns*/) const {
     const U32 count = sizeof...(kTurn) == 1 ? 1 : lesser(blocksInTask, Block::countFor(stream.count()) - first);
     Walker<Stream, Reader<Shape>> walkers[] = {{Block::of(stream.count(), first + kTurn % count),
                                                 {shape, blocks, blocks.index(firstBlock + first + kTurn % count)}}...};
@@ -109,21 +110,24 @@ struct DecodeJob {
 
 }  // namespace
 
-template <class Stream>
-void decodeBlocks(const Context& context, const CodedBlocks& blocks, U32 firstBlock, const Stream& stream) {
+template <class First, class Second>
+void decodeBlocks(const Context& context, const CodedBlocks& blocks, U32 firstBlock, const First& first,
+                  const Second& second) {
   const TimedRegion region = context.region("ansDecode");
-  const U32 count = Block::countFor(stream.count());
-  const bool onHost = blockKernelsFor(context.kernels()) == Kernels::host;
-  // As many rounds of tasks as it takes, with the blocks spread evenly over them.
-  const U32 rounds = greater(divideUp(count, context.workers() * kBlocksInTurn), 1U);
-  const U32 blocksInTask = onHost ? greater(divideUp(count, rounds * context.workers()), 1U) : 1;
-  forEachBlock<kBlocksInTurn>(context, "tpczip::ans::decode", divideUp(count, blocksInTask), {},
-                              DecodeJob<Stream>{stream, blocks, firstBlock, blocksInTask});
+  const U32 inFirst = Block::countFor(first.count());
+  const U32 inSecond = Block::countFor(second.count());
+  const auto tasksWith = [&](U32 each) { return divideUp(inFirst, each) + divideUp(inSecond, each); };
+  // As few rounds of tasks as it takes, with the blocks spread evenly over them.
+  const U32 most = blockKernelsFor(context.kernels()) == Kernels::host ? kBlocksInTurn : 1;
+  const U32 rounds = divideUp(tasksWith(most), context.workers());
+  U32 blocksInTask = 1;
+  while (tasksWith(blocksInTask) > rounds * context.workers()) ++blocksInTask;
+  const TaskList<First, Second> tasks{{first, firstBlock, divideUp(inFirst, blocksInTask)},
+                                      {{second, firstBlock + inFirst, divideUp(inSecond, blocksInTask)}}};
+  forEachBlock<kBlocksInTurn>(context, "tpczip::ans::decode", tasks, {}, DecodeJob{blocks, blocksInTask});
 }
 
-template void decodeBlocks(const Context&, const CodedBlocks&, U32, const RowStream&);
-template void decodeBlocks(const Context&, const CodedBlocks&, U32, const TrackStream&);
-template void decodeBlocks(const Context&, const CodedBlocks&, U32, const AttachedStream&);
-template void decodeBlocks(const Context&, const CodedBlocks&, U32, const UnattachedStream&);
+template void decodeBlocks(const Context&, const CodedBlocks&, U32, const RowStream&, const TrackStream&);
+template void decodeBlocks(const Context&, const CodedBlocks&, U32, const AttachedStream&, const UnattachedStream&);
 
 }  // namespace tpczip::detail::ans::method2

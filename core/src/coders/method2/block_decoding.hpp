@@ -12,8 +12,10 @@ struct CodedBlocks {
   Parameters parameters;
 };
 
-/// Decodes a stream whose blocks begin at `firstBlock`. Damaged blocks give wrong values, but no access out of bounds.
-template <class Stream>
-void decodeBlocks(const Context& context, const CodedBlocks& blocks, U32 firstBlock, const Stream& stream);
+/// Decodes two streams, whose blocks follow each other from `firstBlock` on. Damaged blocks give wrong values, but no
+/// access out of bounds.
+template <class First, class Second>
+void decodeBlocks(const Context& context, const CodedBlocks& blocks, U32 firstBlock, const First& first,
+                  const Second& second);
 
 }  // namespace tpczip::detail::ans::method2

@@ -6,10 +6,12 @@ namespace tpczip::detail::ans::method2 {
 namespace {
 
 /// A symbol, or some raw bits, in every lane.
-struct Note {
+struct alignas(4) Note {
   U16 firstContext;
   U8 slotBits;  ///< 0 for raw bits.
   Field field;
+
+  [[nodiscard]] TPCZIP_LANE_FUNCTION U32 numbers() const { return 1 + static_cast<U32>(slotBits == 0); }
 };
 
 /// The notes of some steps, which rANS then takes in reverse. A symbol has its index in its field's tables, and raw
@@ -89,6 +91,36 @@ class Drafter : public CoderBase<Shape, false> {
   V symbol_ = 0;
 };
 
+/// The words that each field of a block has taken. A thread that has one lane counts one field, in a register.
+template <class Shape>
+class WordsByField {
+ public:
+  TPCZIP_LANE_FUNCTION explicit WordsByField(const Shape& shape) : rank_(shape.rank()) {}
+
+  TPCZIP_LANE_FUNCTION void add(U32 field, U32 words) {
+    if constexpr (kByLane) {
+      words_[0] += field == rank_ ? words : 0;
+    } else {
+      words_[field] += words;
+    }
+  }
+
+  TPCZIP_LANE_FUNCTION void addTo(UnmanagedView<U64> totals) const {
+    if (!kByLane && rank_ != 0) return;
+    for (U32 at = 0; at < kOwnFields; ++at) {
+      if (words_[at] != 0) Kokkos::atomic_add(&totals(rank_ + at), U64{words_[at]});
+    }
+  }
+
+ private:
+  static_assert(kFields <= kLanes);
+  static constexpr bool kByLane = std::is_same_v<typename Shape::Numbers, Single>;
+  static constexpr U32 kOwnFields = kByLane ? 1 : kFields;
+
+  U32 rank_;
+  U32 words_[kOwnFields] = {};
+};
+
 /// Writes a block's words backward from the end of its place. If that is too small, it only counts them.
 template <class Shape>
 class BlockWriter {
@@ -103,24 +135,59 @@ class BlockWriter {
 
   /// Takes the notes before `note`, down to `first`.
   TPCZIP_LANE_FUNCTION void write(const SymbolCode* codes, const Note* first, const Note* note, const V* numbers,
-                                  U32* wordsByField) {
+                                  WordsByField<Shape>& words) {
     // Copies, which no store of a word can alias.
     auto encoder = encoder_;
     U16* cursor = cursor_;
     const U16* const limit = limit_;
-    while (note-- != first) {
+    const auto writeOne = [&](const Note own, const V& values, const V& counts,
+                              const auto&... symbols) TPCZIP_INLINE_LAMBDA {
       if (cursor < limit) [[unlikely]] {
         cursor = dropWords(cursor);
       }
       const U16* const before = cursor;
-      const Note own = *note;
-      if (own.slotBits == 0) {
-        numbers -= 2;
-        encoder.putBits(numbers[0], numbers[1], cursor);
-      } else {
-        encoder.put(codes + own.firstContext * kContextStride, *--numbers, own.slotBits, cursor);
+      own.slotBits == 0 ? encoder.putBits(values, counts, cursor) : encoder.put(symbols..., own.slotBits, cursor);
+      words.add(own.field, static_cast<U32>(before - cursor));
+    };
+    if constexpr (Shape::kNotesAhead == 0) {
+      while (note-- != first) {
+        const V& last = numbers[-1];
+        numbers -= note->numbers();
+        writeOne(*note, *numbers, last, codes + note->firstContext * kContextStride, last);
       }
-      wordsByField[own.field] += static_cast<U32>(before - cursor);
+    } else {
+      while (note != first) {
+        struct {
+          Note note;
+          V values, counts;
+          typename Shape::Encoder::Codes codes;
+        } ahead[Shape::kNotesAhead];
+        // On a GPU no branch parts the loads, so that all are in flight together. Past the first note, that one is
+        // read again.
+        V escapes = 0;
+        const U32 count = lesser(static_cast<U32>(note - first), U32{Shape::kNotesAhead});
+        TPCZIP_UNROLL_ON_GPU
+        for (U32 at = 0; at < Shape::kNotesAhead; ++at) {
+          const Note own = ahead[at].note = *(note - 1 - lesser(at, count - 1));
+          numbers -= own.numbers() * static_cast<U32>(at < count);
+          if (kOnGpu || own.slotBits == 0) {
+            ahead[at].values = numbers[0];
+            ahead[at].counts = numbers[own.numbers() - 1];
+          }
+          // Raw bits fetch the first code in vain.
+          if (kOnGpu || own.slotBits != 0) {
+            const V isSymbol = static_cast<int>(own.numbers()) - 2;
+            escapes = escapes | (isSymbol & encoder.fetch(codes + own.firstContext * kContextStride,
+                                                          numbers[0] & isSymbol, ahead[at].codes));
+          }
+        }
+        note -= count;
+        const bool mayEscape = encoder.any(escapes);
+        TPCZIP_UNROLL_ON_GPU
+        for (U32 at = 0; at < Shape::kNotesAhead; ++at) {
+          if (at < count) writeOne(ahead[at].note, ahead[at].values, ahead[at].counts, ahead[at].codes, mayEscape);
+        }
+      }
     }
     encoder_ = encoder;
     cursor_ = cursor;
@@ -147,61 +214,59 @@ class BlockWriter {
 };
 
 /// The blocks that a pass visits are spread evenly over the stream.
-struct Sample {
-  U32 blocks;
-  U32 steps;
-
-  static Sample of(const BlockEncoding& encoding, U32 blocks) {
-    if (encoding.pass == Pass::encode || blocks == 0) return {blocks, kLaneLength};
-    if (encoding.pass == Pass::observe) {
-      const U32 taken = lesser(std::bit_floor(blocks), 8U);
-      return {taken, encoding.observedSteps / taken};
-    }
-    // Larger frames repay better tables, but only up to a point.
-    constexpr U32 kLeastSteps = 4096;
-    const U32 taken = lesser(blocks, 96U);
-    return {taken, lesser(divideUp(greater(kLeastSteps / taken, 128U), 64U) * 64, kLaneLength)};
-  }
-};
-
 template <class Stream>
+StreamTasks<Stream> sampleOf(const BlockEncoding& encoding, U32 firstBlock, const Stream& stream) {
+  const U32 blocks = Block::countFor(stream.count());
+  if (encoding.pass == Pass::encode || blocks == 0) return {stream, firstBlock, blocks};
+  if (encoding.pass == Pass::observe) {
+    const U32 taken = lesser(std::bit_floor(blocks), 8U);
+    // Only the models of clusters have weights.
+    return {stream, firstBlock, Stream::kSegmented ? taken : 0, encoding.observedSteps / taken};
+  }
+  // Larger frames repay better tables, but only up to a point.
+  constexpr U32 kLeastSteps = 4096;
+  const U32 taken = lesser(blocks, 96U);
+  return {stream, firstBlock, taken, lesser(divideUp(greater(kLeastSteps / taken, 128U), 64U) * 64, kLaneLength)};
+}
+
 struct EncodeJob : BlockEncoding {
-  Stream stream;
-  U32 firstBlock;
-  Sample sample;
+  using OwnMemoryInTeam = Draft<TeamShape::Numbers, TeamShape::kDraftSteps>;
 
   /// If a draft holds only a part of the lanes, the model runs forward over all parts, and keeps its state at the start
   /// of each. Then it drafts each part again, from the last to the first.
-  template <class Shape>
-  TPCZIP_LANE_FUNCTION void operator()(Shape& shape, U32 task) const {
+  template <class Shape, class Stream>
+  TPCZIP_LANE_FUNCTION void operator()(Shape& shape, const StreamTasks<Stream>& sample, U32 task) const {
     using V = typename Shape::Numbers;
     using State = typename Stream::template Model<Drafter<Shape>>;
     constexpr U32 kPartSteps = Shape::kDraftSteps;
-    const Block block = Block::of(stream.count(), task * Block::countFor(stream.count()) / sample.blocks);
+    const Stream& stream = sample.stream;
+    const Block block = Block::of(stream.count(), task * Block::countFor(stream.count()) / sample.tasks);
     const U32 steps = lesser(block.steps, sample.steps);
     const U32 parts = divideUp(steps, kPartSteps);
-    typename Shape::template Local<Draft<V, kPartSteps>> draft(shape);
+    auto& draft = *static_cast<Draft<V, kPartSteps>*>(shape.ownMemory());
     State starts[kLaneLength / kPartSteps];
-    State state;
-    U32 words[kFields] = {};
-    BlockWriter<Shape> writer(shape, placeOf(firstBlock + block.number));
+    WordsByField<Shape> words(shape);
+    BlockWriter<Shape> writer(shape, placeOf(sample.firstBlock + block.number));
     for (U32 turn = 0; turn < (pass == Pass::encode ? 2 * parts - 1 : parts); ++turn) {
       const U32 part = turn < parts ? turn : 2 * parts - 2 - turn;
-      if constexpr (kPartSteps < kLaneLength) turn < parts ? starts[part] = state : state = starts[part];
       const U32 begin = part * kPartSteps;
       U16* const observed = pass == Pass::observe ? &observations((task * sample.steps + begin) * kLanes) : nullptr;
-      Walker<Stream, Drafter<Shape>> walker{block, {shape, parameters, draft.value, observed}, state};
+      Walker<Stream, Drafter<Shape>> walker{
+          block, {shape, parameters, draft, observed}, starts[kPartSteps < kLaneLength ? part : 0]};
       if (part == 0) walker.model.start(walker.coder, stream, block);
       walk<1>(shape, stream, &walker, 1, begin, lesser(begin + kPartSteps, steps));
-      state = walker.model;
+      if constexpr (kPartSteps < kLaneLength) {
+        if (turn + 1 < parts) starts[part + 1] = walker.model;
+      }
       const Drafter<Shape>& drafter = walker.coder;
-      if (pass == Pass::count) tally(shape, draft.value.notes, drafter.notes, draft.value.numbers);
+      if (pass == Pass::count) tally(shape, draft.notes, drafter.notes, draft.numbers);
       if (pass == Pass::encode && turn + 1 >= parts)
-        writer.write(codes.data(), draft.value.notes, drafter.notes, drafter.numbers, words);
+        writer.write(codes.data(), draft.notes, drafter.notes, drafter.numbers, words);
     }
     if (pass != Pass::encode) return;
     const U32 size = writer.finish();
-    if (shape.isLeader()) report(block, size, words);
+    words.addTo(wordsByField);
+    if (shape.rank() == 0) index(sample.firstBlock + block.number) = indexEntryOf(stream, block, size);
   }
 
   [[nodiscard]] KOKKOS_FUNCTION UnmanagedView<U16> placeOf(U32 block) const {
@@ -215,33 +280,32 @@ struct EncodeJob : BlockEncoding {
     U32* const counts = &histograms(shape.worker() % (lengthOf(histograms) / kTableEntries) * kTableEntries);
     for (; note != end; ++note) {
       if (note->slotBits != 0) shape.tally(counts + note->firstContext * kContextStride, *numbers);
-      numbers += note->slotBits == 0 ? 2 : 1;
+      numbers += note->numbers();
     }
   }
 
-  KOKKOS_FUNCTION void report(const Block& block, U32 size, const U32* words) const {
-    IndexEntry entry{0, 0, size, block.first, block.first + block.count - 1};
-    if constexpr (Stream::kSegmented)
-      entry = {0, 0, size, stream.segments.holding(entry.first), stream.segments.holding(entry.last)};
-    index(firstBlock + block.number) = entry;
-    for (U32 field = Stream::kFirstField; field <= Stream::kLastField; ++field)
-      Kokkos::atomic_add(&wordsByField(field), U64{words[field]});
+  template <class Stream>
+  KOKKOS_FUNCTION static IndexEntry indexEntryOf(const Stream& stream, const Block& block, U32 size) {
+    const U32 last = block.first + block.count - 1;
+    if constexpr (Stream::kSegmented) {
+      return {0, 0, size, stream.segments.holding(block.first), stream.segments.holding(last)};
+    } else {
+      return {0, 0, size, block.first, last};
+    }
   }
 };
 
 }  // namespace
 
-template <class Stream>
-void encodeBlocks(const Context& context, const BlockEncoding& encoding, U32 firstBlock, const Stream& stream) {
+void encodeBlocks(const Context& context, const BlockEncoding& encoding, const BlockCounts& counts,
+                  const Streams& streams) {
   static_assert(sizeof(Draft<std::array<U16, kLanes>, kLaneLength>) + 128 <= kDraftBytes);
-  const Sample sample = Sample::of(encoding, Block::countFor(stream.count()));
-  forEachBlock<1>(context, "tpczip::ans::encode", sample.blocks, encoding.drafts,
-                  EncodeJob<Stream>{encoding, stream, firstBlock, sample});
+  const TaskList<RowStream, TrackStream, AttachedStream, UnattachedStream> tasks{
+      sampleOf(encoding, counts.starts[0], streams.rows),
+      {sampleOf(encoding, counts.starts[1], streams.tracks),
+       {sampleOf(encoding, counts.starts[2], streams.attached),
+        {sampleOf(encoding, counts.starts[3], streams.unattached)}}}};
+  forEachBlock<1>(context, "tpczip::ans::encode", tasks, encoding.drafts, EncodeJob{encoding});
 }
-
-template void encodeBlocks(const Context&, const BlockEncoding&, U32, const RowStream&);
-template void encodeBlocks(const Context&, const BlockEncoding&, U32, const TrackStream&);
-template void encodeBlocks(const Context&, const BlockEncoding&, U32, const AttachedStream&);
-template void encodeBlocks(const Context&, const BlockEncoding&, U32, const UnattachedStream&);
 
 }  // namespace tpczip::detail::ans::method2

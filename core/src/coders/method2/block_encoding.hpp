@@ -2,6 +2,7 @@
 
 #include "coders/method2/fitting.hpp"
 #include "coders/method2/layout.hpp"
+#include "coders/method2/streams.hpp"
 
 namespace tpczip::detail::ans::method2 {
 
@@ -32,8 +33,15 @@ struct BlockEncoding {
   UnmanagedView<U64> wordsByField;
 };
 
-/// Runs a pass over a stream whose blocks begin at `firstBlock`.
-template <class Stream>
-void encodeBlocks(const Context& context, const BlockEncoding& encoding, U32 firstBlock, const Stream& stream);
+struct Streams {
+  RowStream rows;
+  TrackStream tracks;
+  AttachedStream attached;
+  UnattachedStream unattached;
+};
+
+/// Runs a pass over all streams.
+void encodeBlocks(const Context& context, const BlockEncoding& encoding, const BlockCounts& counts,
+                  const Streams& streams);
 
 }  // namespace tpczip::detail::ans::method2

@@ -14,11 +14,12 @@
 // decoder the entries are all 0, so what the model works out from them is dead code.
 namespace tpczip::detail::ans::method2 {
 
-/// Calls job(shape, task) for each task. In the `host` shape, a task may have up to kMostBlocks in hand, and the
-/// workers share out `workerMemory`.
-template <U32 kMostBlocks, class Job>
-void forEachBlock(const Context& context, const char* label, U32 tasks, [[maybe_unused]] UnmanagedView<U8> workerMemory,
-                  const Job& job) {
+/// Calls job(shape, streamTasks, task) for each task of a TaskList, all in one launch: a block is a long chain of
+/// steps, so on a GPU a few take as long as thousands. In the `host` shape, a task may have up to kMostBlocks in hand,
+/// and the workers share out `workerMemory`.
+template <U32 kMostBlocks, class List, class Job>
+void forEachBlock(const Context& context, const char* label, const List& tasks,
+                  [[maybe_unused]] UnmanagedView<U8> workerMemory, const Job& job) {
 #ifdef TPCZIP_CHOOSE_VECTORS
   if (blockKernelsFor(context.kernels()) == Kernels::host)
     return forEachBlockOnHost<kMostBlocks>(context, label, tasks, workerMemory, job);

@@ -16,21 +16,18 @@ class HostShape : public Lanes {
   static constexpr U32 kTileSteps = 64;
   static constexpr U32 kMostBlocks = kTiles;
   static constexpr U32 kDraftSteps = kLaneLength;
+  static constexpr U32 kNotesAhead = 0;
 
   HostShape(U32 worker, U8* memory) : worker_(worker), memory_(memory) {}
 
   [[nodiscard]] U32 worker() const { return worker_; }
-  [[nodiscard]] static bool isLeader() { return true; }
+  [[nodiscard]] static U32 rank() { return 0; }
   [[nodiscard]] static typename Lanes::Encoder encoder() { return {}; }
   static Numbers load(const U16* row) { return Numbers::from(row); }
   static void store(U16* row, const Numbers& numbers) { numbers.storeAt(row); }
 
-  /// Holds an object that is too large for the stack.
-  template <class T>
-  struct Local {
-    T& value;
-    explicit Local(const HostShape& shape) : value(*reinterpret_cast<T*>(shape.memory_)) {}
-  };
+  /// For an object that is too large for the stack.
+  [[nodiscard]] void* ownMemory() const { return memory_; }
 
   TPCZIP_LANE_FUNCTION static void tally(U32* counts, const Numbers& indices) {
     for (std::size_t lane = 0; lane < kLanes; ++lane) ++counts[keptScalar(indices[lane])];
@@ -136,29 +133,33 @@ class HostShape : public Lanes {
   U8* memory_;
 };
 
-template <class Shape, class Job>
+template <class Shape, class Job, class Tasks>
 struct HostTask {
   const Job& job;
+  const Tasks& tasks;
   U32 worker;
-  U32 block;
+  U32 task;
   U8* memory;
 
   TPCZIP_LANE_FUNCTION void operator()() const {
     Shape shape(worker, memory);
-    const Job local = job;
-    local(shape, block);
+    const Job localJob = job;
+    const Tasks localTasks = tasks;
+    localJob(shape, localTasks, task);
   }
 };
 
-template <U32 kMostBlocks, class Job>
-void forEachBlockOnHost(const Context& context, const char* label, U32 blocks, UnmanagedView<U8> workerMemory,
+template <U32 kMostBlocks, class List, class Job>
+void forEachBlockOnHost(const Context& context, const char* label, const List& list, UnmanagedView<U8> workerMemory,
                         const Job& job) {
   const bool wide = widestVectors() == Vectors::avx512;
-  const std::size_t bytes = workerMemory.size() / lesser(context.workers(), greater(blocks, 1U)) / 64 * 64;
-  forEachPlainTask(context, label, blocks, [=](U32 worker, U32 block) {
+  const std::size_t bytes = workerMemory.size() / lesser(context.workers(), greater(list.count(), 1U)) / 64 * 64;
+  forEachPlainTask(context, label, list.count(), [=](U32 worker, U32 number) {
     U8* const memory = slice(workerMemory, worker * bytes, bytes).data();
-    wide ? runWithAvx512(HostTask<HostShape<Avx512Lanes, kMostBlocks>, Job>{job, worker, block, memory})
-         : runWithAvx2(HostTask<HostShape<Avx2Lanes, kMostBlocks>, Job>{job, worker, block, memory});
+    list.find(number, [&]<class Tasks>(const Tasks& tasks, U32 task) {
+      wide ? runWithAvx512(HostTask<HostShape<Avx512Lanes, kMostBlocks>, Job, Tasks>{job, tasks, worker, task, memory})
+           : runWithAvx2(HostTask<HostShape<Avx2Lanes, kMostBlocks>, Job, Tasks>{job, tasks, worker, task, memory});
+    });
   });
 }
 

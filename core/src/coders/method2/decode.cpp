@@ -74,13 +74,12 @@ void decode(const Context& context, const FrameHeader& header, const Prologue& p
   const CodedBlocks blocks = findBlocks(context, prologue, alignedCopyOf(context, bytes), scratch);
   compressed.allocate(context.exec(), header);
 
-  decodeBlocks(context, blocks, counts.starts[0], RowStream{compressed.nSliceRowClusters});
-  decodeBlocks(context, blocks, counts.starts[1], TrackStream{attachedOf(compressed)});
+  decodeBlocks(context, blocks, counts.starts[0], RowStream{compressed.nSliceRowClusters},
+               TrackStream{attachedOf(compressed)});
   Checks checks(context);
   const ColumnLayout layout = checkCounts(context, checks, compressed, scratch.layout);
   checks.finish();
-  decodeBlocks(context, blocks, counts.starts[2], AttachedStream{attachedOf(compressed), layout.tracks});
-  decodeBlocks(context, blocks, counts.starts[3],
+  decodeBlocks(context, blocks, counts.starts[2], AttachedStream{attachedOf(compressed), layout.tracks},
                UnattachedStream{
                    unattachedFieldsOf(compressed), layout.rows, padCountsOnDevice(context, scratch.padCounts), {}, {}});
 }

@@ -3,7 +3,7 @@
 #include "coders/method2/block_encoding.hpp"
 #include "coders/method2/charge_survey.hpp"
 #include "coders/method2/streams.hpp"
-#include "execution/loops.hpp"
+#include "execution/crews.hpp"
 #include "frame/pad_counts.hpp"
 #include "tpczip/scan.hpp"
 
@@ -17,14 +17,14 @@ struct EncodingScratch : CoderScratch {
   EncodingScratch(const ScratchLayout& base, const FrameHeader& frame) : CoderScratch{base, frame} {}
 
   bool onHost = blockKernelsFor(kernels) == Kernels::host;
-  U32 coders = lesser(counts.mostInAStream, onHost ? workers : lesser(workers, kMostTeamHistograms));
+  U32 coders = lesser(counts.total(), onHost ? workers : lesser(workers, kMostTeamHistograms));
   U32 looseLanes = Block::countFor(header.nUnattachedClusters) * kLanes;
   UnmanagedView<U16> startTimes = buffer<U16>(looseLanes + 1);
   UnmanagedView<U16> startPads = buffer<U16>(looseLanes + 1);
   UnmanagedView<ScanItem<Position>> laneTails = buffer<ScanItem<Position>>(looseLanes);
   UnmanagedView<U16> chargeSample = buffer<U16>(2 * kChargeSamples);
   UnmanagedView<I64> productSums = buffer<I64>(kProductSums);
-  UnmanagedView<U16> descriptionWords = buffer<U16>(kContexts * kMostDescriptionWords);
+  LearningScratch learning{*this};
   UnmanagedView<U8> tableBytes = buffer<U8>(kContexts * (1 + sizeof(U16) * kMostDescriptionWords));
   UnmanagedView<IndexEntry> index = buffer<IndexEntry>(counts.total());
   UnmanagedView<U32> units = buffer<U32>(counts.total());
@@ -65,6 +65,29 @@ std::optional<ColumnLayout> layoutIfValid(const Context& context, const DeviceCo
   }
 }
 
+/// For each lane, the sum of its steps since the last row began, and whether one began in it.
+struct LaneTails {
+  FieldViews columns;
+  Segments rows;
+  UnmanagedView<ScanItem<Position>> tails;
+
+  template <class Crew>
+  KOKKOS_INLINE_FUNCTION void operator()(const Crew& crew, U32 lane, NothingShared& /*shared*/) const {
+    const Block block = Block::of(static_cast<U32>(rows.total), lane / kLanes);
+    const U32 begin = block.entryAt(lane % kLanes, 0);
+    const U32 end = block.laneEnd(lane % kLanes);
+    const U32 rowStart = rows.starts(rows.holding(end - 1));
+    const std::size_t first = greater(rowStart, begin);
+    Position own{0, 0};
+    crew.each(end - static_cast<U32>(first), [&](std::size_t at) {
+      own.time += columns.time(first + at);
+      own.pad += columns.pad(first + at);
+    });
+    const Position sum{crew.sum(own.time), crew.sum(own.pad)};
+    if (crew.isLeader()) tails(lane) = {sum, rowStart >= begin};
+  }
+};
+
 /// For each lane of unattached clusters, the position before its first: one segmented scan over the steps of all rows.
 void findLaneStarts(const Context& context, const FieldViews& columns, const Segments& rows,
                     const EncodingScratch& scratch) {
@@ -73,22 +96,9 @@ void findLaneStarts(const Context& context, const FieldViews& columns, const Seg
   const UnmanagedView<U16> pads = scratch.startPads;
   context.fill(slice(times, 0, 1), 0);
   context.fill(slice(pads, 0, 1), 0);
-  // The elements are whole lanes: the sum of a lane's steps since the last row began, and whether one began in it.
   using Item = ScanItem<Position>;
   const UnmanagedView<Item> tails = scratch.laneTails;
-  forEach(
-      context, "tpczip::ans::laneTails", scratch.looseLanes, KOKKOS_LAMBDA(U32 lane) {
-        const Block block = Block::of(static_cast<U32>(rows.total), lane / kLanes);
-        const U32 begin = block.entryAt(lane % kLanes, 0);
-        const U32 end = block.laneEnd(lane % kLanes);
-        const U32 rowStart = rows.starts(rows.holding(end - 1));
-        Position sum{0, 0};
-        for (std::size_t index = greater(rowStart, begin); index < end; ++index) {
-          sum.time += columns.time(index);
-          sum.pad += columns.pad(index);
-        }
-        tails(lane) = {sum, rowStart >= begin};
-      });
+  forEachCrew(context, "tpczip::ans::laneTails", scratch.looseLanes, 64, LaneTails{columns, rows, tails});
   singlePassScan(
       "tpczip::ans::laneStarts", context.exec(), scratch.looseLanes, AddPositions{},
       KOKKOS_LAMBDA(U64 lane)->Item { return tails(lane); },
@@ -97,18 +107,6 @@ void findLaneStarts(const Context& context, const FieldViews& columns, const Seg
         pads(lane + 1) = static_cast<U16>(sum.inclusive.pad);
       },
       context.scanState(), context.scanOptions());
-}
-
-/// Adds all histograms to the first.
-void sumHistograms(const Context& context, UnmanagedView<U32> histograms) {
-  if (histograms.size() == kTableEntries) return;
-  forEachPiece(
-      context, "tpczip::ans::sumHistograms", kTableEntries, KOKKOS_LAMBDA(std::size_t begin, std::size_t end) {
-        for (std::size_t other = kTableEntries; other < histograms.size(); other += kTableEntries) {
-          TPCZIP_INDEPENDENT
-          for (std::size_t entry = begin; entry < end; ++entry) histograms(entry) += histograms(other + entry);
-        }
-      });
 }
 
 /// Gives the length of each block in units of 8 bytes, with `more` added, or else `fixed`.
@@ -178,17 +176,26 @@ void sealFrame(const Context& context, const Sections& sections, U32 blocks, Unm
   context.copy(viewAs<U8>(slice(frame, last, 1)), bytesOf(sum));
 }
 
+/// `AttachedStream::load` reads the first residual in vain. If there is none, the tracks' own columns stand in.
+AttachedViews withSomeResidual(AttachedViews columns) {
+  if (columns.rowDiff.size() != 0) return columns;
+  columns.fields.time = columns.firstTime;
+  columns.fields.pad = columns.firstPad;
+  columns.rowDiff = columns.sectorDiff = columns.firstRow;
+  return columns;
+}
+
 class Encoder {
  public:
   Encoder(const Context& context, const DeviceCompressedFrame& compressed, const ColumnLayout& layout,
           const EncodingScratch& scratch)
       : context_(context),
         scratch_(scratch),
-        rows_{compressed.nSliceRowClusters},
-        tracks_{attachedOf(compressed)},
-        attached_{attachedOf(compressed), layout.tracks},
-        unattached_{unattachedFieldsOf(compressed), layout.rows, padCountsOnDevice(context, scratch.padCounts),
-                    scratch.startTimes, scratch.startPads},
+        streams_{{compressed.nSliceRowClusters},
+                 {attachedOf(compressed)},
+                 {withSomeResidual(attachedOf(compressed)), layout.tracks},
+                 {unattachedFieldsOf(compressed), layout.rows, padCountsOnDevice(context, scratch.padCounts),
+                  scratch.startTimes, scratch.startPads}},
         encoding_{Pass::observe,
                   {},
                   scratch.drafts,
@@ -201,20 +208,21 @@ class Encoder {
                   scratch.index,
                   scratch.wordsByField} {
     encoding_.parameters.differences = (compressed.header.nCompressionModes & kModeDifferences) != 0;
-    if (encoding_.parameters.differences) findLaneStarts(context, unattached_.columns, layout.rows, scratch);
+    if (encoding_.parameters.differences) findLaneStarts(context, streams_.unattached.columns, layout.rows, scratch);
   }
 
   void fitParameters() {
     const TimedRegion region = context_.region("ansFit");
     const ChargeSurvey charges =
-        surveyCharges(context_, attached_.columns.fields, unattached_.columns, scratch_.chargeSample);
+        surveyCharges(context_, streams_.attached.columns.fields, streams_.unattached.columns, scratch_.chargeSample);
     encoding_.parameters.chargeBits = charges.bits;
     choices_.usual = charges.usual;
-    const U32 steps = divideUp(greater(attached_.count(), unattached_.count()), kLanes * kLanes) * kLanes;
+    const U32 steps =
+        divideUp(greater(streams_.attached.count(), streams_.unattached.count()), kLanes * kLanes) * kLanes;
     encoding_.observedSteps = lesser(steps, U32{Observations::kSteps});
-    if (lesser(attached_.count(), unattached_.count()) < 9 * kBlockEntries) context_.fill(scratch_.observations, 0);
-    encodeBlocks(context_, encoding_, 0, attached_);
-    encodeBlocks(context_, encoding_, 0, unattached_);
+    if (lesser(streams_.attached.count(), streams_.unattached.count()) < 9 * kBlockEntries)
+      context_.fill(scratch_.observations, 0);
+    runPass(Pass::observe);
     choices_.weights =
         fitWeights(context_, scratch_.observations, encoding_.observedSteps * kLanes, scratch_.productSums);
     encoding_.parameters = Parameters::of(encoding_.parameters.chargeBits, encoding_.parameters.differences, choices_);
@@ -225,11 +233,10 @@ class Encoder {
       const TimedRegion region = context_.region("ansCount");
       context_.fill(scratch_.histograms, 0);
       runPass(Pass::count);
-      sumHistograms(context_, scratch_.histograms);
     }
     const TimedRegion region = context_.region("ansTables");
-    const Scalar described = describeTables(context_, scratch_.histograms, scratch_.descriptions,
-                                            scratch_.descriptionWords, scratch_.tableBytes);
+    const Scalar described =
+        describeTables(context_, scratch_.histograms, scratch_.descriptions, scratch_.learning, scratch_.tableBytes);
     tables_ = slice(scratch_.tableBytes, 0, kContexts + context_.valueOf(described));
     buildTables(context_, tables_, scratch_.descriptions, scratch_.codes);
   }
@@ -268,10 +275,7 @@ class Encoder {
  private:
   void runPass(Pass pass) {
     encoding_.pass = pass;
-    encodeBlocks(context_, encoding_, scratch_.counts.starts[0], rows_);
-    encodeBlocks(context_, encoding_, scratch_.counts.starts[1], tracks_);
-    encodeBlocks(context_, encoding_, scratch_.counts.starts[2], attached_);
-    encodeBlocks(context_, encoding_, scratch_.counts.starts[3], unattached_);
+    encodeBlocks(context_, encoding_, scratch_.counts, streams_);
   }
 
   void encodeInto(U64 units) {
@@ -304,10 +308,7 @@ class Encoder {
 
   const Context& context_;
   const EncodingScratch& scratch_;
-  RowStream rows_;
-  TrackStream tracks_;
-  AttachedStream attached_;
-  UnattachedStream unattached_;
+  Streams streams_;
   BlockEncoding encoding_;
   Choices choices_{};
   UnmanagedView<const U8> tables_;

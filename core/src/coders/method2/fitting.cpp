@@ -3,7 +3,7 @@
 #include <array>
 #include <vector>
 
-#include "execution/loops.hpp"
+#include "execution/crews.hpp"
 
 namespace tpczip::detail::ans::method2 {
 namespace {
@@ -19,26 +19,29 @@ constexpr I64 spanOf(Prediction prediction) {
              : 4;
 }
 
-/// For each prediction, the sums of the products of each two of its rows.
-void sumProducts(const Context& context, UnmanagedView<const U16> observations, U32 columns, UnmanagedView<I64> sums) {
-  context.fill(sums, 0);
-  const U32 pieces = columns / kPiece;
-  forEachTask(
-      context, "tpczip::ans::sumProducts", kPredictions * pieces * kSide, KOKKOS_LAMBDA(U32 /*worker*/, U32 task) {
-        const U32 prediction = task / kSide / pieces;
-        const U32 row = task % kSide;
-        if (row >= PredictionWeights::of(prediction).features + 2) return;
-        const auto* const first = reinterpret_cast<const I16*>(&observations(
-            Observations::firstRowOf(prediction) * Observations::kStride + task / kSide % pieces * kPiece));
-        const I16* const own = first + row * Observations::kStride;
-        for (U32 other = 0; other <= row; ++other) {
-          const I16* const values = first + other * Observations::kStride;
-          I32 sum = 0;
-          for (std::size_t at = 0; at < kPiece; ++at) sum += own[at] * values[at];
-          Kokkos::atomic_add(&sums((prediction * kSide + row) * kSide + other), I64{sum});
-        }
-      });
-}
+/// For each prediction, the sums of the products of each two of its rows. A task is a piece of one row.
+struct SumProducts {
+  UnmanagedView<const I16> observations;
+  U32 pieces;
+  UnmanagedView<I64> sums;
+
+  template <class Crew>
+  KOKKOS_INLINE_FUNCTION void operator()(const Crew& crew, U32 task, NothingShared& /*shared*/) const {
+    const U32 prediction = task / kSide / pieces;
+    const U32 row = task % kSide;
+    if (row >= PredictionWeights::of(prediction).features + 2) return;
+    const I16* const first =
+        &observations(Observations::firstRowOf(prediction) * Observations::kStride + task / kSide % pieces * kPiece);
+    const I16* const own = first + row * Observations::kStride;
+    for (U32 other = 0; other <= row; ++other) {
+      const I16* const values = first + other * Observations::kStride;
+      I32 part = 0;
+      crew.each(kPiece, [&](std::size_t at) { part += own[at] * values[at]; });
+      const I64 sum = crew.sum(part);
+      if (crew.isLeader()) Kokkos::atomic_add(&sums((prediction * kSide + row) * kSide + other), sum);
+    }
+  }
+};
 
 I64 squareRoot(I64 value) {
   I64 root = 0;
@@ -115,7 +118,10 @@ class Fit {
 
 Weights fitWeights(const Context& context, UnmanagedView<const U16> observations, U32 columns,
                    UnmanagedView<I64> sums) {
-  sumProducts(context, observations, columns, sums);
+  context.fill(sums, 0);
+  const U32 pieces = columns / kPiece;
+  forEachCrew(context, "tpczip::ans::sumProducts", kPredictions * pieces * kSide, 64,
+              SumProducts{viewAs<const I16>(observations), pieces, sums});
   std::vector<I64> onHost(kProductSums);
   context.copyToHost(onHost.data(), viewAs<const U8>(sums));
   Weights weights{};

@@ -25,14 +25,12 @@ inline constexpr U32 kChoiceBytes = sizeof(Choices);
 /// The blocks of the four streams: rows, tracks, attached and unattached clusters.
 struct BlockCounts {
   std::array<U32, 5> starts{};
-  U32 mostInAStream = 0;
   U64 mostEntries = 0;  ///< In a block.
 
   explicit BlockCounts(const FrameHeader& header) {
     const std::array<U64, 4> entries{kSectorRows, header.nTracks, header.nAttachedClusters, header.nUnattachedClusters};
     for (std::size_t stream = 0; stream < entries.size(); ++stream) {
       starts[stream + 1] = starts[stream] + Block::countFor(entries[stream]);
-      mostInAStream = greater(mostInAStream, Block::countFor(entries[stream]));
       mostEntries = greater(mostEntries, lesser<U64>(entries[stream], kBlockEntries));
     }
   }

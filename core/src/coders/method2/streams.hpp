@@ -139,13 +139,15 @@ struct AttachedStream {
   template <class V>
   TPCZIP_LANE_FUNCTION void load(const EntryPlace& at, Entries<V>& entries) const {
     entries[kKnownWord] = known(at);
-    if (at.isFirst) {
-      entries[timeLowWord] = entries[timeHighAndFlagsWord] = entries[padWord] = entries[stepWord] = 0;
-    } else {
-      const std::size_t residual = at.index - at.segment - 1;
-      loadPosition(columns.fields, residual, entries);
-      entries[stepWord] = loadBytes<V>(&columns.rowDiff(residual), &columns.sectorDiff(residual));
-    }
+    // A branch would keep a GPU from having the loads of several entries in flight. So there must be a residual.
+    const std::size_t residual = at.isFirst ? 0 : at.index - at.segment - 1;
+    loadPosition(columns.fields, residual, entries);
+    entries[stepWord] = loadBytes<V>(&columns.rowDiff(residual), &columns.sectorDiff(residual));
+    const auto clear = [&](Word word) { entries[word] = entries[word] & known(at); };
+    clear(timeLowWord);
+    clear(timeHighAndFlagsWord);
+    clear(padWord);
+    clear(stepWord);
     loadAttributes(columns.fields, at.index, entries);
   }
 

@@ -1,5 +1,5 @@
 #include "coders/method2/tables.hpp"
-#include "execution/loops.hpp"
+#include "execution/crews.hpp"
 #include "execution/segments.hpp"
 
 namespace tpczip::detail::ans::method2 {
@@ -14,43 +14,63 @@ KOKKOS_INLINE_FUNCTION UnmanagedView<U32> tableOf(UnmanagedView<U32> slots, cons
   return slice(slots, field.firstSlot + (context << field.slotBits), 1U << field.slotBits);
 }
 
-KOKKOS_INLINE_FUNCTION void fillTable(const Masses& masses, const FieldTables& field, SymbolCode* codes) {
+template <class Crew>
+KOKKOS_INLINE_FUNCTION void fillTable(const Crew& crew, const SlotShares& shares, const FieldTables& field,
+                                      SymbolCode* codes) {
   const U32 slotBits = field.slotBits;
-  for (U32 symbol = 0; symbol < kAlphabet; ++symbol) codes[symbol] = SymbolCode::escapeOf(symbol, slotBits);
-  masses.shareSlots(field.escapeSlot(),
-                    [&](U32 symbol, U32 first, U32 count) { codes[symbol] = SymbolCode::of(first, count, slotBits); });
+  crew.each(kAlphabet, [&](U32 symbol) { codes[symbol] = SymbolCode::escapeOf(symbol, slotBits); });
+  crew.wait();
+  crew.each(shares.count, [&](U32 at) {
+    codes[shares.symbols[at]] = SymbolCode::of(shares.firstSlot(at), shares.frequency(at), slotBits);
+  });
 }
 
-KOKKOS_INLINE_FUNCTION void fillTable(const Masses& masses, const FieldTables& field, U32* slots) {
-  const U32 escapeSlot = field.escapeSlot();
-  masses.shareSlots(escapeSlot, [&](U32 symbol, std::size_t first, U32 count) {
-    const U32 code = SlotCode::of(symbol, count, 0);
-    for (U32 rank = 0; rank < count; ++rank) (slots + first)[rank] = code + rank;
-  });
-  slots[escapeSlot] = SlotCode::of(kAlphabet, 1, 0);
+template <class Crew>
+KOKKOS_INLINE_FUNCTION void fillTable(const Crew& crew, const SlotShares& shares, const FieldTables& field,
+                                      U32* slots) {
+  for (U32 at = 0; at < shares.count; ++at) {
+    const U32 code = SlotCode::of(shares.symbols[at], shares.frequency(at), 0);
+    U32* const own = slots + shares.firstSlot(at);
+    crew.each(shares.frequency(at), [&](std::size_t rank) { own[rank] = code + static_cast<U32>(rank); });
+  }
+  if (crew.isLeader()) slots[field.escapeSlot()] = SlotCode::of(kAlphabet, 1, 0);
 }
+
+/// A task is a context. One that has a description also serves those behind it that have none.
+template <class Entry>
+struct BuildTables {
+  UnmanagedView<const U8> bytes;
+  Segments descriptions;
+  UnmanagedView<Entry> tables;
+
+  template <class Crew>
+  KOKKOS_INLINE_FUNCTION void operator()(const Crew& crew, U32 context, SlotShares& shares) const {
+    const FieldTables field = FieldTables::holding(context);
+    U32 own = context - field.firstContext;
+    if (descriptions.length(context) == 0 && own != 0) return;
+    const UnmanagedView<Entry> table = tableOf(tables, field, own);
+    shares.read(crew, {bytes, kContexts + descriptions.starts(context), kContexts + descriptions.starts(context + 1)},
+                field.escapeSlot());
+    fillTable(crew, shares, field, table.data());
+    crew.wait();
+    // Copies, so that coding a symbol needs no look-up of which table its context uses.
+    for (++own; own < field.contexts && descriptions.length(field.firstContext + own) == 0; ++own) {
+      const UnmanagedView<Entry> copy = tableOf(tables, field, own);
+      crew.each(lengthOf(table), [&](std::size_t at) { copy(at) = table(at); });
+    }
+  }
+};
 
 template <class Entry>
 void buildAnyTables(const Context& context, UnmanagedView<const U8> bytes, const TableScratch& scratch,
                     UnmanagedView<Entry> tables) {
   const UnmanagedView<U32> lengths = scratch.lengths;
-  const UnmanagedView<U32> starts = scratch.starts;
   Kokkos::parallel_for(
       "tpczip::ans::directory", RangePolicy(context.exec(), 0, kContexts),
       KOKKOS_LAMBDA(U32 index) { lengths(index) = 2U * bytes(index); });
-  scanLengths(context, lengths, starts);
-  forEachPlainTask(
-      context, "tpczip::ans::buildTables", kContexts, KOKKOS_LAMBDA(U32 /*worker*/, U32 index) {
-        const FieldTables field = FieldTables::holding(index);
-        U32 own = index - field.firstContext;
-        if (lengths(index) == 0 && own != 0) return;
-        const UnmanagedView<Entry> table = tableOf(tables, field, own);
-        const U32 begin = kContexts + starts(index);
-        fillTable(Masses({bytes, begin, begin + lengths(index)}), field, table.data());
-        // Copies, so that coding a symbol needs no look-up of which table its context uses.
-        for (++own; own < field.contexts && lengths(field.firstContext + own) == 0; ++own)
-          memcpy(tableOf(tables, field, own).data(), table.data(), table.size() * sizeof(Entry));
-      });
+  scanLengths(context, lengths, scratch.starts);
+  forEachCrew<SlotShares>(context, "tpczip::ans::buildTables", kContexts, 64,
+                          BuildTables<Entry>{bytes, {scratch.starts, kContexts}, tables});
 }
 
 }  // namespace

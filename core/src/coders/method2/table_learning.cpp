@@ -1,5 +1,5 @@
 #include "coders/method2/tables.hpp"
-#include "execution/loops.hpp"
+#include "execution/crews.hpp"
 #include "execution/segments.hpp"
 
 namespace tpczip::detail::ans::method2 {
@@ -28,133 +28,167 @@ KOKKOS_INLINE_FUNCTION U32 weightOf(U32 count, U32 total) {
   return greater((root + 1) / 2, 1U);
 }
 
-class DescriptionWriter {
- public:
-  KOKKOS_FUNCTION explicit DescriptionWriter(U16* words) : words_(words) {}
+/// The Exp-Golomb codes of one symbol of a description, the first in the lowest bits.
+struct Code {
+  U64 bits = 0;
+  U32 length = 0;
 
-  KOKKOS_FUNCTION void put(U32 value, U32 bits) {
-    pending_ |= value << pendingBits_;
-    pendingBits_ += bits;
-    if (pendingBits_ < 16) return;
-    words_[length_++] = static_cast<U16>(pending_);
-    pending_ >>= 16;
-    pendingBits_ -= 16;
-  }
-
-  KOKKOS_FUNCTION void putExpGolomb(U32 value, U32 order) {
+  KOKKOS_FUNCTION void add(U32 value, U32 order) {
     const U32 shifted = value + (1U << order);
-    const U32 bits = topBit(shifted);
-    put(1U << (bits - order), bits - order + 1);
-    put(lowBits(shifted, bits), bits);
+    const U32 top = topBit(shifted);
+    bits |= U64{(2 * lowBits(shifted, top) + 1) << (top - order)} << length;
+    length += 2 * top - order + 1;
   }
-
-  /// Returns the number of words.
-  KOKKOS_FUNCTION U32 finish() {
-    put(0, 15);
-    return length_;
-  }
-
- private:
-  U16* words_;
-  U32 length_ = 0;
-  U32 pending_ = 0;
-  U32 pendingBits_ = 0;
 };
 
-/// The counts of a context, or of several.
-struct Histogram {
-  U32* counts;
-  U32 total = 0;
-  U32 present = 0;
-  U32 end = 0;  ///< After the last symbol that occurs.
+KOKKOS_INLINE_FUNCTION UnmanagedView<U32> countsOf(const UnmanagedView<U32>& histograms, U32 context) {
+  return slice(histograms, context * kContextStride, kAlphabet);
+}
 
-  KOKKOS_FUNCTION explicit Histogram(U32* first) : counts(first) {
-    for (U32 symbol = 0; symbol < kAlphabet; ++symbol) {
-      total += counts[symbol];
-      present += static_cast<U32>(counts[symbol] != 0);
-      end = greater(end, counts[symbol] != 0 ? symbol + 1 : 0);
+/// Adds all histograms to the first, and sums that up. A task is a context.
+struct SumHistograms {
+  UnmanagedView<U32> histograms;
+  UnmanagedView<CountSummary> summaries;
+
+  template <class Crew>
+  KOKKOS_INLINE_FUNCTION void operator()(const Crew& crew, U32 context, NothingShared& /*shared*/) const {
+    U32* const counts = countsOf(histograms, context).data();
+    for (std::size_t other = kTableEntries; other < histograms.size(); other += kTableEntries)
+      crew.each(kAlphabet, [&](std::size_t symbol) { counts[symbol] += (counts + other)[symbol]; });
+    CountSummary own{};
+    crew.each(kAlphabet, [&](std::size_t symbol) {
+      own.total += counts[symbol];
+      own.present += static_cast<U32>(counts[symbol] != 0);
+      own.end = greater(own.end, counts[symbol] != 0 ? static_cast<U32>(symbol) + 1 : 0);
+    });
+    const CountSummary all{crew.sum(own.total), crew.sum(own.present), crew.most(own.end)};
+    if (crew.isLeader()) summaries(context) = all;
+  }
+};
+
+/// Leaves the counts of each run of contexts that share a table in its first, and gives the others a total of 0.
+/// A task is a field.
+struct JoinContexts {
+  UnmanagedView<U32> histograms;
+  UnmanagedView<CountSummary> summaries;
+
+  /// What it costs to code both with one table, in fixed point. A symbol that only one has costs the same as before.
+  KOKKOS_INLINE_FUNCTION static I64 lost(U32 a, U32 b) {
+    return a == 0 || b == 0 ? 0 : (I64{a} + b) * logTwo(a + b) - a * logTwo(a) - b * logTwo(b);
+  }
+
+  template <class Crew>
+  KOKKOS_INLINE_FUNCTION void operator()(const Crew& crew, U32 number, NothingShared& /*shared*/) const {
+    const FieldTables field = FieldTables::of(number);
+    U32 first = field.firstContext;
+    CountSummary run = summaries(first);
+    for (U32 context = first + 1; context < field.firstContext + field.contexts; ++context) {
+      const CountSummary next = summaries(context);
+      U32* const joined = countsOf(histograms, first).data();
+      const U32* const counts = countsOf(histograms, context).data();
+      I64 saved = 0;
+      crew.each(lesser(run.end, next.end), [&](std::size_t symbol) { saved += lost(joined[symbol], counts[symbol]); });
+      const I64 cost = (lost(run.total, next.total) - crew.sum(saved)) >> kLogFractionBits;
+      crew.wait();  // All have read the summaries.
+      if (cost > 16 + I64{2} * lesser(next.present, run.present)) {
+        first = context;
+        run = next;
+        continue;
+      }
+      crew.each(next.end, [&](std::size_t symbol) { joined[symbol] += counts[symbol]; });
+      run = {run.total + next.total, greater(run.present, next.present), greater(run.end, next.end)};
+      if (!crew.isLeader()) continue;
+      summaries(first) = run;
+      summaries(context).total = 0;
     }
   }
+};
 
-  /// What it would cost to code both with one table, in bits. A symbol that only one has costs the same as before.
-  [[nodiscard]] KOKKOS_FUNCTION I64 costOfJoining(const Histogram& other) const {
-    const auto lost = [](U32 a, U32 b) {
-      return a == 0 || b == 0 ? 0 : (I64{a} + b) * logTwo(a + b) - a * logTwo(a) - b * logTwo(b);
-    };
-    I64 cost = lost(total, other.total);
-    for (U32 symbol = 0; symbol < lesser(end, other.end); ++symbol) cost -= lost(counts[symbol], other.counts[symbol]);
-    return cost >> kLogFractionBits;
-  }
+/// Writes the description of each context that has counts, and its length in bytes. The weights' squares add up to
+/// little over 16384, which keeps it well below kMostDescriptionWords.
+struct Describe {
+  static constexpr U32 kCountBits = 8;
 
-  KOKKOS_FUNCTION void add(const Histogram& other) {
-    for (U32 symbol = 0; symbol < other.end; ++symbol) counts[symbol] += other.counts[symbol];
-    total += other.total;
-    end = greater(end, other.end);
-    present = greater(present, other.present);
+  UnmanagedView<U32> histograms;
+  UnmanagedView<const CountSummary> summaries;
+  UnmanagedView<U16> descriptions;
+  UnmanagedView<U32> lengths;
+
+  struct Shared {
+    U32 words[kMostDescriptionWords / 2 + 2];
+    U8 symbols[kAlphabet];
+    U8 weights[kAlphabet];
+
+    [[nodiscard]] KOKKOS_FUNCTION Code codeOf(U32 at) const {
+      Code code;
+      code.add(symbols[at] - (at == 0 ? 0 : symbols[at - 1] + 1U), 0);
+      code.add(folded(weights[at] - (at == 0 ? 0U : weights[at - 1])), 1);
+      return code;
+    }
+  };
+
+  template <class Crew>
+  KOKKOS_INLINE_FUNCTION void operator()(const Crew& crew, U32 context, Shared& shared) const {
+    const CountSummary summary = summaries(context);
+    if (summary.total == 0) {
+      if (crew.isLeader()) lengths(context) = 0;
+      return;
+    }
+    const UnmanagedView<U32> counts = countsOf(histograms, context);
+    // A rarer symbol costs less through the escape than its slot would cost the others.
+    const U32 leastCount = summary.total / (6U << FieldTables::holding(context).slotBits) + 1;
+    crew.each(sizeof(shared.words) / sizeof(U32), [&](std::size_t at) { shared.words[at] = 0; });
+    const U32 count = crew.scan(
+        summary.end, [&](U32 symbol) { return static_cast<U32>(counts(symbol) >= leastCount); },
+        [&](U32 symbol, U32 at, U32 isKept) {
+          if (isKept == 0) return;
+          shared.symbols[at] = static_cast<U8>(symbol);
+          shared.weights[at] = static_cast<U8>(weightOf(counts(symbol), summary.total));
+        });
+    if (crew.isLeader()) crew.setBits(shared.words[0], count - 1);
+    const U32 codeBits = crew.scan(
+        count, [&](U32 at) { return shared.codeOf(at).length; },
+        [&](U32 at, U32 before, U32 /*length*/) {
+          const U32 first = kCountBits + before;
+          const U64 bits = shared.codeOf(at).bits << first % 32;
+          crew.setBits(shared.words[first / 32], static_cast<U32>(bits));
+          crew.setBits(shared.words[first / 32 + 1], static_cast<U32>(bits >> 32));
+        });
+    const UnmanagedView<U16> words =
+        slice(descriptions, context * kMostDescriptionWords, divideUp(kCountBits + codeBits, 16U));
+    crew.each(lengthOf(words),
+              [&](std::size_t at) { words(at) = static_cast<U16>(shared.words[at / 2] >> at % 2 * 16); });
+    if (crew.isLeader()) lengths(context) = lengthOf(words) * sizeof(U16);
   }
 };
 
-/// The weights' squares add up to little over 16384, which keeps a description well below kMostDescriptionWords.
-KOKKOS_INLINE_FUNCTION U32 describe(const Histogram& histogram, U32 slotBits, U16* words) {
-  if (histogram.total == 0) return 0;
-  // A rarer symbol costs less through the escape than its slot would cost the others.
-  const U32 leastCount = histogram.total / (6U << slotBits) + 1;
-  U32 present = 0;
-  for (U32 symbol = 0; symbol < histogram.end; ++symbol)
-    present += static_cast<U32>(histogram.counts[symbol] >= leastCount);
-  DescriptionWriter writer(words);
-  writer.put(present - 1, 8);
-  for (U32 symbol = 0, expected = 0, previous = 0; present != 0; ++symbol) {
-    if (histogram.counts[symbol] < leastCount) continue;
-    const U32 weight = weightOf(histogram.counts[symbol], histogram.total);
-    writer.putExpGolomb(symbol - expected, 0);
-    writer.putExpGolomb(folded(weight - previous), 1);
-    expected = symbol + 1;
-    previous = weight;
-    --present;
-  }
-  return writer.finish();
-}
+/// Writes a context's entry of the directory, and its description behind that.
+struct PackTables {
+  UnmanagedView<const U8> descriptions;
+  Segments places;
+  UnmanagedView<U8> bytes;
 
-/// Leaves the counts of each run of contexts that share a table in its first, and marks that with a length.
-void joinContexts(const Context& context, UnmanagedView<U32> counts, UnmanagedView<U32> lengths) {
-  forEachTask(
-      context, "tpczip::ans::joinContexts", kFields, KOKKOS_LAMBDA(U32 /*worker*/, U32 number) {
-        const FieldTables field = FieldTables::of(number);
-        Histogram run(&counts(field.firstContext * kContextStride));
-        lengths(field.firstContext) = 1;
-        for (U32 index = field.firstContext + 1; index < field.firstContext + field.contexts; ++index) {
-          const Histogram next(&counts(index * kContextStride));
-          const bool joins = run.costOfJoining(next) <= 16 + I64{2} * lesser(next.present, run.present);
-          lengths(index) = joins ? 0 : 1;
-          if (joins) {
-            run.add(next);
-          } else {
-            run = next;
-          }
-        }
-      });
-}
+  template <class Crew>
+  KOKKOS_INLINE_FUNCTION void operator()(const Crew& crew, U32 context, NothingShared& /*shared*/) const {
+    const U32 length = places.length(context);
+    const U8* const from = slice(descriptions, context * kMostDescriptionWords * sizeof(U16), length).data();
+    U8* const to = slice(bytes, kContexts + places.starts(context), length).data();
+    if (crew.isLeader()) bytes(context) = static_cast<U8>(length / sizeof(U16));
+    crew.each(length, [&](std::size_t at) { to[at] = from[at]; });
+  }
+};
 
 }  // namespace
 
-Scalar describeTables(const Context& context, UnmanagedView<U32> counts, const TableScratch& scratch,
-                      UnmanagedView<U16> descriptions, UnmanagedView<U8> bytes) {
-  const UnmanagedView<U32> lengths = scratch.lengths;
-  const UnmanagedView<U32> starts = scratch.starts;
-  joinContexts(context, counts, lengths);
-  forEachTask(
-      context, "tpczip::ans::describe", kContexts, KOKKOS_LAMBDA(U32 /*worker*/, U32 index) {
-        if (lengths(index) == 0) return;
-        lengths(index) = 2 * describe(Histogram(&counts(index * kContextStride)), FieldTables::holding(index).slotBits,
-                                      &descriptions(index * kMostDescriptionWords));
-      });
-  Scalar total = scanLengths(context, lengths, starts);
-  Kokkos::parallel_for(
-      "tpczip::ans::packTables", RangePolicy(context.exec(), 0, kContexts), KOKKOS_LAMBDA(U32 index) {
-        bytes(index) = static_cast<U8>(lengths(index) / 2);
-        memcpy(&bytes(kContexts + starts(index)), &descriptions(index * kMostDescriptionWords), lengths(index));
-      });
+Scalar describeTables(const Context& context, UnmanagedView<U32> histograms, const TableScratch& scratch,
+                      const LearningScratch& learning, UnmanagedView<U8> bytes) {
+  forEachCrew(context, "tpczip::ans::sumHistograms", kContexts, 64, SumHistograms{histograms, learning.summaries});
+  forEachCrew(context, "tpczip::ans::joinContexts", kFields, 128, JoinContexts{histograms, learning.summaries});
+  forEachCrew<Describe::Shared>(context, "tpczip::ans::describe", kContexts, 64,
+                                Describe{histograms, learning.summaries, learning.descriptions, scratch.lengths});
+  Scalar total = scanLengths(context, scratch.lengths, scratch.starts);
+  forEachCrew(context, "tpczip::ans::packTables", kContexts, 64,
+              PackTables{viewAs<const U8>(learning.descriptions), {scratch.starts, kContexts}, bytes});
   return total;
 }
 

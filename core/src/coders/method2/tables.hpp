@@ -48,11 +48,28 @@ struct TableScratch {
       : lengths(layout.buffer<U32>(kContexts)), starts(layout.buffer<U32>(kContexts + 1)) {}
 };
 
+/// Of the counts of a context, or of several.
+struct CountSummary {
+  U32 total;
+  U32 present;  ///< The symbols that occur.
+  U32 end;      ///< After the last of them.
+};
+
+/// What only the encoder needs.
+struct LearningScratch {
+  UnmanagedView<CountSummary> summaries;
+  UnmanagedView<U16> descriptions;
+
+  explicit LearningScratch(ScratchLayout& layout)
+      : summaries(layout.buffer<CountSummary>(kContexts)),
+        descriptions(layout.buffer<U16>(kContexts * kMostDescriptionWords)) {}
+};
+
 /// Lets neighbouring contexts share a table where one of their own would not pay. Fills `bytes` with the directory and
-/// the descriptions, and gives the descriptions' size. `counts` has kTableEntries entries, and is changed.
-/// `descriptions` has room for the longest of each context.
-Scalar describeTables(const Context& context, UnmanagedView<U32> counts, const TableScratch& scratch,
-                      UnmanagedView<U16> descriptions, UnmanagedView<U8> bytes);
+/// the descriptions, and gives the descriptions' size. It adds up the `histograms`, of kTableEntries entries each, and
+/// changes the first.
+Scalar describeTables(const Context& context, UnmanagedView<U32> histograms, const TableScratch& scratch,
+                      const LearningScratch& learning, UnmanagedView<U8> bytes);
 
 // Both sides build their tables from the same bytes. Any bytes give valid tables, if there is a whole directory.
 void buildTables(const Context& context, UnmanagedView<const U8> bytes, const TableScratch& scratch,

@@ -6,8 +6,10 @@
 // GCC flattens a block's task by itself. Forcing it to inline as well would optimise the model anew at each level.
 #if defined(__clang__) || defined(TPCZIP_GPU)
 #define TPCZIP_LANE_FUNCTION KOKKOS_FORCEINLINE_FUNCTION
+#define TPCZIP_INLINE_LAMBDA __attribute__((always_inline))
 #else
 #define TPCZIP_LANE_FUNCTION inline
+#define TPCZIP_INLINE_LAMBDA
 #endif
 
 namespace tpczip::detail::ans::method2 {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstring>
+
 #include "coders/method2/lanes/plain.hpp"
 #include "coders/method2/tables.hpp"
 #include "execution/loops.hpp"
@@ -24,9 +26,9 @@ class TeamLanes {
 #endif
   static constexpr U32 kMostOwn = sizeof(Numbers) / sizeof(U16);
 
-  KOKKOS_FUNCTION explicit TeamLanes(const Team& team) : team_(&team) {}
+  TPCZIP_LANE_FUNCTION explicit TeamLanes(const Team& team) : team_(&team) {}
 
-  [[nodiscard]] KOKKOS_FUNCTION const Team& team() const { return *team_; }
+  [[nodiscard]] TPCZIP_LANE_FUNCTION const Team& team() const { return *team_; }
 
   /// Calls visit(part, lane) for each of this thread's lanes.
   template <class Visit>
@@ -43,19 +45,35 @@ class TeamLanes {
   /// A bit for each lane of the block.
   [[nodiscard]] TPCZIP_TEAM_STEP U32 ballot(const Numbers& mask) const {
     U32 lanes = 0;
+#ifndef TPCZIP_GPU
+    if (team_->team_size() == 1) {
+      // The product brings a bit of each of four lanes side by side.
+      for (U32 lane = 0; lane < kLanes; lane += 4) {
+        U64 four = 0;
+        std::memcpy(&four, reinterpret_cast<const U16*>(mask.parts) + lane, sizeof(four));
+        lanes |= static_cast<U32>((four & 0x0001000100010001) * 0x0001000200040008 >> 48) << lane;
+      }
+      return lanes;
+    }
+#endif
     eachOwn([&](U32 part, U32 lane) { lanes |= (mask[part] & 1U) << lane; });
     // The lanes are the first 32 threads, so they share a warp, whether that has 32 or 64. Others idle on their own.
 #if defined(__CUDA_ARCH__)
     return __ballot_sync(__activemask() | (team_->team_rank() < 32 ? ~0U : 0U), lanes != 0);
 #elif defined(__HIP_DEVICE_COMPILE__)
     return static_cast<U32>(__ballot(lanes != 0));
+#elif defined(__SYCL_DEVICE_ONLY__)
+    namespace here = sycl::ext::oneapi::this_work_item;
+    if (here::get_sub_group().get_max_local_range()[0] >= kLanes)
+      return sycl::reduce_over_group(here::get_sub_group(), lanes, sycl::plus<U32>());
+    return sycl::reduce_over_group(here::get_work_group<2>(), lanes, sycl::plus<U32>());
 #else
-    if (team_->team_size() != 1) team_->team_reduce(Kokkos::Sum<U32>(lanes));
+    team_->team_reduce(Kokkos::Sum<U32>(lanes));
     return lanes;
 #endif
   }
 
-  [[nodiscard]] KOKKOS_FUNCTION bool any(const Numbers& mask) const { return ballot(mask) != 0; }
+  [[nodiscard]] TPCZIP_LANE_FUNCTION bool any(const Numbers& mask) const { return ballot(mask) != 0; }
 
   [[nodiscard]] TPCZIP_TEAM_STEP Numbers load(const U16* row) const {
     Numbers numbers = 0;
@@ -81,7 +99,7 @@ class TeamLanes {
   }
 
   /// Teams share the counts.
-  KOKKOS_FUNCTION void tally(U32* counts, const Numbers& indices) const {
+  TPCZIP_LANE_FUNCTION void tally(U32* counts, const Numbers& indices) const {
     eachOwn([&](U32 part, U32 /*lane*/) { Kokkos::atomic_inc(&counts[indices[part]]); });
   }
 
@@ -89,7 +107,7 @@ class TeamLanes {
 
  private:
   template <class Visit>
-  KOKKOS_FUNCTION U32 eachWord(const Numbers& mask, const Visit& visit) const {
+  TPCZIP_LANE_FUNCTION U32 eachWord(const Numbers& mask, const Visit& visit) const {
     const U32 lanes = ballot(mask);
     const auto count = static_cast<U32>(Kokkos::Experimental::popcount_builtin(lanes));
     if (!kOnGpu && team_->team_size() == 1) {
@@ -110,16 +128,26 @@ class TeamLanes {
 /// reverse.
 class TeamLanes::Encoder {
  public:
-  KOKKOS_FUNCTION explicit Encoder(const TeamLanes& lanes) : lanes_(lanes) {
+  TPCZIP_LANE_FUNCTION explicit Encoder(const TeamLanes& lanes) : lanes_(lanes) {
     for (U32& state : states_) state = U32{1} << 16;
   }
 
-  TPCZIP_TEAM_STEP void put(const SymbolCode* table, const Numbers& indices, int slotBits, U16*& cursor) {
-    SymbolCode codes[kMostOwn];
+  using Codes = SymbolCode[kMostOwn];
+
+  [[nodiscard]] TPCZIP_LANE_FUNCTION bool any(const Numbers& mask) const { return lanes_.any(mask); }
+
+  /// It does not depend on the states, so it can be done early. Gives the lanes whose symbol the table lacks.
+  TPCZIP_TEAM_STEP static Numbers fetch(const SymbolCode* table, const Numbers& indices, Codes& codes) {
     for (U32 part = 0; part < kMostOwn; ++part) codes[part] = table[indices[part]];
-    const Numbers escapes = numbersOf([&](U32 part) { return 0 - (codes[part].range >> SymbolCode::kEscapeBit & 1); });
-    if (lanes_.any(escapes))
+    return escapesOf(codes);
+  }
+
+  /// `mayEscape` is the same for all threads.
+  TPCZIP_TEAM_STEP void put(const Codes& codes, bool mayEscape, int slotBits, U16*& cursor) {
+    if (mayEscape) {
+      const Numbers escapes = escapesOf(codes);
       putBits(escapes & numbersOf([&](U32 part) { return codes[part].reciprocal & 0xFF; }), escapes & 8, cursor);
+    }
     const auto frequency = [&](U32 part) { return codes[part].range & 0xFFFF; };
     shed(numbersOf([&](U32 part) { return states_[part] >> (32 - slotBits) >= frequency(part) ? 0xFFFF : 0; }), cursor);
     for (U32 part = 0; part < kMostOwn; ++part) {
@@ -134,7 +162,7 @@ class TeamLanes::Encoder {
     for (U32 part = 0; part < kMostOwn; ++part) states_[part] = states_[part] << counts[part] | values[part];
   }
 
-  KOKKOS_FUNCTION void flush(U16*& cursor) {
+  TPCZIP_LANE_FUNCTION void flush(U16*& cursor) {
     shed(-1, cursor);
     shed(-1, cursor);
   }
@@ -145,6 +173,10 @@ class TeamLanes::Encoder {
     Numbers numbers;
     for (U32 part = 0; part < kMostOwn; ++part) numbers[part] = static_cast<U16>(valueOf(part));
     return numbers;
+  }
+
+  TPCZIP_LANE_FUNCTION static Numbers escapesOf(const Codes& codes) {
+    return numbersOf([&](U32 part) { return 0 - (codes[part].range >> SymbolCode::kEscapeBit & 1); });
   }
 
   TPCZIP_TEAM_STEP void shed(const Numbers& full, U16*& cursor) {

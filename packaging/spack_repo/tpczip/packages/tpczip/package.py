@@ -47,6 +47,7 @@ class Tpczip(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("kokkos@4.5: cxxstd=20")
     depends_on("kokkos-kernels@4.5:")
     depends_on("kokkos+openmp~cuda~rocm~sycl", when="~cuda~rocm~sycl")
+    depends_on("kokkos@4.6:", when="+rocm")
     depends_on("kokkos+sycl", when="+sycl")
     requires("%oneapi", when="+sycl")
     depends_on("kokkos@4.7.01:", when="+cuda ^cuda@13:")
