@@ -77,11 +77,17 @@ int runJob(const Launch& launch, const WorkOrder& order) {
     console::warning("started as one of several tasks but without MPI, so each does the whole job; use --shard I/N");
   }
 
+  Plan plan;
+  RankDevice device;
+  int status = takeStepTogether(ranks, [&] {
+    if (ranks.rank() == 0) plan = makePlan(job, [&](const config::Path& file) { return worker.survey(file); });
+    device = worker.start(share);
+  });
+  if (status != kExitDone) return status;
+  const RunFacts facts{backEndName(), share.threads, shareGpus(ranks, device)};
   std::optional<Ledger> ledger;
-  const int status = takeStepTogether(ranks, [&] {
-    Plan plan =
-        ranks.rank() == 0 ? makePlan(job, [&](const config::Path& file) { return worker.survey(file); }) : Plan{};
-    const RunFacts facts{backEndName(), share.threads, ranks.size(), worker.start(share)};
+  status = takeStepTogether(ranks, [&] {
+    worker.workWithin(facts.ranks.at(ranks.rank()).memory);
     if (ranks.rank() == 0) ledger.emplace(job, std::move(plan), facts);
   });
   return status != kExitDone ? status : Coordinator(ranks, ledger ? &*ledger : nullptr, worker).run();
@@ -97,7 +103,7 @@ int runCall(int argc, const char* const* argv) {
       console::block(*text);
       return kExitDone;
     }
-    order = {std::get<config::Job>(call), words.kokkos};
+    order = {std::get<config::Job>(call), words.kokkos, launch.isOneOfSeveral};
     if (words.threads && !order.job.execution.threads)
       config::applyFlag("--kokkos-num-threads", "execution.threads", {*words.threads}, order.job);
     verifyInputsIfCompressed(order);

@@ -157,6 +157,7 @@ void FileRun::code(Slot& slot, Workspace& workspace) {
     slot.waitForCopies();
     task_->code(slot, workspace);
   } catch (...) {
+    slot.waitForCopies();  // The workspace's next frame runs on another instance.
     throw currentError().within(placeOf(job_.audit ? file_.output.string() : file_.name(), slot.result.name));
   }
   slot.result.seconds.kernels = workspace.takeSeconds();

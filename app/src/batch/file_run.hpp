@@ -33,7 +33,7 @@ class FileRun {
 
   /// Gives whether the slot holds the frame.
   bool read(const std::string& name, Slot& slot);
-  /// On the kernels' thread.
+  /// On one of the kernels' threads.
   void code(Slot& slot, Workspace& workspace);
   /// `coded` is what became of `code`.
   void write(Slot& slot, std::future<void>& coded);

@@ -8,7 +8,7 @@
 
 namespace tpczip::app {
 
-/// Passes work to the thread that initialised Kokkos, which runs all kernels.
+/// Passes work to a thread that runs kernels.
 class KernelQueue {
  public:
   std::future<void> submit(std::function<void()> work) {

@@ -36,7 +36,7 @@ Ledger::Ledger(const config::Job& job, Plan plan, RunFacts facts)
       plan_(std::move(plan)),
       facts_(std::move(facts)),
       showsProgress_(!job.quiet && (job.dryRun || !config::printsItsResult(job.task))),
-      queue_(plan_.files, facts_.ranks),
+      queue_(plan_.files, static_cast<unsigned>(facts_.ranks.size())),
       nextShown_(secondsBetweenUpdates()) {
   if (supervisor::isListening()) reportForSupervisor_.emplace(config::Path(), job, facts_, plan_.files.size());
   if (job.dryRun) return;

@@ -2,25 +2,36 @@
 
 #include <algorithm>
 #include <deque>
-
 #include <thread>
+
 #include "batch/file_run.hpp"
 #include "batch/kernel_queue.hpp"
+#include "batch/overlap.hpp"
 
 namespace tpczip::app {
 namespace {
 
-/// Two slots are enough: while one is coded, the other is written and then filled again.
-constexpr std::size_t kSlotsWithOverlap = 2;
+/// A further thread that runs kernels, for a GPU that codes several frames at once.
+class KernelThread {
+ public:
+  KernelThread() = default;
+  KernelThread(const KernelThread&) = delete;
+  KernelThread& operator=(const KernelThread&) = delete;
+  ~KernelThread() { queue_.close(); }
+
+  KernelQueue& queue() { return queue_; }
+
+ private:
+  KernelQueue queue_;
+  std::jthread thread_{[this] { queue_.serve(); }};
+};
 
 /// Moves frames through the slots, across the ends of files too. All of it runs on the thread that uses HDF5.
 class Pipeline {
  public:
-  Pipeline(const config::Job& job, const NodeShare& share, const MemoryLimit& memory, Dispatcher& dispatcher,
-           KernelQueue& kernels)
-      : job_(job), share_(share), memory_(memory), dispatcher_(dispatcher), kernels_(kernels) {
-    releaseBuffers();
-  }
+  Pipeline(const config::Job& job, const NodeShare& share, const MemoryLimit& memory, bool onGpu,
+           Dispatcher& dispatcher, KernelQueue& kernels)
+      : job_(job), share_(share), memory_(memory), onGpu_(onGpu), dispatcher_(dispatcher), kernels_(kernels) {}
 
   void run() {
     while (auto file = nextFile()) feed(std::make_shared<FileRun>(job_, std::move(*file), share_));
@@ -35,7 +46,7 @@ class Pipeline {
   };
 
   std::optional<PlannedFile> nextFile() {
-    retireDownTo(slotsAllowed_ - 1);
+    retireDownTo(overlap_.slots - 1);
     if (!inFlight_.empty()) {
       if (auto file = dispatcher_.take(false)) return file;
       retireDownTo(0);
@@ -60,33 +71,45 @@ class Pipeline {
 
   /// Buffers only grow, so overlap must fit beside the largest frame since they were last released.
   void makeRoomFor(const MemoryNeed& need) {
-    const auto fitsTwice = [&](const MemoryNeed& each) { return each.total + each.slot <= memory_.bytes; };
-    const auto grown = [&] {
-      return MemoryNeed{std::max(largest_.total, need.total), std::max(largest_.slot, need.slot)};
-    };
-    if (!fitsTwice(grown()) && fitsTwice(need)) releaseBuffers();
-    largest_ = grown();
-    slotsAllowed_ = job_.execution.overlap && fitsTwice(largest_) ? kSlotsWithOverlap : 1;
-    retireDownTo(slotsAllowed_ - 1);
-    if (freeSlots_.size() > slotsAllowed_) freeSlots_.resize(slotsAllowed_);
-  }
-
-  void releaseBuffers() {
-    retireDownTo(0);
-    freeSlots_.clear();
-    largest_ = {};
-    workspace_ = Workspace(job_.execution.kernels);
-    if (job_.report) workspace_.enableTiming();
+    const auto overlapOf = [&](const MemoryNeed& each) { return overlapFor(job_, each, memory_.bytes, onGpu_); };
+    largest_ = {std::max(largest_.total, need.total), std::max(largest_.slot, need.slot),
+                std::max(largest_.clusters, need.clusters)};
+    if (overlapOf(need).slots >= 2 * overlapOf(largest_).slots) {
+      retireDownTo(0);
+      freeSlots_.clear();
+      workspaces_.clear();
+      largest_ = need;
+    }
+    overlap_ = overlapOf(largest_);
+    retireDownTo(workspaces_.size() > overlap_.coded ? 0 : overlap_.slots - 1);
+    while (workspaces_.size() > overlap_.coded) workspaces_.pop_back();
+    while (freeSlots_.size() + inFlight_.size() > overlap_.slots) freeSlots_.pop_back();
   }
 
   void start(const std::shared_ptr<FileRun>& file, const std::string& name) {
     if (freeSlots_.empty()) freeSlots_.push_back(std::make_unique<Slot>());
     Slot* slot = freeSlots_.back().get();
     if (!file->read(name, *slot)) return;
-    // No shared pointer goes to the kernels' thread, which must never be the one to close a file.
-    std::future<void> coded = kernels_.submit([this, run = file.get(), slot] { run->code(*slot, workspace_); });
+    const std::size_t queue = nStarted_++ % overlap_.coded;
+    slot->result.queue = static_cast<unsigned>(queue);
+    // No shared pointer goes to a thread of the kernels, which must never be the one to close a file.
+    std::future<void> coded = queueAt(queue).submit(
+        [run = file.get(), slot, workspace = &workspaceAt(queue)] { run->code(*slot, *workspace); });
     inFlight_.push_back({file, std::move(freeSlots_.back()), std::move(coded)});
     freeSlots_.pop_back();
+  }
+
+  KernelQueue& queueAt(std::size_t queue) {
+    while (otherThreads_.size() < queue) otherThreads_.emplace_back();
+    return queue == 0 ? kernels_ : otherThreads_[queue - 1].queue();
+  }
+
+  Workspace& workspaceAt(std::size_t queue) {
+    while (workspaces_.size() <= queue) {
+      Workspace& workspace = workspaces_.emplace_back(job_.execution.kernels);
+      if (job_.report) workspace.enableTiming();
+    }
+    return workspaces_[queue];
   }
 
   void retireDownTo(std::size_t frames) {
@@ -105,20 +128,24 @@ class Pipeline {
   const config::Job& job_;
   const NodeShare& share_;
   const MemoryLimit& memory_;
+  bool onGpu_;
   Dispatcher& dispatcher_;
-  KernelQueue& kernels_;
-  Workspace workspace_;
+  KernelQueue& kernels_;  ///< The first queue, which the thread that started Kokkos serves.
+  std::deque<KernelThread> otherThreads_;
+  std::deque<Workspace> workspaces_;  ///< One for each queue that has been used.
   MemoryNeed largest_;
-  std::size_t slotsAllowed_ = 1;
+  Overlap overlap_;
+  std::size_t nStarted_ = 0;
   std::vector<std::unique_ptr<Slot>> freeSlots_;
   std::deque<FrameInFlight> inFlight_;
 };
 
 }  // namespace
 
-void runPipeline(const config::Job& job, const NodeShare& share, const MemoryLimit& memory, Dispatcher& dispatcher) {
+void runPipeline(const config::Job& job, const NodeShare& share, const MemoryLimit& memory, bool onGpu,
+                 Dispatcher& dispatcher) {
   KernelQueue kernels;
-  Pipeline pipeline(job, share, memory, dispatcher, kernels);
+  Pipeline pipeline(job, share, memory, onGpu, dispatcher, kernels);
   const std::jthread files([&] {
     stayOn(share.cpus);  // OpenMP may have bound the thread that started this one to a single core.
     try {

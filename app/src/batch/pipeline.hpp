@@ -22,8 +22,9 @@ class Dispatcher {
   [[noreturn]] virtual void giveUp() = 0;
 };
 
-/// Works on the files that it is given. The calling thread runs the kernels, while a second one reads the next frame
-/// and writes the last. Needs a BackEnd.
-void runPipeline(const config::Job& job, const NodeShare& share, const MemoryLimit& memory, Dispatcher& dispatcher);
+/// Works on the files that it is given. The calling thread runs the kernels, with others on a GPU, while a second one
+/// reads the next frames and writes the last. Needs a BackEnd.
+void runPipeline(const config::Job& job, const NodeShare& share, const MemoryLimit& memory, bool onGpu,
+                 Dispatcher& dispatcher);
 
 }  // namespace tpczip::app

@@ -3,13 +3,27 @@
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <cstdlib>
+
+#include "machine/system_files.hpp"
 #include "tpczip/error.hpp"
+#include "tpczip/internal/testing_switches.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>
 #endif
 
 namespace tpczip::app {
+namespace {
+
+bool userChoosesGpu(const std::vector<std::string>& flags) {
+  const auto chooses = [](const std::string& flag) { return flag.find("device-id") != std::string::npos; };
+  return std::ranges::any_of(flags, chooses) || std::getenv("KOKKOS_DEVICE_ID") != nullptr ||
+         std::getenv("KOKKOS_MAP_DEVICE_ID_BY") != nullptr;
+}
+
+unsigned pretendedGpus() { return static_cast<unsigned>(detail::testingSwitches().gpus); }
+
+}  // namespace
 
 std::string backEndName() { return Kokkos::DefaultExecutionSpace::name(); }
 
@@ -23,7 +37,8 @@ std::string versionText() {
          "." + std::to_string(KOKKOS_VERSION_MINOR) + "." + std::to_string(KOKKOS_VERSION_PATCH) + ", " + kMpi + ")";
 }
 
-BackEnd::BackEnd(unsigned threads, std::vector<std::string> flags) {
+BackEnd::BackEnd(unsigned threads, std::vector<std::string> flags, bool isLaunched,
+                 std::optional<unsigned> earlierSeat) {
 #ifdef _OPENMP
   // Kokkos waits at its barriers for as many threads as it asked for.
   omp_set_dynamic(0);
@@ -33,8 +48,12 @@ BackEnd::BackEnd(unsigned threads, std::vector<std::string> flags) {
   const char* const variable = std::getenv("KOKKOS_NUM_THREADS");
   if (variable != nullptr && std::string_view(variable).find_first_not_of('0') == std::string_view::npos)
     unsetenv("KOKKOS_NUM_THREADS");
+  if (!isLaunched && !userChoosesGpu(flags)) {
+    const unsigned gpus = pretendedGpus() != 0 ? pretendedGpus() : detail::visibleGpus();
+    if (gpus > 1) flags.push_back("--kokkos-device-id=" + std::to_string(seat_.emplace(gpus, earlierSeat).gpu()));
+  }
   // Kokkos advises binding threads, which stacks every process on a node's first cores. Unbound, the system spreads
-  // them. Kokkos itself gives each rank of a node its own GPU.
+  // them.
   flags.insert(flags.begin(),
                {"tpczip", "--kokkos-disable-warnings", "--kokkos-num-threads=" + std::to_string(threads)});
   std::vector<char*> words(flags.size() + 1);
@@ -46,15 +65,11 @@ BackEnd::BackEnd(unsigned threads, std::vector<std::string> flags) {
 
 BackEnd::~BackEnd() { Kokkos::finalize(); }
 
-std::optional<std::uint64_t> freeGpuBytes() {
-  [[maybe_unused]] std::size_t free = 0;
-  [[maybe_unused]] std::size_t total = 0;
-#if defined(KOKKOS_ENABLE_CUDA)
-  if (cudaMemGetInfo(&free, &total) == cudaSuccess) return free;
-#elif defined(KOKKOS_ENABLE_HIP)
-  if (hipMemGetInfo(&free, &total) == hipSuccess) return free;
-#endif
-  return std::nullopt;
+std::optional<detail::Gpu> BackEnd::gpu() const {
+  if (pretendedGpus() == 0) return detail::gpuInUse();
+  const unsigned number =
+      seat().value_or(countInEnvironment("OMPI_COMM_WORLD_LOCAL_RANK").value_or(0) % pretendedGpus());
+  return detail::Gpu{"pretended GPU", std::to_string(number), std::uint64_t{1} << 30};
 }
 
 }  // namespace tpczip::app

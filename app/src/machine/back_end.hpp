@@ -1,9 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "machine/gpu_seat.hpp"
+#include "tpczip/internal/gpu.hpp"
 
 namespace tpczip::app {
 
@@ -14,14 +16,19 @@ std::string versionText();
 /// Keeps Kokkos initialised while it lives.
 class BackEnd {
  public:
-  /// `flags` are for Kokkos, which aborts if one of them or of its variables is wrong.
-  BackEnd(unsigned threads, std::vector<std::string> flags);
+  /// `flags` are for Kokkos, which aborts if one of them or of its variables is wrong. Kokkos gives each rank of a
+  /// launcher its own GPU. Any other run takes a seat on one, unless the user has chosen: on `earlierSeat`, if given.
+  BackEnd(unsigned threads, std::vector<std::string> flags, bool isLaunched, std::optional<unsigned> earlierSeat);
   BackEnd(const BackEnd&) = delete;
   BackEnd& operator=(const BackEnd&) = delete;
   ~BackEnd();
-};
 
-/// The free memory of this process's GPU, if it uses one. Needs a BackEnd.
-std::optional<std::uint64_t> freeGpuBytes();
+  /// Nothing on a CPU.
+  [[nodiscard]] std::optional<detail::Gpu> gpu() const;
+  [[nodiscard]] std::optional<unsigned> seat() const { return seat_ ? std::optional(seat_->gpu()) : std::nullopt; }
+
+ private:
+  std::optional<GpuSeat> seat_;
+};
 
 }  // namespace tpczip::app

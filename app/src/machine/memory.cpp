@@ -8,7 +8,6 @@
 #include <cmath>
 #include <limits>
 
-#include "machine/back_end.hpp"
 #include "machine/system_files.hpp"
 
 namespace tpczip::app {
@@ -16,6 +15,8 @@ namespace {
 
 /// HDF5's caches, and the small allocations that no estimate counts.
 constexpr std::uint64_t kUncountedBytes = std::uint64_t{32} << 20;
+/// What a process takes of a GPU at its first launches: the kernels' code, and local memory for every thread.
+constexpr std::uint64_t kGpuMarginBytes = std::uint64_t{2} << 30;
 
 std::uint64_t leftOf(std::uint64_t total, std::uint64_t used) { return total - std::min(total, used); }
 
@@ -34,8 +35,10 @@ void lowerTo(MemoryLimit& limit, std::uint64_t bytes, const std::string& origin)
   if (bytes < limit.bytes) limit = {bytes, origin};
 }
 
+std::string sharedBy(unsigned ranks) { return ranks > 1 ? ", shared by " + std::to_string(ranks) + " ranks" : ""; }
+
 void lowerToShareOfNode(MemoryLimit& limit, unsigned ranksOnNode) {
-  const std::string shared = ranksOnNode > 1 ? ", shared by " + std::to_string(ranksOnNode) + " ranks" : "";
+  const std::string shared = sharedBy(ranksOnNode);
   if (const auto kib = numberInFile("/proc/meminfo", "MemAvailable:")) {
     lowerTo(limit, leftOf(*kib * 1024 / ranksOnNode, kUncountedBytes), "the machine's free memory" + shared);
   }
@@ -71,7 +74,12 @@ MemoryLimit findMemoryLimit(std::optional<double> chosenGib, unsigned ranksOnNod
   }
   lowerToUlimit(limit, RLIMIT_AS, "VmSize:", "ulimit -v", threads);
   lowerToUlimit(limit, RLIMIT_DATA, "VmData:", "ulimit -d", threads);
-  if (const auto bytes = freeGpuBytes()) lowerTo(limit, *bytes, "the GPU's free memory");
+  return limit;
+}
+
+MemoryLimit withinGpu(MemoryLimit limit, std::uint64_t freeBytes, unsigned ranks) {
+  const std::uint64_t share = freeBytes / ranks;
+  lowerTo(limit, share - std::min(kGpuMarginBytes, share / 4), "the GPU's free memory" + sharedBy(ranks));
   return limit;
 }
 

@@ -17,7 +17,8 @@ enum class Subject : std::uint8_t {
   stop,      ///< End at once, with this exit status.
   // Between a rank and its worker.
   survey,   ///< A path, and in answer what that file holds.
-  start,    ///< The rank's share of the node, and in answer the memory limit.
+  start,    ///< The rank's share of the node, and in answer the worker's device.
+  limit,    ///< The memory limit, once the ranks know which of them share a GPU.
   failure,  ///< Why the worker cannot go on.
   output,   ///< Text for standard output.
   warning,  ///< Text for standard error.

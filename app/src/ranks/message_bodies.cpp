@@ -8,9 +8,21 @@
 #include "ranks/node_share.hpp"
 #include "report/results.hpp"
 
+/// Not every release of the library has this.
+template <class T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  // NOLINTBEGIN(readability-identifier-naming)
+  static void to_json(json& to, const std::optional<T>& from) { to = from ? json(*from) : json(); }
+  static void from_json(const json& from, std::optional<T>& to) {
+    to = from.is_null() ? std::nullopt : std::optional(from.get<T>());
+  }
+  // NOLINTEND(readability-identifier-naming)
+};
+
 namespace tpczip::detail {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileSurvey, linked, frames, isCompressed, holdsCtfFile, isDictionary)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpu, name, id, freeBytes)
 
 }  // namespace tpczip::detail
 
@@ -18,12 +30,13 @@ namespace tpczip::app {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeShare, cpus, threads, ranksOnNode, rank)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryLimit, bytes, origin)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankDevice, host, gpu, seat, memory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, path, frames, inputStamp)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedFile, index, input, output, original, outputIsNamed, inputBytes, step, part)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterCounts, input, attached, unattached, rejected, filtered, lost, clamped,
                                    cappedValues)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageSeconds, read, transform, coding, verify, write, kernels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameResult, name, digest, truncation, clusters, foundTracks, seconds, rank)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameResult, name, digest, truncation, clusters, foundTracks, seconds, rank, queue)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileResult, index, step, part, status, errors, exitStatus, bytes, verified,
                                    verifiedWhenWritten, rank, nFrames, memoryBytes, overlapMemoryBytes, warnings,
                                    frames, missingFrames, unselectedFrames, notKept, parts)
@@ -48,6 +61,7 @@ Body unpack(const std::string& bytes) {
 TPCZIP_MESSAGE_BODY(detail::FileSurvey)
 TPCZIP_MESSAGE_BODY(NodeShare)
 TPCZIP_MESSAGE_BODY(MemoryLimit)
+TPCZIP_MESSAGE_BODY(RankDevice)
 TPCZIP_MESSAGE_BODY(PlannedFile)
 TPCZIP_MESSAGE_BODY(FileResult)
 #undef TPCZIP_MESSAGE_BODY

@@ -4,6 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
+#include <map>
+
+#include "ranks/message_bodies.hpp"
 
 namespace tpczip::app {
 namespace {
@@ -33,6 +37,29 @@ NodeShare shareNode(Ranks& ranks, std::optional<unsigned> chosenThreads) {
   if (const auto quota = cpuQuota()) fair = std::clamp(*quota / share.ranksOnNode, 1U, fair);
   share.threads = std::min(chosenThreads.value_or(fair), threadLimit());
   return share;
+}
+
+std::vector<RankDevice> shareGpus(Ranks& ranks, RankDevice own) {
+  own.host = hostName();
+  std::vector<RankDevice> devices;
+  for (const std::string& packed : ranks.gather(pack(own))) devices.push_back(unpack<RankDevice>(packed));
+  // The last rank to start on a card has seen what the others took of it by starting.
+  struct Card {
+    unsigned ranks = 0;
+    std::uint64_t freeBytes = std::numeric_limits<std::uint64_t>::max();
+  };
+  std::map<std::pair<std::string, std::string>, Card> cards;
+  for (const RankDevice& device : devices) {
+    if (!device.gpu) continue;
+    Card& card = cards[{device.host, device.gpu->id}];
+    card = {card.ranks + 1, std::min(card.freeBytes, device.gpu->freeBytes)};
+  }
+  for (RankDevice& device : devices) {
+    if (!device.gpu) continue;
+    const Card& card = cards[{device.host, device.gpu->id}];
+    device.memory = withinGpu(device.memory, card.freeBytes, card.ranks);
+  }
+  return devices;
 }
 
 }  // namespace tpczip::app

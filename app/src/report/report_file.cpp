@@ -74,6 +74,7 @@ ordered_json frameEntry(const PlannedFile& file, const FrameResult& frame) {
           {"capped_values", clusters.cappedValues},
           {"found_tracks", frame.foundTracks},
           {"rank", frame.rank},
+          {"queue", frame.queue},
           {"seconds",
            {{"read", seconds.read},
             {"transform", seconds.transform},
@@ -81,6 +82,18 @@ ordered_json frameEntry(const PlannedFile& file, const FrameResult& frame) {
             {"verify", seconds.verify},
             {"write", seconds.write},
             {"kernels", seconds.kernels}}}};
+}
+
+ordered_json deviceEntries(const std::vector<RankDevice>& ranks) {
+  ordered_json entries = ordered_json::array();
+  for (const RankDevice& rank : ranks) {
+    entries.push_back({{"rank", entries.size()},
+                       {"host", rank.host},
+                       {"name", rank.gpu ? rank.gpu->name : "CPU"},
+                       {"id", textOrNull(rank.gpu ? rank.gpu->id : "")},
+                       {"memory_limit_bytes", rank.memory.bytes}});
+  }
+  return entries;
 }
 
 void appendItem(std::string& list, const std::string& item) {
@@ -94,8 +107,9 @@ ReportFile::ReportFile(config::Path path, const config::Job& job, const RunFacts
   const ordered_json fixed{{"version", TPCZIP_VERSION},
                            {"backend", facts.backEnd},
                            {"threads", facts.threads},
-                           {"ranks", facts.ranks},
-                           {"memory_limit_bytes", facts.memory.bytes},
+                           {"ranks", facts.ranks.size()},
+                           {"memory_limit_bytes", facts.ranks.front().memory.bytes},
+                           {"devices", deviceEntries(facts.ranks)},
                            {"job", config::toJson(job)}};
   fixedPart_ = jsonText(fixed, 2);
   fixedPart_.erase(fixedPart_.rfind("\n}"));

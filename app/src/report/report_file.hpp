@@ -4,8 +4,8 @@
 #include <string>
 
 #include "config/job.hpp"
-#include "machine/memory.hpp"
 #include "plan/plan.hpp"
+#include "ranks/node_share.hpp"
 #include "report/results.hpp"
 
 namespace tpczip::app {
@@ -14,8 +14,7 @@ namespace tpczip::app {
 struct RunFacts {
   std::string backEnd;
   unsigned threads = 1;
-  unsigned ranks = 1;
-  MemoryLimit memory;
+  std::vector<RankDevice> ranks;
 };
 
 /// The JSON report. Each write replaces the file as a whole.

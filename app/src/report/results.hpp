@@ -47,6 +47,7 @@ struct FrameResult {
   std::uint64_t foundTracks = 0;
   StageSeconds seconds;
   unsigned rank = 0;
+  unsigned queue = 0;  ///< Which of the rank's queues of kernels coded it.
 };
 
 enum class FileStatus : std::uint8_t { done, skipped, failed, planned };

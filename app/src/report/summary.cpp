@@ -85,11 +85,11 @@ std::string Summary::sizeText() const {
 }
 
 std::string Summary::text(const config::Job& job, const RunFacts& facts, double seconds) const {
-  const std::string workers = (facts.ranks > 1 ? counted(facts.ranks, "rank") + " of " : "") +
+  const std::string workers = (facts.ranks.size() > 1 ? counted(facts.ranks.size(), "rank") + " of " : "") +
                               counted(facts.threads, "thread") + ", " + facts.backEnd;
   std::string text =
       (job.audit ? "audit" : config::nameOf(job.task)) + (job.dryRun ? " (dry run): " : ": ") + filesText(job.audit);
-  if (job.dryRun) return text + " (" + workers + ")\n" + memoryText(job, facts.memory);
+  if (job.dryRun) return text + " (" + workers + ")\n" + memoryText(job, facts.ranks.front().memory);
   text += " in " + withDecimals(seconds, 2) + " s (" + workers + ")\n";
   if (frames_ == 0) return text;
   text += "  input      " + counted(clusters_.input, "cluster") + " in " + counted(frames_, "frame") + "\n";

@@ -33,10 +33,9 @@ class CompressTask : public FileTask {
   void code(Slot& slot, Workspace& workspace) override {
     timed(slot.result.seconds.transform, [&] {
       if (savesMemory(slot)) {
-        detail::compressAndDiscard(ExecSpace(), slot.frame.device(), job().compression, workspace,
-                                   slot.columns.device());
+        detail::compressAndDiscard(slot.exec, slot.frame.device(), job().compression, workspace, slot.columns.device());
       } else {
-        compress(ExecSpace(), slot.frame.device(), job().compression, workspace, slot.columns.device());
+        compress(slot.exec, slot.frame.device(), job().compression, workspace, slot.columns.device());
       }
     });
     packColumns(job(), job().verify, slot, workspace);

@@ -70,7 +70,7 @@ void CtfInput::decodeFrom(std::uint64_t first, Slot& slot) {
     }
   }
   batch.at(0).columns = std::exchange(slot.columns.host(), {});
-  timed(slot.result.seconds.coding, [&] { decodeFrames(slot.copies, batch, counts(), threads_); });
+  timed(slot.result.seconds.coding, [&] { decodeFrames(slot.exec, batch, counts(), threads_); });
   decoded_.clear();
   for (ctf::FrameDecoding& frame : batch) decoded_.emplace(frame.frame.entry.index, std::move(frame));
 }

@@ -19,7 +19,7 @@ class DecompressTask : public FileTask {
   void code(Slot& slot, Workspace& workspace) override {
     unpackColumns(slot, workspace);
     timed(slot.result.seconds.transform, [&] { decodeColumns(job(), job().decompression, slot, workspace); });
-    slot.frame.download(slot.copies);
+    slot.frame.download(slot.exec);
   }
 
   void write(Slot& slot) override {

@@ -64,7 +64,7 @@ class ExportTask : public FileTask {
     if (!isCompressed_) return;
     unpackColumns(slot, workspace);
     timed(slot.result.seconds.verify, [&] { decodeColumns(job(), {}, slot, workspace); });
-    slot.columns.download(slot.copies);
+    slot.columns.download(slot.exec);
   }
 
   void write(Slot& slot) override {
@@ -92,7 +92,7 @@ class ExportTask : public FileTask {
     const config::Overwrite overwrite = job().overwrite;
     if (overwrite != config::Overwrite::yes && !entryExists(path) && writeO2(path, data, io(), IfExists::keep)) {
       wroteAny_ = true;
-    } else if (overwrite == config::Overwrite::yes || !holds(path, slot.copies, data, conditions)) {
+    } else if (overwrite == config::Overwrite::yes || !holds(path, slot.exec, data, conditions)) {
       if (overwrite == config::Overwrite::no)
         throw Error(ErrorKind::io, path.string() + ": exists with other contents; --overwrite would replace it");
       checkMayReplace(path, detail::Contents::o2Buffer);

@@ -15,8 +15,8 @@ namespace tpczip::app {
 
 struct MemoryNeed {
   std::uint64_t total = 0;     ///< Of one frame on its own.
-  std::uint64_t slot = 0;      ///< The part of that in its slot, which overlap needs twice.
-  std::uint64_t clusters = 0;  ///< For cutting a file into parts.
+  std::uint64_t slot = 0;      ///< The part of that in its slot, which overlap needs again.
+  std::uint64_t clusters = 0;  ///< For cutting a file into parts, and for filling a GPU.
 };
 
 /// All of these outlive the task.
@@ -26,8 +26,9 @@ struct TaskSetup {
   const IoOptions& io;
 };
 
-/// What a command does with one file. `code` runs on the kernels' thread, while the other calls, all on the one thread
-/// that uses HDF5, work on other frames. The slot's `result` has the frame's name.
+/// What a command does with one file. `code` runs on the kernels' threads, on a GPU for several frames at once. The
+/// other calls, all on the one thread that uses HDF5, meanwhile work on other frames. The slot's `result` has the
+/// frame's name.
 class FileTask {
  public:
   explicit FileTask(const TaskSetup& setup) : job_(setup.job), file_(setup.file), io_(setup.io) {}

@@ -32,12 +32,12 @@ class ImportTask : public FileTask {
 
   void read(Slot& slot) override {
     if (!isCompressed_) {
-      timed(slot.result.seconds.read, [&] { buffer_.read(slot.copies, slot.frame.host()); });
+      timed(slot.result.seconds.read, [&] { buffer_.read(slot.exec, slot.frame.host()); });
       slot.result.clusters.input = slot.frame.host().time.size();
       return;
     }
     HostCompressedFrame& columns = slot.columns.host();
-    timed(slot.result.seconds.read, [&] { buffer_.read(slot.copies, columns); });
+    timed(slot.result.seconds.read, [&] { buffer_.read(slot.exec, columns); });
     chooseO2Variant(job(), columns.header);
     takeO2Columns(slot);
   }

@@ -23,7 +23,7 @@ class ImportCtfTask : public FileTask {
   /// The payloads are made again from the columns as they will be read back, so the proof covers the encoding too.
   void code(Slot& slot, Workspace& workspace) override {
     packO2Columns(job(), slot, workspace);
-    slot.columns.download(slot.copies);
+    slot.columns.download(slot.exec);
     slot.waitForCopies();
     timed(slot.result.seconds.verify,
           [&] { slot.recipe = provenRecipe(slot.ctf, slot.columns.host(), ctfInput()->counts(), io().threads); });

@@ -97,7 +97,7 @@ class InspectTask : public FileTask {
     if (!found_.isCompressed) return;
     unpackColumns(slot, workspace);
     timed(slot.result.seconds.verify, [&] { decodeColumns(job(), {}, slot, workspace); });
-    slot.columns.download(slot.copies);
+    slot.columns.download(slot.exec);
   }
 
   void write(Slot& slot) override {

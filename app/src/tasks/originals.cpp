@@ -70,11 +70,11 @@ class ClusterOriginal : public Hdf5Original {
   }
 
   void read(Slot& slot) override {
-    timed(slot.result.seconds.read, [&] { original_.read(slot.copies, slot.result.name, slot.original); });
+    timed(slot.result.seconds.read, [&] { original_.read(slot.exec, slot.result.name, slot.original); });
   }
 
   void code(Slot& slot) override {
-    slot.frame.download(slot.copies);
+    slot.frame.download(slot.exec);
     slot.waitForCopies();
     const FrameHeader& header = slot.stored.header;
     detail::within("against " + setup_.file.original.string(), [&] {
@@ -143,7 +143,7 @@ class BufferOriginal : public Original {
   }
 
   void code(Slot& slot) override {
-    if (isCompressed()) slot.columns.download(slot.copies);
+    if (isCompressed()) slot.columns.download(slot.exec);
   }
 
   void write(Slot& slot) override {
@@ -156,7 +156,7 @@ class BufferOriginal : public Original {
 
   bool hasColumns(Slot& slot) const {
     HostCompressedFrame columns;
-    buffer_.read(slot.copies, columns);
+    buffer_.read(slot.exec, columns);
     const FrameHeader& stored = slot.stored.header;
     return areAlikeInO2Buffer(columns, slot.columns.host()) && columns.header.solenoidBz == stored.solenoidBz &&
            columns.header.maxTimeBin == stored.maxTimeBin;
@@ -164,7 +164,7 @@ class BufferOriginal : public Original {
 
   bool hasFrame(Slot& slot) const {
     HostFrame frame;
-    buffer_.read(slot.copies, frame);
+    buffer_.read(slot.exec, frame);
     const HostFrame& stored = slot.frame.host();
     bool same = frame.solenoidBz == stored.solenoidBz && frame.maxTimeBin == stored.maxTimeBin;
     detail::forEachFrameColumn(

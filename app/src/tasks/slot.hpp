@@ -28,8 +28,8 @@ class Mirrored {
     return device_;
   }
 
-  void upload(const ExecSpace& copies) { toDevice(copies, host(), device()); }
-  void download(const ExecSpace& copies) { toHost(copies, device(), host()); }
+  void upload(const ExecSpace& exec) { toDevice(exec, host(), device()); }
+  void download(const ExecSpace& exec) { toHost(exec, device(), host()); }
 
  private:
   Data<MirrorSpace> host_;
@@ -38,8 +38,8 @@ class Mirrored {
 
 /// The buffers of one frame on its way through the pipeline. They are reused for later frames.
 struct Slot {
-  /// On a GPU, an instance of this slot's own, so that its copies overlap the other slot's kernels.
-  ExecSpace copies = instanceForCopies();
+  /// On a GPU, an instance of this slot's own, so that its copies and kernels overlap with those of other slots.
+  ExecSpace exec = newInstance();
   Mirrored<Frame> frame;
   Mirrored<CompressedFrame> columns;
   Mirrored<Bytes> coded;
@@ -52,13 +52,13 @@ struct Slot {
   std::shared_ptr<const OpenPart> part;  ///< If set, the frame is only copied from there.
   FrameResult result;
 
-  /// On a CPU a copy is over when its call returns, and a fence would only wait for the other slot's kernel.
+  /// On a CPU a copy is over when its call returns, and a fence would only wait for another slot's kernel.
   void waitForCopies() {
-    if constexpr (kHasOwnDeviceMemory) timed(result.seconds.transform, [&] { copies.fence("tpczip::slot::copied"); });
+    if constexpr (kHasOwnDeviceMemory) timed(result.seconds.transform, [&] { exec.fence("tpczip::slot::copied"); });
   }
 
  private:
-  static ExecSpace instanceForCopies() {
+  static ExecSpace newInstance() {
     if constexpr (kHasOwnDeviceMemory) return Kokkos::Experimental::partition_space(ExecSpace(), 1)[0];
     return {};
   }

@@ -40,7 +40,7 @@ void moveToCoding(double deflateSeconds, double& from, StageSeconds& seconds) {
 }
 
 void decodeWithReference(const DecompressionSettings& settings, Slot& slot, Workspace& workspace) {
-  const ExecSpace exec;
+  const ExecSpace& exec = slot.exec;
   slot.columns.download(exec);
   exec.fence("tpczip::reference::columnsOnHost");
   detail::referenceDecompress(slot.columns.host(), settings.withTracks, slot.frame.host());
@@ -89,23 +89,23 @@ void describeFrame(const FrameHeader& header, FrameResult& result) {
 }
 
 void readClusters(FileReader& input, Slot& slot) {
-  timed(slot.result.seconds.read, [&] { input.read(slot.copies, slot.result.name, slot.frame.host()); });
+  timed(slot.result.seconds.read, [&] { input.read(slot.exec, slot.result.name, slot.frame.host()); });
   slot.result.clusters.input = slot.frame.host().time.size();
-  slot.frame.upload(slot.copies);
+  slot.frame.upload(slot.exec);
 }
 
 void takeO2Columns(Slot& slot) {
   slot.stored = {.header = slot.columns.host().header};
   slot.lacksDigest = true;
-  slot.columns.upload(slot.copies);
+  slot.columns.upload(slot.exec);
 }
 
 void readStoredFrame(FileReader& input, Slot& slot) {
   slot.lacksDigest = false;
   StageSeconds& seconds = slot.result.seconds;
   const auto readInto = [&](auto& mirrored) {
-    input.read(slot.copies, slot.result.name, mirrored.host());
-    mirrored.upload(slot.copies);
+    input.read(slot.exec, slot.result.name, mirrored.host());
+    mirrored.upload(slot.exec);
   };
   timed(seconds.read, [&] {
     slot.stored = input.compressedInfo(slot.result.name);
@@ -147,27 +147,26 @@ void writeCompressed(FileWriter& output, const config::Job& job, bool verified, 
 
 void unpackColumns(Slot& slot, Workspace& workspace) {
   if (slot.stored.encoding != Encoding::ans) return;
-  timed(slot.result.seconds.coding, [&] {
-    decodeAns(ExecSpace(), slot.stored.header, slot.coded.device().view, workspace, slot.columns.device());
-  });
+  timed(slot.result.seconds.coding,
+        [&] { decodeAns(slot.exec, slot.stored.header, slot.coded.device().view, workspace, slot.columns.device()); });
 }
 
 void decodeColumns(const config::Job& job, const DecompressionSettings& settings, Slot& slot, Workspace& workspace) {
   const bool adopts = std::exchange(slot.lacksDigest, false);
   if (adopts) {
-    adoptColumns(ExecSpace(), slot.columns.device(), settings, workspace, slot.frame.device());
+    adoptColumns(slot.exec, slot.columns.device(), settings, workspace, slot.frame.device());
     slot.stored.header = slot.columns.device().header;
     describeFrame(slot.stored.header, slot.result);
   }
   if (job.decoder == config::Decoder::reference) {
     decodeWithReference(settings, slot, workspace);
   } else if (!adopts) {
-    decompress(ExecSpace(), slot.columns.device(), settings, workspace, slot.frame.device());
+    decompress(slot.exec, slot.columns.device(), settings, workspace, slot.frame.device());
   }
 }
 
 void packColumns(const config::Job& job, bool verify, Slot& slot, Workspace& workspace) {
-  const ExecSpace exec;
+  const ExecSpace& exec = slot.exec;
   StageSeconds& seconds = slot.result.seconds;
   DeviceCompressedFrame& columns = slot.columns.device();
   if (writesAns(job)) timed(seconds.coding, [&] { encodeAns(exec, columns, workspace, slot.coded.device()); });
@@ -178,9 +177,9 @@ void packColumns(const config::Job& job, bool verify, Slot& slot, Workspace& wor
     });
   }
   if (writesAns(job)) {
-    slot.coded.download(slot.copies);
+    slot.coded.download(slot.exec);
   } else {
-    slot.columns.download(slot.copies);
+    slot.columns.download(slot.exec);
   }
 }
 
@@ -190,7 +189,7 @@ void packO2Columns(const config::Job& job, Slot& slot, Workspace& workspace) {
 }
 
 void remakePayloads(const detail::ctf::DictionaryCounts& dictionary, unsigned threads, Slot& slot) {
-  slot.columns.download(slot.copies);
+  slot.columns.download(slot.exec);
   slot.waitForCopies();
   timed(slot.result.seconds.coding, [&] {
     slot.ctf.payloads = detail::ctf::remakePayloads(slot.recipe.words, slot.columns.host(), dictionary, threads);

@@ -25,7 +25,7 @@ void readRecipe(const FileReader& input, Slot& slot);
 void writeClusters(FileWriter& output, Slot& slot, const std::optional<DecodedFrom>& from = std::nullopt);
 void writeCompressed(FileWriter& output, const config::Job& job, bool verified, Slot& slot);
 
-// On the kernels' thread.
+// On one of the kernels' threads.
 
 /// After reading: gives the columns on the device, in whichever encoding they were stored.
 void unpackColumns(Slot& slot, Workspace& workspace);

@@ -24,8 +24,8 @@ Spectrum spectrumOf(const View& column) {
 /// The true values of the clusters that survive the rejection of `settings`.
 Spectra spectraOfSurvivors(CompressionSettings settings, Slot& slot, Workspace& workspace) {
   settings.truncate = settings.differences = settings.trackModel = false;
-  compress(ExecSpace(), slot.frame.device(), settings, workspace, slot.columns.device());
-  slot.columns.download(slot.copies);
+  compress(slot.exec, slot.frame.device(), settings, workspace, slot.columns.device());
+  slot.columns.download(slot.exec);
   slot.waitForCopies();
   const HostCompressedFrame& columns = slot.columns.host();
   return {spectrumOf(columns.qTotU), spectrumOf(columns.qMaxU), spectrumOf(columns.sigmaPadU),
@@ -50,7 +50,7 @@ TruncationError errorOf(const Spectrum& spectrum, const CompressionSettings& set
 }
 
 TunePoint measurePoint(const CompressionSettings& settings, const Spectra& spectra, Slot& slot, Workspace& workspace) {
-  const ExecSpace exec;
+  const ExecSpace& exec = slot.exec;
   DeviceCompressedFrame& columns = slot.columns.device();
   timed(slot.result.seconds.transform, [&] { compress(exec, slot.frame.device(), settings, workspace, columns); });
   timed(slot.result.seconds.coding, [&] { encodeAns(exec, columns, workspace, slot.coded.device()); });

@@ -90,11 +90,16 @@ int work(WorkOrder order, Channel& rank, int startLog) {
     if (!openMpBindsThreads()) stayOn(share.cpus);
     const BackEnd backEnd = [&] {
       const Diversion diversion(startLog);
-      return BackEnd(share.threads, order.kokkosFlags);
+      return BackEnd(share.threads, order.kokkosFlags, order.isLaunched, order.seat);
     }();
-    const MemoryLimit memory = findMemoryLimit(order.job.execution.memoryLimitGib, share.ranksOnNode, share.threads);
-    rank.send(Subject::start, pack(memory));
-    runPipeline(order.job, share, memory, dispatcher);
+    const RankDevice device{{},
+                            backEnd.gpu(),
+                            backEnd.seat(),
+                            findMemoryLimit(order.job.execution.memoryLimitGib, share.ranksOnNode, share.threads)};
+    rank.send(Subject::start, pack(device));
+    message = rank.receive();
+    if (!message) return kExitDone;
+    runPipeline(order.job, share, unpack<MemoryLimit>(message->body), device.gpu.has_value(), dispatcher);
   } catch (...) {
     dispatcher.giveUp();
   }

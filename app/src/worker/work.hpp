@@ -8,6 +8,8 @@ namespace tpczip::app {
 struct WorkOrder {
   config::Job job;
   std::vector<std::string> kokkosFlags;
+  bool isLaunched = false;         ///< As one of several.
+  std::optional<unsigned> seat{};  ///< The GPU of the worker that this one replaces, if that chose its own.
 };
 
 /// All that a worker does: it answers surveys until it is told to start, and then works on the files that it is given.

@@ -80,13 +80,15 @@ std::string Worker::takeStartLog() const {
   return log;
 }
 
-MemoryLimit Worker::start(const NodeShare& share) {
+RankDevice Worker::start(const NodeShare& share) {
   share_ = share;
   channel().send(Subject::start, pack(share));
   const std::optional<Message> answer = channel().receive();
   if (answer && answer->subject == Subject::start) {
     console::relay(false, takeStartLog());
-    return unpack<MemoryLimit>(answer->body);
+    auto device = unpack<RankDevice>(answer->body);
+    order_.seat = device.seat;
+    return device;
   }
   const End end = awaitEnd();
   if (end.exitStatus == kExitStopped) exitAtOnce(kExitStopped);
@@ -97,9 +99,15 @@ MemoryLimit Worker::start(const NodeShare& share) {
               answer ? answer->body : "Kokkos cannot start: " + (log.empty() ? end.text() : log));
 }
 
+void Worker::workWithin(const MemoryLimit& memory) {
+  memory_ = memory;
+  channel().send(Subject::limit, pack(memory));
+}
+
 void Worker::restart() {
   spawn();
-  start(share_);
+  const MemoryLimit now = start(share_).memory;
+  channel().send(Subject::limit, pack(now.bytes < memory_.bytes ? now : memory_));
 }
 
 std::string Worker::End::text() const {

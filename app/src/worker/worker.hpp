@@ -21,8 +21,10 @@ class Worker {
 
   /// Before `start`. A file that kills the worker gives an empty survey.
   detail::FileSurvey survey(const config::Path& file);
-  /// Has it start Kokkos, and then ask for files. Throws with Kokkos' message if that fails.
-  MemoryLimit start(const NodeShare& share);
+  /// Has it start Kokkos. Throws with Kokkos' message if that fails.
+  RankDevice start(const NodeShare& share);
+  /// After `start`: has it ask for files.
+  void workWithin(const MemoryLimit& memory);
   /// Starts another in the place of one that has ended.
   void restart();
 
@@ -46,6 +48,7 @@ class Worker {
 
   WorkOrder order_;
   NodeShare share_;
+  MemoryLimit memory_;
   std::optional<Channel> channel_;
   detail::Descriptor startLog_;
   pid_t process_ = 0;
