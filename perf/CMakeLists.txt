@@ -8,3 +8,13 @@ add_executable(tpczip_perf ${sources})
 target_compile_definitions(tpczip_perf PRIVATE
   TPCZIP_COMPILER="${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}")
 target_link_libraries(tpczip_perf PRIVATE tpczip::io tpczip_core_private tpczip_simulate benchmark::benchmark CLI11::CLI11 PkgConfig::peers)
+
+if(Kokkos_ENABLE_CUDA)
+  find_package(nvcomp CONFIG QUIET)
+  if(nvcomp_FOUND AND nvcomp_VERSION VERSION_GREATER_EQUAL 5)
+    target_link_libraries(tpczip_perf PRIVATE nvcomp::nvcomp)
+    target_compile_definitions(tpczip_perf PRIVATE TPCZIP_WITH_NVCOMP)
+  else()
+    message(STATUS "No nvCOMP 5 or later, so the perf suite lacks that peer")
+  endif()
+endif()

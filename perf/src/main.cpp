@@ -8,6 +8,7 @@
 
 #include "frames.hpp"
 #include "suite.hpp"
+#include "tpczip/internal/gpu.hpp"
 
 namespace tpczip::perf {
 
@@ -27,6 +28,7 @@ using Adder = void (*)(const Suite&);
 /// Each part with its yardsticks. All also have Z.
 std::map<std::string, std::vector<Adder>> suiteParts() {
   return {{"codec", {addCodec, addCtf, addArithmetic}},
+          {"device", {addDevice}},
           {"finder", {addFinder, addArithmetic}},
           {"stages", {addStages, addMemcpy}},
           {"sizes", {addSizes}},
@@ -82,6 +84,7 @@ void serve(const Request& request) {
   for (const Adder add : adders) add(suite);
   benchmark::AddCustomContext("compiler", TPCZIP_COMPILER);
   benchmark::AddCustomContext("back_end", ExecSpace::name());
+  benchmark::AddCustomContext("device", detail::gpuInUse().value_or(detail::Gpu{"CPU", ""}).name);
   benchmark::AddCustomContext("kokkos", std::to_string(KOKKOS_VERSION));
   benchmark::AddCustomContext("base_clusters", std::to_string(suite.base().time.size()));
   benchmark::RunSpecifiedBenchmarks();

@@ -1,3 +1,4 @@
+#include "cuda_peers.hpp"
 #include "streams.hpp"
 #include "suite.hpp"
 #include "tpczip/scan.hpp"
@@ -53,6 +54,16 @@ Work plainSumWork(const std::shared_ptr<Streams>& streams, int threads, Kernels 
           }};
 }
 
+#ifdef KOKKOS_ENABLE_CUDA
+Work cubSumWork(const std::shared_ptr<Streams>& streams) {
+  return {wordsOf(streams->from).size(), [=, temporary = std::make_shared<Bytes<DeviceSpace>>()](Counters&) {
+            const ExecSpace exec;
+            sumWithCub(exec, wordsOf(streams->from), wordsOf(streams->to), *temporary);
+            exec.fence();
+          }};
+}
+#endif
+
 }  // namespace
 
 void addScans(const Suite& suite) {
@@ -65,6 +76,9 @@ void addScans(const Suite& suite) {
   for (const int threads : suite.options().threads) {
     suite.add("scan/exclusive_sum" + onThreads(threads), [=] { return plainSumWork(streams(), threads, kernels); });
   }
+#ifdef KOKKOS_ENABLE_CUDA
+  suite.add("scan/cub" + onThreads(1), [=] { return cubSumWork(streams()); });
+#endif
   for (const auto& scan : scans) {
     for (const int threads : suite.options().threads) {
       suite.add(scan.first + onThreads(threads), [=] { return scanWork(streams(), threads, scan.second); });

@@ -1,3 +1,4 @@
+#include "cuda_peers.hpp"
 #include "execution/loops.hpp"
 #include "frame/field_views.hpp"
 #include "frames.hpp"
@@ -21,6 +22,7 @@ struct UnsortedRows {
   DeviceView<std::uint32_t> starts;
   Segments rows{};
   std::uint32_t longest = 0;
+  mutable Bytes<DeviceSpace> sortedKeys{}, temporary{};  ///< For CUB.
 };
 
 /// For the sort of `kShape`, whichever kernels the suite runs.
@@ -57,13 +59,40 @@ void sortInTeams(const Context& context, const UnsortedRows& input) {
                           input.indices);
 }
 
-/// As if no row fitted a team's scratch memory.
+struct PeerScratch : detail::ScratchLayout {
+  static constexpr detail::Pool kPool = detail::Pool::late;
+  std::uint64_t clusters;
+
+  detail::UnmanagedView<std::int64_t> keys = buffer<std::int64_t>(clusters);
+  detail::UnmanagedView<std::uint32_t> indices = buffer<std::uint32_t>(clusters);
+};
+
+/// As if all rows were crowded, and could go at once.
 void sortWithKokkosKernels(const Context& context, const UnsortedRows& input) {
-  const auto scratch = context.scratch<SortScratch<Kernels::team>>(input.rows.total, detail::kLongestHostRow + 1);
+  const auto scratch = context.scratch<PeerScratch>(input.rows.total);
   const detail::ComesBefore<detail::RecordArray> less{{input.records}, SortOrder::time};
-  detail::sortLongRows(context, input.rows, less, 0, scratch.sort, input.indices);
+  detail::sortRowsWithKokkosKernels(context, input.rows, input.rows, less, scratch.keys, scratch.indices,
+                                    input.indices);
 }
 
+#ifdef KOKKOS_ENABLE_CUDA
+/// It makes the keys as the others do, but settles no ties.
+void sortKeysWithCub(const Context& context, const UnsortedRows& input) {
+  const auto scratch = context.scratch<PeerScratch>(input.rows.total);
+  const detail::ComesBefore<detail::RecordArray> less{{input.records}, SortOrder::time};
+  const KeysAndIndices from{scratch.keys, scratch.indices};
+  Kokkos::parallel_for(
+      "perf::keys", detail::RangePolicy(context.exec(), 0, from.keys.size()), KOKKOS_LAMBDA(std::uint32_t at) {
+        from.keys(at) = static_cast<std::int64_t>(less.key(at));
+        from.indices(at) = at;
+      });
+  input.sortedKeys.allocate(context.exec(), from.keys.size() * sizeof(std::int64_t));
+  sortWithCub(context.exec(), input.starts, from, {detail::viewAs<std::int64_t>(input.sortedKeys.view), input.indices},
+              input.temporary);
+}
+#endif
+
+#ifndef TPCZIP_GPU
 /// Sorts a row within one thread: by the product's network where that would, if it is asked for, or else by comparison.
 struct RowTask {
   bool byNetwork;
@@ -95,6 +124,7 @@ void sortRowByRow(const Context& context, const UnsortedRows& input) {
   detail::forEachTaskWithWords(context, "perf::sortRowByRow", input.rows.count,
                                RowTask{kByNetwork, scratch.sort, input.rows, {input.records}, input.indices});
 }
+#endif
 
 using Sort = void (*)(const Context&, const UnsortedRows&);
 
@@ -108,10 +138,14 @@ Work sortWork(const std::shared_ptr<UnsortedRows>& input, Sort sort) {
 }  // namespace
 
 void addSorts(const Suite& suite) {
-  const std::map<std::string, Sort> sorts{{"sorts/kokkos_kernels/", sortWithKokkosKernels},
-                                          {"sorts/team/", sortInTeams},
-                                          {"sorts/network/", sortRowByRow<true>},
-                                          {"sorts/comparison/", sortRowByRow<false>}};
+  std::map<std::string, Sort> sorts{{"sorts/kokkos_kernels/", sortWithKokkosKernels}, {"sorts/team/", sortInTeams}};
+#ifdef KOKKOS_ENABLE_CUDA
+  sorts["sorts/cub/"] = sortKeysWithCub;
+#endif
+#ifndef TPCZIP_GPU
+  sorts["sorts/network/"] = sortRowByRow<true>;
+  sorts["sorts/comparison/"] = sortRowByRow<false>;
+#endif
   for (const std::uint64_t copies : suite.options().copies) {
     const auto input =
         lazily([&suite, copies] { return unsortedRows(repeated(suite.base(), copies), suite.options().kernels); });

@@ -87,6 +87,7 @@ void addMemcpy(const Suite& suite);
 void addPeers(const Suite& suite);
 void addCodec(const Suite& suite);
 void addCtf(const Suite& suite);
+void addDevice(const Suite& suite);
 void addFinder(const Suite& suite);
 void addSizes(const Suite& suite);
 void addStages(const Suite& suite);

@@ -26,7 +26,7 @@ from .targets import all_targets
 PARTS = (*TIMED_PARTS, "restart", "memory")
 STATUS = {PASS: 0, REGRESSION: 1, TOO_NOISY: 3}
 ERROR_STATUS = 2
-BRIEF = Settings(clusters=20_000, copies=10, sizes=[5_000, 40_000], stream_length=1 << 18, repetitions=1)
+BRIEF = Settings(clusters=20_000, sizes=[5_000, 40_000], device_sizes=[40_000], stream_length=1 << 18, repetitions=1)
 
 
 def positive(text: str) -> int:
@@ -43,11 +43,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--ctf", metavar="FILE", help="a CTF file to decode; default: ctf/ans1-pp.root of the shared folder, if any")
     add("--clusters", type=positive, metavar="N", help="of the simulated base frame; default: 2 million")
     add("--copies", type=positive, metavar="N", help="of the base frame in the repeated one; default: 10")
-    add("--sizes", type=positive, nargs="+", metavar="N", help="clusters a frame; default: 100 thousand to 72 million")
+    add("--sizes", type=positive, nargs="+", metavar="N", help="clusters a frame; default: 100 thousand to 108 million")
+    add("--device-sizes", type=positive, nargs="+", metavar="N", help="the same for device; default: 2, 20, 108 million")
     add("--threads", type=positive, nargs="+", metavar="N", help="default: 1, 2, 4, ... and all")
     add("--kernels", choices=("auto", "host", "team"))
     add("--repetitions", type=positive, metavar="N", help="samples a case, a third of them for slow parts; default: 9")
-    add("--only", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help=", ".join(PARTS))
+    add("--only", nargs="+", choices=PARTS, metavar="PART", help=", ".join(PARTS))
     add("--filter", default=".", metavar="REGEX", help="only the timed cases whose name matches")
     add("--brief", action="store_true", help="tiny frames and one sample: shows only that the suite works")
     add("-o", "--output", type=Path, metavar="FILE", help="default: perf.json; the plot goes beside it")
@@ -87,9 +88,14 @@ def processor() -> str:
     return f"{name[1] if name else platform.machine()}, {len(os.sched_getaffinity(0))} cores"
 
 
+def default_parts(bench: Bench, brief: bool) -> list[str]:
+    """On a CPU, `device` would only repeat `sizes` and `stages`."""
+    return [part for part in PARTS if part != "device" or brief or bench.describe()["device"] != "CPU"]
+
+
 def measure(bench: Bench, arguments: argparse.Namespace) -> Results:
     results = Results(settings=asdict(bench.settings))
-    for key in arguments.only:
+    for key in arguments.only or default_parts(bench, arguments.brief):
         print(f"measuring {key}", file=sys.stderr, flush=True)
         if key == "memory":
             results.memory = bench.peak_memory()
@@ -155,7 +161,7 @@ def run(arguments: argparse.Namespace) -> int:
     settings, output = chosen_settings(arguments), arguments.output or arguments.default_output
     base = load_base(arguments.compare, asdict(settings), output) if arguments.compare else None
     with tempfile.TemporaryDirectory(prefix="tpczip-perf-", dir=arguments.scratch) as scratch:
-        launcher = chosen_launcher(arguments) if "commands" in arguments.only else []
+        launcher = chosen_launcher(arguments) if "commands" in (arguments.only or PARTS) else []
         bench = Bench(settings, arguments.programs, Path(scratch), launcher, arguments.plant_slowdown)
         results = measure(bench, arguments)
         save(results, output)

@@ -14,8 +14,9 @@ from pathlib import Path
 
 from .results import Part, Peak, Restart, read_google_benchmark
 
-TIMED_PARTS = ("codec", "finder", "stages", "sizes", "scan", "sorts", "peers", "commands")
+TIMED_PARTS = ("codec", "device", "finder", "stages", "sizes", "scan", "sorts", "peers", "commands")
 SLOW_PARTS = ("finder", "sizes", "commands")
+CONTEXT = ("compiler", "back_end", "device", "kokkos", "base_clusters")
 ENCODINGS = ("columns", "ans")
 FRAME_COUNTS = (5, 100)
 SMALL_FRAME = 500_000
@@ -35,7 +36,8 @@ class Settings:
     ctf: str | None = None
     clusters: int = 2_000_000
     copies: int = 10
-    sizes: list[int] = field(default_factory=lambda: [100_000, 2_000_000, 7_000_000, 72_000_000])
+    sizes: list[int] = field(default_factory=lambda: [100_000, 2_000_000, 7_000_000, 108_000_000])
+    device_sizes: list[int] = field(default_factory=lambda: [2_000_000, 20_000_000, 108_000_000])
     threads: list[int] = field(default_factory=list)
     stream_length: int = 1 << 26
     kernels: str = "auto"
@@ -60,9 +62,10 @@ class Bench:
         commands = self._commands(pattern) if name == "commands" else {}
         threads = {"stages": [1], "commands": settings.threads[:2]}.get(name, settings.threads)
         repetitions = settings.slow_repetitions() if name in SLOW_PARTS else settings.repetitions
+        sizes = settings.device_sizes if name == "device" else settings.sizes
         arguments = [
             *("measure", name, "--kernels", settings.kernels, "--stream-length", settings.stream_length),
-            *("--copies", *sorted({1, settings.copies}), "--sizes", *settings.sizes, "--threads", *threads),
+            *("--copies", *sorted({1, settings.copies}), "--sizes", *sizes, "--threads", *threads),
             *(word for case, (_, line) in commands.items() for word in ("--commands", case, line)),
             *(["--ctf", settings.ctf] if settings.ctf else []),
             *(["--plant", self.plant] if self.plant else []),
@@ -73,7 +76,7 @@ class Bench:
         ]
         self._call_program(arguments)
         data = json.loads(report.read_text(encoding="utf-8"))
-        self.context = {key: data["context"][key] for key in ("compiler", "back_end", "kokkos", "base_clusters")}
+        self.context = {key: data["context"][key] for key in CONTEXT}
         part = read_google_benchmark(data)
         for case in part.keys() & commands.keys():
             part[case].items = commands[case][0]
@@ -110,7 +113,7 @@ class Bench:
         return [time_restart(command, output) for _ in range(self.settings.slow_repetitions())]
 
     def describe(self) -> dict[str, str]:
-        """The compiler, the back end, Kokkos' version, and the size of the base frame."""
+        """The compiler, the back end and its device, Kokkos' version, and the size of the base frame."""
         if not self.context:
             self.time_part("peers", "^$")
         return self.context

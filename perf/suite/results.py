@@ -97,6 +97,6 @@ def read_google_benchmark(report: dict[str, Any]) -> Part:
         case = part.setdefault(run["name"].split("/iterations:")[0], Case(run["items"]))
         case.seconds.append(run["real_time"] / 1e3)
         for name, value in run.items():
-            if name in ("bytes", "peak_bytes") or name.startswith("stage:"):
+            if name in ("bytes", "peak_bytes") or name.startswith(("stage:", "copy:")):
                 case.counters.setdefault(name, []).append(value)
     return part

@@ -27,11 +27,11 @@ def print_cases(key: str, part: Part) -> None:
     print_table([key, "items", "ns an item", "Z", "spread", "bits an item"], rows)
 
 
-def stage_times(part: Part, name: str) -> dict[str, float]:
-    """Seconds a cluster, by stage."""
+def stage_times(part: Part, name: str, kind: str = "stage:") -> dict[str, float]:
+    """Seconds a cluster, by stage. The kind "copy:" gives those of a copy of the stage's bytes."""
     case = part[name]
-    stages = {key: values for key, values in case.counters.items() if key.startswith("stage:")}
-    return {key.removeprefix("stage:"): statistics.median(values) / case.items for key, values in stages.items()}
+    stages = {key: values for key, values in case.counters.items() if key.startswith(kind)}
+    return {key.removeprefix(kind): statistics.median(values) / case.items for key, values in stages.items()}
 
 
 def print_stages(part: Part) -> None:
@@ -43,12 +43,27 @@ def print_stages(part: Part) -> None:
         print_table([name, "ns a cluster", "Z", "bytes that memcpy moves in that time"], rows)
 
 
+def print_device(part: Part) -> None:
+    rates = []
+    for name in measured_cases(part):
+        case, copies = part[name], stage_times(part, name, "copy:")
+        if not copies:
+            rates.append([name, f"{case.median() * case.items * 1e3:.3f}", f"{1e-9 / case.median():.3f}"])
+        rows = []
+        for stage, time in stage_times(part, name).items():
+            milliseconds = [f"{seconds * case.items * 1e3:.3f}" for seconds in (time, copies[stage])]
+            rows.append([stage, *milliseconds, f"{time / copies[stage]:.1f}"])
+        print_table([name, "ms", "ms to copy its bytes", "times the copy"], rows)
+    print_table(["on the device", "ms", "billion clusters a second"], rates)
+
+
 def print_results(results: Results) -> None:
     for key, value in results.context.items():
         print(f"{key}: {value}")
     for key, part in results.parts.items():
         print_cases(key, part)
     print_stages(results.parts.get("stages", {}))
+    print_device(results.parts.get("device", {}))
     peaks = [[name, f"{peak.clusters:,}", f"{peak.bytes / 2**20:.1f}"] for name, peak in results.memory.items()]
     print_table(["memory", "clusters a frame", "peak MiB"], peaks)
     print_table(["the base frame's file", "bytes"], [[name, f"{n:,}"] for name, n in results.output_bytes.items()])

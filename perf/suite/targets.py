@@ -1,4 +1,4 @@
-"""The project's targets for speed and memory, each a ratio of figures from one run."""
+"""The project's targets for speed and memory, each a ratio of figures from one run, or a rate on a named card."""
 
 from __future__ import annotations
 
@@ -24,6 +24,9 @@ CTF_IN_Z = 1.2
 FINDER_IN_Z = 6
 FINDER_BYTES = 24
 COMMAND_IN_Z = {"compress_ans": 2.5, "compress_columns": 4.5, "decompress_ans": 1.9}
+H100_BILLIONS_A_SECOND = 5
+FULL_FRAME = 108_000_000
+TIMES_CUB = 1.2
 SCALING_SHARE = 0.85
 PARTS_SPEED_UP = 1.6
 RERUN_SHARE = 0.5
@@ -122,6 +125,14 @@ def scan(part: Part) -> Iterator[Target]:
     if (plain := "scan/exclusive_sum/threads:2") in part:
         bytes_an_item = part[copy].items / part[plain].items
         yield Target(f"{plain}: times memcpy's time", speed_up(part, plain, copy) / bytes_an_item, 1.4, False)
+    if (plain := "scan/exclusive_sum/threads:1") in part and (cub := "scan/cub/threads:1") in part:
+        yield Target(f"{plain}: times CUB's time", speed_up(part, plain, cub), TIMES_CUB, False)
+
+
+def on_h100(part: Part) -> Iterator[Target]:
+    for name in (f"device/{direction}/{FULL_FRAME}" for direction in ("compress_ans", "decompress_ans")):
+        if name in part:
+            yield Target(f"{name}: billion clusters a second", 1e-9 / part[name].median(), H100_BILLIONS_A_SECOND, True)
 
 
 def memory(peaks: dict[str, Peak]) -> Iterator[Target]:
@@ -146,5 +157,6 @@ def all_targets(results: Results) -> list[Target]:
         *([restart(results.restarts)] if results.restarts else ()),
         *long_frames(results.parts.get("sizes", {}), results.settings["sizes"]),
         *scan(results.parts.get("scan", {})),
+        *(on_h100(results.parts.get("device", {})) if "H100" in results.context.get("device", "") else ()),
         *(memory(results.memory) if results.memory else ()),
     ]

@@ -36,6 +36,7 @@ def measure():
                 {"name": name, "family_index": index, "run_type": "iteration", "items": 1, "real_time": milliseconds}
             )
     context = {"compiler": "fake", "back_end": "fake", "kokkos": "0", "base_clusters": after("--clusters")}
+    context["device"] = os.environ.get("FAKE_DEVICE", "CPU")
     Path(valued("--benchmark_out=")).write_text(json.dumps({"context": context, "benchmarks": runs}))
 
 

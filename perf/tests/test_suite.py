@@ -140,6 +140,18 @@ def test_targets_are_ratios_within_one_part():
     ]
 
 
+@pytest.mark.parametrize(("device", "rates"), [("NVIDIA H100 80GB HBM3", [(6, True), (4, False)]), ("Another GPU", [])])
+def test_a_gpu_is_judged_by_cub_and_only_an_h100_by_its_rates(device, rates):
+    scan = {"scan/exclusive_sum/threads:1": Case(10, [1.3]), "scan/cub/threads:1": Case(10, [1.0])}
+    sizes = {
+        "device/compress_ans/108000000": Case(108e6, [0.018]),
+        "device/decompress_ans/108000000": Case(108e6, [0.027]),
+        "device/decompress_ans/2000000": Case(2e6, [0.01]),
+    }
+    targets = all_targets(Results({"device": device}, asdict(Settings()), {"scan": scan, "device": sizes}))
+    assert [(round(target.measured, 6), target.met()) for target in targets] == [(1.3, False), *rates]
+
+
 def test_the_finder_is_judged_by_what_it_adds():
     on, off = Case(100, [9.0]), Case(100, [1.0])
     on.counters["peak_bytes"], off.counters["peak_bytes"] = [5000], [3000]
