@@ -9,6 +9,7 @@
 #include "reference/expected_clusters.hpp"
 #include "reference/rows.hpp"
 #include "tpczip/error.hpp"
+#include "tpczip/internal/decoded_order.hpp"
 
 namespace tpczip::detail {
 namespace {
@@ -58,6 +59,20 @@ std::vector<std::uint32_t> keptTimes(const HostFrame& frame, Rejection rejection
   for (const Cluster& cluster : expected.row(kRows + 2)) times.push_back(cluster.time);
 
   return times;
+}
+
+TEST(DecodedOrder, GivesTheInputIndexOfEachClusterThatSurvives) {
+  const HostFrame frame = frameWithTracks(true);
+  fill(frame.time, {9, 1, 2, 3, 4, 5, 4});
+  EXPECT_THAT(decodedOrder(frame, kKeepAll).inputIndex, ElementsAre(1, 2, 3, 4, 6, 5, 0));
+  EXPECT_THAT(decodedOrder(frame, {.rejection = Rejection::A}).inputIndex, ElementsAre(4, 6, 0));
+}
+
+TEST(DecodedOrder, SortsByTheTruncatedValues) {
+  const HostFrame frame = frameWithTimes({3, 3});
+  fill(frame.qTot, {1001, 1000});
+  EXPECT_THAT(decodedOrder(frame, kKeepAll).inputIndex, ElementsAre(1, 0));
+  EXPECT_THAT(decodedOrder(frame, {.truncate = true, .rejection = Rejection::none}).inputIndex, ElementsAre(0, 1));
 }
 
 TEST(ExpectedClusters, RejectsByTheGivenWords) {

@@ -96,17 +96,31 @@ ExpectedClusters::ExpectedClusters(const HostFrame& original, const CompressionS
 }
 
 std::vector<Cluster> ExpectedClusters::row(std::uint32_t sectorRow) const {
-  std::vector<Cluster> clusters;
+  const std::vector<Indexed> indexed = indexedRow(sectorRow);
+  std::vector<Cluster> clusters(indexed.size());
+  std::ranges::transform(indexed, clusters.begin(), &Indexed::cluster);
+  return clusters;
+}
+
+std::size_t ExpectedClusters::countInRow(std::uint32_t sectorRow) const {
+  return std::count(rejected_.begin() + rowStart_.at(sectorRow), rejected_.begin() + rowStart_.at(sectorRow + 1),
+                    false);
+}
+
+std::vector<ExpectedClusters::Indexed> ExpectedClusters::indexedRow(std::uint32_t sectorRow) const {
+  std::vector<Indexed> clusters;
   for (std::uint64_t index = rowStart_.at(sectorRow); index < rowStart_.at(sectorRow + 1); ++index) {
     if (rejected_[index]) continue;
-    Cluster& cluster = clusters.emplace_back(reference::clusterAt(*original_, index, sectorRow));
+    clusters.push_back({reference::clusterAt(*original_, index, sectorRow), static_cast<std::uint32_t>(index)});
+    Cluster& cluster = clusters.back().cluster;
     if (!settings_.truncate) continue;
     reference::keepLeadingBits(cluster.qTot, settings_.chargeBits, 25599);
     reference::keepLeadingBits(cluster.qMax, settings_.chargeBits, 1023);
     reference::keepLeadingBits(cluster.sigmaPad, settings_.widthBits, 255);
     reference::keepLeadingBits(cluster.sigmaTime, settings_.widthBits, 255);
   }
-  std::sort(clusters.begin(), clusters.end(), reference::comesBefore);
+  std::stable_sort(clusters.begin(), clusters.end(),
+                   [](const Indexed& a, const Indexed& b) { return reference::comesBefore(a.cluster, b.cluster); });
   return clusters;
 }
 

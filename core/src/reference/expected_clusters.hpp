@@ -20,6 +20,14 @@ class ExpectedClusters {
   /// Those of row `sector * kRows + row` that survive rejection, truncated and in canonical order.
   [[nodiscard]] std::vector<Cluster> row(std::uint32_t sectorRow) const;
 
+  struct Indexed {
+    Cluster cluster;
+    std::uint32_t index;  ///< In the original.
+  };
+  /// The same with their indices, which rise among equal clusters.
+  [[nodiscard]] std::vector<Indexed> indexedRow(std::uint32_t sectorRow) const;
+  [[nodiscard]] std::size_t countInRow(std::uint32_t sectorRow) const;
+
   [[nodiscard]] bool isRejected(std::size_t cluster) const { return rejected_[cluster]; }
 
   /// The values of qTot and qMax, among those clusters, that truncation cuts down to its largest.

@@ -142,17 +142,6 @@ void appendUnattached(const HostCompressedFrame& in, std::uint32_t sectorRow, st
   }
 }
 
-std::uint64_t hashOf(const Cluster& c) {
-  const auto mix = [](std::uint32_t value, std::uint32_t factor) { return (value * factor) ^ (value * factor >> 15); };
-  const std::uint32_t place = (c.sector * kRows + c.row + 1) * 0x9E3779B1U;
-  const std::uint32_t p = mix((c.time + c.flags * 0x1000000U) ^ place, 0x85EBCA6B);
-  const std::uint32_t q = mix((c.pad + c.sigmaTime * 0x10000U + c.sigmaPad * 0x1000000U) ^ p, 0xC2B2AE35);
-  const std::uint32_t r = mix((c.qMax + c.qTot * 0x10000U) ^ q, 0x27D4EB2F);
-  const std::uint32_t low = mix(r + p, 0x165667B1);
-  const std::uint32_t high = mix(low + q, 0x2C1B3C6D);
-  return std::uint64_t{high} << 32 | low;
-}
-
 void compareDigests(std::uint64_t computed, std::uint64_t stored) {
   if (computed == stored) return;
   std::ostringstream message;

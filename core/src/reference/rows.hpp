@@ -11,6 +11,9 @@ namespace tpczip::detail::reference {
 /// The canonical order of a row's clusters.
 bool comesBefore(const Cluster& a, const Cluster& b);
 
+/// A cluster's term in the digest.
+std::uint64_t hashOf(const Cluster& c);
+
 /// Where each row starts, and the total at the end. Throws unless the counts add up to `total`.
 std::vector<std::uint64_t> rowStarts(const char* column, const MirrorView<std::uint32_t>& counts, std::uint64_t total);
 
