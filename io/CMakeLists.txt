@@ -1,7 +1,7 @@
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C GLOBAL)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(libdeflate REQUIRED libdeflate)
+pkg_check_modules(codecs REQUIRED libdeflate libzstd liblz4 liblzma)
 find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf REQUIRED)
 find_library(LZF_LIBRARY lzf REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
@@ -17,9 +17,9 @@ target_include_directories(tpczip_io PUBLIC
   $<INSTALL_INTERFACE:include>)
 target_include_directories(tpczip_io SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(tpczip_io INTERFACE $<BUILD_INTERFACE:hdf5::hdf5> PUBLIC $<BUILD_INTERFACE:tpczip_core_internal>)
-# libdeflate and liblzf are linked by their paths, so that users of the installed package need no pkg-config.
-target_link_libraries(tpczip_io PUBLIC tpczip::core PRIVATE hdf5::hdf5 Threads::Threads ${libdeflate_LINK_LIBRARIES} "${LZF_LIBRARY}")
-target_include_directories(tpczip_io SYSTEM PRIVATE ${libdeflate_INCLUDE_DIRS} "${LZF_INCLUDE_DIR}")
+# The compression libraries are linked by their paths, so that users of the installed package need no pkg-config.
+target_link_libraries(tpczip_io PUBLIC tpczip::core PRIVATE hdf5::hdf5 Threads::Threads ${codecs_LINK_LIBRARIES} "${LZF_LIBRARY}")
+target_include_directories(tpczip_io SYSTEM PRIVATE ${codecs_INCLUDE_DIRS} "${LZF_INCLUDE_DIR}")
 
 # A parallel HDF5's headers include MPI's, although tpczip uses none of that.
 if(HDF5_IS_PARALLEL)

@@ -13,31 +13,61 @@ import pytest
 from files import contents, frame_names, names_in
 from o2_files import answers, attributes_of, columns_of, flat_cluster_hash, sha256
 from program import ROOT, SHARED, command, environment, measures_memory, read_json, refusal, report_of, run, statuses
+from root_files import METHODS, content_of, recompressed, sizes_of, tree_record, with_tree
 
 CTF = SHARED / "ctf"
 ANSWERS = answers("ctf/hashes.json")
 TOLD = ["--solenoid-bz", "-5.00668", "--max-time-bin", "114049"]
+# Samples that other programs rewrote: the sample that each was made from, and which of its entries each has.
+REWRITTEN = {
+    "embedded.root": ("ans1-entries.root", range(6)),
+    "recovered.root": ("ans1-entries.root", [index % 6 for index in range(14)]),
+    "repacked-july2023.root": ("ans01-2023-july.root", [0]),
+    "repacked-july2023-filled26.root": ("ans01-2023-july.root", [0]),
+    "hadd-pp.root": ("ans1-pp.root", [0]),
+    "hadd-zstd.root": ("ans1.root", [0]),
+    "small-frames.root": ("ans1-2023.root", [1] * 300),
+    "key-list-seek-0.root": ("ans1.root", [0]),
+}
 READABLE = (
     *("ans1", "ans1-pp", "ans1-entries", "ans1-split", "ans1-2023", "ans1-root636", "ans1-external", "raw-bytes"),
     *("ans01-2022", "ans01-2023-july", "ans01-2023-october", "ans01-split", "ans01-embedded"),
+    *(name.removesuffix(".root") for name in REWRITTEN),
 )
 pytestmark = pytest.mark.usefixtures("shared")
 
 
+def sample(name, folder=Path()):
+    """Its path. One that comes in xz is unpacked into the folder."""
+    if not (CTF / f"{name}.xz").exists():
+        return CTF / name
+    (folder / name).write_bytes(lzma.decompress((CTF / f"{name}.xz").read_bytes()))
+    return folder / name
+
+
+def answer_for(name):
+    if name not in REWRITTEN:
+        return ANSWERS[name]
+    source, entries = REWRITTEN[name]
+    return {**ANSWERS[source], "entries": [ANSWERS[source]["entries"][index] for index in entries]}
+
+
 @pytest.fixture(scope="module")
 def dictionaries(tmp_path_factory):
-    unpacked = tmp_path_factory.mktemp("dictionary") / "dictionary-2022.root"
-    if CTF.is_dir():
-        unpacked.write_bytes(lzma.decompress((CTF / "dictionary-2022.root.xz").read_bytes()))
-    return {"dictionary-2022.root": unpacked, "dictionary-split.root": CTF / "dictionary-split.root"}
+    folder = tmp_path_factory.mktemp("dictionary")
+    return {name: sample(name, folder) for name in ("dictionary-2022.root", "dictionary-split.root")}
 
 
 def expect_o2s_entries(path, entries):
-    assert sorted(frame_names(path)) == [f"tf{index}" for index in range(len(entries))]
+    assert sorted(frame_names(path)) == sorted(f"tf{index}" for index in range(len(entries)))
     for index, entry in enumerate(entries):
         columns = columns_of(path, f"tf{index}")
         columns["nSliceRowClusters"] = columns["nSliceRowClusters"][: entry["nSliceRows"]]
         assert {name: sha256(values) for name, values in columns.items()} == entry["columns"]
+        header = attributes_of(path, f"frames/tf{index}")
+        assert header["nTracks"] == entry["nTracks"]
+        if entry["nSliceRows"] and entry["maxTimeBin"] > 0:
+            assert (header["solenoidBz"], header["maxTimeBin"]) == (entry["solenoidBz"], entry["maxTimeBin"])
         labels = attributes_of(path, f"frames/tf{index}/inputAttributes")
         assert labels == {key: entry[key] for key in ("run", "creationTime", "firstTForbit", "tfCounter", "detectors")}
         with h5py.File(path) as file:
@@ -52,7 +82,7 @@ def expect_o2s_entries(path, entries):
 
 @pytest.mark.parametrize("name", READABLE)
 def test_file_gives_o2s_columns_and_comes_back_from_either_encoding(name, dictionaries):
-    original, answer = CTF / f"{name}.root", ANSWERS[f"{name}.root"]
+    original, answer = sample(f"{name}.root"), answer_for(f"{name}.root")
     flags = ["--dictionary", dictionaries[answer["dictionary"]]] if answer["dictionary"] else []
     assert run("import", original, "-o", "ans.h5", "--archive", *flags, *TOLD * (name == "ans01-2022")).stderr == ""
     run("repack", "ans.h5", "-o", "columns.h5")
@@ -61,6 +91,81 @@ def test_file_gives_o2s_columns_and_comes_back_from_either_encoding(name, dictio
         run("export", f"{encoding}.h5", "-o", f"{encoding}.root")
         assert Path(f"{encoding}.root").read_bytes() == original.read_bytes()
     run("verify", "ans.h5", "--against", original)
+
+
+def test_no_sample_is_left_out():
+    with_tests_of_their_own = {"wide", "no-tpc", "dictionary-vector", "dictionary-split-from-ccdb"}
+    expected = {*READABLE, *with_tests_of_their_own, "dictionary-2022", "dictionary-split"}
+    assert {path.name.split(".")[0] for path in CTF.glob("*.root*")} == expected
+
+
+def expect_round_trip(original, source, *flags):
+    """The file has the entries of the sample `source`."""
+    assert run("import", original, "-o", "a.h5", "--archive", *flags).stderr == ""
+    run("repack", "a.h5", "-o", "columns.h5", "--set=storage.encoding=columns")
+    expect_o2s_entries("columns.h5", ANSWERS[source]["entries"])
+    run("export", "a.h5", "-o", "back.root")
+    assert Path("back.root").read_bytes() == Path(original).read_bytes()
+
+
+def test_dictionary_is_read_as_the_database_stores_it():
+    dictionary = sample("dictionary-split-from-ccdb.root")
+    expect_round_trip(CTF / "ans01-split.root", "ans01-split.root", "--dictionary", dictionary)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_recompressed_file_gives_o2s_columns_and_comes_back(method):
+    data = (CTF / "ans1.root").read_bytes()
+    changed = recompressed(data, method)
+    assert METHODS[method][0] in changed[len(data) : tree_record(changed)], "no basket is compressed"
+    Path("changed.root").write_bytes(changed)
+    expect_round_trip("changed.root", "ans1.root")
+
+
+@pytest.mark.parametrize("method", [*METHODS, "zstd"])
+def test_damaged_compressed_record_is_refused(method):
+    if method == "zstd":
+        data = (CTF / "hadd-zstd.root").read_bytes()
+    else:
+        data = recompressed((CTF / "ans1.root").read_bytes(), method)
+    chunk = tree_record(data) + sizes_of(data, tree_record(data))[2]
+    wrong_stream = f"its {method} stream does not unpack"
+    # The stream's size, its size when unpacked, and its first byte.
+    for at, cause in ((5, "beyond the end"), (8, "does not fit its record"), (6, "is damaged"), (9, wrong_stream)):
+        changed = bytearray(data)
+        changed[chunk + at] ^= 0x10
+        Path("changed.root").write_bytes(changed)
+        message = refusal("import", "changed.root", "-o", "a.h5")
+        assert message.startswith("changed.root: the tree ctf: ") and cause in message
+    assert not Path("a.h5").exists()
+
+
+def with_embedded_basket(branch, from_form, new):
+    """A copy of embedded.root with other bytes at this distance from the last byte of a basket's key."""
+    data = (CTF / "embedded.root").read_bytes()
+    tree = bytearray(content_of(data, tree_record(data)))
+    key = tree.index(b"\x07TBasket" + bytes([len(branch)]) + branch.encode()) - 34
+    at = key + sizes_of(tree, key)[2] - 1 + from_form
+    tree[at : at + len(new)] = new
+    Path("changed.root").write_bytes(with_tree(data, tree))
+    return "changed.root"
+
+
+@pytest.mark.parametrize(
+    ("branch", "from_form", "new", "cause"),
+    [
+        ("run", 0, b"\x15", "its embedded basket has the unknown form 21"),
+        ("run", -4, b"\1", "is damaged: the sizes of its basket do not agree"),
+        ("run", -8, b"\1", "is damaged: the sizes of its basket do not agree"),
+        ("TPC_block.9.payload", 5, b"\1", "is damaged: the entries of its basket are out of order"),
+    ],
+)
+def test_bad_embedded_basket_is_named(branch, from_form, new, cause):
+    assert f"{branch}: {cause}" in refusal("import", with_embedded_basket(branch, from_form, new), "-o", "a.h5")
+
+
+def test_another_detectors_embedded_basket_may_have_any_form():
+    expect_round_trip(with_embedded_basket("CPV_block.0.nData", 0, b"\x15"), "ans1-entries.root")
 
 
 def test_archive_is_smaller_than_the_file():
@@ -213,7 +318,9 @@ def test_bad_files_get_one_line_with_the_place_and_the_cause():
     assert "no tree named ctf" in message(changed_copy("ans1.root", data.rindex(b"\x05TTree\x03ctf") + 7, b"abc"))
     directory = 100 + struct.unpack_from(">i", data, 28)[0]
     assert "writer died" in message(changed_copy("ans1.root", directory + 26, bytes(4)))
-    assert "compression ZS" in message(changed_copy("ans1.root", data.index(b"ZL\x08"), b"ZS"))
+    for letters, cause in ((b"CS", "obsolete compression CS"), (b"??", "unknown compression")):
+        assert cause in message(changed_copy("ans1.root", data.index(b"ZL\x08"), letters))
+    assert "nFilledBlocks: 24 is an unknown" in message(with_number("TPC_wrapper.mRegistry.nFilledBlocks", b"\x18", 3))
     assert "entry 0: has the unknown ANS version 2.0" in message(
         with_number("TPC_wrapper.mANSHeader.majorVersion", b"\2")
     )

@@ -1,25 +1,113 @@
 // The input is changes to a sample CTF file from the shared folder: a whole file would be too long to mutate well.
 
+#include <lz4.h>
+#include <lzma.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <iterator>
+#include <string_view>
 
 #include "ctf/recipe.hpp"
 #include "mutated_frame.hpp"
+#include "system/hash.hpp"
 
 namespace {
 
 namespace ctf = tpczip::detail::ctf;
 
-std::vector<std::uint8_t> readSample(const char* name) {
+using FileBytes = std::vector<std::uint8_t>;
+
+std::filesystem::path pathOfSample(const char* name) {
   const char* chosen = std::getenv("TPCZIP_SHARED");
-  const auto path = std::filesystem::path(chosen != nullptr ? chosen : "../shared") / "ctf" / name;
-  std::ifstream file(path, std::ios::binary);
-  if (!file) throw std::runtime_error(path.string() + " is absent");
+  return std::filesystem::path(chosen != nullptr ? chosen : "../shared") / "ctf" / name;
+}
+
+FileBytes readSample(const char* name) {
+  std::ifstream file(pathOfSample(name), std::ios::binary);
+  if (!file) throw std::runtime_error(pathOfSample(name).string() + " is absent");
   return {std::istreambuf_iterator<char>(file), {}};
 }
+
+void putBigEndian(FileBytes& bytes, std::size_t at, std::size_t width, std::uint64_t value) {
+  for (std::size_t byte = width; byte-- != 0; value >>= 8) bytes.at(at + byte) = static_cast<std::uint8_t>(value);
+}
+
+FileBytes asChunk(std::string_view method, const FileBytes& stream, std::size_t plainBytes) {
+  FileBytes chunk(method.begin(), method.end());
+  chunk.push_back(0);
+  for (const std::size_t size : {stream.size(), plainBytes}) {
+    for (const int shift : {0, 8, 16}) chunk.push_back(static_cast<std::uint8_t>(size >> shift));
+  }
+  chunk.insert(chunk.end(), stream.begin(), stream.end());
+  return chunk;
+}
+
+FileBytes asItIs(const FileBytes& plain) { return plain; }
+
+FileBytes inLz4(const FileBytes& plain) {
+  constexpr std::size_t kHashBytes = 8;
+  FileBytes stream(kHashBytes + plain.size());
+  const auto room = static_cast<int>(plain.size());
+  const auto size = static_cast<std::size_t>(LZ4_compress_default(
+      reinterpret_cast<const char*>(plain.data()), reinterpret_cast<char*>(&stream[kHashBytes]), room, room));
+  putBigEndian(stream, 0, kHashBytes, tpczip::detail::xxh64(&stream[kHashBytes], size));
+  stream.resize(kHashBytes + size);
+  return asChunk("L4", stream, plain.size());
+}
+
+FileBytes inXz(const FileBytes& plain) {
+  FileBytes stream(plain.size());
+  std::size_t size = 0;
+  if (lzma_easy_buffer_encode(0, LZMA_CHECK_CRC32, nullptr, plain.data(), plain.size(), stream.data(), &size,
+                              stream.size()) != LZMA_OK)
+    std::abort();
+  stream.resize(size);
+  return asChunk("XZ", stream, plain.size());
+}
+
+/// A sample whose tree is stored again at its end, in another way. Only in a plain tree can a change reach the
+/// embedded baskets.
+FileBytes withTree(const char* name, FileBytes (*store)(const FileBytes&)) {
+  constexpr std::size_t kSeekAt = 18;
+  FileBytes bytes = readSample(name);
+  const ctf::RootFile file(pathOfSample(name));
+  const ctf::Key tree = file.keyAt(file.find("ctf")->offset);
+  const FileBytes key = file.bytesAt(tree.offset, tree.keyBytes);
+  const FileBytes stored = store(file.content(tree));
+  const auto listed = static_cast<std::size_t>(std::ranges::find_end(bytes, key).begin() - bytes.begin());
+  const std::size_t record = bytes.size();
+  bytes.insert(bytes.end(), key.begin(), key.end());
+  bytes.insert(bytes.end(), stored.begin(), stored.end());
+  for (const std::size_t copy : {listed, record}) {
+    putBigEndian(bytes, copy, sizeof(std::uint32_t), key.size() + stored.size());
+    putBigEndian(bytes, copy + kSeekAt, sizeof(std::uint32_t), record);
+  }
+  return bytes;
+}
+
+struct Sample {
+  FileBytes bytes;
+  /// Where keys name their class. Most sizes and seeks lie near there, and so do the headers of chunks.
+  std::vector<std::size_t> keys;
+
+  explicit Sample(FileBytes file) : bytes(std::move(file)) {
+    const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    for (const std::string_view name : {"\7TBasket", "\5TTree", "\5TFile"}) {
+      for (auto at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) keys.push_back(at);
+    }
+  }
+
+  /// Half of the places are anywhere, and half are near a key.
+  [[nodiscard]] std::size_t placeFrom(tpczip::test::Changes& changes) const {
+    constexpr std::size_t kMostBytesBefore = 64;
+    if (changes.take(1) % 2 == 0) return changes.take(3) % bytes.size();
+    const std::size_t key = keys[changes.take(2) % keys.size()];
+    return (key - kMostBytesBefore + changes.take(1)) % bytes.size();
+  }
+};
 
 /// Whatever is accepted must come back.
 void importAndRestore(const std::string& path) {
@@ -45,14 +133,21 @@ void importAndRestore(const std::string& path) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (!Kokkos::is_initialized()) Kokkos::initialize();
-  static const std::array kSamples{readSample("ans1.root"), readSample("ans1-2023.root"), readSample("raw-bytes.root"),
-                                   readSample("dictionary-split.root")};
+  static const std::array kSamples{Sample(readSample("ans1.root")),
+                                   Sample(readSample("ans1-2023.root")),
+                                   Sample(readSample("raw-bytes.root")),
+                                   Sample(readSample("ans01-embedded.root")),
+                                   Sample(readSample("hadd-zstd.root")),
+                                   Sample(withTree("embedded.root", asItIs)),
+                                   Sample(withTree("embedded.root", inLz4)),
+                                   Sample(withTree("embedded.root", inXz)),
+                                   Sample(readSample("dictionary-split.root"))};
   tpczip::test::Changes changes(data, size);
   const std::size_t sample = changes.take(1) % kSamples.size();
-  std::vector<std::uint8_t> bytes = kSamples.at(sample);
+  FileBytes bytes = kSamples.at(sample).bytes;
   // Most changes break the file, so an input makes only a few.
   for (std::uint32_t count = changes.take(1) % 8 + 1; count != 0 && changes.left(); --count) {
-    const std::size_t at = changes.take(3) % bytes.size();
+    const std::size_t at = kSamples.at(sample).placeFrom(changes);
     for (std::size_t run = 0, length = changes.take(1) % 4 + 1; run < length; ++run)
       bytes[(at + run) % bytes.size()] = changes.take(1);
   }

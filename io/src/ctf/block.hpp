@@ -30,7 +30,9 @@ struct BlockRecord {
   std::uint32_t dictionaryWords = 0;
   std::uint32_t dataWords = 0;
   std::uint32_t literalWords = 0;
-  std::uint32_t idleWords = 0;  ///< At the start of the data, where an old encoder left one that means nothing.
+  /// At the start of the data, where an old encoder left one that means nothing. In a frame that a newer O2 has copied,
+  /// only decoding shows it.
+  std::uint32_t idleWords = 0;
 
   [[nodiscard]] std::uint64_t words() const { return std::uint64_t{dictionaryWords} + dataWords + literalWords; }
   [[nodiscard]] bool needsDictionary() const { return mode == Mode::entropy && count != 0 && dictionaryWords == 0; }

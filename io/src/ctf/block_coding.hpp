@@ -34,9 +34,9 @@ inline constexpr std::size_t kStripValues = 4096;
 
 // Both take a checked record, and a payload of its length in the host's order of bytes.
 
-/// Throws unless the states and the parts end as they must.
-void decodeBlock(const BlockRecord& record, std::span<const std::uint32_t> payload, const Counts& external,
-                 const BlockValues& values);
+/// Gives the number of idle words that it finds. Throws unless the states and the parts end as they must.
+std::uint32_t decodeBlock(const BlockRecord& record, std::span<const std::uint32_t> payload, const Counts& external,
+                          const BlockValues& values);
 
 /// Fills a payload that has its dictionary and its idle word, and zeros behind them. Values that O2's encoder did not
 /// store in this way give other words, and no error.

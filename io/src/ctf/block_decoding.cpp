@@ -80,10 +80,14 @@ class RansDecoder {
     wordsLeft_ = left;
   }
 
-  void checkEnd() const {
-    if (wordsLeft_ != record_.idleWords || literalsLeft_ != 0) failStream("some of its data or literals are left over");
+  /// Gives the idle words.
+  [[nodiscard]] std::uint32_t checkEnd() const {
+    const std::uint32_t mostIdleWords = record_.ansVersion == 0 ? 1 : record_.idleWords;
+    if (wordsLeft_ < record_.idleWords) failStream("its data runs out");
+    if (wordsLeft_ > mostIdleWords || literalsLeft_ != 0) failStream("some of its data or literals are left over");
     if (std::count(states_.begin(), states_.begin() + record_.states, record_.lowestState()) != record_.states)
       failStream("its states do not end where they began");
+    return static_cast<std::uint32_t>(wordsLeft_);
   }
 
  private:
@@ -116,9 +120,9 @@ void storeStrips(std::size_t count, const BlockValues& values, const Fill& fill)
 
 }  // namespace
 
-void decodeBlock(const BlockRecord& record, std::span<const std::uint32_t> payload, const Counts& external,
-                 const BlockValues& values) {
-  if (record.count == 0) return;
+std::uint32_t decodeBlock(const BlockRecord& record, std::span<const std::uint32_t> payload, const Counts& external,
+                          const BlockValues& values) {
+  if (record.count == 0) return record.idleWords;
   if (record.mode == Mode::entropy) {
     RansDecoder decoder(record, payload, external);
     storeStrips(record.count, values,
@@ -131,6 +135,7 @@ void decodeBlock(const BlockRecord& record, std::span<const std::uint32_t> paylo
   storeStrips(record.count, values, [&](std::size_t first, std::span<std::uint32_t> strip) {
     for (std::size_t at = 0; at < strip.size(); ++at) strip[at] = fields.get(data, first + at);
   });
+  return 0;
 }
 
 }  // namespace tpczip::detail::ctf

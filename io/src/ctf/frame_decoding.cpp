@@ -11,20 +11,21 @@ namespace {
 constexpr std::size_t kTrackLengthsBlock = 21;
 constexpr std::size_t kRowLengthsBlock = 22;
 
-void decodeInto(const CtfFrame& frame, std::size_t block, const DictionaryCounts& external, const BlockValues& values) {
-  within(blockPlace(block),
-         [&] { decodeBlock(frame.entry.blocks[block], frame.payloads[block].words, external[block], values); });
+/// Completes the block's record with what only decoding shows.
+void decodeInto(CtfFrame& frame, std::size_t block, const DictionaryCounts& external, const BlockValues& values) {
+  BlockRecord& record = frame.entry.blocks[block];
+  record.idleWords = within(blockPlace(block),
+                            [&] { return decodeBlock(record, frame.payloads[block].words, external[block], values); });
 }
 
-Words decodedWords(const CtfFrame& frame, std::size_t block, const DictionaryCounts& external) {
+Words decodedWords(CtfFrame& frame, std::size_t block, const DictionaryCounts& external) {
   Words values(frame.entry.blocks[block].count);
   decodeInto(frame, block, external, BlockValues(values));
   return values;
 }
 
 /// Coded values can take no bits at all, so a block's length does not bound its count. These sums do.
-Words checkedLengths(const CtfFrame& frame, std::size_t block, const DictionaryCounts& external,
-                     std::uint64_t clusters) {
+Words checkedLengths(CtfFrame& frame, std::size_t block, const DictionaryCounts& external, std::uint64_t clusters) {
   const BlockRecord& record = frame.entry.blocks[block];
   if (block == kTrackLengthsBlock && record.count > frame.entry.payloadBytes())
     failFile(blockPlace(block) + ": is damaged: the frame has more tracks than bytes");
@@ -49,7 +50,7 @@ void prepare(const ExecSpace& exec, FrameDecoding& job, const DictionaryCounts& 
 
 }  // namespace
 
-Triggers triggersOf(const CtfFrame& frame, const DictionaryCounts& external) {
+Triggers triggersOf(CtfFrame& frame, const DictionaryCounts& external) {
   Triggers triggers;
   if (frame.entry.blocks.size() != kBlocksWithTriggers) return triggers;
   for (std::size_t column = 0; column < triggers.stored.size(); ++column)

@@ -23,7 +23,7 @@ struct CtfFrame {
 };
 
 /// Needs only the payloads of the three blocks of triggers.
-Triggers triggersOf(const CtfFrame& frame, const DictionaryCounts& external);
+Triggers triggersOf(CtfFrame& frame, const DictionaryCounts& external);
 
 /// A frame on its way from payloads to columns.
 struct FrameDecoding {
@@ -33,7 +33,7 @@ struct FrameDecoding {
 };
 
 /// Gives each frame its columns and triggers, or its error. The blocks of all frames are spread over the threads. The
-/// columns get the header of the entry, and no digest.
+/// columns get the header of the entry, and no digest. The entry's records get their idle words.
 void decodeFrames(const ExecSpace& exec, std::span<FrameDecoding> frames, const DictionaryCounts& external,
                   unsigned threads);
 

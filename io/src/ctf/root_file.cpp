@@ -1,15 +1,16 @@
 #include "ctf/root_file.hpp"
 
-#include "chunks/filters.hpp"
-#include "ctf/cursor.hpp"
+#include "ctf/root_compression.hpp"
 
 namespace tpczip::detail::ctf {
 namespace {
 
 constexpr std::uint32_t kRootMagic = 0x726F6F74;
-constexpr std::size_t kChunkHeaderBytes = 9;
+/// Where a key says how long it is.
+constexpr std::size_t kKeyLengthAt = 14;
 
-/// Reads the fields that all keys have, and leaves the cursor behind them.
+}  // namespace
+
 Key readKey(Cursor& cursor) {
   Key key;
   key.recordBytes = cursor.number<std::uint32_t>();
@@ -26,45 +27,6 @@ Key readKey(Cursor& cursor) {
   return key;
 }
 
-struct CompressedChunk {
-  std::span<const std::uint8_t> stream;
-  std::size_t plainBytes;
-};
-
-CompressedChunk readChunk(Cursor& cursor) {
-  const auto header = cursor.take(kChunkHeaderBytes);
-  const std::string method(header.begin(), header.begin() + 2);
-  if (method != "ZL") {
-    const bool isKnown = method == "ZS" || method == "L4" || method == "XZ" || method == "CS";
-    failFile(isKnown ? "has the compression " + method + ", but only ZL (zlib), which O2 writes, can be read"
-                     : "has an unknown compression, or is damaged");
-  }
-  const auto sizeAt = [&](std::size_t at) {
-    return static_cast<std::size_t>(header[at] | header[at + 1] << 8 | header[at + 2] << 16);
-  };
-  if (sizeAt(6) > sizeAt(3) * kLargestDeflateRatio)
-    failFile("is damaged: it claims more than its compressed bytes can hold");
-  return {cursor.take(sizeAt(3)), sizeAt(6)};
-}
-
-/// Grows chunk by chunk, so that only bytes which really inflate take memory.
-std::vector<std::uint8_t> inflateRecord(std::span<const std::uint8_t> stored, std::uint64_t expected) {
-  std::vector<std::uint8_t> plain;
-  Inflater inflater;
-  for (Cursor cursor(stored); cursor.left() != 0 && plain.size() < expected;) {
-    const CompressedChunk chunk = readChunk(cursor);
-    plain.resize(plain.size() + chunk.plainBytes);
-    if (!inflater.inflate(chunk.stream, std::span(plain).last(chunk.plainBytes)))
-      failFile("is damaged: it does not inflate");
-  }
-  if (plain.size() != expected)
-    failFile("is damaged: it inflates to " + std::to_string(plain.size()) + " bytes, expected " +
-             std::to_string(expected));
-  return plain;
-}
-
-}  // namespace
-
 bool isRootFile(const std::filesystem::path& path) {
   try {
     std::array<std::uint8_t, sizeof kRootMagic> start{};
@@ -77,15 +39,19 @@ bool isRootFile(const std::filesystem::path& path) {
 
 RootFile::RootFile(const std::filesystem::path& path)
     : descriptor_(Descriptor::openToRead(path)), size_(descriptor_.size()) {
-  const std::uint64_t keyList = findKeyList();
+  const KeyListPlace place = findKeyList();
   within("the list of keys", [&] {
-    const std::vector<std::uint8_t> bytes = content(keyAt(keyList));
-    Cursor cursor(bytes);
-    for (auto count = cursor.number<std::uint32_t>(); count != 0; --count) objects_.push_back(readKey(cursor));
+    const std::vector<std::uint8_t> bytes = bytesAt(place.offset, place.bytes);
+    // Of the list's own key only the length counts. Some writers leave its seeks and sizes wrong, and ROOT reads that.
+    Cursor ownKey(bytes);
+    ownKey.take(kKeyLengthAt);
+    Cursor list(bytes);
+    list.take(ownKey.number<std::uint16_t>());
+    for (auto count = list.number<std::uint32_t>(); count != 0; --count) objects_.push_back(readKey(list));
   });
 }
 
-std::uint64_t RootFile::findKeyList() const {
+RootFile::KeyListPlace RootFile::findKeyList() const {
   constexpr std::uint64_t kHeaderBytes = 64;
   if (size_ == 0) failFile("is empty");
   std::vector<std::uint8_t> bytes = bytesUpTo(0, kHeaderBytes);
@@ -105,13 +71,18 @@ std::uint64_t RootFile::findKeyList() const {
     bytes = bytesUpTo(directoryAt, kHeaderBytes);
     Cursor directory(bytes);
     const bool hasWideSeeks = directory.number<std::int16_t>() > 1000;
-    directory.take(4 * sizeof(std::uint32_t));
+    directory.take(2 * sizeof(std::uint32_t));
+    const auto keyListBytes = directory.number<std::uint32_t>();
+    directory.take(sizeof(std::uint32_t));
     directory.seek(hasWideSeeks);
     directory.seek(hasWideSeeks);
     const std::uint64_t keyList = directory.seek(hasWideSeeks);
-    if (keyList == 0)
-      failFile("has no list of keys: the file was never closed, so its writer died or is still at work");
-    return keyList;
+    if (keyList == 0) {
+      failFile(
+          "has no list of keys: the file was never closed, so its writer is still at work, or its writer died and "
+          "ROOT must first recover it, by opening it for update");
+    }
+    return KeyListPlace{keyList, keyListBytes};
   });
 }
 
@@ -124,8 +95,7 @@ const Key* RootFile::find(std::string_view name) const {
 }
 
 Key RootFile::keyAt(std::uint64_t offset) const {
-  constexpr std::size_t kLengthAt = 14;
-  const std::vector<std::uint8_t> length = bytesAt(std::min(offset, size_) + kLengthAt, sizeof(std::uint16_t));
+  const std::vector<std::uint8_t> length = bytesAt(std::min(offset, size_) + kKeyLengthAt, sizeof(std::uint16_t));
   const std::vector<std::uint8_t> bytes = bytesAt(offset, Cursor(length).number<std::uint16_t>());
   Cursor cursor(bytes);
   Key key = readKey(cursor);
@@ -138,7 +108,7 @@ Key RootFile::keyAt(std::uint64_t offset) const {
 
 std::vector<std::uint8_t> RootFile::content(const Key& key) const {
   if (!key.isCompressed()) return bytesAt(key.offset + key.keyBytes, key.contentBytes);
-  return inflateRecord(bytesAt(key.offset + key.keyBytes, key.recordBytes - key.keyBytes), key.contentBytes);
+  return unpackRecord(bytesAt(key.offset + key.keyBytes, key.recordBytes - key.keyBytes), key.contentBytes);
 }
 
 std::vector<std::uint8_t> RootFile::bytesAt(std::uint64_t offset, std::uint64_t count) const {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "ctf/cursor.hpp"
 #include "system/descriptor.hpp"
 
 namespace tpczip::detail::ctf {
@@ -23,13 +24,16 @@ struct Key {
   [[nodiscard]] bool isCompressed() const { return recordBytes - keyBytes < contentBytes; }
 };
 
+/// Reads the fields that all keys have, and leaves the cursor behind them.
+Key readKey(Cursor& cursor);
+
 /// Whether the file can be read and starts as ROOT's do.
 bool isRootFile(const std::filesystem::path& path);
 
 /// The records of a ROOT file. The texts of its errors do not name the file.
 class RootFile {
  public:
-  /// Throws unless the file is whole and was closed by its writer.
+  /// Throws unless the file is whole and was closed by its writer or recovered by ROOT.
   explicit RootFile(const std::filesystem::path& path);
 
   [[nodiscard]] const Descriptor& descriptor() const { return descriptor_; }
@@ -43,8 +47,13 @@ class RootFile {
   [[nodiscard]] std::vector<std::uint8_t> bytesAt(std::uint64_t offset, std::uint64_t count) const;
 
  private:
+  struct KeyListPlace {
+    std::uint64_t offset;
+    std::uint32_t bytes;
+  };
+
   [[nodiscard]] std::vector<std::uint8_t> bytesUpTo(std::uint64_t offset, std::uint64_t count) const;
-  [[nodiscard]] std::uint64_t findKeyList() const;
+  [[nodiscard]] KeyListPlace findKeyList() const;
 
   Descriptor descriptor_;
   std::uint64_t size_;

@@ -45,23 +45,41 @@ struct TreeParser {
     if (tag == kNewClass) return readClassName(pointer);
     Cursor earlier(content);
     earlier.take(tag - kEarlierClass - 2 - keyBytes);
-    if (earlier.number<std::uint32_t>() != kNewClass) failFile("is damaged: a branch has no class");
+    if (earlier.number<std::uint32_t>() != kNewClass) failFile("is damaged: an object has no class");
     return readClassName(earlier);
+  }
+
+  /// Calls visit(index, object) for each object of this class that an array brings. Empty pointers bring none, nor do
+  /// those that refer to an earlier object.
+  template <class Visit>
+  void forEachObject(Cursor array, std::string_view className, const Visit& visit) const {
+    skipBase(array);
+    array.text();
+    const auto count = array.number<std::uint32_t>();
+    array.take(sizeof(std::uint32_t));
+    for (std::uint32_t index = 0; index < count; ++index) {
+      const auto length = array.number<std::uint32_t>();
+      if ((length & Cursor::kHasLength) == 0) continue;
+      Cursor pointer(array.take(length - Cursor::kHasLength));
+      if (readClass(pointer) == className) visit(index, pointer);
+    }
   }
 
   void readBranches(Cursor array, int depth) const {
     if (depth > kDeepestBranch) failFile("is damaged: its branches are nested too deep");
-    skipBase(array);
-    array.text();
-    auto count = array.number<std::uint32_t>();
-    for (array.take(sizeof(std::uint32_t)); count != 0; --count) {
-      const auto length = array.number<std::uint32_t>();
-      if ((length & Cursor::kHasLength) == 0) continue;
-      Cursor pointer(array.take(length - Cursor::kHasLength));
-      if (readClass(pointer) != "TBranchElement") continue;
-      Cursor element = objectOfVersion(pointer, "TBranchElement", 10);
+    forEachObject(array, "TBranchElement", [&](std::uint32_t /*index*/, Cursor object) {
+      Cursor element = objectOfVersion(object, "TBranchElement", 10);
       readBranch(objectOfVersion(element, "TBranch", 13), depth);
-    }
+    });
+  }
+
+  /// The basket that a branch was filling when its tree was saved, which comes after those that it had written.
+  [[nodiscard]] std::span<const std::uint8_t> embeddedBasket(Cursor array, std::uint32_t written) const {
+    std::span<const std::uint8_t> basket;
+    forEachObject(array, "TBasket", [&](std::uint32_t index, Cursor object) {
+      if (index == written) basket = object.take(object.left());
+    });
+    return basket;
   }
 
   void readBranch(Cursor branch, int depth) const {
@@ -71,23 +89,29 @@ struct TreeParser {
     branch.object();
     branch.take(3 * sizeof(std::int32_t));
     const auto baskets = branch.number<std::uint32_t>();
-    branch.take(sizeof(std::int64_t));
+    const auto filled = branch.number<std::uint64_t>();
     branch.object();
     branch.take(sizeof(std::int32_t));
     const std::uint64_t slots = branch.number<std::uint32_t>();
     branch.take(sizeof(std::int32_t) + 4 * sizeof(std::int64_t));
     readBranches(branch.object(), depth + 1);
     branch.object();  // The leaves.
-    branch.object();  // The baskets that were not written yet.
+    std::span<const std::uint8_t> embedded = embeddedBasket(branch.object(), baskets);
     takeList(branch, slots * sizeof(std::int32_t));
     Cursor firstEntries = takeList(branch, slots * sizeof(std::int64_t));
     Cursor offsets = takeList(branch, slots * sizeof(std::int64_t));
     std::vector<Branch::BasketPlace> places;
     while (places.size() < baskets)
       places.push_back({firstEntries.number<std::uint64_t>(), offsets.number<std::uint64_t>()});
+    const std::uint64_t firstEmbedded = embedded.empty() ? filled : firstEntries.number<std::uint64_t>();
+    if (firstEmbedded < filled) {
+      places.push_back({firstEmbedded, 0});
+    } else {
+      embedded = {};
+    }
     if (!std::ranges::is_sorted(places, {}, &Branch::BasketPlace::firstEntry))
       failFile("is damaged: a branch's baskets are out of order");
-    branches.try_emplace(name, file, name, std::move(places));
+    branches.try_emplace(name, file, name, std::move(places), embedded);
   }
 };
 

@@ -19,11 +19,16 @@ class Branch {
   /// An entry's bytes.
   struct Stretch {
     std::uint64_t size;
-    std::optional<std::uint64_t> offset;  ///< In the file, unless they lie there compressed.
+    std::optional<std::uint64_t> offset;  ///< In the file, unless they are compressed or embedded.
   };
 
-  Branch(const RootFile& file, std::string name, std::vector<BasketPlace> baskets)
-      : file_(&file), name_(std::move(name)), baskets_(std::move(baskets)) {}
+  /// `embedded` is the last of the baskets if that lies within the tree's record, and else empty.
+  Branch(const RootFile& file, std::string name, std::vector<BasketPlace> baskets,
+         std::span<const std::uint8_t> embedded)
+      : file_(&file),
+        name_(std::move(name)),
+        baskets_(std::move(baskets)),
+        embedded_(embedded.begin(), embedded.end()) {}
 
   Stretch locate(std::uint64_t entry);
   /// Copies from an entry that `locate` has shown to be long enough.
@@ -32,22 +37,27 @@ class Branch {
 
  private:
   struct Basket {
-    Key key;
     std::uint64_t firstEntry = 0;
     std::uint32_t entries = 0;
-    std::uint32_t entryBytes = 0;       ///< Of all of them.
-    std::vector<std::uint32_t> starts;  ///< Empty if all have one size.
-    std::vector<std::uint8_t> inflated;
+    std::uint32_t entryBytes = 0;         ///< Of all of them.
+    std::vector<std::uint32_t> starts;    ///< Empty if all have one size.
+    std::optional<std::uint64_t> offset;  ///< Of the entries in the file, if they lie there as they are.
+    std::vector<std::uint8_t> content;    ///< Starts with the entries, if they do not.
 
+    /// Takes the fields that a basket adds to its key, but for the last.
+    void readSizes(Cursor& fields, const Key& key);
+    void readStarts(Cursor& list, const Key& key);
     [[nodiscard]] std::uint64_t startOf(std::uint64_t entry) const;
   };
 
   const Basket& basketWith(std::uint64_t entry);
-  [[nodiscard]] Basket load(const BasketPlace& place) const;
+  [[nodiscard]] Basket loadRecord(const BasketPlace& place) const;
+  [[nodiscard]] Basket loadEmbedded() const;
 
   const RootFile* file_;
   std::string name_;
   std::vector<BasketPlace> baskets_;
+  std::vector<std::uint8_t> embedded_;
   Basket last_;
 };
 

@@ -61,8 +61,9 @@ DictionaryId TpcBranches::dictionaryId(std::uint64_t entry) {
 }
 
 std::vector<BlockRecord> TpcBranches::records(std::uint64_t entry, std::uint32_t ansVersion) {
+  // An old frame that a newer O2 has copied fills only 23 of its 26 blocks.
   if (const auto filled = tree_.number<std::uint32_t>("TPC_wrapper.mRegistry.nFilledBlocks", entry);
-      filled != blocks_) {
+      filled != blocks_ && filled != kColumnBlocks) {
     throw Error(ErrorKind::tooNew, "nFilledBlocks: " + std::to_string(filled) +
                                        " is an unknown number of blocks; the metadata has " + std::to_string(blocks_));
   }
@@ -83,6 +84,8 @@ std::vector<BlockRecord> TpcBranches::records(std::uint64_t entry, std::uint32_t
       }
       if (tree_.number<std::uint32_t>(branchOfBlock(block, "nStored"), entry) != record.words())
         failFile("is damaged: nStored is not the sum of its parts");
+      // Without values and words, a block is empty whatever its mode says.
+      if (record.mode > Mode::packed && record.count == 0 && record.words() == 0) record = {};
     });
   }
   return records;

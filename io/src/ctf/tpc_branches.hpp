@@ -20,7 +20,7 @@ struct DictionaryId {
 /// A block's words, in the host's order of bytes.
 struct Payload {
   Words words;
-  std::optional<std::uint64_t> offset;  ///< Of the first in the file, unless they lie there compressed.
+  std::optional<std::uint64_t> offset;  ///< Of the first in the file, unless they are compressed or embedded.
 };
 
 /// The TPC's branches, which the tree of a CTF file and that of a dictionary have alike.

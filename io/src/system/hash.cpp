@@ -14,6 +14,8 @@ namespace tpczip {
 
 std::uint64_t detail::hashBytes(const void* bytes, std::size_t size) { return XXH3_64bits(bytes, size); }
 
+std::uint64_t detail::xxh64(const void* bytes, std::size_t size) { return XXH64(bytes, size, 0); }
+
 SourceRecord statSource(const std::filesystem::path& path) {
   struct stat status = {};
   detail::within(path.string(), [&] {

@@ -14,4 +14,7 @@ std::uint64_t hashBytes(const void* bytes, std::size_t size);
 /// The same of all that a file holds, or of its first `bytes`.
 std::uint64_t hashContents(const Descriptor& file, const IoContext& context, std::uint64_t bytes = ~std::uint64_t{0});
 
+/// The older XXH64, no seed, which ROOT's files have.
+std::uint64_t xxh64(const void* bytes, std::size_t size);
+
 }  // namespace tpczip::detail

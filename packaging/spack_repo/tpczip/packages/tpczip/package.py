@@ -34,7 +34,10 @@ class Tpczip(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("hdf5@1.10.7:")
     depends_on("libdeflate")
     depends_on("liblzf")
+    depends_on("lz4")
     depends_on("xxhash@0.8:")
+    depends_on("xz")
+    depends_on("zstd")
     depends_on("mpi", when="+mpi")
 
     extends("python", when="+python")
