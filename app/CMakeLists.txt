@@ -10,6 +10,8 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_executable(tpczip ${sources})
+# It specialises templates of the JSON library, which no other source may have used before it.
+set_source_files_properties(src/ranks/message_bodies.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(tpczip PRIVATE src)
 target_link_libraries(tpczip PRIVATE tpczip_config tpczip_simulate tpczip::io tpczip::core CLI11::CLI11 Threads::Threads)
 target_compile_definitions(tpczip PRIVATE TPCZIP_VERSION="${PROJECT_VERSION}")

@@ -134,8 +134,8 @@ def test_the_inputs_attributes_are_kept_but_never_hide_the_files_own(run, tmp_pa
 
 
 def test_an_imported_frames_settings_are_unknown(run, tmp_path):
-    run("compress", write(tmp_path / "in.h5", plain_clusters(1)), "-o", tmp_path / "out.h5")
-    run("export", tmp_path / "out.h5", "-o", tmp_path / "out.o2bin")
+    run("compress", write(tmp_path / "in.h5", plain_clusters(1)), "-o", tmp_path / "out.h5", "--lossless")
+    run("export", tmp_path / "out.h5", "-o", tmp_path / "out.o2bin", "--o2-modes=6")
     run("import", tmp_path / "out.o2bin", "-o", tmp_path / "back.h5")
     [frame] = tpczip.open(tmp_path / "back.h5").values()
     assert frame.settings["rejection"] is frame.settings["bitsCharge"] is frame.settings["rejectQPtB5"] is None

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdlib>
+#include <string_view>
 #include <thread>
 
 #include <nlohmann/json.hpp>
@@ -90,10 +91,12 @@ int runJob(const Launch& launch, const WorkOrder& order) {
     worker.workWithin(facts.ranks.at(ranks.rank()).memory);
     if (ranks.rank() == 0) ledger.emplace(job, std::move(plan), facts);
   });
-  return status != kExitDone ? status : Coordinator(ranks, ledger ? &*ledger : nullptr, worker).run();
+  return status != kExitDone ? status : Coordinator(job, ranks, ledger ? &*ledger : nullptr, worker).run();
 }
 
 int runCall(int argc, const char* const* argv) {
+  if (argc == 4 && std::string_view(argv[1]) == kWorkerFlag)
+    return workAsNewProcess(std::stoi(argv[2]), std::stoi(argv[3]));
   const Launch launch = Launch::ofThisProcess();
   WorkOrder order;
   try {

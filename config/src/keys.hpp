@@ -29,6 +29,7 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   visit("input_root", job.inputRoot, any);
   visit("overwrite", job.overwrite, any);
   visit("salvage", job.salvage, any);
+  visit("format", job.format, any);
   visit("audit", job.audit, any);
   visit("report", job.report, any);
   visit("against", job.against, any);
@@ -71,6 +72,7 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
 
   visit("o2.variant", job.compression.o2Variant, any);
   visit("o2.dictionary", job.dictionary, any);
+  visit("o2.modes", job.o2Modes, Bounds{0, 7});
 
   visit("execution.threads", job.execution.threads, Bounds{1, 4096});
   visit("execution.kernels", job.execution.kernels, any);

@@ -42,6 +42,13 @@ std::string withVariables(const std::string& path) {
   return result.append(path, done);
 }
 
+bool isUrl(const std::string& path) {
+  const std::string lower = lowerCase(path);
+  const std::size_t end = lower.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+-.");
+  const bool hasScheme = end != std::string::npos && lower[0] >= 'a' && lower[0] <= 'z';
+  return lower.starts_with("file:/") || (hasScheme && lower.compare(end, 3, "://") == 0);
+}
+
 }  // namespace
 
 Path resolvePath(const std::string& typed, const Path& folder) {
@@ -49,8 +56,11 @@ Path resolvePath(const std::string& typed, const Path& folder) {
   if (typed.size() >= PATH_MAX || typed.find('\0') != std::string::npos) failJob(inQuotes(typed) + " is not a path");
   const bool hasShorthand = typed.starts_with('~') || typed.find("${") != std::string::npos;
   std::error_code ignored;
-  if (!hasShorthand || std::filesystem::exists(folder / typed, ignored)) return folder / typed;
-  return folder / withVariables(withHome(typed));
+  const bool isLiteral = !hasShorthand || std::filesystem::exists(folder / typed, ignored);
+  const std::string path = isLiteral ? typed : withVariables(withHome(typed));
+  if (path == "-") failJob("\"-\" is not a path, and no pipe can stand for this file; \"./-\" is a file of that name");
+  if (isUrl(path)) failJob(inQuotes(path) + " is a URL, but tpczip takes only paths on a mounted file system");
+  return folder / path;
 }
 
 }  // namespace tpczip::config

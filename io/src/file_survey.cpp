@@ -61,6 +61,7 @@ FileSurvey surveyFile(const std::filesystem::path& path) {
     survey.frames = reader.frames();
     survey.isCompressed = reader.kind() == FileKind::compressed;
     survey.holdsCtfFile = ctf::Archive(reader).original().has_value();
+    survey.ctfName = ctf::Archive(reader).entry().name;
   } catch (const Error&) {
     return survey;
   }

@@ -20,6 +20,7 @@ struct FileSurvey {
   std::vector<std::string> frames;
   bool isCompressed = false;
   bool holdsCtfFile = false;
+  std::string ctfName;  ///< That file's own name, if it is known.
   bool isDictionary = false;
 };
 

@@ -11,7 +11,7 @@ struct WriterState {
       : context(path, std::move(options)),
         kind(fileKind),
         origin(std::move(carriedFrom)),
-        pending(path),
+        pending(path, context.readers(origin ? origin->context.path() : "")),
         driver(pending),
         file(createHdf5File(driver)),
         frames(createGroup(file, "frames")) {}

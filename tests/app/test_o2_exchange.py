@@ -29,7 +29,7 @@ def test_o2s_compressed_buffer_decodes_to_the_golden_clusters(shared, encoding):
         assert np.array_equal(clusters("d.h5"), table_of(golden["m7-time-A-q4-w3"]))
     assert json.loads(run("inspect", "out", "--json").stdout)["frames"][0]["header"]["rejection"] is None
 
-    run("export", "out", "-o", "back", env=separate)
+    run("export", "out", "-o", "back", "--o2-modes=3", env=separate)
     run("import", "back/nominal-m3.o2bin", "-o", "again.h5", "--encoding", encoding)
     assert contents("again.h5") == contents("out/nominal-m3.h5")
 
@@ -51,7 +51,8 @@ def test_each_frame_gets_a_buffer_and_a_second_export_skips(differences):
     keys = ["--set=compression.track_model=false", f"--set=compression.differences={differences}"]
     run("compress", "a.h5", "-o", "c.h5", "--lossless", *keys)
     assert "a buffer holds one" in refusal("export", "c.h5", "-o", "one.o2bin", status=2)
-    export = ["export", "a.h5", "c.h5", "-o", "out"]
+    modes = f"--o2-modes={2 if differences == 'true' else 0}"
+    export = ["export", "a.h5", "c.h5", "-o", "out", modes]
     assert statuses(report_of(*export)) == ["done", "done"]
     assert names_in("out") == [f"{stem}.tf{index}.o2bin" for stem in "ac" for index in range(3)]
     assert statuses(report_of(*export)) == ["skipped", "skipped"]
@@ -60,4 +61,4 @@ def test_each_frame_gets_a_buffer_and_a_second_export_skips(differences):
     run("decompress", "back.h5", "-o", "d.h5")
     assert np.array_equal(clusters("d.h5"), in_canonical_order(clusters("a.h5", "tf1")))
     Path("out/c.tf1.o2bin").replace("out/c.tf2.o2bin")
-    assert "out/c.tf2.o2bin: exists with other contents" in refusal("export", "c.h5", "-o", "out")
+    assert "out/c.tf2.o2bin: exists with other contents" in refusal("export", "c.h5", "-o", "out", modes)

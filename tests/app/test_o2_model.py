@@ -145,7 +145,7 @@ def test_encoder_writes_only_what_o2_decodes_exactly(shared, variant):
     source = shared / "golden/o2model-input.h5"
     run("compress", source, "-o", "c.h5", "--lossless", O2, "--o2-variant", variant)
     run("verify", "c.h5", "--against", source)
-    run("export", "c.h5", "-o", "buffers/")
+    run("export", "c.h5", "-o", "buffers/", "--o2-modes=6")
     for frame in ("edges", "loopers", "zerofield", "late", "crossings"):
         as_o2_does = "standard" if variant == "no-clamps" else variant
         done = run("import", f"buffers/c.{frame}.o2bin", "-o", f"{frame}.h5", "--o2-variant", as_o2_does)

@@ -65,6 +65,40 @@ class TestSalvage:
         run("compress", "a.h5", "-o", "c.h5", "--salvage", "--overwrite-stale", status=1)
         assert frame_names("c.h5") == ["tf0", "tf1", "tf2"]
 
+    @pytest.mark.parametrize("task", ["decompress", "repack"])
+    @pytest.mark.parametrize(("dataset", "cause"), [("frames/tf1/qTotU", "would lack (tf1)"), ("extra/x", "is whole")])
+    def test_output_of_a_salvaged_archive_does_not_replace_a_whole_one(self, task, dataset, cause):
+        with h5py.File("a.h5", "r+") as file:
+            file["extra/x"] = range(99)
+        run("compress", "a.h5", "-o", "c.h5", "--encoding=columns")
+        job = [task, "c.h5", "-o", "d.h5", "--overwrite-stale"]
+        run(*job)
+        whole = Path("d.h5").read_bytes()
+        damage("c.h5", dataset)
+        run("repack", "c.h5", "-o", "less.h5", "--salvage", status=1)
+        Path("less.h5").replace("c.h5")
+        assert cause in run(*job, status=1).stderr
+        assert Path("d.h5").read_bytes() == whole
+        run(*job, "--overwrite")
+        run(*job, "--set=storage.encoding=ans", "--set=decompression.qtot_cut=5")
+
+    def test_salvage_is_not_replaced_by_a_smaller_one(self):
+        job = ["compress", "a.h5", "-o", "c.h5", "--salvage", "--overwrite-stale"]
+        for frame in ("tf0", "tf1"):
+            damage("a.h5", f"frames/{frame}/clusters/pad")
+            run(*job, status=1)
+            assert frame_names("c.h5") == ["tf1", "tf2"]
+
+
+@pytest.mark.usefixtures("one_file")
+def test_stale_output_is_replaced_by_more_frames_but_not_by_fewer():
+    job = ["compress", "a.h5", "-o", "c.h5", "--overwrite-stale"]
+    run(*job, "--frames=tf0")
+    run(*job)
+    for flags in ([], ["--dry-run"]):
+        assert "has 2 frames that the new output would lack (tf1, ...)" in refusal(*job, "--frames=tf0", *flags)
+    assert frame_names("c.h5") == ["tf0", "tf1", "tf2"]
+
 
 def test_import_salvages_a_ctf_file(shared):
     shutil.copyfile(shared / "ctf/ans1-entries.root", "a.root")

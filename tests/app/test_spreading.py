@@ -127,3 +127,15 @@ def test_overlap_is_off_where_it_does_not_fit():
     tight = peak_kib("compress", "a.h5", "--set", f"execution.memory_limit_gib={(needed_mib + 1) / 1024}")
     assert 15 < (roomy - tight) * 1024 / clusters < 40
     assert contents("peak.h5") == with_overlap
+
+
+@pytest.mark.usefixtures("one_file")
+def test_estimate_counts_what_is_kept_of_each_frame():
+    def needed_mib():
+        return float(re.search(r"needs ([\d.]+) MiB", run("compress", "a.h5", "-o", "c.h5", "--dry-run").stdout)[1])
+
+    few = needed_mib()
+    with h5py.File("a.h5", "r+") as file:
+        for index in range(3, 515):
+            file[f"frames/tf{index}"] = file["frames/tf0"]
+    assert needed_mib() - few == pytest.approx(5, abs=0.2)

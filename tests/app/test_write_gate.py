@@ -79,3 +79,18 @@ def test_buffers_that_would_collide_are_refused_before_any_work():
     run("simulate", "-o", "a.tf0.h5", "--clusters=100")
     assert "a.tf0.o2bin" in refusal("export", "a.h5", "a.tf0.h5", "-o", "out", "--overwrite", status=2)
     assert names_in("out") == []
+
+
+@pytest.mark.parametrize("name", ["-", "file:///x/c.h5", "FILE:/x/c.h5", "root://host//c.h5", "${PLACE}/c.h5"])
+def test_url_or_dash_is_not_taken_for_a_path(name):
+    before = names_in(".")
+    for words in (["a.h5", "-o", name], ["a.h5", "-o", "c.h5", "--report", name], [name, "-o", "c.h5"]):
+        message = refusal("compress", *words, status=2, env={"PLACE": "s3://bucket"})
+        assert "is not a path" in message if name == "-" else "is a URL" in message
+    assert names_in(".") == before
+
+
+def test_names_that_only_look_like_those_are_paths():
+    for name in ("./-", "run:1/c.h5"):
+        run("compress", "a.h5", "-o", name)
+        assert Path(name).is_file()

@@ -3,12 +3,14 @@
 #include <csignal>
 #include <sstream>
 #include <thread>
+#include <utility>
 
 #include "exit_status.hpp"
 #include "machine/signals.hpp"
 #include "ranks/message_bodies.hpp"
 #include "report/console.hpp"
 #include "system/pending_file.hpp"
+#include "tasks/file_task.hpp"
 
 namespace tpczip::app {
 namespace {
@@ -18,12 +20,19 @@ constexpr std::chrono::milliseconds kPollWithRanks{2};
 constexpr std::chrono::milliseconds kPollAlone{20};
 constexpr int kPollsToDeliverStop = 100;
 
-FileResult resultOfCrash(const PlannedFile& file, const Worker::End& end, unsigned rank) {
+/// A worker that dies as soon as it has started must not be replaced for ever.
+constexpr unsigned kMostIdleDeaths = 10;
+
+std::string causeOfCrash(const Worker::End& end) {
+  return "killed the process that worked on it, twice, with " + end.text() +
+         (end.signal == SIGKILL ? "; it may need more memory than there is" : "; it may be damaged");
+}
+
+FileResult resultOfCrash(const PlannedFile& file, const std::string& frame, const Worker::End& end, unsigned rank) {
   FileResult result = resultFor(file, rank);
   result.status = FileStatus::failed;
   result.exitStatus = kExitFailed;
-  result.errors = {file.name() + ": killed the process that worked on it, twice, with " + end.text() +
-                   (end.signal == SIGKILL ? "; it may need more memory than there is" : "; it may be damaged")};
+  result.errors = {(frame.empty() ? file.name() : placeOf(file.name(), frame)) + ": " + causeOfCrash(end)};
   return result;
 }
 
@@ -43,7 +52,7 @@ int Coordinator::run() {
 void Coordinator::serve() {
   const std::chrono::milliseconds poll = ranks_.size() > 1 ? kPollWithRanks : kPollAlone;
   if (stopRequested()) stopAll(kExitStopped);
-  // A worker that has died is replaced only after the answer to its last request, so that the new one gets its own.
+  // If a busy worker has died, the file that it asked for must be among the suspects, so that each of them is alone.
   if (workerHasEnded_ || (awaitsAnswer_ && !inWorker_.empty())) {
     std::this_thread::sleep_for(poll);
   } else if (worker_.channel().waitFor(poll)) {
@@ -75,20 +84,39 @@ void Coordinator::handleFromWorker(const Message& message) {
       isTryingSuspect_ = false;
       return send(0, message.subject, message.body);
     }
+    case Subject::inFrame:
+      frameOfSuspect_ = message.body;
+      return;
     case Subject::wantFile:
-      awaitsAnswer_ = suspects_.empty() && !isTryingSuspect_;
-      if (awaitsAnswer_) return send(0, message.subject, message.body);
-      if (message.body.empty()) return worker_.channel().send(Subject::file);
-      isTryingSuspect_ = true;
-      giveToWorker(pack(suspects_.front()));
-      return suspects_.pop_front();
+      return takeRequest(!message.body.empty());
     default:
       return send(0, message.subject, message.body);
   }
 }
 
+void Coordinator::takeRequest(bool isIdle) {
+  request_ = isIdle ? Request::idle : Request::readAhead;
+  // The answer to a dead worker's request serves the next worker.
+  if (keptAnswer_) return giveToWorker(*std::exchange(keptAnswer_, std::nullopt));
+  if (awaitsAnswer_) return;
+  awaitsAnswer_ = suspects_.empty() && !isTryingSuspect_;
+  if (awaitsAnswer_) return send(0, Subject::wantFile, isIdle ? "idle" : "");
+  if (!isIdle) return giveToWorker({});
+  isTryingSuspect_ = true;
+  giveToWorker(pack(suspects_.front()));
+  suspects_.pop_front();
+}
+
 void Coordinator::giveToWorker(const std::string& file) {
-  if (!file.empty()) inWorker_.push_back(unpack<PlannedFile>(file));
+  if (request_ == Request::none) {
+    keptAnswer_ = file;
+    return;
+  }
+  isDismissed_ = std::exchange(request_, Request::none) == Request::idle && file.empty();
+  if (!file.empty()) {
+    inWorker_.push_back(unpack<PlannedFile>(file));
+    nIdleDeaths_ = 0;
+  }
   worker_.channel().send(Subject::file, file);
 }
 
@@ -136,17 +164,28 @@ void Coordinator::answerIdleRanks() {
 void Coordinator::handleEndOfWorker() {
   const Worker::End end = worker_.awaitEnd();
   if (end.exitStatus == kExitStopped) stopAll(kExitStopped);
-  if (inWorker_.empty()) {
-    if (end.exitStatus != kExitDone) throw Error(ErrorKind::io, "the worker process ended with " + end.text());
+  if (isDismissed_ && (end.exitStatus == kExitDone || end.signal == SIGKILL)) {
     workerHasEnded_ = true;
     return send(0, Subject::leaving);
   }
-  for (const PlannedFile& file : std::exchange(inWorker_, {})) {
+  if (inWorker_.empty()) {
+    if (isDismissed_ || end.signal == 0 || ++nIdleDeaths_ > kMostIdleDeaths)
+      throw Error(ErrorKind::io, "the worker process, which had no file open, ended with " + end.text());
+    console::warning("the worker process, which had no file open, ended with " + end.text() + "; a new one starts");
+  }
+  const std::string frame = std::exchange(frameOfSuspect_, {});
+  for (PlannedFile& file : std::exchange(inWorker_, {})) {
     if (!file.output.empty()) detail::removeLeftovers(file.output.parent_path());
-    isTryingSuspect_ ? send(0, Subject::result, pack(resultOfCrash(file, end, ranks_.rank())))
-                     : suspects_.push_back(file);
+    const bool losesFrameAlone =
+        salvages_ && !frame.empty() && file.fatalFrames.emplace(frame, causeOfCrash(end)).second;
+    if (std::exchange(file.isSuspect, true) && !losesFrameAlone) {
+      send(0, Subject::result, pack(resultOfCrash(file, frame, end, ranks_.rank())));
+    } else {
+      suspects_.push_back(std::move(file));
+    }
   }
   isTryingSuspect_ = false;
+  request_ = Request::none;
   worker_.restart();
 }
 

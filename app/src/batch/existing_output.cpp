@@ -1,9 +1,12 @@
 #include "batch/existing_output.hpp"
 
+#include <algorithm>
+
 #include "batch/source_record.hpp"
 #include "plan/inputs.hpp"
 #include "plan/source_settings.hpp"
 #include "reader_state.hpp"
+#include "report/text.hpp"
 #include "tasks/steps.hpp"
 
 namespace tpczip::app {
@@ -94,6 +97,20 @@ Existing examineOutput(const TaskSetup& setup, FileResult& result) {
   }
   markAsSkipped(setup, output, result);
   return Existing::done;
+}
+
+void checkNothingIsLost(const PlannedFile& file, std::vector<std::string> frames, bool isDamaged) {
+  if (!entryExists(file.output)) return;
+  const FileReader old = openExisting(file);
+  std::ranges::sort(frames);
+  std::vector<std::string> lost = old.frames();
+  std::erase_if(lost, [&](const std::string& frame) { return std::ranges::binary_search(frames, frame); });
+  if (!lost.empty()) {
+    failExisting(file, "has " + counted(lost.size(), "frame") + " that the new output would lack (" + lost.front() +
+                           (lost.size() > 1 ? ", ...)" : ")"));
+  }
+  if (isDamaged && !isSalvaged(old.source().value_or(SourceRecord{}).settings))
+    failExisting(file, "is whole, while the new output would hold only what was salvaged");
 }
 
 void checkOriginOfOutput(const config::Job& job, const PlannedFile& file, const IoOptions& io, FileResult& result) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "exit_status.hpp"
+#include "frame_visit.hpp"
 #include "part_file.hpp"
 #include "plan/source_settings.hpp"
 #include "ranks/message_bodies.hpp"
@@ -13,12 +14,21 @@ namespace tpczip::app {
 namespace {
 
 constexpr std::size_t kMostWarningsOfFile = 50;
+/// What the worker and its rank together keep of each frame until its file ends: its metadata, and its result.
+constexpr std::uint64_t kBytesKeptOfFrame = std::uint64_t{10} << 10;
 
 std::unique_ptr<FileTask> makeTask(const TaskSetup& setup) {
   // In the order of config::Task.
   constexpr std::array kMakers{compressTask, decompressTask, repackTask, verifyTask, inspectTask,
                                simulateTask, tuneTask,       importTask, exportTask};
   return setup.job.audit ? verifyTask(setup) : kMakers.at(static_cast<std::size_t>(setup.job.task))(setup);
+}
+
+template <class Frames>
+std::vector<std::string> namesOfFrames(const Frames& frames) {
+  std::vector<std::string> names(frames.size());
+  std::ranges::transform(frames, names.begin(), &Frames::value_type::name);
+  return names;
 }
 
 }  // namespace
@@ -33,6 +43,7 @@ FileRun::FileRun(const config::Job& job, PlannedFile file, const NodeShare& shar
 template <class Action>
 bool FileRun::attempt(Scope scope, const Action& action, const std::string& frame) {
   try {
+    const detail::FrameVisit visit(frame);
     action();
     return true;
   } catch (...) {
@@ -75,7 +86,8 @@ void FileRun::warn(const std::string& text) {
 bool FileRun::recordsSource() const { return config::writesFiles(job_) && job_.task != config::Task::exportO2; }
 
 PlannedFrame FileRun::examine(const std::string& name, const MemoryLimit& limit) {
-  const MemoryNeed need = task_->examine(name);
+  MemoryNeed need = task_->examine(name);
+  need.total += result_.nFrames * kBytesKeptOfFrame;
   result_.memoryBytes = std::max(result_.memoryBytes, need.total);
   result_.overlapMemoryBytes = std::max(result_.overlapMemoryBytes, need.total + need.slot);
   if (need.total <= limit.bytes) return {name, need};
@@ -90,6 +102,7 @@ std::vector<std::string> FileRun::openTask() {
     if (openRecord_.soFar().stamp != file_.part.inputStamp) throw Error(ErrorKind::io, "changed while it was read");
     if (detail::noteOfPart(file_.part.path)) return {};
     task_ = makeTask(setup());
+    io_.madeFrom = file_.part.inputs;
     return file_.part.frames;
   }
   if (job_.audit) checkOriginOfOutput(job_, file_, io_, result_);
@@ -97,7 +110,9 @@ std::vector<std::string> FileRun::openTask() {
   if (existing_ == Existing::done) return {};
   task_ = makeTask(setup());
   if (job_.overwrite == config::Overwrite::yes || existing_ == Existing::stale) task_->replaceOutput();
-  if (recordsSource()) openRecord_.addLinks(task_->linkedInputs());
+  if (config::writesFiles(job_)) io_.madeFrom = task_->linkedInputs();
+  if (recordsSource()) openRecord_.addLinks(io_.madeFrom);
+  if (!file_.input.empty()) io_.madeFrom.push_back(file_.input);
   std::vector<std::string> names = task_->frames();
   if (config::salvages(job_)) attempt(Scope::frame, [&] { task_->dropDamageOutsideFrames(); });
   task_->checkOutsideFrames();
@@ -113,6 +128,7 @@ void FileRun::cut(const std::vector<PlannedFrame>& frames) {
     parts_ = PartReader(parts);
   } else {
     removeOtherParts(file_.output, parts);
+    for (Part& part : parts) part.inputs = io_.madeFrom;
     result_.parts = std::move(parts);
   }
 }
@@ -125,6 +141,8 @@ std::vector<PlannedFrame> FileRun::open(const MemoryLimit& limit) {
   for (const std::string& name : names) {
     if (isWorking()) attempt(Scope::frame, [&] { frames.push_back(examine(name, limit)); }, name);
   }
+  if (isWorking() && existing_ == Existing::stale)
+    attempt(Scope::file, [&] { checkNothingIsLost(file_, namesOfFrames(frames), false); });
   if (isWorking() && job_.dryRun) result_.status = FileStatus::planned;
   if (isWorking() && recordsSource() && file_.step != Step::part) attempt(Scope::file, [&] { cut(frames); });
   // The warnings of a file that is cut come again in its parts and its join, which prints each once.
@@ -197,10 +215,11 @@ void FileRun::commit() {
   }
   const bool lostSome = !frameErrors_.empty();
   if (lostSome && (isCheck() || result_.frames.empty())) throw Error(ErrorKind::badData, frameErrors_.front());
-  if (lostSome && existing_ == Existing::stale &&
-      !isSalvaged(FileReader(file_.output).source().value_or(SourceRecord{}).settings)) {
-    throw Error(ErrorKind::badData, frameErrors_.front() + "; what can be salvaged does not replace " +
-                                        file_.output.string() + ", which is whole, without --overwrite");
+  if (existing_ == Existing::stale) {
+    // The same salvage as before loses nothing more.
+    const bool readsNewSalvage =
+        task_->readsSalvage() && FileReader(file_.output).source().value_or(SourceRecord{}).hash != source_.hash;
+    checkNothingIsLost(file_, namesOfFrames(result_.frames), lostSome || readsNewSalvage);
   }
   if (lostSome) source_.settings = markSalvaged(source_.settings);
   const Stopwatch watch;

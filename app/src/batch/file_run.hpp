@@ -44,6 +44,7 @@ class FileRun {
 
   [[nodiscard]] bool hasFailed() const { return result_.status == FileStatus::failed; }
   [[nodiscard]] std::size_t index() const { return file_.index; }
+  [[nodiscard]] bool isSuspect() const { return file_.isSuspect; }
   [[nodiscard]] double shareDone() const;
 
  private:

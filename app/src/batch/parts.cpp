@@ -22,8 +22,7 @@ std::string keyOfParts(const config::Job& job, const SourceRecord& source) {
   std::error_code ignored;
   const bool hasDictionary = job.dictionary && std::filesystem::exists(*job.dictionary, ignored);
   return jsonText({TPCZIP_VERSION, kLayoutOfParts, source.size, source.time, source.stamp, source.links,
-                   source.settings, job.verify, job.storage.deflateLevel,
-                   hasDictionary ? stampOf(*job.dictionary) : ""});
+                   source.settings, hasDictionary ? stampOf(*job.dictionary) : ""});
 }
 
 }  // namespace

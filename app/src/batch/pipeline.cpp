@@ -7,6 +7,7 @@
 #include "batch/file_run.hpp"
 #include "batch/kernel_queue.hpp"
 #include "batch/overlap.hpp"
+#include "frame_visit.hpp"
 
 namespace tpczip::app {
 namespace {
@@ -58,7 +59,9 @@ class Pipeline {
     for (const PlannedFrame& frame : file->open(memory_)) {
       makeRoomFor(frame.need);
       if (file->hasFailed()) break;
+      const detail::FrameVisit visit(frame.name);
       start(file, frame.name);
+      if (file->isSuspect()) retireDownTo(0);  // So that a crash on any thread is this frame's.
     }
     file->finishRecord();
     if (!inFlight_.empty() && inFlight_.back().file == file) {

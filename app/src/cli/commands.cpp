@@ -79,7 +79,9 @@ std::vector<Command> commands() {
       {Task::exportO2,
        "Restore a CTF file, or convert HDF5 frames to O2's flat buffers",
        {},
-       {salvage},
+       {salvage,
+        {"--format", "format", "NAME", "ctf or buffer; by default the CTF file, if the archive holds one"},
+        {"--o2-modes", "o2.modes", "N", "The compression modes that O2 will decode buffers with (default 7)"}},
        "  tpczip export run.h5 -o again.root\n"
 
        "  tpczip export decoded.h5 --frames tf0 -o clusters.o2bin"},

@@ -35,7 +35,7 @@ void catchStopSignals() {
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-void deferStopSignals(bool defers) { signalsAreDeferred = defers; }
+void deferStopSignals() { signalsAreDeferred = true; }
 
 bool stopRequested() { return signalWasSeen; }
 

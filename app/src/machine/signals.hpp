@@ -6,7 +6,7 @@ namespace tpczip::app {
 void catchStopSignals();
 
 /// From now on such a signal sets `stopRequested`, so that a thread which watches it can report first.
-void deferStopSignals(bool defers = true);
+void deferStopSignals();
 bool stopRequested();
 
 /// Removes this process's temporaries and ends it at once, whatever its other threads are doing.

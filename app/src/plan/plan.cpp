@@ -40,9 +40,10 @@ Path outputInFolder(const Job& job, const Path& folder, const Path& input, const
   Path output = folder / nameInFolder(job, input);
   if (job.task == Task::importO2 || (job.task == Task::decompress && input.extension() == ".root"))
     output.replace_extension(".h5");
-  if (job.task == Task::exportO2)
-    output.replace_extension(!job.frames && survey(input).holdsCtfFile ? ".root" : ".o2bin");
-  return output;
+  if (job.task != Task::exportO2) return output;
+  if (!restoresCtfFile(job, [&] { return survey(input).holdsCtfFile; })) return output.replace_extension(".o2bin");
+  if (const std::string name = survey(input).ctfName; !name.empty()) return output.replace_filename(name);
+  return output.replace_extension(output.stem().extension() == ".root" ? "" : ".root");
 }
 
 void nameOutputs(const Job& job, const Path& out, bool isOnePlainName, const Surveyor& survey,
@@ -62,7 +63,8 @@ void nameOriginals(const Job& job, const Path& against, const Surveyor& survey, 
   const bool inFolder = isFolder(against) || !against.has_filename();
   for (PlannedFile& file : files) {
     file.original = inFolder ? against / nameInFolder(job, file.input) : against;
-    const Path ctf = Path(file.original).replace_extension(".root");
+    Path ctf = Path(file.original).replace_extension(".root");
+    if (inFolder && !entryExists(file.original) && !entryExists(ctf)) ctf.replace_filename(survey(file.input).ctfName);
     if (inFolder && detail::ctf::isRootFile(ctf) &&
         (survey(file.input).holdsCtfFile || !std::filesystem::exists(file.original)))
       file.original = ctf;
@@ -92,7 +94,9 @@ void addMissingArchives(const Job& job, const Path& against, const Surveyor& sur
 
 std::vector<Path> pathsWrittenFor(const Job& job, const PlannedFile& file, const Surveyor& survey) {
   if (file.output.empty()) return {};
-  if (job.task != Task::exportO2 || file.output.extension() == ".root" || file.outputIsNamed) return {file.output};
+  if (job.task != Task::exportO2 || file.outputIsNamed ||
+      restoresCtfFile(job, [&] { return survey(file.input).holdsCtfFile; }))
+    return {file.output};
   const std::vector<std::string> all = survey(file.input).frames;
   std::vector<Path> paths;
   for (const std::string& frame : job.frames ? selectFrames(all, *job.frames).names : all)
@@ -161,6 +165,11 @@ Plan makePlan(const Job& job, const Surveyor& surveyor) {
   for (std::size_t i = 0; i < plan.files.size(); ++i) plan.files[i].index = i;
   if (job.audit) findLinksAmongInputs(plan, survey);
   return plan;
+}
+
+bool restoresCtfFile(const Job& job, const std::function<bool()>& holdsCtfFile) {
+  if (job.format != config::Format::automatic) return job.format == config::Format::ctf;
+  return !job.frames && holdsCtfFile();
 }
 
 Path pathOfBuffer(const PlannedFile& file, const std::string& frame, std::size_t nFrames) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "config/job.hpp"
@@ -15,7 +16,8 @@ namespace tpczip::app {
 struct Part {
   config::Path path;
   std::vector<std::string> frames;
-  std::string inputStamp;  ///< That of the input when it was cut.
+  std::string inputStamp;              ///< That of the input when it was cut.
+  std::vector<config::Path> inputs{};  ///< The input, and the files that it links to.
 };
 
 enum class Step : std::uint8_t {
@@ -33,7 +35,9 @@ struct PlannedFile {
   bool outputIsNamed = false;  ///< The user named this very file, not its folder.
   std::uint64_t inputBytes = 0;
   Step step = Step::file;
-  Part part;  ///< For that step.
+  Part part;               ///< For that step.
+  bool isSuspect = false;  ///< A worker died while it had this file, so the next says which frame it is in.
+  std::map<std::string, std::string> fatalFrames;  ///< Those that a salvage leaves out unread, with what they did.
 
   /// The name that messages give it.
   [[nodiscard]] std::string name() const { return input.empty() ? output : input; }
@@ -51,6 +55,9 @@ using Surveyor = std::function<detail::FileSurvey(const config::Path&)>;
 
 /// Throws if two outputs would collide, or one would replace something that the job reads. Writes nothing.
 Plan makePlan(const config::Job& job, const Surveyor& survey);
+
+/// Whether `export` gives the CTF file, and not buffers, for an input that may hold one.
+bool restoresCtfFile(const config::Job& job, const std::function<bool()>& holdsCtfFile);
 
 /// Where `export` puts a frame's buffer, if the input has `nFrames`.
 config::Path pathOfBuffer(const PlannedFile& file, const std::string& frame, std::size_t nFrames);

@@ -1,6 +1,9 @@
 #include "plan/source_settings.hpp"
 
+#include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
+#include <string_view>
 
 #include "config/choices.hpp"
 #include "config/job_json.hpp"
@@ -11,19 +14,34 @@ namespace {
 
 constexpr const char* kSalvaged = "salvaged";
 
-std::vector<std::string> sectionsOf(config::Task task) {
-  switch (task) {
-    case config::Task::compress:
-      return {"compression", "storage", "o2"};
-    case config::Task::decompress:
-      return {"decompression", "o2"};
-    case config::Task::simulate:
-      return {"simulation"};
-    case config::Task::importO2:
-      return {"storage", "expect", "o2"};
-    default:
-      return {"storage"};
-  }
+/// They say what to work on, where the results go and how the work is done. `o2.dictionary` is among them since a CTF
+/// file names its dictionary itself, and no other decodes it.
+constexpr auto kKeysOfTheRun = std::to_array<std::string_view>(
+    {"input", "input_list", "output", "input_root", "overwrite", "salvage", "audit", "report", "against", "shard",
+     "dry_run", "quiet", "json", "execution.", "decompression.decoder", "decompression.salvage", "o2.dictionary"});
+
+/// Every key is recorded unless it is named here, so one that is added later cannot be forgotten.
+bool mayChangeOutput(const std::string& key, config::Task task) {
+  using config::Task;
+  const auto is = [&](std::string_view name) { return name.ends_with('.') ? key.starts_with(name) : key == name; };
+  if (std::ranges::any_of(kKeysOfTheRun, is)) return false;
+  if (is("format") || is("o2.modes")) return task == Task::exportO2;
+  if (is("compression.verify")) return task == Task::compress || task == Task::repack;
+  if (is("compression.")) return task == Task::compress;
+  if (is("decompression.")) return task == Task::decompress;
+  if (is("simulation.")) return task == Task::simulate;
+  if (is("tune.")) return task == Task::tune;
+  if (is("storage.encoding")) return task != Task::decompress && task != Task::simulate;
+  if (is("o2.")) return task != Task::repack && task != Task::simulate;
+  if (is("expect.")) return task == Task::decompress || task == Task::importO2;
+  return true;
+}
+
+/// Whether two values of a key, which differ, give the same data all the same.
+bool giveTheSameData(const std::string& key, const nlohmann::json& then, const nlohmann::json& asked) {
+  // The frames of an output that is done are held to the job's expectations anyway.
+  if (key.starts_with("expect.")) return then.is_null() || asked.is_null();
+  return key == "storage.deflate_level" || key == "compression.verify";
 }
 
 /// A file may hold anything here. Settings are a flat object, and whatever lies deeper is dropped.
@@ -37,17 +55,16 @@ nlohmann::ordered_json parseSettings(const std::string& settings) {
 
 std::string sourceSettings(const config::Job& job) {
   const nlohmann::ordered_json all = config::toJson(job);
-  nlohmann::ordered_json settings{{"task", all["task"]}};
-  if (job.frames) settings["frames"] = all["frames"];
-  for (const std::string& section : sectionsOf(job.task)) {
-    const std::string prefix = section + ".";
-    for (const auto& [key, value] : all[section].items()) {
-      if (!value.is_null()) settings[prefix + key] = value;
+  nlohmann::ordered_json settings;
+  const auto record = [&](const std::string& key, const nlohmann::ordered_json& value) {
+    if (!value.is_null() && mayChangeOutput(key, job.task)) settings[key] = value;
+  };
+  for (const auto& [name, value] : all.items()) {
+    if (value.is_object()) {
+      for (const auto& [key, inner] : value.items()) record(name + '.' += key, inner);
+    } else {
+      record(name, value);
     }
-  }
-  for (const char* key : {"compression.verify", "storage.deflate_level", "decompression.decoder",
-                          "decompression.salvage", "o2.dictionary"}) {
-    settings.erase(key);
   }
   // Left out where it is off, so that the record is the one that releases without the key write.
   if (!job.compression.findTracks) settings.erase("compression.find_tracks");
@@ -77,7 +94,7 @@ std::optional<std::string> differenceInSettings(const std::string& recorded, con
   const auto differenceIn = [&](const std::string& key) -> std::optional<std::string> {
     const auto then = before.value(key, nlohmann::json());
     const auto asked = now.value(key, nlohmann::json());
-    if (then == asked) return std::nullopt;
+    if (then == asked || giveTheSameData(key, then, asked)) return std::nullopt;
     return "was made with other settings (" + key + " " + jsonText(then) + ", now " + jsonText(asked) + ")";
   };
   if (auto difference = differenceIn("task")) return difference;

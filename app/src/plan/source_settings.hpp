@@ -6,7 +6,7 @@
 
 namespace tpczip::app {
 
-/// The job's keys that affect an output's data, as the JSON text of a source record.
+/// The job's keys that decide an output's bytes, as the JSON text of a source record.
 std::string sourceSettings(const config::Job& job);
 
 /// Whether an output with these settings was made by `task`.

@@ -16,6 +16,8 @@ enum class Subject : std::uint8_t {
   finished,  ///< From rank 0: the job's exit status.
   stop,      ///< End at once, with this exit status.
   // Between a rank and its worker.
+  order,    ///< The job, for a worker that is a new process.
+  inFrame,  ///< The frame of a suspect file that the worker enters, or nothing when it leaves that.
   survey,   ///< A path, and in answer what that file holds.
   start,    ///< The rank's share of the node, and in answer the worker's device.
   limit,    ///< The memory limit, once the ranks know which of them share a GPU.

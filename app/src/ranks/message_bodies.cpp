@@ -2,11 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "config/job_json.hpp"
 #include "file_survey.hpp"
 #include "machine/memory.hpp"
 #include "plan/plan.hpp"
 #include "ranks/node_share.hpp"
 #include "report/results.hpp"
+#include "worker/work.hpp"
 
 /// Not every release of the library has this.
 template <class T>
@@ -19,9 +21,19 @@ struct nlohmann::adl_serializer<std::optional<T>> {
   // NOLINTEND(readability-identifier-naming)
 };
 
+template <>
+struct nlohmann::adl_serializer<tpczip::config::Job> {
+  // NOLINTBEGIN(readability-identifier-naming)
+  static void to_json(json& to, const tpczip::config::Job& from) { to = tpczip::config::packJob(from); }
+  static void from_json(const json& from, tpczip::config::Job& to) {
+    to = tpczip::config::unpackJob(from.get<std::string>());
+  }
+  // NOLINTEND(readability-identifier-naming)
+};
+
 namespace tpczip::detail {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileSurvey, linked, frames, isCompressed, holdsCtfFile, isDictionary)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileSurvey, linked, frames, isCompressed, holdsCtfFile, ctfName, isDictionary)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpu, name, id, freeBytes)
 
 }  // namespace tpczip::detail
@@ -31,12 +43,28 @@ namespace tpczip::app {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeShare, cpus, threads, ranksOnNode, rank)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryLimit, bytes, origin)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankDevice, host, gpu, seat, memory)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, path, frames, inputStamp)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedFile, index, input, output, original, outputIsNamed, inputBytes, step, part)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkOrder, job, kokkosFlags, isLaunched, seat)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, path, frames, inputStamp, inputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedFile, index, input, output, original, outputIsNamed, inputBytes, step, part,
+                                   isSuspect, fatalFrames)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterCounts, input, attached, unattached, rejected, filtered, lost, clamped,
                                    cappedValues)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageSeconds, read, transform, coding, verify, write, kernels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameResult, name, digest, truncation, clusters, foundTracks, seconds, rank, queue)
+
+// Each frame goes in as bytes of its own: as a tree of JSON values it would take kilobytes.
+// NOLINTBEGIN(readability-identifier-naming)
+void to_json(nlohmann::json& to, const std::vector<FrameResult>& frames) {
+  to = nlohmann::json::array();
+  for (const FrameResult& frame : frames) to.push_back(pack(frame));
+}
+
+void from_json(const nlohmann::json& from, std::vector<FrameResult>& frames) {
+  frames.reserve(from.size());
+  for (const nlohmann::json& frame : from) frames.push_back(unpack<FrameResult>(frame.get<std::string>()));
+}
+// NOLINTEND(readability-identifier-naming)
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileResult, index, step, part, status, errors, exitStatus, bytes, verified,
                                    verifiedWhenWritten, rank, nFrames, memoryBytes, overlapMemoryBytes, warnings,
                                    frames, missingFrames, unselectedFrames, notKept, parts)
@@ -59,6 +87,7 @@ Body unpack(const std::string& bytes) {
   template Body unpack<Body>(const std::string&);
 // NOLINTEND(bugprone-macro-parentheses)
 TPCZIP_MESSAGE_BODY(detail::FileSurvey)
+TPCZIP_MESSAGE_BODY(WorkOrder)
 TPCZIP_MESSAGE_BODY(NodeShare)
 TPCZIP_MESSAGE_BODY(MemoryLimit)
 TPCZIP_MESSAGE_BODY(RankDevice)

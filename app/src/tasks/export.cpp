@@ -1,5 +1,8 @@
+#include <strings.h>
+
 #include <algorithm>
 
+#include "ctf/archive.hpp"
 #include "plan/inputs.hpp"
 #include "plan/write_gate.hpp"
 #include "report/text.hpp"
@@ -10,6 +13,16 @@
 
 namespace tpczip::app {
 namespace {
+
+/// O2's decoder takes the modes from its own settings, not from the header, and garbles a frame that has others.
+void checkModesOfO2(const FrameHeader& header, std::uint32_t modesOfO2) {
+  if (header.nCompressionModes == modesOfO2 || header.nStoredClusters() == 0) return;
+  const std::string modes = std::to_string(header.nCompressionModes);
+  throw Error(ErrorKind::badData, "nCompressionModes: is " + modes +
+                                      ", but O2 decodes by its own setting, taken to be " + std::to_string(modesOfO2) +
+                                      "; set O2's compression modes to " + modes + ", and say so with --o2-modes " +
+                                      modes);
+}
 
 class ExportTask : public FileTask {
  public:
@@ -40,6 +53,7 @@ class ExportTask : public FileTask {
     const CompressedFrameInfo info = examineCompressed(name);
     try {
       checkExportable(info.header);
+      checkModesOfO2(info.header, job().o2Modes);
     } catch (const Error& error) {
       throw error.within(placeOf(file().name(), name));
     }
@@ -119,10 +133,36 @@ class ExportTask : public FileTask {
   std::uint64_t bytes_ = 0;
 };
 
+/// A name never chooses what is written. But a file must not get one that says it is the other kind, unasked.
+void checkNameSuits(const TaskSetup& setup, bool isCtf) {
+  const config::Path& output = setup.file.output;
+  if (setup.job.format != config::Format::automatic || !setup.file.outputIsNamed ||
+      strcasecmp(output.extension().c_str(), isCtf ? ".o2bin" : ".root") != 0)
+    return;
+  const std::string misnamed = ", but " + output.string() + " is named like ";
+  if (isCtf) {
+    throw Error(ErrorKind::badArgument,
+                "gives a CTF file" + misnamed + "a flat buffer; choose with --format ctf or --format buffer");
+  }
+  const std::string remedy = misnamed + "a CTF file; --format buffer writes it all the same";
+  if (setup.job.frames) {
+    throw Error(ErrorKind::badArgument,
+                "frames: a CTF file can only be restored whole, so this gives a flat buffer" + remedy);
+  }
+  throw Error(ErrorKind::badData,
+              "holds no whole CTF file, so that cannot be restored; it gives a flat buffer" + remedy);
+}
+
 }  // namespace
 
 std::unique_ptr<FileTask> exportTask(const TaskSetup& setup) {
-  return setup.file.output.extension() == ".root" ? restoreCtfTask(setup) : std::make_unique<ExportTask>(setup);
+  const config::Path& input = setup.file.input;
+  // Damage throws here, and so never passes for an archive without a CTF file.
+  const bool isCtf = restoresCtfFile(setup.job, [&] {
+    return !detail::ctf::isRootFile(input) && detail::ctf::Archive(FileReader(input)).original().has_value();
+  });
+  checkNameSuits(setup, isCtf);
+  return isCtf ? restoreCtfTask(setup) : std::make_unique<ExportTask>(setup);
 }
 
 }  // namespace tpczip::app

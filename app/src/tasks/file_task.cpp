@@ -4,6 +4,7 @@
 #include "ctf/archive.hpp"
 #include "part_file.hpp"
 #include "plan/frame_selection.hpp"
+#include "plan/source_settings.hpp"
 #include "plan/write_gate.hpp"
 #include "report/text.hpp"
 #include "tasks/steps.hpp"
@@ -24,6 +25,8 @@ std::vector<std::string> FileTask::selected(const std::vector<std::string>& all)
   }
   return selection.names;
 }
+
+bool FileTask::readsSalvage() const { return input_ && isSalvaged(input_->source().value_or(SourceRecord{}).settings); }
 
 void FileTask::replaceOutput() {
   replaces_ = true;

@@ -41,6 +41,8 @@ class FileTask {
   [[nodiscard]] std::vector<config::Path> linkedInputs() const {
     return input_ ? input_->linkedFiles() : std::vector<config::Path>{};
   }
+  /// Whether the input was written by a salvage that left something out.
+  [[nodiscard]] bool readsSalvage() const;
   /// Lets the output replace a file of its own kind. Throws if one of another kind has its name.
   void replaceOutput();
 

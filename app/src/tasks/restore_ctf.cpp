@@ -17,8 +17,8 @@ class RestoreCtfTask : public FileTask {
     if (!original) {
       const bool isFromCtf = !input().frames().empty() && archive().recipe(input().frames().front());
       throw Error(ErrorKind::badData, isFromCtf ? "has only some frames of its CTF file, so that cannot be restored"
-                                                : "was not imported from a CTF file, so there is none to restore; an "
-                                                  "output named *.o2bin gets a flat buffer");
+                                                : "was not imported from a CTF file, so there is none to restore; "
+                                                  "--format buffer gives flat buffers");
     }
     original_ = *original;
     dictionary_ = archive().dictionary();
@@ -61,7 +61,7 @@ class RestoreCtfTask : public FileTask {
   void finish(const SourceRecord& /*source*/, FileResult& result) override {
     if (!result.missingFrames.empty()) {
       throw Error(ErrorKind::badData,
-                  "has damaged frames, and a CTF file can only be restored whole; with --frames tf0.. and a folder, "
+                  "has damaged frames, and a CTF file can only be restored whole; with --format buffer and a folder, "
                   "--salvage writes the others as buffers");
     }
     const IfExists ifExists = job().overwrite == config::Overwrite::no ? IfExists::keep : IfExists::replace;

@@ -1,17 +1,22 @@
 #include "worker/work.hpp"
 
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <cerrno>
+#include <csignal>
 #include <iostream>
 
 #include "batch/pipeline.hpp"
 #include "exit_status.hpp"
 #include "file_survey.hpp"
+#include "frame_visit.hpp"
 #include "machine/back_end.hpp"
 #include "machine/signals.hpp"
 #include "ranks/message_bodies.hpp"
 #include "report/console.hpp"
+#include "tasks/file_task.hpp"
 
 namespace tpczip::app {
 namespace {
@@ -24,7 +29,10 @@ class RankAsDispatcher : public Dispatcher {
     rank_.send(Subject::wantFile, isIdle ? "idle" : "");
     const std::optional<Message> answer = rank_.receive();
     if (!answer) exitAtOnce(kExitStopped);
-    return answer->body.empty() ? std::nullopt : std::optional(unpack<PlannedFile>(answer->body));
+    if (answer->body.empty()) return std::nullopt;
+    auto file = unpack<PlannedFile>(answer->body);
+    watchFramesOf(file);
+    return file;
   }
 
   void noteProgress(std::size_t file, double share) override {
@@ -39,6 +47,15 @@ class RankAsDispatcher : public Dispatcher {
   }
 
  private:
+  /// A suspect is alone in its worker, so each frame that is entered is one of its own.
+  void watchFramesOf(const PlannedFile& file) {
+    if (!file.isSuspect) return detail::FrameVisit::watchWith({});
+    detail::FrameVisit::watchWith([this, name = file.name(), fatal = file.fatalFrames](const std::string& frame) {
+      if (fatal.contains(frame)) throw Error(ErrorKind::badData, placeOf(name, frame) + ": " + fatal.at(frame));
+      rank_.send(Subject::inFrame, frame);
+    });
+  }
+
   Channel& rank_;
 };
 
@@ -73,6 +90,7 @@ void allowAllDescriptors() {
 }  // namespace
 
 int work(WorkOrder order, Channel& rank, int startLog) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   console::relayThrough([&rank](bool isOutput, const std::string& text) {
     rank.send(isOutput ? Subject::output : Subject::warning, text);
   });
@@ -104,6 +122,13 @@ int work(WorkOrder order, Channel& rank, int startLog) {
     dispatcher.giveUp();
   }
   return kExitDone;
+}
+
+int workAsNewProcess(int socket, int startLog) {
+  prctl(PR_SET_NAME, program_invocation_short_name);  // The system has named it after /proc/self/exe.
+  Channel rank{detail::Descriptor(socket)};
+  const std::optional<Message> order = rank.receive();
+  return order ? work(unpack<WorkOrder>(order->body), rank, startLog) : kExitWrongCall;
 }
 
 }  // namespace tpczip::app

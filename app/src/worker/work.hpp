@@ -16,4 +16,9 @@ struct WorkOrder {
 /// What Kokkos prints while it starts goes to the descriptor `startLog`. Gives the exit status.
 int work(WorkOrder order, Channel& rank, int startLog);
 
+/// A worker that replaces another is started with this, and the numbers of its socket and of its `startLog`.
+inline constexpr const char* kWorkerFlag = "--as-worker";
+/// Takes the order from the socket, and then does the same.
+int workAsNewProcess(int socket, int startLog);
+
 }  // namespace tpczip::app

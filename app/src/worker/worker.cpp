@@ -1,14 +1,16 @@
 #include "worker/worker.hpp"
 
 #include <fcntl.h>
+#include <spawn.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <sstream>
 
@@ -38,40 +40,58 @@ Worker::Worker(WorkOrder order) : order_(std::move(order)) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
   std::signal(SIGCHLD, SIG_DFL);  // Whoever started this process may have it ignored, which hides how a child ended.
-  spawn();
-}
-
-void Worker::spawn() {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    detail::failSystem("cannot start a worker", errno);
-  channel_.emplace(detail::Descriptor(ends[0]));
-  Channel rank{detail::Descriptor(ends[1])};
-  startLog_ = detail::Descriptor(memfd_create("tpczip-start", MFD_CLOEXEC));
-  const bool isFirst = std::exchange(isFirst_, false);
-  const pid_t parent = getpid();
+  Channel rank(connect());
   const pid_t child = fork();
   if (child < 0) detail::failSystem("cannot start a worker", errno);
   process_ = child;
   if (child != 0) return;
-
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != parent) _exit(kExitStopped);
-  deferStopSignals(false);
   channel_.reset();
-  const int status = work(order_, rank, startLog_.number());
-  // A later one has a copy of MPI's state, whose handlers must not run.
-  if (isFirst) std::exit(status);
-  _exit(status);
+  std::exit(work(order_, rank, startLog_.number()));
+}
+
+detail::Descriptor Worker::connect() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+    detail::failSystem("cannot start a worker", errno);
+  channel_.emplace(detail::Descriptor(ends[0]));
+  startLog_ = detail::Descriptor(memfd_create("tpczip-start", MFD_CLOEXEC));
+  return detail::Descriptor(ends[1]);
+}
+
+// MPI may have started CUDA in this process by now, and a fork of it could then use no GPU.
+void Worker::spawn() {
+  const detail::Descriptor socket = connect();
+  std::array<std::string, 4> words{program_invocation_name, kWorkerFlag, std::to_string(socket.number()),
+                                   std::to_string(startLog_.number())};
+  const std::array<char*, 5> arguments{words[0].data(), words[1].data(), words[2].data(), words[3].data(), nullptr};
+  for (const int inherited : {socket.number(), startLog_.number()}) fcntl(inherited, F_SETFD, 0);
+  // This is the running program, even if its file has been replaced since.
+  pid_t child = 0;
+  if (const int code = posix_spawn(&child, "/proc/self/exe", nullptr, nullptr, arguments.data(), environ))
+    detail::failSystem("cannot start a worker", code);
+  process_ = child;
+}
+
+std::optional<Message> Worker::ask(Subject subject, const std::string& body, End& end) {
+  // The first death may have had nothing to do with the question.
+  for (bool isLastTry = false;; isLastTry = true) {
+    if (process_ == 0) {
+      spawn();
+      channel().send(Subject::order, pack(order_));
+    }
+    channel().send(subject, body);
+    std::optional<Message> answer = channel().receive();
+    if (answer && answer->subject == subject) return answer;
+    end = awaitEnd();
+    if (end.exitStatus == kExitStopped) exitAtOnce(kExitStopped);
+    if (isLastTry || end.signal != SIGKILL) return answer;
+  }
 }
 
 detail::FileSurvey Worker::survey(const config::Path& file) {
-  channel().send(Subject::survey, file.native());
-  const std::optional<Message> answer = channel().receive();
-  if (answer && answer->subject == Subject::survey) return unpack<detail::FileSurvey>(answer->body);
-  if (awaitEnd().exitStatus == kExitStopped) exitAtOnce(kExitStopped);
-  spawn();
-  return {};
+  End end;
+  const std::optional<Message> answer = ask(Subject::survey, file.native(), end);
+  return process_ != 0 && answer ? unpack<detail::FileSurvey>(answer->body) : detail::FileSurvey{};
 }
 
 std::string Worker::takeStartLog() const {
@@ -82,16 +102,14 @@ std::string Worker::takeStartLog() const {
 
 RankDevice Worker::start(const NodeShare& share) {
   share_ = share;
-  channel().send(Subject::start, pack(share));
-  const std::optional<Message> answer = channel().receive();
+  End end;
+  const std::optional<Message> answer = ask(Subject::start, pack(share), end);
   if (answer && answer->subject == Subject::start) {
     console::relay(false, takeStartLog());
     auto device = unpack<RankDevice>(answer->body);
     order_.seat = device.seat;
     return device;
   }
-  const End end = awaitEnd();
-  if (end.exitStatus == kExitStopped) exitAtOnce(kExitStopped);
   const std::string log = firstLineOfLog(takeStartLog());
   const bool isWrongCall = end.exitStatus == kExitWrongCall ||
                            (log.find("KOKKOS_") != std::string::npos || log.find("--kokkos-") != std::string::npos);
@@ -105,7 +123,6 @@ void Worker::workWithin(const MemoryLimit& memory) {
 }
 
 void Worker::restart() {
-  spawn();
   const MemoryLimit now = start(share_).memory;
   channel().send(Subject::limit, pack(now.bytes < memory_.bytes ? now : memory_));
 }

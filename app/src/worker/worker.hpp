@@ -25,7 +25,7 @@ class Worker {
   RankDevice start(const NodeShare& share);
   /// After `start`: has it ask for files.
   void workWithin(const MemoryLimit& memory);
-  /// Starts another in the place of one that has ended.
+  /// Starts a new process in the place of one that has ended.
   void restart();
 
   Channel& channel() { return *channel_; }  // NOLINT(bugprone-unchecked-optional-access): the constructor makes it.
@@ -43,7 +43,12 @@ class Worker {
   std::vector<Message> stop();
 
  private:
+  /// Makes the channel, and gives its other end.
+  detail::Descriptor connect();
   void spawn();
+  /// Starts a new process if the last has ended. Unless the answer has the question's subject, this one ends with
+  /// `end`.
+  std::optional<Message> ask(Subject subject, const std::string& body, End& end);
   [[nodiscard]] std::string takeStartLog() const;
 
   WorkOrder order_;
@@ -52,7 +57,6 @@ class Worker {
   std::optional<Channel> channel_;
   detail::Descriptor startLog_;
   pid_t process_ = 0;
-  bool isFirst_ = true;
 };
 
 }  // namespace tpczip::app

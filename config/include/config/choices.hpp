@@ -21,6 +21,7 @@ constexpr auto choicesOf(TrackModel /*unused*/) { return detail::kTrackModelName
 constexpr auto choicesOf(O2Variant /*unused*/) { return detail::kO2VariantNames; }
 constexpr auto choicesOf(Kernels /*unused*/) { return std::to_array<std::string_view>({"auto", "host", "team"}); }
 constexpr auto choicesOf(Encoding /*unused*/) { return detail::kEncodingNames; }
+constexpr auto choicesOf(Format /*unused*/) { return std::to_array<std::string_view>({"auto", "ctf", "buffer"}); }
 constexpr auto choicesOf(Decoder /*unused*/) { return std::to_array<std::string_view>({"parallel", "reference"}); }
 
 template <class Enum>

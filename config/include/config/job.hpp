@@ -16,6 +16,7 @@ using Path = std::filesystem::path;
 enum class Task : std::uint8_t { compress, decompress, repack, verify, inspect, simulate, tune, importO2, exportO2 };
 enum class Encoding : std::uint8_t { columns, ans };
 enum class Overwrite : std::uint8_t { no, yes, stale };
+enum class Format : std::uint8_t { automatic, ctf, buffer };
 enum class Decoder : std::uint8_t { parallel, reference };
 
 /// One of `count` jobs that share the inputs. `index` counts from 0.
@@ -69,7 +70,8 @@ struct Job {
   std::optional<Shard> shard;
   Overwrite overwrite = Overwrite::no;
   bool salvage = false;
-  bool audit = false;  ///< In place of the task, check that its inputs may be deleted.
+  Format format = Format::automatic;  ///< What `export` writes.
+  bool audit = false;                 ///< In place of the task, check that its inputs may be deleted.
   bool dryRun = false;
   bool quiet = false;
   bool json = false;
@@ -82,6 +84,7 @@ struct Job {
   bool salvageInDecompression = false;
   Expectations expect;
   std::optional<Path> dictionary;
+  std::uint32_t o2Modes = 7;  ///< Those that O2 will decode exported buffers with.
   Execution execution;
   detail::SimulationSettings simulation;
   std::uint32_t simulatedFrames = 1;

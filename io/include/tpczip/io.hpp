@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "tpczip/error.hpp"
 
@@ -20,6 +21,8 @@ struct IoOptions {
   std::function<void(const std::string&)> warn;
   /// Polled on the calling thread between batches of a few MiB. If it gives true, the call throws Cancelled.
   std::function<bool()> cancelled;
+  /// Nobody may read an output who cannot read all of these files. A FileWriter counts its origin among them.
+  std::vector<std::filesystem::path> madeFrom{};
 };
 
 class Cancelled : public std::exception {

@@ -14,6 +14,13 @@ struct Original {
   std::uint64_t entries = 0;
 };
 
+/// What the original's folder said of it. An archive of release 1.x has the time at most.
+struct FileEntry {
+  std::string name;
+  std::optional<std::uint32_t> mode;
+  std::optional<std::int64_t> time;  ///< In nanoseconds since 1970.
+};
+
 // Writing. A frame's parts follow the frame itself, and the file's follow all frames.
 
 /// As attributes and `extra/triggers`, which other commands carry along as they do a user's.
@@ -32,6 +39,7 @@ class Archive {
 
   /// Nothing unless it was imported from a CTF file, with all frames.
   [[nodiscard]] std::optional<Original> original() const;
+  [[nodiscard]] FileEntry entry() const;
   /// Nothing for a frame that is not from a CTF file.
   [[nodiscard]] std::optional<Words> recipe(const std::string& frame) const;
   /// Empty if the frames need none.

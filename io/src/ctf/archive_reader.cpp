@@ -1,5 +1,7 @@
 #include "ctf/archive_layout.hpp"
 
+#include <tuple>
+
 #include "chunks/filters.hpp"
 #include "system/hash.hpp"
 
@@ -54,7 +56,11 @@ std::optional<Words> readSealed(ReaderState& input, const std::string& path) {
 
 std::optional<std::pair<Original, RestIndex>> readRestIndex(ReaderState& input) {
   const std::optional<Words> words = readSealed(input, "ctf/index");
-  if (!words) return std::nullopt;
+  if (!words) {
+    withDataset(input, "ctf/" + pieceName(0),
+                [](const StoredColumn&) { failFile("ctf/index: the dataset is missing"); });
+    return std::nullopt;
+  }
   return within(input.context.path() + ": ctf/index", [&] {
     WordReader reader(*words);
     const auto original = reader.next<Original>();
@@ -84,6 +90,26 @@ std::optional<Original> Archive::original() const {
   return index ? std::optional(index->first) : std::nullopt;
 }
 
+FileEntry Archive::entry() const {
+  FileEntry entry;
+  const std::optional<Words> words = readSealed(*input_, "ctf/entry");
+  if (!words) {
+    const std::optional<SourceRecord>& source = input_->root.source;
+    if (source && source->hash == original().value_or(Original{}).hash) entry.time = source->time;
+    return entry;
+  }
+  within(input_->context.path() + ": ctf/entry", [&] {
+    WordReader reader(*words);
+    entry.time = reader.next<std::int64_t>();
+    entry.mode = reader.next<std::uint32_t>();
+    while (!reader.isOver()) entry.name += static_cast<char>(reader.next<std::uint32_t>());
+    const bool isPath = entry.name.find_first_of(std::string_view("/\0", 2)) != std::string::npos;
+    if (isPath || entry.name.empty() || entry.name == "." || entry.name == "..")
+      failFile("is damaged: it holds no file's name");
+  });
+  return entry;
+}
+
 std::optional<Words> Archive::recipe(const std::string& frame) const { return readSealed(*input_, recipePath(frame)); }
 
 DictionaryCounts Archive::dictionary() const {
@@ -104,6 +130,7 @@ DictionaryCounts Archive::dictionary() const {
 
 void Archive::forEachStretch(const std::function<void(std::uint64_t, std::span<const std::uint8_t>)>& visit) const {
   const auto [original, index] = readRestIndex(*input_).value();
+  std::ignore = entry();  // Whoever checks the rest checks this too.
   std::vector<std::uint8_t> piece;
   std::span<const std::uint8_t> left;
   std::uint64_t nextPiece = 0;
@@ -126,6 +153,7 @@ Archive::Sizes Archive::sizes() const {
   for (const std::string& frame : input_->root.frames) add(recipePath(frame), sizes.recipes);
   add("ctf/dictionary", sizes.dictionary);
   add("ctf/index", sizes.rest);
+  add("ctf/entry", sizes.rest);
   const auto index = readRestIndex(*input_);
   for (std::size_t piece = 0; index && piece < index->second.pieceHashes.size(); ++piece)
     add("ctf/" + pieceName(piece), sizes.rest);
@@ -145,6 +173,8 @@ void Archive::carryRoot(WriterState& output, bool withRest) const {
   for (std::size_t piece = 0; piece < index->second.pieceHashes.size(); ++piece)
     writePiece(output, piece, readPiece(*input_, index->second, piece));
   writeRestIndex(output, index->first, index->second);
+  if (std::optional<Words> words = readSealed(*input_, "ctf/entry"))
+    writeSealed(output, "ctf/entry", std::move(*words));
 }
 
 }  // namespace tpczip::detail::ctf

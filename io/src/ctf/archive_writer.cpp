@@ -57,6 +57,15 @@ void writeTriggers(WriterState& output, const std::string& path, std::uint32_t f
   group.close();
 }
 
+Words wordsOfEntry(const std::filesystem::path& path) {
+  Words words;
+  append(words, statSource(path).time);
+  words.push_back(
+      static_cast<std::uint32_t>(std::filesystem::status(path).permissions() & std::filesystem::perms::all));
+  for (const char byte : path.filename().string()) words.push_back(static_cast<std::uint8_t>(byte));
+  return words;
+}
+
 }  // namespace
 
 void writeSealed(WriterState& output, const std::string& path, Words words) {
@@ -127,8 +136,10 @@ void writeRest(FileWriter& output, CtfFile& file, std::uint64_t hash) {
     }
   });
   flush();
-  writeStep(output,
-            [&](WriterState& state) { writeRestIndex(state, {file.root().size(), hash, file.entries()}, index); });
+  writeStep(output, [&](WriterState& state) {
+    writeRestIndex(state, {file.root().size(), hash, file.entries()}, index);
+    writeSealed(state, "ctf/entry", wordsOfEntry(file.path()));
+  });
 }
 
 }  // namespace tpczip::detail::ctf

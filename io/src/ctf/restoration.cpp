@@ -5,7 +5,9 @@
 namespace tpczip::detail::ctf {
 
 Restoration::Restoration(const std::filesystem::path& path, const Original& original, const IoOptions& options)
-    : context_(path, options), original_(original), file_(within(context_.path(), [&] { return PendingFile(path); })) {}
+    : context_(path, options),
+      original_(original),
+      file_(within(context_.path(), [&] { return PendingFile(path, context_.readers()); })) {}
 
 void Restoration::write(std::vector<Payload> payloads) {
   for (auto& [words, offset] : payloads) {
@@ -31,10 +33,12 @@ std::optional<std::uint64_t> Restoration::finish(const Archive& archive, IfExist
   archive.forEachStretch([&](std::uint64_t offset, std::span<const std::uint8_t> bytes) {
     within(context_.path(), [&] { writeSparsely(offset, bytes); });
   });
+  const FileEntry entry = archive.entry();
   return within(context_.path(), [&] {
     file_.resize(original_.bytes);
     if (hashContents(file_.descriptor(), context_) != original_.hash)
       failFile("would not have the original's hash: the archive is damaged, or lacks a frame");
+    file_.setModeAndTime(entry.mode, entry.time);
     return file_.commit(ifExists);
   });
 }

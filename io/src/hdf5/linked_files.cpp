@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "frame_visit.hpp"
 #include "hdf5/backing.hpp"
 #include "hdf5/objects.hpp"
 
@@ -24,6 +25,7 @@ struct LinkSearch {
     if (!object.isGroup() || depth == kDeepestLink) return;
     for (const std::string& name : Names::ofMembers(object).others()) {
       try {
+        const FrameVisit visit(depth == 1 && !isInExtra ? name : "");
         if (isInExtra && reach == Reach::values && symbolicLink(object, name)) continue;
         search(openMember(object, name), depth + 1,
                isInExtra || (depth <= 2 && depth != 1 && equalIgnoringCase(name, "extra")));

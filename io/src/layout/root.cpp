@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frame_visit.hpp"
 #include "layout/natural_order.hpp"
 
 namespace tpczip::detail {
@@ -54,6 +55,7 @@ void readWriterRecord(hid_t object, Attributes& attributes, Root& root) {
 /// A member that cannot be opened counts as a frame, so that it fails in its turn and is not passed over.
 bool mayBeFrame(hid_t frames, const std::string& name) {
   try {
+    const FrameVisit visit(name);
     return openMember(frames, name).isGroup();
   } catch (const Error&) {
     return true;

@@ -59,7 +59,7 @@ std::optional<std::uint64_t> writeO2(const std::filesystem::path& path, const Ho
     if (frame.qPt.size() != 0 || frame.attachment.size() != 0) {
       context.warn("", "O2's flat cluster buffer has no place for tracks or attachment words, so they are left out");
     }
-    detail::PendingFile file(path);
+    detail::PendingFile file(path, context.readers());
     file.write(0, frame.nClusters.data(), detail::kO2CountBytes);
     std::vector<detail::O2Cluster> block(detail::kO2BlockRecords);
     for (std::size_t first = 0; first < clusters; first += block.size()) {
@@ -91,7 +91,7 @@ std::optional<std::uint64_t> writeO2(const std::filesystem::path& path, const Ho
     flat.maxTimeBin = header.maxTimeBin;
     flat.totalDataSize = sizeof flat;
 
-    detail::PendingFile file(path);
+    detail::PendingFile file(path, context.readers());
     const auto layOut = [&](bool ofTracks) {
       std::uint64_t* offset = flat.offsets.data();
       forEachColumn(

@@ -13,6 +13,12 @@ IoContext::IoContext(const std::filesystem::path& path, IoOptions options)
   }
 }
 
+Readers IoContext::readers(const std::string& origin) const {
+  std::vector<std::filesystem::path> files = options_.madeFrom;
+  if (!origin.empty()) files.emplace_back(origin);
+  return Readers::of(files);
+}
+
 void IoContext::poll() const {
   if (options_.cancelled && options_.cancelled()) throw Cancelled();
 }

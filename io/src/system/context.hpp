@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "system/printable.hpp"
+#include "system/readers.hpp"
 #include "tpczip/io.hpp"
 
 namespace tpczip::detail {
@@ -48,6 +49,9 @@ class IoContext {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] unsigned threads() const { return options_.threads; }
   [[nodiscard]] int deflateLevel() const { return options_.deflateLevel; }
+
+  /// Of an output that is also made from `origin`, if that is given.
+  [[nodiscard]] Readers readers(const std::string& origin = {}) const;
 
   /// Throws Cancelled if the caller asks for it.
   void poll() const;

@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <climits>
 #include <cstdio>
 #include <vector>
@@ -46,6 +48,13 @@ void syncToDisk(const Descriptor& file) {
   if (fsync(file.number()) != 0 && errno != EINVAL && errno != ENOTSUP) failSystem("cannot write", errno);
 }
 
+void setTime(const Descriptor& file, std::int64_t nanoseconds) {
+  const std::chrono::nanoseconds time(nanoseconds);
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(time);
+  const std::array<timespec, 2> times{timespec{0, UTIME_OMIT}, timespec{seconds.count(), (time - seconds).count()}};
+  futimens(file.number(), times.data());
+}
+
 /// False if the name was taken and that file was kept.
 bool giveFinalName(const std::filesystem::path& from, const std::filesystem::path& to, IfExists ifExists) {
   if (ifExists == IfExists::keep) {
@@ -59,7 +68,7 @@ bool giveFinalName(const std::filesystem::path& from, const std::filesystem::pat
 
 }  // namespace
 
-PendingFile::PendingFile(const std::filesystem::path& path) {
+PendingFile::PendingFile(const std::filesystem::path& path, const Readers& readers) : readers_(readers) {
   namespace fs = std::filesystem;
   std::error_code error;
   path_ = fs::absolute(path, error);
@@ -78,9 +87,23 @@ PendingFile::PendingFile(const std::filesystem::path& path) {
 PendingFile::~PendingFile() { removeTemporary(); }
 
 void PendingFile::createTemporary() {
+  openTemporary(0666 & readers_.mode);
+  struct stat status = {};
+  if (!readers_.group || (fstat(descriptor_.number(), &status) == 0 && status.st_gid == *readers_.group)) return;
+  // One of the wrong group may have opened that file already, so the next starts out closed to them.
+  removeTemporary();
+  openTemporary(S_IRUSR | S_IWUSR);
+  if (fchown(descriptor_.number(), static_cast<uid_t>(-1), *readers_.group) == 0) {
+    fchmod(descriptor_.number(), status.st_mode);
+  } else {
+    readers_ = {S_IRWXU, std::nullopt};
+  }
+}
+
+void PendingFile::openTemporary(mode_t mode) {
   temporary_ = temporaryNameFor(path_);
   slot_ = publishName(temporary_.string());
-  const int number = open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  const int number = open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   const int code = errno;
   descriptor_ = Descriptor(number);
   if (number >= 0 && !pendingFilesAbandoned) return;
@@ -134,11 +157,18 @@ void PendingFile::resize(std::uint64_t size) {
   if (ftruncate(descriptor_.number(), static_cast<off_t>(size)) != 0) failSystem("cannot write", errno);
 }
 
+// Some file systems have no modes or times to set, and the bytes matter more.
+void PendingFile::setModeAndTime(std::optional<mode_t> mode, std::optional<std::int64_t> time) {
+  if (mode) fchmod(descriptor_.number(), *mode & readers_.mode);
+  time_ = time;
+}
+
 std::optional<std::uint64_t> PendingFile::commit(IfExists ifExists, Sync sync) {
   if (!pendingFilesAbandoned && access(temporary_.c_str(), F_OK) != 0) restoreTemporary();
   if (!pendingFilesAbandoned && sync == Sync::yes) syncToDisk(descriptor_);
   if (pendingFilesAbandoned) throw Cancelled();
   const std::uint64_t size = descriptor_.size();
+  if (time_) setTime(descriptor_, *time_);  // Only now, since another run takes an old temporary for a leftover.
   const bool named = giveFinalName(temporary_, path_, ifExists);
   removeTemporary();
   if (!named) return std::nullopt;

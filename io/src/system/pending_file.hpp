@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "system/descriptor.hpp"
+#include "system/readers.hpp"
 #include "tpczip/io.hpp"
 
 namespace tpczip::detail {
@@ -14,7 +15,7 @@ namespace tpczip::detail {
 class PendingFile {
  public:
   /// Makes the folders that are missing.
-  explicit PendingFile(const std::filesystem::path& path);
+  explicit PendingFile(const std::filesystem::path& path, const Readers& readers = {});
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
   ~PendingFile();
@@ -23,18 +24,25 @@ class PendingFile {
   void resize(std::uint64_t size);
   [[nodiscard]] const Descriptor& descriptor() const { return descriptor_; }
 
+  /// After the last write. The mode is limited by the readers, and not by the umask. `time` is in nanoseconds since
+  /// 1970.
+  void setModeAndTime(std::optional<mode_t> mode, std::optional<std::int64_t> time);
+
   enum class Sync : std::uint8_t { yes, no };
   /// Syncs, renames and syncs the folder. Gives the size, or nothing if the name was taken and that file was kept.
   std::optional<std::uint64_t> commit(IfExists ifExists, Sync sync = Sync::yes);
 
  private:
   void createTemporary();
+  void openTemporary(mode_t mode);
   void removeTemporary() noexcept;
   void restoreTemporary();
   void checkSizeLimit(std::uint64_t size) const;
 
   std::filesystem::path path_;
   std::filesystem::path temporary_;
+  Readers readers_;
+  std::optional<std::int64_t> time_;
   Descriptor descriptor_;
   int slot_ = -1;
   std::uint64_t sizeLimit_ = 0;
