@@ -12,7 +12,6 @@
 #include "exit_status.hpp"
 #include "machine/back_end.hpp"
 #include "machine/signals.hpp"
-#include "plan/inputs.hpp"
 #include "ranks/launch.hpp"
 #include "report/console.hpp"
 
@@ -44,21 +43,6 @@ bool ranksHaveOneJob(Ranks& ranks, const config::Job& job) {
   nlohmann::ordered_json::to_cbor(keys, bytes);
   const std::vector<std::string> all = ranks.gather(std::to_string(std::hash<std::string>{}(bytes)));
   return std::ranges::adjacent_find(all, std::not_equal_to{}) == all.end();
-}
-
-/// A job file without a task may be one that serves `decompress` and `verify` alike, and whose inputs are the archives.
-void verifyInputsIfCompressed(WorkOrder& order) {
-  config::Job& job = order.job;
-  if (!job.audit || !job.lacksTask) return;
-  Worker worker(order);
-  if (!std::ranges::all_of(findInputs(job).files,
-                           [&](const config::Path& file) { return worker.survey(file).isCompressed; }))
-    return;
-  console::warning(
-      "the job names no task and its inputs are compressed files, so they are checked and this is no audit; --set "
-      "task=repack would make it one");
-  job.audit = false;
-  job.task = config::Task::verify;
 }
 
 int runJob(const Launch& launch, const WorkOrder& order) {
@@ -109,7 +93,6 @@ int runCall(int argc, const char* const* argv) {
     order = {std::get<config::Job>(call), words.kokkos, launch.isOneOfSeveral};
     if (words.threads && !order.job.execution.threads)
       config::applyFlag("--kokkos-num-threads", "execution.threads", {*words.threads}, order.job);
-    verifyInputsIfCompressed(order);
   } catch (const Error& error) {
     // Rank 0 most likely says the same. The launcher then ends the others before they repeat it.
     if (launch.allRunThisCall && launch.rank != 0) std::this_thread::sleep_for(std::chrono::seconds(5));

@@ -53,7 +53,6 @@ Type takeBytes(std::string_view& bytes) {
 template <class AnyJob, class Visitor>
 void forEachMember(AnyJob& job, const Visitor& visit) {
   visit(job.file);
-  visit(job.lacksTask);
   forEachKey(job, [&](std::string_view /*key*/, auto& member, Bounds /*bounds*/) { visit(member); });
 }
 

@@ -39,9 +39,11 @@ void checkGrid(const TuneGrid& grid) {
 
 void checkJob(const Job& job) {
   try {
+    if (job.audit && !canBeAudited(job.task)) {
+      failJob("audit: takes a job of compress, import or repack, but this is one of " + std::string(nameOf(job.task)) +
+              "; `tpczip run` runs it, and `tpczip verify FILE...` checks compressed files");
+    }
     checkFiles(job);
-    if (job.audit && !canBeAudited(job.task))
-      failJob("audit: takes a job that wrote an archive: compress, import or repack");
     if (job.audit && job.dryRun)
       failJob("dry_run: an audit writes nothing anyway, and cannot answer without reading all");
     if (job.task == Task::decompress) checkFilters(job.decompression);

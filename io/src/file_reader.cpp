@@ -35,7 +35,7 @@ std::optional<SourceRecord> FileReader::source() const { return state_->root.sou
 std::vector<std::filesystem::path> FileReader::linkedFiles() const {
   const detail::QuietHdf5 quiet;
   return detail::within(state_->context.path(),
-                        [&] { return detail::linkedFilesOf(state_->file, detail::Reach::values); });
+                        [&] { return detail::linkedFilesOf(state_->file, detail::Reach::values).paths; });
 }
 
 ClusterFrameInfo FileReader::clusterInfo(const std::string& name) const {

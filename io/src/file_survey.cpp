@@ -52,11 +52,19 @@ FileSurvey surveyFile(const std::filesystem::path& path) {
   FileSurvey survey;
   try {
     if (ctf::isRootFile(path)) {
+      survey.hasAllLinks = true;
       const ctf::RootFile file(path);
       survey.isDictionary = file.find("ctf") == nullptr && ctf::findDictionary(file) != nullptr;
       return survey;
     }
-    survey.linked = linkedFilesOf(openHdf5File(path), Reach::anyLink);
+    std::error_code ignored;
+    if (std::filesystem::status(path, ignored).type() == std::filesystem::file_type::not_found) {
+      survey.hasAllLinks = true;
+      return survey;
+    }
+    LinkedFiles linked = linkedFilesOf(openHdf5File(path), Reach::anyLink);
+    survey.linked = std::move(linked.paths);
+    survey.hasAllLinks = linked.areAll;
     const FileReader reader(path);
     survey.frames = reader.frames();
     survey.isCompressed = reader.kind() == FileKind::compressed;

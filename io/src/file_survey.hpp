@@ -17,6 +17,7 @@ Contents contentsOf(const std::filesystem::path& path);
 /// turn.
 struct FileSurvey {
   std::vector<std::filesystem::path> linked;  ///< Through any link.
+  bool hasAllLinks = false;                   ///< Whether it is certain that there are no more.
   std::vector<std::string> frames;
   bool isCompressed = false;
   bool holdsCtfFile = false;

@@ -1,15 +1,19 @@
-"""`verify --config`: may a job's inputs be deleted?"""
+"""`audit`: may a job's inputs be deleted?"""
 
+import fcntl
 import json
 import shutil
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pytest
 from files import change, damage, names_in
 from program import read_json, refusal, report_of, run
 
-AUDIT = ["verify", "--config", "job.json"]
+AUDIT = ["audit", "job.json"]
+VERIFY = ["verify", "--config", "job.json"]
+LOSSY = {"truncate": True, "rejection": "A"}
 
 
 def run_job(status=0, **keys):
@@ -34,13 +38,17 @@ def inputs(one_file):
 class TestClusterFiles:
     def test_safe_inputs_are_listed_with_what_was_discarded(self):
         change("in/a.h5", "frames/tf0/clusters/qTot", slice(None), lambda values: values * 0 + 60000)
-        run_job(frames=["tf0", "tf2"], report="first.json")
+        run_job(compression=LOSSY, report="first.json")
         before = {path: path.read_bytes() for path in Path().glob("*/*")}
         report = report_of(*AUDIT)
         assert report["safe"] and [file["safe"] for file in report["files"]] == [True, True]
         discarded = report["files"][0]["discarded"]
-        written = read_json("first.json")["frames"][:2]
-        assert discarded["frames"] == ["tf1"] and "4 significant bits" in discarded["truncated"][0]
+        written = read_json("first.json")["frames"][:3]
+        assert discarded["other"] == [
+            "the order of the clusters within a row",
+            "the tracker's tracks and attachment words",
+        ]
+        assert "4 significant bits" in discarded["truncated"][0]
         assert discarded["rejected_clusters"] == sum(frame["clusters"]["rejected"] for frame in written) > 0
         assert discarded["capped_values"] == sum(frame["capped_values"] for frame in written) > 10_000
         assert before == {path: path.read_bytes() for path in Path().glob("*/*")}
@@ -97,17 +105,88 @@ class TestClusterFiles:
         damage("out/b.h5", "frames/tf0/ans")
         assert list(causes()) == ["b.h5"]
 
-    def test_calls_that_checked_archives_still_do(self):
+    def test_verify_of_a_job_is_its_audit(self):
         run_job()
-        assert "safe" not in report_of(*AUDIT, "out/a.h5")
-        for keys in ({"task": "decompress"}, {}):
-            Path("job.json").write_text(json.dumps({"input": "out", "output": "back/", **keys}))
-            assert [file["verified"] for file in report_of(*AUDIT)["files"]] == [True, True]
+        assert report_of(*VERIFY)["safe"]
+        assert "safe" not in report_of(*VERIFY, "out/a.h5")
 
-    def test_job_that_cannot_be_audited_says_so(self):
+    @pytest.mark.parametrize("call", [AUDIT, VERIFY])
+    @pytest.mark.parametrize(
+        ("keys", "status"),
+        [({"task": "repack", "against": "in"}, 1), ({}, 1), ({"task": "decompress"}, 2), ({"task": "verify"}, 2)],
+    )
+    def test_job_that_has_archived_nothing_never_passes(self, call, keys, status):
+        run("compress", "in/a.h5", "-o", "first/")
+        Path("job.json").write_text(json.dumps({"input": "first", "output": "out/", **keys}))
+        cause = "the output is missing" if status == 1 else "audit: takes a job of compress, import or repack"
+        assert cause in run(*call, status=status).stderr
+
+    def test_report_of_the_job_is_kept(self):
+        run_job(report="own.json")
+        own = Path("own.json").read_bytes()
+        for call in (AUDIT, VERIFY, [*VERIFY, "out/a.h5"], ["run", "job.json", "--set=audit=true"]):
+            run(*call)
+        assert "the job's own report" in refusal(*AUDIT, "--report", "./own.json", status=2)
+        assert Path("own.json").read_bytes() == own
+        run_job(audit=True, report="verdict.json")
+        assert read_json("verdict.json")["safe"]
+
+    def test_frames_that_were_not_selected(self):
+        run_job(frames=["tf1"])
+        assert causes()["a.h5"] == "in/a.h5: has 2 frames that the job did not select: tf0, tf2"
+
+    def test_references_are_named(self):
+        with h5py.File("in/b.h5", "r+") as file:
+            frame = file["frames/tf1"]
+            frame.attrs["pair"] = np.array([(7, frame.ref)], [("n", "i4"), ("to", h5py.ref_dtype)])
+            file.create_dataset("extra/pointers", data=[frame.ref], dtype=h5py.ref_dtype)
         run_job()
-        Path("job.json").write_text(json.dumps({"task": "decompress", "input": "out", "output": "back/"}))
-        assert "this is no audit" in run(*AUDIT).stderr
+        assert [line.split(": holds references")[0] for line in causes()["b.h5"].splitlines()] == [
+            "in/b.h5: extra/pointers",
+            "in/b.h5: frame tf1: the attribute pair",
+        ]
+
+    def test_what_a_repack_drops_is_named(self):
+        run("compress", "in", "-o", "first", "--encoding=columns")
+        with h5py.File("first/b.h5", "r+") as file:
+            for owner in ("/", "frames", "frames/tf1", "frames/tf1/qTotU"):
+                file[owner].attrs["note"] = 1
+            file["ctf/notes"] = [1]
+        run_job(task="repack", input="first", storage={"encoding": "ans"})
+        assert causes()["b.h5"].splitlines() == [
+            "first/b.h5: the attribute note: is not in the output; the attribute note of frames: is not in the output; "
+            "ctf is not part of the format, and not in the output",
+            "first/b.h5: frame tf1: the attribute note: is not in the output; "
+            "the attribute note of qTotU: is not in the output",
+        ]
+
+    @pytest.mark.parametrize("fault", ["lock", "missing source", "shard"])
+    def test_input_is_kept_for_one_that_may_need_it(self, fault):
+        run_job()
+        with h5py.File("in/m.h5", "w") as file:
+            layout = h5py.VirtualLayout((2, 20_000), "u2")
+            for index, source in enumerate(["absent.h5" if fault == "missing source" else "a.h5", "a.h5"]):
+                layout[index] = h5py.VirtualSource(source, "frames/tf0/clusters/qTot", (20_000,))
+            file.create_virtual_dataset("extra/charges", layout)
+        if fault == "shard":
+            logs = "".join(run(*AUDIT, f"--shard={index}/3", status=None).stderr for index in range(3))
+            assert "in/a.h5: is not safe to delete: in/m.h5 links to it, and is in another shard" in logs
+            return
+        with Path("in/m.h5").open("r+b") as writer:
+            fcntl.flock(writer, fcntl.LOCK_EX if fault == "lock" else fcntl.LOCK_SH)
+            assert causes()["a.h5"].startswith("in/m.h5 has links that cannot be read")
+
+    def test_pattern_follows_links_to_folders(self):
+        Path("top/run").mkdir(parents=True)
+        shutil.copy("a.h5", "top/run")
+        for name, target in {"b": "../in", "latest": "run", "run/loop": ".."}.items():
+            Path("top", name).symlink_to(target)
+        run_job(input="top/**/*.h5", input_root="top")
+        assert {file["output"] for file in report_of(*AUDIT)["files"]} == {"out/run/a.h5", "out/b/a.h5", "out/b/b.h5"}
+        Path("in").rename("unmounted")
+        for pattern in ("top/**/*.h5", "top/[br]*/a.h5"):
+            run_job(input=pattern, input_root="top", status=1)
+            assert [cause.split(": ")[0] for cause in causes().values()] == [f"top/b/{Path(pattern).name}"]
 
     @pytest.mark.parametrize(
         ("link", "is_safe"),
@@ -116,6 +195,7 @@ class TestClusterFiles:
             (h5py.SoftLink("/nowhere"), True),
             (h5py.SoftLink("/frames/tf0/clusters/qTot"), False),
             (h5py.ExternalLink("../a.h5", "/frames"), False),
+            (h5py.ExternalLink("unmounted.h5", "/x"), False),
         ],
     )
     def test_link_under_extra_must_go_on_working(self, link, is_safe):
@@ -137,13 +217,19 @@ class TestClusterFiles:
         Path("out/b.h5").unlink()
         assert causes()["a.h5"] == "in/b.h5 links to it, and is not safe"
 
-    def test_user_block_and_attributes_of_columns_are_listed_as_discarded(self):
+    def test_all_that_has_no_place_is_named(self):
         with h5py.File("a.h5") as source, h5py.File("in/b.h5", "w", userblock_size=512) as file:
             source.copy("frames", file)
             file["frames/tf0/clusters/qTot"].attrs["gain"] = 2
+            file["frames/tf0"].attrs["solenoidBz"] = 5.0123456789012
+            file["frames/tf1"].attrs["solenoidBz"] = -5.0066791
+            file["frames/tf2"].id.set_comment(b".", b"a comment")
+        Path("in/b.h5").write_bytes(b"MATLAB" + Path("in/b.h5").read_bytes()[6:] + b"more")
         run_job()
-        other = next(file for file in report_of(*AUDIT)["files"] if file["input"] == "in/b.h5")["discarded"]["other"]
-        assert {"the HDF5 user block", "the attributes of clusters/qTot (gain)"} <= set(other)
+        cause = causes()["b.h5"]
+        for name in ("user block", "the 4 bytes after", "gain of clusters/qTot", "solenoidBz", "tf2: the comment"):
+            assert name in cause
+        assert "tf1" not in cause
 
     def test_dry_run_gives_no_verdict(self):
         run_job()
@@ -165,6 +251,28 @@ def test_import_of_a_cluster_buffer():
     assert report_of(*AUDIT)["safe"]
     change("c.h5", "frames/tf0/clusters/pad", 5, lambda pad: pad + 1)
     assert "the values differ" in causes()["a.o2bin"]
+
+
+def test_import_of_some_frames(shared):
+    run_job(task="import", input=str(shared / "ctf/ans1-entries.root"), output="c.h5", frames=["tf0"])
+    assert "that the job did not select: tf1" in causes()["ans1-entries.root"]
+
+
+def test_repack_of_an_import(shared):
+    run("import", shared / "ctf/ans1-entries.root", "-o", "c.h5")
+    run_job(task="repack", input="c.h5", output="r.h5", overwrite=True)
+    assert report_of(*AUDIT)["safe"]
+    with h5py.File("c.h5", "r+") as file:
+        file["ctf/notes"] = [1]
+    run("run", "job.json")
+    assert causes() == {"c.h5": "c.h5: ctf/notes: is not in the output"}
+
+
+@pytest.mark.parametrize("name", ["nominal-m7.o2bin", "nominal-clusters.o2bin"])
+def test_joined_buffers_are_refused(shared, name):
+    one = (shared / "golden" / name).read_bytes()
+    Path("two.o2bin").write_bytes(one + one)
+    assert f"two.o2bin: has {len(one)} bytes after its one buffer" in refusal("import", "two.o2bin", "-o", "c.h5")
 
 
 def test_import_that_cannot_restore_its_file(shared):

@@ -362,7 +362,7 @@ def test_example_job_imports_a_tree_and_passes_its_audit():
     shutil.copy(ROOT / "config/examples/import.json", ".")
     run("run", "import.json")
     assert names_in("imported/run") == ["ans1-entries.h5"]
-    run("verify", "--config", "import.json")
+    run("audit", "import.json")
 
 
 def test_another_ctf_file_is_never_stale():

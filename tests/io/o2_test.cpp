@@ -145,14 +145,27 @@ TEST_F(O2Exchange, TheFieldAndTheFrameLengthComeFromTheBufferOrFromExpect) {
   expectRefused("expect.solenoid_bz");
 }
 
-TEST_F(O2Exchange, BytesAfterABufferAreAccepted) {
+TEST_F(O2Exchange, OnlyZerosMayFollowABuffer) {
   writeO2(buffer, columns);
-  putBytes(buffer, bytesOf(buffer) + std::string(1000, 'x'));
+  putBytes(buffer, bytesOf(buffer) + std::string(1000, '\0'));
   EXPECT_EQ(valuesOf(import <HostCompressedFrame>(buffer)), valuesOf(columns));
+  putBytes(buffer, bytesOf(buffer) + "x");
+  expectRefused("1001 bytes after its one buffer");
   writeO2(buffer, sampleClusters(300, 0));
-  putBytes(buffer, bytesOf(buffer) + std::string(1000, 'x'));
+  putBytes(buffer, bytesOf(buffer) + std::string(1000, '\0'));
   EXPECT_EQ(valuesOf(import <HostFrame>(buffer, stated)), valuesOf(sampleClusters(300, 0)));
-  EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("1000 bytes after the last cluster")));
+  putBytes(buffer, bytesOf(buffer) + "x");
+  expectRefused("1001 bytes after its one buffer");
+}
+
+TEST_F(O2Exchange, BytesWithinABufferThatNoColumnHasAreRefused) {
+  writeO2(buffer, columns);
+  std::string bytes = bytesOf(buffer) + std::string(64, 'x');
+  const std::uint64_t total = bytes.size();
+  bytes.replace(sizeof(O2CompressedHeader) - 2 * sizeof total, sizeof total, reinterpret_cast<const char*>(&total),
+                sizeof total);
+  putBytes(buffer, bytes);
+  expectRefused("64 bytes before it belong to no column");
 }
 
 TEST_F(O2Exchange, TheZerosOfAFailedFrameAndMissingRowsAreAnEmptyFrame) {

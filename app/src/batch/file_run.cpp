@@ -116,6 +116,7 @@ std::vector<std::string> FileRun::openTask() {
   std::vector<std::string> names = task_->frames();
   if (config::salvages(job_)) attempt(Scope::frame, [&] { task_->dropDamageOutsideFrames(); });
   task_->checkOutsideFrames();
+  if (job_.audit) attempt(Scope::frame, [&] { task_->accountForRest(); });
   return names;
 }
 

@@ -54,7 +54,8 @@ void Ledger::record(const FileResult& ofStep) {
   const std::optional<FileResult> ended = queue_.settle(ofStep);
   if (!ended) return noteProgress(ofStep.index, 0);
   if (ended->status == FileStatus::failed) failed_.insert(ended->index);
-  if (ended->status != FileStatus::failed && plan_.linkedFrom.contains(ended->index)) {
+  if (ended->status != FileStatus::failed &&
+      (plan_.linkedFrom.contains(ended->index) || !plan_.withUnreadLinks.empty())) {
     heldBack_.push_back(*ended);
   } else {
     enter(*ended);
@@ -65,11 +66,16 @@ void Ledger::record(const FileResult& ofStep) {
 void Ledger::enterHeldBack() {
   // A file's links include those of the files that it links to, so one pass is enough.
   for (FileResult& result : std::exchange(heldBack_, {})) {
-    for (const auto& [target, source] : plan_.linkedFrom) {
-      if (target != result.index || !failed_.contains(source)) continue;
+    const auto keepFor = [&](const Dependent& other, const std::string& tie) {
+      if (other.index && !failed_.contains(*other.index)) return;
       result.status = FileStatus::failed;
       result.exitStatus = kExitFailed;
-      result.errors.push_back(plan_.files[source].name() + " links to it, and is not safe");
+      result.errors.push_back(other.name + tie + (other.index ? ", and is not safe" : ", and is in another shard"));
+    };
+    const auto [first, last] = plan_.linkedFrom.equal_range(result.index);
+    for (auto link = first; link != last; ++link) keepFor(link->second, " links to it");
+    for (const Dependent& other : plan_.withUnreadLinks) {
+      if (result.status != FileStatus::failed) keepFor(other, " has links that cannot be read, so may lead to it");
     }
     enter(result);
   }

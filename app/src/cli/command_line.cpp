@@ -10,7 +10,8 @@
 #include "config/choices.hpp"
 #include "config/job_reader.hpp"
 #include "machine/back_end.hpp"
-#include "report/console.hpp"
+#include "plan/inputs.hpp"
+#include "plan/write_gate.hpp"
 #include "tpczip/error.hpp"
 
 namespace tpczip::app {
@@ -22,6 +23,7 @@ constexpr const char* kMainFooter = R"(Examples:
   tpczip verify compressed.h5 --against clusters.h5
   tpczip decompress compressed.h5 -o decoded.h5
   mpirun tpczip run job.json
+  tpczip audit job.json
 
 `tpczip COMMAND --help` lists a command's flags.
 Exit status: 0 done; 1 bad data, a failed check, a limit or an I/O error; 2 a wrong call or job file;
@@ -38,7 +40,9 @@ class CommandLine {
 #endif
     root_.set_version_flag("--version", versionText());
     root_.require_subcommand(0, 1);
-    addRun();
+    addJobCommand("run", "Run a job file", "  tpczip run job.json --dry-run\n  tpczip run job.json --shard 3/16");
+    addJobCommand("audit", "Check whether the inputs of a job that has run may be deleted",
+                  "  tpczip audit job.json --report audit.json");
     for (const Command& command : commands()) addCommand(command);
     addCommon(root_);
     root_.footer(kMainFooter);
@@ -77,13 +81,13 @@ class CommandLine {
     throw Error(ErrorKind::badArgument, cause + "; see `tpczip " + command + "--help`");
   }
 
-  void addRun() {
-    CLI::App& run = *root_.add_subcommand("run", "Run a job file");
+  void addJobCommand(const char* name, const char* help, const std::string& examples) {
+    CLI::App& run = *root_.add_subcommand(name, help);
     addFlags(run, outputFlags());
     addFlags(run, inputFlags());
     addCommon(run);
     addJobFile(run.add_option("JOB", "The job file")->required());
-    run.footer("Examples:\n  tpczip run job.json --dry-run\n  tpczip run job.json --shard 3/16");
+    run.footer("Examples:\n" + examples);
   }
 
   void addCommand(const Command& command) {
@@ -136,39 +140,42 @@ class CommandLine {
     bindings_.push_back({layer, option, std::move(effect)});
   }
 
-  [[nodiscard]] config::Job keysOver(config::Task task) const {
-    config::Job job;
-    job.task = task;
-    for (const Layer layer : {Layer::jobFile, Layer::assignment, Layer::preset, Layer::flag}) {
-      for (const Binding& binding : bindings_) {
-        if (binding.layer == layer && binding.option->count() != 0) binding.effect(binding.option->results(), job);
-      }
+  void apply(Layer layer, config::Job& job) const {
+    for (const Binding& binding : bindings_) {
+      if (binding.layer == layer && binding.option->count() != 0) binding.effect(binding.option->results(), job);
     }
-    return job;
   }
 
   [[nodiscard]] config::Job buildJob() const {
-    using config::Task;
     const CLI::App& command = *root_.get_subcommands().front();
-    const bool verifies = command.get_name() == config::nameOf(Task::verify);
-    config::Job job = keysOver(verifies ? Task::tune : Task::compress);
-    // The task that was put under the keys shows where they name none.
-    const bool lacksTask = verifies && job.task == Task::tune;
-    if (lacksTask) job.task = Task::compress;
-    if (verifies && command.count("IN") == 0 && !job.against && job.output && config::canBeAudited(job.task)) {
+    const std::string& name = command.get_name();
+    config::Job job;
+    apply(Layer::jobFile, job);
+    const config::Job inFile = job;
+    job.report = config::Path();  // No key gives this, so it shows whether the call names a report.
+    for (const Layer layer : {Layer::assignment, Layer::preset, Layer::flag}) apply(layer, job);
+    const bool verifiesJob = name == "verify" && command.count("IN") == 0 && command.count("--against") == 0 &&
+                             (!job.file.empty() || job.output);
+    if (name == "audit" || verifiesJob) {
       job.audit = true;
-      job.lacksTask = lacksTask;
-    } else if (command.get_name() != "run") {
-      if (verifies && command.count("IN") == 0 && !job.against && job.output && config::writesFiles(job.task)) {
-        console::warning(
-            "this is no audit, which takes a job of compress, import or repack: only the job's inputs are checked, and "
-            "nothing shows that they may be deleted");
-      }
-      config::applyFlag(command.get_name(), "task", {command.get_name()}, job);
+    } else if (name != "run") {
+      config::applyFlag(name, "task", {name}, job);
       job.audit = false;
     }
+    settleReport(inFile, job);
     config::checkJob(job);
     return job;
+  }
+
+  /// The report of a job that writes files is the only record of that run, so a look at its files leaves it alone.
+  static void settleReport(const config::Job& inFile, config::Job& job) {
+    const bool onlyLooks = config::writesFiles(inFile) && !config::writesFiles(job) && (job.audit || inFile.output);
+    if (job.report == config::Path()) job.report = onlyLooks ? std::nullopt : inFile.report;
+    if (onlyLooks && job.report && inFile.report && !isStream(*job.report) &&
+        realPath(*job.report) == realPath(*inFile.report)) {
+      throw Error(ErrorKind::badArgument,
+                  job.report->string() + ": is the job's own report, which is kept; choose another name");
+    }
   }
 
   CLI::App root_;

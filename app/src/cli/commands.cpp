@@ -46,11 +46,10 @@ std::vector<Command> commands() {
        {encoding, salvage},
        "  tpczip repack compressed.h5 -o small.h5 --encoding ans"},
       {Task::verify,
-       "Check compressed files, or with --config whether a job's inputs may be deleted",
+       "Check compressed files",
        {},
        {{"--against", "against", "ORIGINAL", "Also compare with the original file, or a folder of originals"}},
-       "  tpczip verify compressed.h5 --against clusters.h5\n"
-       "  tpczip verify --config job.json --report audit.json"},
+       "  tpczip verify compressed.h5 --against clusters.h5"},
       {Task::inspect,
        "Show a file's headers, settings, sizes and entropies",
        {},

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include <algorithm>
+#include <deque>
 #include <set>
 
 #include "config/job_reader.hpp"
@@ -32,23 +33,47 @@ Paths entriesMatching(const Path& folder, const std::string& pattern) {
   return found;
 }
 
-/// Links to folders are not followed, since they may form a loop.
+/// A link that leads nowhere, as to a disk that is not mounted, or a name in a folder that may not be entered.
+bool isOutOfReach(const Path& path) {
+  std::error_code ignored;
+  const std::filesystem::file_status status = std::filesystem::status(path, ignored);
+  return !std::filesystem::status_known(status) || (!std::filesystem::exists(status) && entryExists(path));
+}
+
+/// Each once, so that a loop of links ends, and under a name without a link if it has one. What is out of reach may be
+/// a folder too.
 Paths foldersAtAnyDepth(const Path& top) {
-  Paths folders{top};
-  for (std::size_t next = 0; next < folders.size(); ++next) {
-    for (const Path& entry : entriesMatching(folders[next], "*")) {
-      if (isFolder(entry) && !std::filesystem::is_symlink(entry)) folders.push_back(entry);
+  Paths folders;
+  std::set<Path> seen;
+  std::deque<Path> plain{top};
+  std::deque<Path> linked;
+  while (!plain.empty() || !linked.empty()) {
+    std::deque<Path>& queue = plain.empty() ? linked : plain;
+    const Path folder = std::move(queue.front());
+    queue.pop_front();
+    if (!seen.insert(realPath(folder)).second) continue;
+    folders.push_back(folder);
+    for (const Path& entry : entriesMatching(folder, "*")) {
+      std::error_code ignored;
+      if (isFolder(entry) || isOutOfReach(entry))
+        (std::filesystem::is_symlink(entry, ignored) ? linked : plain).push_back(entry);
     }
   }
   return folders;
 }
 
 /// The files that match. A part that exists as it is written, such as a folder "run [2]", is not a pattern.
+/// What is out of reach may hold matches, so the pattern in it counts as one, and fails by name.
 Paths expandPattern(const Path& pattern, bool& usedWildcard) {
   Paths found{Path()};
+  Paths outOfReach;
   for (const Path& part : pattern) {
     Paths next;
     for (const Path& folder : found) {
+      if (usedWildcard && isOutOfReach(folder)) {
+        outOfReach.push_back(folder / pattern.filename());
+        continue;
+      }
       Paths matches{folder / part};
       if (hasWildcard(part) && !entryExists(folder / part)) {
         usedWildcard = true;
@@ -58,7 +83,8 @@ Paths expandPattern(const Path& pattern, bool& usedWildcard) {
     }
     found = std::move(next);
   }
-  std::erase_if(found, [](const Path& path) { return !entryExists(path) || isFolder(path); });
+  std::erase_if(found, [](const Path& path) { return (!entryExists(path) && !isOutOfReach(path)) || isFolder(path); });
+  found.insert(found.end(), outOfReach.begin(), outOfReach.end());
   return found;
 }
 

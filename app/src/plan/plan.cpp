@@ -126,14 +126,23 @@ void checkPaths(const Job& job, const Plan& plan, const Surveyor& survey) {
   if (plan.report) gate.addReport(*plan.report);
 }
 
-void findLinksAmongInputs(Plan& plan, const Surveyor& survey) {
-  std::map<Path, std::size_t> inputs;
-  std::error_code ignored;
-  for (const PlannedFile& file : plan.files)
-    inputs[std::filesystem::weakly_canonical(file.input, ignored)] = file.index;
+/// `all` are the files of every shard.
+void findLinksAmongInputs(const Job& job, const std::vector<PlannedFile>& all, Plan& plan, const Surveyor& survey) {
+  std::map<Path, std::size_t> indexOfInput;
+  std::multimap<Path, std::size_t> indicesOfFile;
   for (const PlannedFile& file : plan.files) {
-    for (const Path& path : survey(file.input).linked) {
-      if (inputs.contains(path)) plan.linkedFrom.emplace(inputs[path], file.index);
+    indexOfInput[file.input] = file.index;
+    indicesOfFile.emplace(realPath(file.input), file.index);
+  }
+  for (const PlannedFile& file : all) {
+    Dependent dependent{file.name(), std::nullopt};
+    if (indexOfInput.contains(file.input)) dependent.index = indexOfInput[file.input];
+    const detail::FileSurvey found = survey(file.input);
+    // O2's files have no links.
+    if (!found.hasAllLinks && job.task != Task::importO2) plan.withUnreadLinks.push_back(dependent);
+    for (const Path& path : found.linked) {
+      const auto [first, last] = indicesOfFile.equal_range(realPath(path));
+      for (auto target = first; target != last; ++target) plan.linkedFrom.emplace(target->second, dependent);
     }
   }
 }
@@ -161,9 +170,10 @@ Plan makePlan(const Job& job, const Surveyor& surveyor) {
   }
   if (job.shard && plan.report && !isStream(*plan.report)) plan.report = reportOfShard(*plan.report, *job.shard);
   checkPaths(job, plan, survey);
+  const std::vector<PlannedFile> audited = job.audit ? plan.files : std::vector<PlannedFile>();
   if (job.shard) plan.files = filesOfShard(plan.files, *job.shard);
   for (std::size_t i = 0; i < plan.files.size(); ++i) plan.files[i].index = i;
-  if (job.audit) findLinksAmongInputs(plan, survey);
+  if (job.audit) findLinksAmongInputs(job, audited, plan, survey);
   return plan;
 }
 

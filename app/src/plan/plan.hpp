@@ -43,11 +43,19 @@ struct PlannedFile {
   [[nodiscard]] std::string name() const { return input.empty() ? output : input; }
 };
 
+/// An input that may need others, which are therefore safe to delete only if it is.
+struct Dependent {
+  std::string name;
+  std::optional<std::size_t> index;  ///< In the plan. Nothing if another shard has it.
+};
+
 struct Plan {
   std::vector<PlannedFile> files;  ///< Those of this shard.
   std::optional<config::Path> report;
-  /// For an audit: each file that other inputs link to, with those. All are indices into `files`.
-  std::multimap<std::size_t, std::size_t> linkedFrom{};
+  /// For an audit: the index of each file that other inputs link to, with those.
+  std::multimap<std::size_t, Dependent> linkedFrom{};
+  /// For an audit: the inputs whose links cannot all be read, so that they may lead to any other.
+  std::vector<Dependent> withUnreadLinks{};
 };
 
 /// Opens an input to see what it holds.

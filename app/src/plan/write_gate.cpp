@@ -41,13 +41,13 @@ void checkCanBeMade(const Path& path) {
   throw Error(ErrorKind::io, path.string() + ": cannot be made: " + folder.string() + " is not a writable folder");
 }
 
-/// Nothing unless the file is a JSON object. It has the keys of the top level alone.
-std::optional<nlohmann::json> outlineOfJson(const Path& path) {
+/// Null unless the file is a JSON object. It has the keys of the top level alone.
+nlohmann::json outlineOfJson(const Path& path) {
   std::ifstream stream(path);
-  if ((stream >> std::ws).peek() != '{') return std::nullopt;
+  if ((stream >> std::ws).peek() != '{') return nullptr;
   const auto isShallow = [](int depth, auto /*event*/, auto& /*value*/) { return depth <= 1; };
   nlohmann::json outline = nlohmann::json::parse(stream, isShallow, false, true);
-  return outline.is_object() ? std::optional(std::move(outline)) : std::nullopt;
+  return outline.is_object() ? std::move(outline) : nlohmann::json();
 }
 
 }  // namespace
@@ -90,8 +90,8 @@ void WriteGate::addReport(const Path& path) {
   addWritten(path, "the report");
   std::error_code absent;
   if (std::filesystem::file_size(path, absent) == 0 || absent) return;
-  const std::optional<nlohmann::json> outline = outlineOfJson(path);
-  if (outline && outline->contains("backend") && outline->contains("files_left")) return;
+  const nlohmann::json outline = outlineOfJson(path);
+  if (outline.contains("backend") && outline.contains("files_left")) return;
   refuseWrite(path, "exists and is not a report of tpczip, so the report will not replace it");
 }
 
@@ -101,7 +101,7 @@ void checkMayReplace(const Path& output, detail::Contents contents) {
                               "a ROOT file", "one of O2's buffers", "a frame dump"};
   if (!std::filesystem::exists(output)) return;
   const detail::Contents found = detail::contentsOf(output);
-  if (found == contents || (found == detail::Contents::unknown && !outlineOfJson(output))) return;
+  if (found == contents || (found == detail::Contents::unknown && outlineOfJson(output).is_null())) return;
   throw Error(ErrorKind::io, output.string() + ": is " + kNames.at(static_cast<std::size_t>(found)) +
                                  ", which is never replaced by " + kNames.at(static_cast<std::size_t>(contents)) +
                                  "; remove it, or choose another name");

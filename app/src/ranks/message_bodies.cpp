@@ -33,7 +33,8 @@ struct nlohmann::adl_serializer<tpczip::config::Job> {
 
 namespace tpczip::detail {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileSurvey, linked, frames, isCompressed, holdsCtfFile, ctfName, isDictionary)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileSurvey, linked, hasAllLinks, frames, isCompressed, holdsCtfFile, ctfName,
+                                   isDictionary)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpu, name, id, freeBytes)
 
 }  // namespace tpczip::detail
@@ -67,7 +68,7 @@ void from_json(const nlohmann::json& from, std::vector<FrameResult>& frames) {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileResult, index, step, part, status, errors, exitStatus, bytes, verified,
                                    verifiedWhenWritten, rank, nFrames, memoryBytes, overlapMemoryBytes, warnings,
-                                   frames, missingFrames, unselectedFrames, notKept, parts)
+                                   frames, missingFrames, notKept, parts)
 
 template <class Body>
 std::string pack(const Body& body) {

@@ -53,7 +53,7 @@ ordered_json verdictOfAudit(const FileResult& result) {
            {{"rejected_clusters", clusters.rejected},
             {"truncated", truncations},
             {"capped_values", clusters.cappedValues},
-            {"frames", result.unselectedFrames},
+            {"frames", ordered_json::array()},
             {"other", result.notKept}}}};
 }
 

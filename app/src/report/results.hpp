@@ -68,10 +68,9 @@ struct FileResult {
   std::uint64_t overlapMemoryBytes = 0;  ///< The same with overlap.
   std::vector<std::string> warnings;
   std::vector<FrameResult> frames;
-  std::vector<std::string> missingFrames;     ///< Those that a salvage left out.
-  std::vector<std::string> unselectedFrames;  ///< For an audit, as is the next.
-  std::set<std::string> notKept;              ///< What else of the input no output has, in words.
-  std::vector<Part> parts;                    ///< If the file was cut, in which case it has not ended.
+  std::vector<std::string> missingFrames;  ///< Those that a salvage left out.
+  std::set<std::string> notKept;           ///< For an audit: the format's standing exceptions that apply, in words.
+  std::vector<Part> parts;                 ///< If the file was cut, in which case it has not ended.
 };
 
 inline FileResult resultFor(const PlannedFile& file, unsigned rank) {

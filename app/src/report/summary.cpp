@@ -13,12 +13,7 @@ std::string describeFile(const config::Job& job, const PlannedFile& file, const 
       file.name() + (file.input.empty() || file.output.empty() ? "" : " -> " + file.output.string());
   if (result.status == FileStatus::skipped) return route + ": skipped, done before";
   const std::string start = route + ": " + counted(result.nFrames, "frame");
-  if (job.audit)
-    return start +
-           (result.unselectedFrames.empty()
-                ? ""
-                : " (" + withCommas(result.unselectedFrames.size()) + " more not selected)") +
-           ", safe to delete";
+  if (job.audit) return start + ", safe to delete";
   if (result.status == FileStatus::planned) return start + ", needs " + bytesText(result.memoryBytes) + " of memory";
   return start + (file.output.empty() ? "" : ", " + bytesText(result.bytes)) + (result.verified ? ", verified" : "");
 }
@@ -30,7 +25,6 @@ void Summary::add(const FileResult& result) {
   if (result.status == FileStatus::skipped) return;
   bytes_ += result.bytes;
   frames_ += result.frames.size();
-  unselectedFrames_ += result.unselectedFrames.size();
   notKept_.insert(result.notKept.begin(), result.notKept.end());
   for (const FrameResult& frame : result.frames) {
     clusters_ += frame.clusters;
@@ -95,8 +89,6 @@ std::string Summary::text(const config::Job& job, const RunFacts& facts, double 
   text += "  input      " + counted(clusters_.input, "cluster") + " in " + counted(frames_, "frame") + "\n";
   if (!truncations_.empty()) text += lossText();
   if (foundTracks_ != 0) text += "  found      " + counted(foundTracks_, "track") + ", for the compression alone\n";
-  if (unselectedFrames_ != 0)
-    text += "  not kept   " + counted(unselectedFrames_, "frame") + " that the job did not select\n";
   for (const std::string& what : notKept_) text += "  not kept   " + what + "\n";
   if (job.audit) return text;
   if (job.task == config::Task::compress || job.task == config::Task::repack ||

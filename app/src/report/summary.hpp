@@ -25,7 +25,6 @@ class Summary {
 
   std::map<FileStatus, std::uint64_t> files_;
   std::uint64_t frames_ = 0;
-  std::uint64_t unselectedFrames_ = 0;
   std::set<std::string> notKept_;
   std::uint64_t bytes_ = 0;
   std::uint64_t memoryBytes_ = 0;

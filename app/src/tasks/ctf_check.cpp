@@ -39,14 +39,12 @@ void CtfCheck::compare(const Slot& slot) {
   }
 }
 
-void CtfCheck::finish(bool coversOriginal, FileResult& result) {
+void CtfCheck::finish(bool coversOriginal) {
   const std::string name = setup_.file.name();
   const ctf::Archive archive(input_);
   const std::optional<ctf::Original> whole = archive.original();
-  if (!whole && original_ && coversOriginal)
+  if (!whole && original_ && (coversOriginal || setup_.job.audit))
     failAgainst(name, "it lacks the bytes round the TPC's payloads, so it cannot restore that file");
-  if (!whole && original_ && setup_.job.audit)
-    result.notKept.insert("the CTF file's other detectors, and what it takes to restore it");
   if (!whole)
     return setup_.io.warn(name + ": has only some frames of its CTF file, so that cannot be restored from it");
   if (whole->entries != input_.frames().size())

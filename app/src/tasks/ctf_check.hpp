@@ -25,7 +25,7 @@ class CtfCheck {
   void code(Slot& slot) const;
   void compare(const Slot& slot);
   /// With `coversOriginal`, the job selects all frames of an original, so the archive must be able to restore it.
-  void finish(bool coversOriginal, FileResult& result);
+  void finish(bool coversOriginal);
 
  private:
   [[noreturn]] void failAgainst(const std::string& place, const std::string& cause) const;

@@ -53,6 +53,9 @@ class FileTask {
   /// Reads what a frame carries, so that a salvage finds damage there before it has written a part of the frame.
   void checkCarried(const std::string& frame);
 
+  /// For an audit: throws for all outside the selected frames that the output lacks.
+  virtual void accountForRest() {}
+
   /// Checks a frame by its metadata alone.
   virtual MemoryNeed examine(const std::string& name) = 0;
 

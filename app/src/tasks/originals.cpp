@@ -1,6 +1,6 @@
 #include "tasks/originals.hpp"
 
-#include "ctf/archive.hpp"
+#include "audit/accounts.hpp"
 #include "reader_state.hpp"
 #include "tpczip/internal/frame_columns.hpp"
 #include "tpczip/internal/memory_needs.hpp"
@@ -34,13 +34,15 @@ class Hdf5Original : public Original {
 
   [[nodiscard]] std::vector<std::string> frames() const override { return original_.frames(); }
 
-  void write(Slot& slot) override { compareCarried(slot.result.name); }
+  void write(Slot& slot) override {
+    if (!setup_.job.audit) return compareCarried(slot.result.name);
+    detail::accountForFrame(original_.state(), archive_.state(), slot.result.name);
+  }
 
-  void finish(FileResult& result) override {
-    compareCarried(std::nullopt);
-    const std::string& loss = original_.state().context.firstLoss();
-    if (setup_.job.audit && !loss.empty()) throw Error(ErrorKind::badData, loss);
-    if (setup_.job.audit) result.notKept = original_.state().context.omissions();
+  void accountForRest() override { detail::accountForRoot(original_.state(), archive_.state()); }
+
+  void finish(FileResult& /*result*/) override {
+    if (!setup_.job.audit) compareCarried(std::nullopt);
   }
 
  protected:
@@ -52,9 +54,7 @@ class Hdf5Original : public Original {
   void compareCarried(const std::optional<std::string>& frame) {
     const detail::Inventory before = original_.state().inventory(frame);
     const detail::Inventory after = archive_.state().inventory(frame);
-    auto difference = before.differenceIn(after);
-    if (!difference && setup_.job.audit) difference = before.linkLostIn(after);
-    if (difference) failAgainst(setup_, frame.value_or(""), *difference);
+    if (const auto difference = before.differenceIn(after)) failAgainst(setup_, frame.value_or(""), *difference);
   }
 };
 
@@ -110,18 +110,7 @@ class CompressedOriginal : public Hdf5Original {
   MemoryNeed examine(const std::string& name) override {
     if (original_.compressedInfo(name).header != archive_.compressedInfo(name).header)
       failAgainst(setup_, name, "the headers differ");
-    original_.state().withAnyFrame(
-        name, [&](auto& frame) { frame.warnOfLosses("frame " + name, original_.state().context); });
     return {};
-  }
-
-  void finish(FileResult& result) override {
-    Hdf5Original::finish(result);
-    const auto before = detail::ctf::Archive(original_).original();
-    const auto after = detail::ctf::Archive(archive_).original();
-    if (!before || (after && after->hash == before->hash)) return;
-    if (result.unselectedFrames.empty()) failAgainst(setup_, "", "it does not restore the same CTF file");
-    result.notKept.insert("the CTF file's other detectors, and what it takes to restore it");
   }
 };
 

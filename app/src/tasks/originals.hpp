@@ -19,7 +19,9 @@ class Original {
   virtual void read(Slot& /*slot*/) {}
   virtual void code(Slot& /*slot*/) {}
   virtual void write(Slot& /*slot*/) {}
-  /// Compares all that lies outside the frames, and notes what the archive does not keep.
+  /// For an audit: throws for all outside the frames that the archive lacks.
+  virtual void accountForRest() {}
+  /// Compares all that lies outside the frames, or for an audit notes what the archive does not keep.
   virtual void finish(FileResult& /*result*/) {}
 };
 

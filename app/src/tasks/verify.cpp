@@ -2,6 +2,7 @@
 
 #include "layout/natural_order.hpp"
 #include "plan/inputs.hpp"
+#include "report/text.hpp"
 #include "tasks/ctf_check.hpp"
 #include "tasks/originals.hpp"
 #include "tasks/steps.hpp"
@@ -55,6 +56,18 @@ class VerifyTask : private CheckedFile, public FileTask {
     return chosen_;
   }
 
+  void accountForRest() override {
+    FrameNames left;
+    std::ranges::set_difference(originalFrames_, chosen_, std::back_inserter(left), detail::naturallyBefore);
+    std::string names;
+    for (const std::string& name : left) names += (names.empty() ? "" : ", ") + name;
+    if (!left.empty()) {
+      throw Error(ErrorKind::badData, file().original.string() + ": has " + counted(left.size(), "frame") +
+                                          " that the job did not select: " + printable(names));
+    }
+    if (original_) original_->accountForRest();
+  }
+
   MemoryNeed examine(const std::string& name) override {
     const auto fail = [&](const std::string& cause) {
       throw Error(ErrorKind::badData, placeOf(file().name(), name) + ": " + cause);
@@ -98,10 +111,7 @@ class VerifyTask : private CheckedFile, public FileTask {
   }
 
   void finish(const SourceRecord& source, FileResult& result) override {
-    if (job().audit)
-      std::ranges::set_difference(originalFrames_, chosen_, std::back_inserter(result.unselectedFrames),
-                                  detail::naturallyBefore);
-    if (ctf_) ctf_->finish(chosen_.size() == originalFrames_.size(), result);
+    if (ctf_) ctf_->finish(chosen_.size() == originalFrames_.size());
     if (original_) original_->finish(result);
     FileTask::finish(source, result);
     result.verifiedWhenWritten = isCompressed() && wereAllVerified_ && !chosen_.empty();

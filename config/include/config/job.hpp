@@ -57,8 +57,6 @@ struct TuneGrid {
 struct Job {
   Path file;  ///< The job file, if there is one. It is not a key.
 
-  bool lacksTask = false;  ///< That file names no task, so it may serve any command. Nor is this a key.
-
   Task task = Task::compress;
   std::vector<Path> input;  ///< Files, folders and patterns.
   std::optional<Path> inputList;

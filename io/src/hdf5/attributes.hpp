@@ -23,6 +23,8 @@ class Attributes {
   std::string text(const std::string& name);
   /// Of one that exists, with any number of entries.
   std::vector<std::string> texts(const std::string& name);
+  /// As it is stored. Its errors do not name it.
+  long double number(const std::string& name);
   float real(const std::string& name);
 
   template <class T>
@@ -40,7 +42,6 @@ class Attributes {
 
  private:
   Handle openSingle(const std::string& name);
-  long double number(const std::string& name);
 
   hid_t object_;
   Names names_;

@@ -3,12 +3,11 @@
 #include <libdeflate.h>
 
 #include <algorithm>
-#include <cstring>
 
-#include "hdf5/attributes.hpp"
 #include "hdf5/pieces.hpp"
 #include "hdf5/tree_walk.hpp"
 #include "hdf5/types.hpp"
+#include "hdf5/value_bytes.hpp"
 
 namespace tpczip::detail {
 namespace {
@@ -24,68 +23,7 @@ struct Crc {
   }
   Crc& add(std::string_view text) { return add(text.data(), text.size()); }
   Crc& add(const Extents& numbers) { return add(numbers.data(), numbers.size() * sizeof(hsize_t)); }
-  void addCounted(std::string_view text) { add(Extents{text.size()}).add(text); }
 };
-
-/// Adds values of one type to a sum.
-class ValueSummer {
- public:
-  explicit ValueSummer(hid_t type, std::size_t offset = 0)
-      : class_(checked(H5Tget_class(type))),
-        size_(H5Tget_size(type)),
-        offset_(offset),
-        isVariable_(hasVariableLength(type)) {
-    if (!isVariable_) return;
-    for (const TypePart& part : partsOf(type)) parts_.emplace_back(part.type, part.offset);
-  }
-
-  void add(const char* values, std::uint64_t count, Crc& sum) const {
-    if (!isVariable_) {
-      sum.add(values, count * size_);
-      return;
-    }
-    for (std::uint64_t index = 0; index < count; ++index) addVariable(values + index * size_, sum);
-  }
-
- private:
-  void addVariable(const char* value, Crc& sum) const {
-    if (class_ == H5T_STRING) {
-      const char* text = nullptr;
-      std::memcpy(static_cast<void*>(&text), value, sizeof text);
-      sum.addCounted(text != nullptr ? text : "");
-    } else if (class_ == H5T_VLEN) {
-      hvl_t list = {};
-      std::memcpy(&list, value, sizeof list);
-      parts_[0].add(static_cast<const char*>(list.p), list.len, sum.add(Extents{list.len}));
-    } else {
-      for (const ValueSummer& part : parts_)
-        part.add(value + part.offset_, class_ == H5T_ARRAY ? size_ / part.size_ : 1, sum);
-    }
-  }
-
-  H5T_class_t class_;
-  std::size_t size_;
-  std::size_t offset_;
-  bool isVariable_;
-  std::vector<ValueSummer> parts_;
-};
-
-std::uint32_t sumOfAttribute(hid_t attribute) {
-  AttributeValues read(attribute);
-  Crc sum;
-  sum.add(extentsOf(read.space));
-  const std::uint64_t entries = entriesOf(read.space);
-  if (checked(H5Tget_class(read.type)) != H5T_STRING || hasVariableLength(read.type)) {
-    ValueSummer(read.type).add(read.values.data(), entries, sum);
-    return sum.value;
-  }
-  const std::size_t size = H5Tget_size(read.type);
-  for (std::uint64_t index = 0; index < entries; ++index) {
-    const std::string_view text(read.values.data() + index * size, size);
-    sum.addCounted(text.substr(0, text.find_last_not_of('\0') + 1));
-  }
-  return sum.value;
-}
 
 std::uint32_t sumOfDataset(hid_t dataset, Inventory::Purpose purpose, const IoContext& context) {
   // The first release wrote out the fill values of a dataset up to this size.
@@ -103,17 +41,14 @@ std::uint32_t sumOfDataset(hid_t dataset, Inventory::Purpose purpose, const IoCo
     });
     return sum.value;
   }
-  const ValueSummer summer(pieces.type);
+  const ValueBytes bytes(pieces.type);
   const bool fills = compares && bytesOfBox(pieces.extents, pieces.type) <= kMostFilledBytes;
   pieces.read(fills, [&](const Extents& offset, const Extents& count, const char* values) {
     context.poll();
-    summer.add(values, bytesOfBox(count, H5T_NATIVE_CHAR), sum.add(offset));
+    sum.add(offset);
+    bytes.give(values, bytesOfBox(count, H5T_NATIVE_CHAR), [&](std::string_view more) { sum.add(more); });
   });
   return sum.value;
-}
-
-bool leadsSomewhere(hid_t group, const std::string& path) {
-  return H5Oexists_by_name(group, path.c_str(), H5P_DEFAULT) > 0;
 }
 
 std::string describeEntry(const std::string& key) {
@@ -130,7 +65,7 @@ void Inventory::addAttributes(hid_t owner, const std::vector<std::string>& names
     within(name, [&] {
       const Handle attribute(H5Aopen(owner, name.c_str(), H5P_DEFAULT));
       if (hasReferences(Handle(H5Aget_type(attribute)))) return;
-      sums_[std::string(path).append(kBeforeAttribute).append(name)] = sumOfAttribute(attribute);
+      sums_[std::string(path).append(kBeforeAttribute).append(name)] = Crc().add(bytesOfAttribute(attribute)).value;
     });
   }
 }
@@ -143,8 +78,6 @@ void Inventory::addTree(const Handle& top, const std::string& path) {
             },
             [&](const std::string& key, const Link& link) {
               sums_[key] = Crc().add(link.file.empty() ? link.object : link.file + '\0' + link.object).value;
-              if (purpose_ == Purpose::comparison && leadsSomewhere(top, key.substr(path.size() + 1)))
-                workingLinks_[key] = link;
             },
             [&](const std::string& key, const std::string& first) { sums_[key] = Crc().add(first).value; }});
 }
@@ -162,15 +95,6 @@ std::optional<std::string> Inventory::differenceIn(const Inventory& copy) const 
   }
   for (const auto& [key, sum] : copy.sums_) {
     if (!sums_.contains(key)) return describeEntry(key) + " is not in the original";
-  }
-  return std::nullopt;
-}
-
-std::optional<std::string> Inventory::linkLostIn(const Inventory& copy) const {
-  for (const auto& [key, link] : workingLinks_) {
-    if (link.file.empty() && copy.workingLinks_.contains(key)) continue;
-    return printable(key + " is a link to " + (link.file.empty() ? link.object : link.file) +
-                     ", which the output does not hold");
   }
   return std::nullopt;
 }

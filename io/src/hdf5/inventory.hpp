@@ -25,14 +25,10 @@ class Inventory {
   /// The first thing that a copy lacks, has changed or has besides, in words.
   [[nodiscard]] std::optional<std::string> differenceIn(const Inventory& copy) const;
 
-  /// The first link that leads to something which a copy does not hold, in words.
-  [[nodiscard]] std::optional<std::string> linkLostIn(const Inventory& copy) const;
-
  private:
   Purpose purpose_;
   const IoContext* context_;
   std::map<std::string, std::uint32_t> sums_;
-  std::map<std::string, Link> workingLinks_;  ///< For a comparison alone.
 };
 
 }  // namespace tpczip::detail

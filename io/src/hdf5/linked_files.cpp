@@ -16,6 +16,7 @@ struct LinkSearch {
   Reach reach;
   std::set<std::filesystem::path> files;
   std::set<std::string> seen;
+  bool sawAll = true;
 
   void search(const Handle& object, int depth, bool isInExtra) {
     const std::string file = fileNameOf(object);
@@ -30,9 +31,28 @@ struct LinkSearch {
         search(openMember(object, name), depth + 1,
                isInExtra || (depth <= 2 && depth != 1 && equalIgnoringCase(name, "extra")));
       } catch (const Error&) {
-        continue;
+        sawAll = sawAll && leadsNowhere(object, name);
       }
     }
+  }
+
+  /// Whether a member is a link whose target plainly does not exist.
+  static bool leadsNowhere(hid_t group, const std::string& name) {
+    std::optional<Link> link;
+    try {
+      link = symbolicLink(group, name);
+    } catch (const Error&) {
+      return false;
+    }
+    if (!link) return false;
+    if (link->file.empty()) return H5Oexists_by_name(group, name.c_str(), H5P_DEFAULT) <= 0;
+    const auto isAbsent = [](const std::filesystem::path& path) {
+      std::error_code ignored;
+      return std::filesystem::status(path, ignored).type() == std::filesystem::file_type::not_found;
+    };
+    const std::filesystem::path target = link->file;
+    const std::filesystem::path folder = std::filesystem::path(fileNameOf(group)).parent_path();
+    return isAbsent(target) && isAbsent(folder / target) && isAbsent(folder / target.filename());
   }
 
   void searchDataset(hid_t dataset) {
@@ -45,13 +65,13 @@ struct LinkSearch {
 
 }  // namespace
 
-std::vector<std::filesystem::path> linkedFilesOf(hid_t file, Reach reach) {
+LinkedFiles linkedFilesOf(hid_t file, Reach reach) {
   LinkSearch search{reach, {}, {}};
   search.search(openMember(file, "."), 0, false);
   std::set<std::filesystem::path> files;
   for (const std::filesystem::path& path : search.files) files.insert(std::filesystem::weakly_canonical(path));
   files.erase(std::filesystem::weakly_canonical(fileNameOf(file)));
-  return {files.begin(), files.end()};
+  return {{files.begin(), files.end()}, search.sawAll};
 }
 
 }  // namespace tpczip::detail

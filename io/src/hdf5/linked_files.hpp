@@ -12,8 +12,13 @@ enum class Reach : std::uint8_t {
   anyLink,  ///< Also those that only a link under `extra/` names, which is copied as a link.
 };
 
-/// The other files that `file` reaches through external links, virtual datasets and external storage, sorted. What
-/// cannot be opened is passed over, since it fails again when it is read, with its place named.
-std::vector<std::filesystem::path> linkedFilesOf(hid_t file, Reach reach);
+struct LinkedFiles {
+  std::vector<std::filesystem::path> paths;  ///< Sorted.
+  bool areAll = true;                        ///< False if something that may lead to more could not be read.
+};
+
+/// The other files that `file` reaches through external links, virtual datasets and external storage. What cannot be
+/// opened is no error here, since it fails again when it is read, with its place named.
+LinkedFiles linkedFilesOf(hid_t file, Reach reach);
 
 }  // namespace tpczip::detail

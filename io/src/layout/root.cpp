@@ -63,10 +63,9 @@ bool mayBeFrame(hid_t frames, const std::string& name) {
 }
 
 void warnOfLostMember(const std::string& name, const std::string& place, IoContext& context) {
-  context.warnOfLoss(place,
-                     name +
-                         " is not part of the format and would be lost: extra/ keeps what is put there, but a value "
-                         "for each cluster will not line up with them again, since they change order");
+  context.warn(place, name +
+                          " is not part of the format and would be lost: extra/ keeps what is put there, but a value "
+                          "for each cluster will not line up with them again, since they change order");
 }
 
 }  // namespace
@@ -99,6 +98,7 @@ Root::Root(hid_t file, IoContext& context) {
     });
   }
   carried = findCarried(group, attributes, kind);
+  otherAttributes = attributes.others();
   if (kind == FileKind::compressed) group.members.find("ctf");
   if (!all && (!stated || !group.members.others().empty())) {
     failFile("frames: the group is missing; a tpczip file keeps each frame under /frames/<name>");
@@ -106,7 +106,7 @@ Root::Root(hid_t file, IoContext& context) {
   warnOfLostMembers(group, "", "", context);
   hsize_t userBlock = 0;
   checked(H5Pget_userblock(Handle(H5Fget_create_plist(file)), &userBlock));
-  if (userBlock != 0) context.warnOfOmission("", "the HDF5 user block", "put what it holds under extra/");
+  if (userBlock != 0) context.warn("", "the HDF5 user block would be lost: put what it holds under extra/");
   if (!missingFrames.empty()) context.warn("", "was salvaged, and lacks the frames " + listOf(missingFrames));
 }
 
@@ -138,8 +138,8 @@ void warnOfLostAttributes(hid_t object, const std::string& name, const std::stri
   const Names attributes = within(name, [&] { return Names::ofAttributes(object); });
   if (attributes.all().empty()) return;
 
-  context.warnOfOmission(place, "the attributes of " + name + " (" + listOf(attributes.all()) + ")",
-                         "only those of the root, of a frame and under extra/ are kept");
+  context.warn(place, "the attributes of " + name + " (" + listOf(attributes.all()) +
+                          ") would be lost: only those of the root, of a frame and under extra/ are kept");
 }
 
 }  // namespace tpczip::detail

@@ -26,6 +26,7 @@ struct Root {
       missingFrames;  ///< Those that a salvage left out, of this file or of one that it was made from.
   Handle framesGroup;
   Carried carried;
+  std::vector<std::string> otherAttributes;  ///< Those that are not the format's own.
 };
 
 void writeRootAttributes(hid_t root, FileKind kind, const std::optional<SourceRecord>& source);

@@ -20,6 +20,11 @@ class StoredFrame {
   [[nodiscard]] const StoredColumn* find(std::string_view path) const;
   [[nodiscard]] hid_t group() const { return group_.handle; }
   Carried carried(FileKind kind) { return findCarried(group_, attributes_, kind); }
+  /// Those that are not the format's own.
+  std::vector<std::string> otherAttributes(FileKind kind) {
+    carried(kind);  // Which asks for its checksum.
+    return attributes_.others();
+  }
 
  protected:
   explicit StoredFrame(Group group) : group_(std::move(group)), attributes_(group_.handle) {}

@@ -26,7 +26,7 @@ std::uint64_t attachmentBytes(const FrameShape& shape) {
 
 }  // namespace
 
-O2ClusterBuffer::O2ClusterBuffer(O2File& file, O2Format format, const Conditions& stated) {
+O2ClusterBuffer::O2ClusterBuffer(const O2File& file, O2Format format, const Conditions& stated) {
   if (format == O2Format::dump) {
     openDump(file, stated);
   } else {
@@ -34,16 +34,15 @@ O2ClusterBuffer::O2ClusterBuffer(O2File& file, O2Format format, const Conditions
   }
 }
 
-void O2ClusterBuffer::openFlat(O2File& file, const Conditions& stated) {
+void O2ClusterBuffer::openFlat(const O2File& file, const Conditions& stated) {
   counts_ = file.readRowCounts(0);
   clustersOffset_ = kO2CountBytes;
   shape_.clusters = sumOfRowCounts(counts_);
   const std::uint64_t end = clustersOffset_ + shape_.clusters * sizeof(O2Cluster);
   file.checkHolds(end, "a flat cluster buffer whose counts add up to " + std::to_string(shape_.clusters));
   checkLimits(shape_);
+  file.checkEndsAfter(end);
   conditions_ = settleConditions({}, stated);
-  if (file.size == end) return;
-  file.context.warn("", "the " + std::to_string(file.size - end) + " bytes after the last cluster are ignored");
 }
 
 void O2ClusterBuffer::openDump(const O2File& file, const Conditions& stated) {

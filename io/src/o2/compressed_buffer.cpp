@@ -38,7 +38,8 @@ O2CompressedBuffer::O2CompressedBuffer(const O2File& file, const Conditions& sta
   if (stored_.ptrForward != 0) failFile("ptrForward: is not 0: the columns were not in this buffer, or it is damaged");
   header_ = headerOf(stored_);
   file.checkHolds(stored_.totalDataSize, "its totalDataSize");
-  checkColumns();
+  checkColumns(file);
+  file.checkEndsAfter(std::max<std::uint64_t>(stored_.totalDataSize, sizeof stored_));
   settleConditions(header_, stored_.totalDataSize == 0 && stored_.solenoidBz == 0 && stored_.maxTimeBin == 0, stated);
 }
 
@@ -46,7 +47,7 @@ std::uint64_t O2CompressedBuffer::storedEntries(Length length) const {
   return length == Length::row ? stored_.nSliceRows : header_.count(length);
 }
 
-void O2CompressedBuffer::checkColumns() const {
+void O2CompressedBuffer::checkColumns(const O2File& file) const {
   struct Extent {
     std::string name;
     std::uint64_t start;
@@ -71,6 +72,15 @@ void O2CompressedBuffer::checkColumns() const {
         extents.push_back({name, start, start + bytes});
       },
       types);
+  extents.push_back({"totalDataSize", stored_.totalDataSize, stored_.totalDataSize});
+  std::ranges::sort(extents, {}, &Extent::start);
+  std::uint64_t end = sizeof stored_;
+  for (const Extent& next : extents) {
+    // O2 leaves the bytes that align a column as it found them.
+    if (next.start >= end + kO2ColumnAlignment && !file.descriptor.holdsOnlyZeros(end, next.start))
+      failFile(next.name + ": the " + std::to_string(next.start - end) + " bytes before it belong to no column");
+    end = std::max(end, next.end);
+  }
 }
 
 void O2CompressedBuffer::read(const O2File& file, const ExecSpace& exec, HostCompressedFrame& compressed) const {

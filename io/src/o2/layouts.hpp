@@ -13,6 +13,7 @@ inline constexpr std::uint32_t kO2TimeBits = 24;
 inline constexpr std::uint64_t kO2CountBytes = kSectorRows * sizeof(std::uint32_t);
 /// What O2 stores for a field or a frame length that it does not know.
 inline constexpr std::int32_t kO2Unknown = -1000000;
+inline constexpr std::uint64_t kO2ColumnAlignment = 64;
 /// How many records are converted at once.
 inline constexpr std::size_t kO2BlockRecords = std::size_t{1} << 15;
 

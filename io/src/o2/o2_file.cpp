@@ -48,6 +48,13 @@ void O2File::checkHolds(std::uint64_t needed, const std::string& what) const {
            std::to_string(needed));
 }
 
+void O2File::checkEndsAfter(std::uint64_t bytes) const {
+  if (descriptor.holdsOnlyZeros(bytes, size)) return;
+  failFile("has " + std::to_string(size - bytes) + " bytes after its one buffer, which would be lost: give each " +
+           "buffer a file of its own, or if they are only the rest of O2's message, keep the first " +
+           std::to_string(bytes) + " bytes");
+}
+
 void O2File::readBytes(std::uint64_t offset, void* bytes, std::uint64_t count) const {
   constexpr std::uint64_t kBlock = std::uint64_t{16} << 20;
   for (std::uint64_t done = 0; done < count; done += kBlock) {

@@ -15,6 +15,8 @@ struct O2File {
 
   /// Throws unless the file has `needed` bytes for `what`.
   void checkHolds(std::uint64_t needed, const std::string& what) const;
+  /// Throws unless all that follows the buffer, which has `bytes`, is padding of zeros.
+  void checkEndsAfter(std::uint64_t bytes) const;
   /// Polls for cancellation as it goes.
   void readBytes(std::uint64_t offset, void* bytes, std::uint64_t count) const;
   [[nodiscard]] std::vector<std::uint32_t> readRowCounts(std::uint64_t offset) const;
@@ -38,14 +40,14 @@ Conditions knownConditions(float solenoidBz, std::int32_t maxTimeBin);
 /// A flat cluster buffer, alone or inside a dump, whose counts fit the file.
 class O2ClusterBuffer {
  public:
-  O2ClusterBuffer(O2File& file, O2Format format, const Conditions& stated);
+  O2ClusterBuffer(const O2File& file, O2Format format, const Conditions& stated);
 
   [[nodiscard]] const FrameShape& shape() const { return shape_; }
   void read(const O2File& file, const ExecSpace& exec, HostFrame& frame) const;
 
  private:
   void openDump(const O2File& file, const Conditions& stated);
-  void openFlat(O2File& file, const Conditions& stated);
+  void openFlat(const O2File& file, const Conditions& stated);
 
   FrameShape shape_;
   Conditions conditions_;
@@ -62,7 +64,7 @@ class O2CompressedBuffer {
   void read(const O2File& file, const ExecSpace& exec, HostCompressedFrame& compressed) const;
 
  private:
-  void checkColumns() const;
+  void checkColumns(const O2File& file) const;
   [[nodiscard]] std::uint64_t storedEntries(Length length) const;
 
   O2CompressedHeader stored_ = {};

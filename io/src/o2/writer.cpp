@@ -7,8 +7,6 @@
 namespace tpczip {
 namespace {
 
-constexpr std::uint64_t kO2ColumnAlignment = 64;
-
 void checkRowCountsAddUp(const std::string& name, const std::uint32_t* counts, std::uint64_t clusters) {
   const std::uint64_t sum = detail::sumOfRowCounts({counts, counts + kSectorRows});
   if (sum == clusters) return;
@@ -98,7 +96,8 @@ std::optional<std::uint64_t> writeO2(const std::filesystem::path& path, const Ho
           [&](ColumnInfo column, const auto& view) {
             const bool isOfTracks = column.length != Length::unattached && column.length != Length::row;
             if ((isOfTracks && view.size() != 0) == ofTracks) {
-              *offset = (flat.totalDataSize + kO2ColumnAlignment - 1) / kO2ColumnAlignment * kO2ColumnAlignment;
+              *offset = (flat.totalDataSize + detail::kO2ColumnAlignment - 1) / detail::kO2ColumnAlignment *
+                        detail::kO2ColumnAlignment;
               flat.totalDataSize = *offset + view.size() * sizeof(*view.data());
               writeInBlocks(file, *offset, view.data(), flat.totalDataSize - *offset, context);
             }

@@ -23,16 +23,6 @@ void IoContext::poll() const {
   if (options_.cancelled && options_.cancelled()) throw Cancelled();
 }
 
-void IoContext::warnOfLoss(const std::string& place, const std::string& message) {
-  if (firstLoss_.empty()) firstLoss_ = printable(path_ + ": " + (place.empty() ? "" : place + ": ") + message);
-  warn(place, message);
-}
-
-void IoContext::warnOfOmission(const std::string& place, const std::string& what, const std::string& advice) {
-  omissions_.insert(printable(what));
-  warn(place, what + " would be lost: " + advice);
-}
-
 void IoContext::warn(const std::string& place, const std::string& message) {
   if (!options_.warn || !warned_.insert(message).second) return;
   options_.warn(printable(path_ + ": " + (place.empty() ? "" : place + ": ") + message));

@@ -57,14 +57,6 @@ class IoContext {
   void poll() const;
   /// Gives each `message` once a file, at the first place where it applies.
   void warn(const std::string& place, const std::string& message);
-  /// The same for data of the file that no output will have.
-  void warnOfLoss(const std::string& place, const std::string& message);
-  /// The first such warning.
-  [[nodiscard]] const std::string& firstLoss() const { return firstLoss_; }
-
-  /// Warns that no output will have `what`, which describes the data, as MATLAB's headers do, and is not itself data.
-  void warnOfOmission(const std::string& place, const std::string& what, const std::string& advice);
-  [[nodiscard]] const std::set<std::string>& omissions() const { return omissions_; }
 
   template <class Work>
   void timeAsCoding(const Work& work) {
@@ -78,8 +70,6 @@ class IoContext {
   std::string path_;
   IoOptions options_;
   std::set<std::string> warned_;
-  std::string firstLoss_;
-  std::set<std::string> omissions_;
   double codingSeconds_ = 0;
 };
 

@@ -4,8 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
+#include <vector>
 
 #include <sys/file.h>
 #include "tpczip/error.hpp"
@@ -62,6 +64,17 @@ void Descriptor::read(std::uint64_t offset, void* bytes, std::size_t size) const
   if (readUpTo(offset, bytes, size) != size) {
     throw Error(ErrorKind::badData, "is cut short: it ends before byte " + std::to_string(offset + size));
   }
+}
+
+bool Descriptor::holdsOnlyZeros(std::uint64_t start, std::uint64_t end) const {
+  constexpr std::uint64_t kBlockBytes = std::uint64_t{1} << 20;
+  std::vector<char> block;
+  for (std::uint64_t offset = start; offset < end; offset += block.size()) {
+    block.resize(std::min(kBlockBytes, end - offset));
+    read(offset, block.data(), block.size());
+    if (std::ranges::count(block, 0) != std::ssize(block)) return false;
+  }
+  return true;
 }
 
 void Descriptor::write(std::uint64_t offset, const void* bytes, std::size_t size) const {

@@ -35,6 +35,7 @@ class Descriptor {
   std::size_t readUpTo(std::uint64_t offset, void* bytes, std::size_t size) const;
   /// Throws if the file ends first.
   void read(std::uint64_t offset, void* bytes, std::size_t size) const;
+  [[nodiscard]] bool holdsOnlyZeros(std::uint64_t start, std::uint64_t end) const;
   void write(std::uint64_t offset, const void* bytes, std::size_t size) const;
 
  private:
