@@ -83,14 +83,14 @@ def test_flipped_bit_gives_an_error_or_the_right_clusters(encoding):
 
 
 def test_every_reader_checks_the_digest():
-    run("compress", "a.h5", "-o", "c.h5", "--set", "compression.track_model=false")
+    run("compress", "a.h5", "-o", "c.h5", "--lossless", "--set", "compression.track_model=false")
     change("c.h5", "frames/tf1/qTotU", 5, lambda value: value + 1)
     for call in (
         "verify",
         "inspect",
         "decompress -o d.h5",
         "repack -o r.h5 --encoding ans",
-        "export -o e --frames tf1",
+        "export -o e --frames tf1 --o2-modes 2",
     ):
         message = refusal(*call.split(), "c.h5")
         assert message.startswith("c.h5: frame tf1: ") and "digest" in message
@@ -115,6 +115,7 @@ def test_expectation_that_differs_is_named_even_for_a_done_output():
     mismatch = "frame tf0: solenoidBz: is -5.00668, but expect.solenoid_bz is 5.00668"
     assert refusal(*call, "expect.solenoid_bz=5.00668") == f"c.h5: {mismatch}"
     assert "but expect.max_time_bin is 7" in refusal(*call, "expect.max_time_bin=7")
+    run(*call[:-1])
     run(*call, "expect.solenoid_bz=-5.00668")
     assert refusal(*call, "expect.solenoid_bz=5.00668") == f"d.h5: {mismatch}"
 

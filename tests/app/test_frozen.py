@@ -122,7 +122,7 @@ JOBS = {
     "v1-simulated.h5": "simulate --clusters=1000",
     "v1-no-tracks.h5": "compress v1-simulated.h5 --set=compression.track_model=false"
     " --set=compression.sort_order=pad --set=storage.deflate_level=9",
-    "v1-columns.o2bin": "export v1-no-tracks.h5",
+    "v1-columns.o2bin": "export v1-no-tracks.h5 --o2-modes=3",
     "v1-clusters.o2bin": "export v1-simulated.h5",
     "v1-imported-ans.h5": "import v1-columns.o2bin --encoding=ans",
     "v1-imported-clusters.h5": "import v1-clusters.o2bin --solenoid-bz=-5.00668 --max-time-bin=0",

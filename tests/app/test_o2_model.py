@@ -55,7 +55,7 @@ def test_golden_buffers_decode_to_o2s_clusters_in_every_decoder(shared, variant)
 def test_export_gives_the_imported_columns_back(shared, name, encoding):
     separate = {"TPCZIP_TEST_SEPARATE_MIRRORS": "1"}
     run("import", shared / f"golden/{name}.o2bin", "-o", "c.h5", "--encoding", encoding, env=separate)
-    run("export", "c.h5", "-o", "back.o2bin", env=separate)
+    run("export", "c.h5", "-o", "back.o2bin", "--o2-modes", attributes_of("c.h5")["nCompressionModes"], env=separate)
     run("import", "back.o2bin", "-o", "again.h5")
     assert column_hashes("again.h5") == GOLDEN["files"][f"{name}.o2bin"]["columns"]
     if name == "nominal-m7":

@@ -3,10 +3,12 @@
 #include <array>
 #include <fstream>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "config/job_json.hpp"
 #include "plan/write_gate.hpp"
 #include "report/text.hpp"
+#include "system/context.hpp"
 #include "system/pending_file.hpp"
 
 namespace tpczip::app {
@@ -15,6 +17,7 @@ namespace {
 using nlohmann::ordered_json;
 
 constexpr const char* kRunning = "running";
+constexpr const char* kBetweenItems = ",\n    ";
 
 ordered_json textOrNull(const std::string& text) { return text.empty() ? ordered_json() : ordered_json(text); }
 
@@ -97,7 +100,7 @@ ordered_json deviceEntries(const std::vector<RankDevice>& ranks) {
 }
 
 void appendItem(std::string& list, const std::string& item) {
-  if (!item.empty()) list.append(list.empty() ? "" : ",\n    ").append(item);
+  list.append(list.empty() ? "" : kBetweenItems).append(item);
 }
 
 }  // namespace
@@ -113,15 +116,17 @@ ReportFile::ReportFile(config::Path path, const config::Job& job, const RunFacts
                            {"job", config::toJson(job)}};
   fixedPart_ = jsonText(fixed, 2);
   fixedPart_.erase(fixedPart_.rfind("\n}"));
-  if (!isStream_ && !path_.empty()) write(kRunning);
+  if (isStream_ || path_.empty()) return;
+  write(kRunning);
+  spool_ = detail::within(path_.string(), [&] { return Spool(path_); });
 }
 
 void ReportFile::add(const PlannedFile& file, const FileResult& result) {
-  Entry& entry = entries_[file.index];
   ordered_json described = fileEntry(file, result);
   if (isAudit_) described.update(verdictOfAudit(result));
-  entry.file = jsonText(described);
-  for (const FrameResult& frame : result.frames) appendItem(entry.frames, jsonText(frameEntry(file, frame)));
+  std::string frames;
+  for (const FrameResult& frame : result.frames) appendItem(frames, jsonText(frameEntry(file, frame)));
+  entries_[file.index] = {spool_.keep(jsonText(described)), spool_.keep(std::move(frames))};
   isBehind_ = true;
 }
 
@@ -137,28 +142,41 @@ void ReportFile::keepCurrent() {
   nextWrite_ = clock_.seconds() + kPauseOverWrite * watch.seconds();
 }
 
-std::string ReportFile::text(const std::string& status) const {
-  std::string files;
-  std::string frames;
-  for (const auto& [index, entry] : entries_) {
-    appendItem(files, entry.file);
-    appendItem(frames, entry.frames);
-  }
+void ReportFile::forEachPiece(const std::string& status, const std::function<void(const std::string&)>& put) const {
+  const auto putList = [&](const std::string& name, Spool::Ticket Entry::* items) {
+    put(",\n  \"" + name + "\": [\n    ");
+    const char* separator = "";
+    for (const auto& [index, entry] : entries_) {
+      const std::string text = spool_.fetch(entry.*items);
+      if (!text.empty()) put(std::exchange(separator, kBetweenItems) + text);
+    }
+    put("\n  ]");
+  };
   const std::string verdict = isAudit_ ? ",\n  \"safe\": " + jsonText(status == "done") : "";
-  return fixedPart_ + verdict + ",\n  \"status\": \"" + status +
-         "\",\n  \"seconds\": " + withDecimals(clock_.seconds(), 6) +
-         ",\n  \"files_left\": " + std::to_string(nFiles_ - entries_.size()) + ",\n  \"files\": [\n    " + files +
-         "\n  ],\n  \"frames\": [\n    " + frames + "\n  ]\n}\n";
+  put(fixedPart_ + verdict + ",\n  \"status\": \"" + status + "\",\n  \"seconds\": " +
+      withDecimals(clock_.seconds(), 6) + ",\n  \"files_left\": " + std::to_string(nFiles_ - entries_.size()));
+  putList("files", &Entry::file);
+  putList("frames", &Entry::frames);
+  put("\n}\n");
+}
+
+std::string ReportFile::text(const std::string& status) const {
+  std::string json;
+  forEachPiece(status, [&](const std::string& piece) { json += piece; });
+  return json;
 }
 
 void ReportFile::write(const std::string& status) {
-  const std::string json = text(status);
   try {
     if (isStream_) {
-      if (!(std::ofstream(path_, std::ios::app) << json << std::flush)) throw Error(ErrorKind::io, "cannot be written");
+      if (!(std::ofstream(path_, std::ios::app) << text(status) << std::flush))
+        throw Error(ErrorKind::io, "cannot be written");
     } else {
       detail::PendingFile file(path_);
-      file.write(0, json.data(), json.size());
+      std::uint64_t end = 0;
+      forEachPiece(status, [&](const std::string& piece) {
+        file.write(std::exchange(end, end + piece.size()), piece.data(), piece.size());
+      });
       file.commit(IfExists::replace);
     }
   } catch (const Error& error) {

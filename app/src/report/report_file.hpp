@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 
@@ -7,6 +8,7 @@
 #include "plan/plan.hpp"
 #include "ranks/node_share.hpp"
 #include "report/results.hpp"
+#include "report/spool.hpp"
 
 namespace tpczip::app {
 
@@ -36,15 +38,18 @@ class ReportFile {
  private:
   /// The JSON of one file and of its frames.
   struct Entry {
-    std::string file;
-    std::string frames;
+    Spool::Ticket file;
+    Spool::Ticket frames;
   };
+
+  void forEachPiece(const std::string& status, const std::function<void(const std::string&)>& put) const;
 
   config::Path path_;
   bool isStream_;
   bool isAudit_;
   std::string fixedPart_;
   std::size_t nFiles_;
+  Spool spool_;
   std::map<std::size_t, Entry> entries_;
   Stopwatch clock_;
   bool isBehind_ = false;

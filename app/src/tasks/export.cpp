@@ -136,7 +136,7 @@ class ExportTask : public FileTask {
 /// A name never chooses what is written. But a file must not get one that says it is the other kind, unasked.
 void checkNameSuits(const TaskSetup& setup, bool isCtf) {
   const config::Path& output = setup.file.output;
-  if (setup.job.format != config::Format::automatic || !setup.file.outputIsNamed ||
+  if (setup.job.format != config::Format::automatic ||
       strcasecmp(output.extension().c_str(), isCtf ? ".o2bin" : ".root") != 0)
     return;
   const std::string misnamed = ", but " + output.string() + " is named like ";
