@@ -1,11 +1,10 @@
-"""The executable and the package accept, warn of and refuse the same files."""
+"""The executable and the package accept and refuse the same files."""
 
 import fcntl
 import os
 import re
 import resource
 import subprocess
-import warnings
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,7 +23,6 @@ FEW_FILES = 64
 @dataclass
 class Outcome:
     frames: dict = field(default_factory=dict)
-    warnings: str = ""
     refusal: str | None = None
 
 
@@ -34,13 +32,14 @@ def stock_records(frame):
     return records(clusters | {"sector": sector, "row": row})
 
 
-def by_the_executable(sample, run):
+def by_the_executable(sample, run, fills):
     def limit():
         if sample.few_open_files:
             resource.setrlimit(resource.RLIMIT_NOFILE, (FEW_FILES, FEW_FILES))
 
     archive, decoded = sample.folder / "archive.h5", sample.folder / "decoded.h5"
     words = [os.environ["TPCZIP_EXECUTABLE"], "compress", sample.path, "-o", archive, "--lossless", "-q", "--threads=1"]
+    words += ["--set=fill_unwritten=true"] if fills else []
     done = subprocess.run(words, capture_output=True, text=True, timeout=60, preexec_fn=limit)
     if done.returncode != 0:
         assert (done.returncode, archive.exists()) == (1, False), done.stderr
@@ -49,23 +48,20 @@ def by_the_executable(sample, run):
     with tpczip.open(archive) as file:
         list(file.values())  # Opening checks the sums over what was carried along.
     with h5py.File(decoded) as file:
-        return Outcome({os.fsdecode(name): stock_records(file["frames"][name]) for name in file["frames"]}, done.stderr)
+        return Outcome({os.fsdecode(name): stock_records(file["frames"][name]) for name in file["frames"]})
 
 
-def by_the_package(sample, run):
+def by_the_package(sample, run, fills):
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            if sample.few_open_files:
-                resource.setrlimit(resource.RLIMIT_NOFILE, (len(list(Path("/dev/fd").iterdir())) + 16, limits[1]))
-            with tpczip.open(sample.path) as file:
-                frames = {name: records(frame.clusters()) for name, frame in file.items()}
-        except tpczip.Error as error:
-            return Outcome(refusal=str(error))
-        finally:
-            resource.setrlimit(resource.RLIMIT_NOFILE, limits)
-    return Outcome(frames, "\n".join(str(warning.message) for warning in caught))
+    try:
+        if sample.few_open_files:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (len(list(Path("/dev/fd").iterdir())) + 16, limits[1]))
+        with tpczip.open(sample.path, fill_unwritten=fills) as file:
+            return Outcome({name: records(frame.clusters()) for name, frame in file.items()})
+    except tpczip.Error as error:
+        return Outcome(refusal=str(error))
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
 
 
 @pytest.mark.parametrize("read", [by_the_executable, by_the_package], ids=["executable", "package"])
@@ -82,7 +78,10 @@ def test_odd_file(name, read, run, tmp_path_factory, monkeypatch):
     with ExitStack() as locks:
         for path in sample.locked:
             fcntl.flock(locks.enter_context(path.open("rb")), fcntl.LOCK_EX | fcntl.LOCK_NB)
-        outcome = read(sample, run)
+        if case.unwritten:
+            refusal = read(sample, run, fills=False).refusal
+            assert re.search(rf"{case.unwritten}: has entries that were never written.*fill_unwritten", refusal)
+        outcome = read(sample, run, fills=bool(case.unwritten))
 
     if outcome.refusal is not None:
         assert case.refusal, outcome.refusal
@@ -90,5 +89,3 @@ def test_odd_file(name, read, run, tmp_path_factory, monkeypatch):
         return
     assert case.may_pass or not case.refusal, "was not refused"
     assert outcome.frames == {frame: records(clusters) for frame, clusters in sample.expected.items()}
-    unwritten = re.findall(r"(\w+) has entries that were never written", outcome.warnings)
-    assert unwritten == ([case.unwritten] if case.unwritten else [])

@@ -30,6 +30,8 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   visit("overwrite", job.overwrite, any);
   visit("salvage", job.salvage, any);
   visit("format", job.format, any);
+  visit("fill_unwritten", job.fillUnwritten, any);
+  visit("not_per_cluster", job.notPerCluster, any);
   visit("audit", job.audit, any);
   visit("report", job.report, any);
   visit("against", job.against, any);

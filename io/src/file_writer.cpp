@@ -1,6 +1,7 @@
 #include "tpczip/file_writer.hpp"
 
 #include "layout/frame_header.hpp"
+#include "own_column_writer.hpp"
 #include "part_file.hpp"
 #include "tpczip/internal/frame_checks.hpp"
 #include "writer_state.hpp"
@@ -43,9 +44,7 @@ std::vector<std::uint8_t> foundMarksOf(const HostFrame& frame, const FrameHeader
 }
 
 detail::Packing packingOf(const detail::WriterState& state, Encoding encoding = Encoding::columns) {
-  if (encoding == Encoding::ans) return detail::Packing::contiguous;
-  if (state.context.deflateLevel() != 0) return detail::Packing::deflated;
-  return state.kind == FileKind::clusters ? detail::Packing::contiguous : detail::Packing::checksummed;
+  return encoding == Encoding::ans ? detail::Packing::contiguous : state.packing();
 }
 
 void writeConditions(hid_t group, float solenoidBz, std::int32_t maxTimeBin) {
@@ -87,7 +86,10 @@ FileWriter& FileWriter::operator=(FileWriter&&) noexcept = default;
 FileWriter::~FileWriter() = default;
 
 void FileWriter::write(const std::string& name, const HostFrame& frame, const std::optional<DecodedFrom>& from) {
-  state_->addFrame(name, FileKind::clusters, [&](hid_t group) {
+  detail::WrittenClusters written{.count = frame.time.size()};
+  if (from && state_->origin && state_->origin->root.kind == FileKind::compressed)
+    written = {&from->header, frame.time.size(), from->kept};
+  state_->addFrame(name, FileKind::clusters, written, [&](hid_t group) {
     detail::checkLengths(frame);
     writeConditions(group, frame.solenoidBz, frame.maxTimeBin);
     if (from) detail::writeLosses(group, *from, frame.time.size());
@@ -102,7 +104,8 @@ void FileWriter::write(const std::string& name, const HostFrame& frame, const st
 }
 
 void FileWriter::write(const std::string& name, const HostCompressedFrame& compressed, bool verified) {
-  state_->addFrame(name, FileKind::compressed, [&](hid_t group) {
+  const detail::WrittenClusters written{&compressed.header, compressed.header.nDecodedClusters()};
+  state_->addFrame(name, FileKind::compressed, written, [&](hid_t group) {
     detail::checkLengths(compressed);
     detail::writeHeader(group, compressed.header, Encoding::columns, verified);
     std::vector<detail::ColumnWrite> columns;
@@ -115,7 +118,8 @@ void FileWriter::write(const std::string& name, const HostCompressedFrame& compr
 
 void FileWriter::write(const std::string& name, const FrameHeader& header, const Bytes<MirrorSpace>& coded,
                        bool verified) {
-  state_->addFrame(name, FileKind::compressed, [&](hid_t group) {
+  const detail::WrittenClusters written{&header, header.nDecodedClusters()};
+  state_->addFrame(name, FileKind::compressed, written, [&](hid_t group) {
     checkHeader(header);
     detail::writeHeader(group, header, Encoding::ans, verified);
     state_->write({{group, "ans", coded.view.data(), coded.view.size()}}, packingOf(*state_, Encoding::ans));
@@ -124,8 +128,11 @@ void FileWriter::write(const std::string& name, const FrameHeader& header, const
 
 void detail::copyFrame(const FileReader& part, const std::string& name, FileWriter& output) {
   WriterState& state = output.state();
-  state.addFrame(name, part.kind(), [&](hid_t group) {
-    part.state().withAnyFrame(name, [&](const auto& frame) { copyInto(group, frame, state); });
+  state.addFrame(name, part.kind(), std::nullopt, [&](hid_t group) {
+    part.state().withAnyFrame(name, [&](const auto& frame) {
+      copyInto(group, frame, state);
+      writeOwnColumns(frame.ownColumns(), std::nullopt, part.state().context, "frame " + name, group, state);
+    });
   });
 }
 

@@ -15,6 +15,14 @@ void ReaderState::checkCarriedByRoot() {
   rootIsChecked_ = true;
 }
 
+void ReaderState::checkOwnColumns(const std::string& frame) {
+  withAnyFrame(frame, [&](const StoredFrame& stored) {
+    for (const OwnMember& member : stored.ownColumns().members) {
+      if (member.object.isDataset()) within(member.path, [&] { return OwnValues(member, context).bytesOfCluster(); });
+    }
+  });
+}
+
 Inventory ReaderState::inventory(const std::optional<std::string>& frame) {
   constexpr auto kPurpose = Inventory::Purpose::comparison;
   if (frame) {

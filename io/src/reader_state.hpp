@@ -37,13 +37,17 @@ struct ReaderState {
   /// Each throws unless what a frame or the root carries matches its checksum. That is worked out once.
   void checkCarried(const std::string& frame);
   void checkCarriedByRoot();
+  /// Throws unless the user's own columns of a frame can be read.
+  void checkOwnColumns(const std::string& frame);
   /// Of a frame, or without one of the root, for comparing with another file's.
   Inventory inventory(const std::optional<std::string>& frame);
 
   IoContext context;
   Handle file;
   Root root;
-  bool dropsCtfRest = false;  ///< For a salvage: outputs do not get the bytes round the payloads of a CTF file.
+  // For a salvage.
+  bool dropsCtfRest = false;     ///< Outputs do not get the bytes round the payloads of a CTF file.
+  bool dropsCtfRecipes = false;  ///< Nor the recipes and their dictionary.
 
  private:
   std::set<std::string> checkedFrames_;

@@ -2,28 +2,13 @@
 
 #include <algorithm>
 #include "ctf/archive.hpp"
-#include "hdf5/tree_copy.hpp"
-#include "hdf5/tree_walk.hpp"
 #include "layout/natural_order.hpp"
+#include "own_column_writer.hpp"
 
 namespace tpczip::detail {
 
-namespace {
-
-void warnOfClusterValues(const Handle& extra, std::uint64_t clusters, const std::string& place, IoContext& context) {
-  walkTree(extra, "extra", {[&](const std::string& path, const Handle& object) {
-             if (clusters < 2 || !object.isDataset() ||
-                 std::ranges::count(extentsOf(Handle(H5Dget_space(object))), clusters) == 0)
-               return;
-             context.warn(place, path +
-                                     " has a value for each cluster. It is kept as it is, and will not line up with "
-                                     "the decoded clusters, which change order");
-           }});
-}
-
-}  // namespace
-
-void WriterState::addFrame(const std::string& name, FileKind frameKind, const std::function<void(hid_t)>& fill) {
+void WriterState::addFrame(const std::string& name, FileKind frameKind, const std::optional<WrittenClusters>& written,
+                           const std::function<void(hid_t)>& fill) {
   step([&] {
     Handle group = within(context.path() + ": frame " + name, [&] {
       checkNewFrame(name, frameKind);
@@ -33,14 +18,11 @@ void WriterState::addFrame(const std::string& name, FileKind frameKind, const st
     });
     if (origin && origin->root.hasFrame(name)) {
       origin->checkCarried(name);
-      origin->withAnyFrame(name, [&](StoredFrame& frame) {
-        const Carried carried = frame.carried(origin->root.kind);
-        carry(carried, group, "frame " + name);
-        const StoredColumn* const times = frame.find("clusters/time");
-        if (times != nullptr && carried.extra && kind == FileKind::compressed)
-          warnOfClusterValues(*carried.extra, times->entries, "frame " + name, origin->context);
+      origin->withAnyFrame(name, [&](auto& frame) {
+        if (written) carryOwnColumns(frame, *written, "frame " + name, group, *this);
+        if (!isPart) carry(frame.carried(origin->root.kind), group, "frame " + name);
       });
-      if (kind == FileKind::compressed) ctf::Archive(*origin).carryFrame(name, *this);
+      if (kind == FileKind::compressed && !isPart) ctf::Archive(*origin).carryFrame(name, *this);
       ++framesOfOrigin;
     }
     within(context.path(), [&] {
@@ -51,6 +33,7 @@ void WriterState::addFrame(const std::string& name, FileKind frameKind, const st
 }
 
 void WriterState::finishRoot(const std::optional<SourceRecord>& source) {
+  if (isPart) origin.reset();
   step([&] {
     if (origin)
       missingFrames.insert(missingFrames.end(), origin->root.missingFrames.begin(), origin->root.missingFrames.end());
@@ -63,7 +46,7 @@ void WriterState::finishRoot(const std::optional<SourceRecord>& source) {
       origin->checkCarriedByRoot();
       within(origin->context.path(), [&] { carry(origin->root.carried, file, ""); });
       if (kind == FileKind::compressed)
-        ctf::Archive(*origin).carryRoot(*this, framesOfOrigin == origin->root.frames.size() && !origin->dropsCtfRest);
+        ctf::Archive(*origin).carryRoot(*this, framesOfOrigin == origin->root.frames.size());
     }
     within(context.path(), [&] {
       seal(file);
@@ -96,7 +79,8 @@ void WriterState::carry(const Carried& carried, hid_t target, const std::string&
     origin->context.warn(place, "the attribute " + name + " holds references and is lost");
   }
   if (holder.isOpen()) holder.close();
-  if (carried.extra) copyTree(*carried.extra, target, "extra", origin->context, place, [this] { checkProgress(); });
+  if (carried.extra)
+    copyTree(*carried.extra, target, "extra", origin->context, place, shared_, [this] { checkProgress(); });
 }
 
 }  // namespace tpczip::detail

@@ -1,9 +1,19 @@
 #pragma once
 
+#include <span>
+
 #include "chunks/column_writer.hpp"
+#include "hdf5/tree_copy.hpp"
 #include "reader_state.hpp"
 
 namespace tpczip::detail {
+
+/// How the clusters of a new frame relate to those of the origin's frame of that name.
+struct WrittenClusters {
+  const FrameHeader* header = nullptr;  ///< Of the frame, or of what it was decoded from. Null if that is unknown.
+  std::uint64_t count = 0;
+  std::span<const std::uint8_t> kept{};  ///< As in DecodedFrom.
+};
 
 struct WriterState {
   WriterState(const std::filesystem::path& path, FileKind fileKind, IoOptions options,
@@ -35,8 +45,10 @@ struct WriterState {
     isUsable = true;
   }
 
-  /// Calls fill(group) for a new frame, and then carries along what the origin's frame of that name has.
-  void addFrame(const std::string& name, FileKind frameKind, const std::function<void(hid_t)>& fill);
+  /// Calls fill(group) for a new frame, and then carries along what the origin's frame of that name has. Without
+  /// `written`, `fill` sees to the user's own columns.
+  void addFrame(const std::string& name, FileKind frameKind, const std::optional<WrittenClusters>& written,
+                const std::function<void(hid_t)>& fill);
   /// Writes the root, carries the origin's along, and closes the HDF5 file.
   void finishRoot(const std::optional<SourceRecord>& source);
 
@@ -48,6 +60,10 @@ struct WriterState {
   void checkProgress() const {
     driver.check();
     context.poll();
+  }
+
+  [[nodiscard]] Packing packing() const {
+    return context.deflateLevel() != 0 ? Packing::deflated : Packing::checksummed;
   }
 
   void write(const std::vector<ColumnWrite>& columns, Packing packing) {
@@ -62,12 +78,15 @@ struct WriterState {
   Handle file;
   Handle frames;
   bool isUsable = true;
+  bool isPart = false;  ///< Of the origin it takes only the user's own columns. The join carries the rest.
   std::size_t framesOfOrigin = 0;
   std::vector<std::string> missingFrames;  ///< Those that a salvage leaves out.
 
  private:
   void checkNewFrame(const std::string& name, FileKind frameKind) const;
   void carry(const Carried& carried, hid_t target, const std::string& place);
+
+  SharedObjects shared_;
 };
 
 }  // namespace tpczip::detail

@@ -87,6 +87,13 @@ def damage(path, dataset):
     flip_bit(path, start + size // 2)
 
 
+def damage_header(path, name):
+    """Flips a bit in an object's header."""
+    with h5py.File(path) as file:
+        address = h5py.h5o.get_info(file[name].id).addr
+    flip_bit(path, address + 12)
+
+
 def missing_frames(path):
     with h5py.File(path) as file:
         return [name.decode() for name in file.attrs.get("missingFrames", [])]

@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from files import contents, frame_names, names_in
+from files import contents, damage_header, frame_names, names_in
 from o2_files import answers, attributes_of, columns_of, flat_cluster_hash, sha256
 from program import ROOT, SHARED, command, environment, measures_memory, read_json, refusal, report_of, run, statuses
 from root_files import METHODS, content_of, recompressed, sizes_of, tree_record, with_tree
@@ -287,6 +287,17 @@ def test_damaged_archive_gives_no_file(dataset, dictionaries):
     assert "damaged" in refusal("verify", "a.h5")
     assert "damaged" in refusal("repack", "a.h5", "-o", "b.h5", "--archive")
     assert names_in(".") == ["a.h5"]
+
+
+@pytest.mark.parametrize("name", ["ctf", "ctf/index"])
+def test_salvage_does_without_what_restores_the_file(name):
+    run("import", CTF / "ans1-entries.root", "-o", "a.h5")
+    frames = frame_names("a.h5")
+    damage_header("a.h5", name)
+    assert "salvaged 6 of 6" in run("repack", "a.h5", "-o", "r.h5", "--archive", "--salvage", status=1).stderr
+    run("verify", "r.h5")
+    run("decompress", "a.h5", "-o", "d.h5", "--salvage")
+    assert frame_names("r.h5") == frame_names("d.h5") == frames
 
 
 def test_missing_or_wrong_dictionary_is_named_by_its_stamp(dictionaries):

@@ -7,7 +7,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from files import change, contents, damage, flip_bit
+from files import change, contents, damage, damage_header, flip_bit, frame_names
 from program import refusal, report_of, run, statuses
 
 pytestmark = pytest.mark.usefixtures("one_file")
@@ -125,10 +125,65 @@ def test_damaged_continuation_of_a_header_is_noticed_without_the_checksum():
     assert noticed >= 3
 
 
-def test_value_for_each_cluster_gets_a_warning():
+@pytest.mark.parametrize("chunks", [None, (2,)])
+def test_a_dataset_keeps_its_own_fill_value(chunks):
     with h5py.File("a.h5", "r+") as file:
-        file["frames/tf0/extra/label"] = np.arange(20_000)
-    assert "extra/label has a value for each cluster" in run(*COMPRESS).stderr
+        for name, kind, fill in (("texts", h5py.string_dtype(), "none"), ("numbers", "i4", -1)):
+            dataset = file.create_dataset(f"extra/{name}", (5,), kind, chunks=chunks, fillvalue=fill)
+            if chunks:
+                dataset[0] = "7" if name == "texts" else 7
+    there_and_back()
+    Path("job.json").write_text('{"input": "a.h5", "output": "c.h5"}')
+    run("audit", "job.json")
+    with h5py.File("d.h5") as file:
+        assert (file["extra/texts"].fillvalue, file["extra/numbers"].fillvalue) == (b"none", -1)
+        assert list(file["extra/texts"][()]) == [b"7" if chunks else b"none"] + [b"none"] * 4
+        assert list(file["extra/numbers"][()]) == [7 if chunks else -1] + [-1] * 4
+
+
+@pytest.mark.parametrize("way", ["dataset", "group", "extra", "soft link"])
+def test_what_all_frames_share_is_stored_once(way):
+    gains = np.random.default_rng(1).random(200_000)
+    with h5py.File("a.h5", "r+") as file:
+        file["extra/maps/gains"] = gains
+        path = {"dataset": "extra/maps/gains", "group": "extra/maps"}.get(way, "extra")
+        for frame in file["frames"].values():
+            frame[path] = h5py.SoftLink("/extra") if way == "soft link" else file[path]
+    there_and_back()
+    for name in ("c.h5", "r.h5", "d.h5"):
+        assert Path(name).stat().st_size < 2 * gains.nbytes
+        with h5py.File(name) as file:
+            assert all(frame["extra/maps/gains"] == file["extra/maps/gains"] for frame in file["frames"].values())
+            assert np.array_equal(file["extra/maps/gains"], gains)
+
+
+def test_every_dataset_has_a_checksum_without_deflate():
+    with h5py.File("a.h5", "r+") as file:
+        file["extra/x"] = np.arange(99)
+        file["frames/tf0/clusters/label"] = np.arange(20_000)
+    run(*COMPRESS, "--set=storage.deflate_level=0")
+    run("decompress", "c.h5", "-o", "d.h5", "--with-tracks", "--set=storage.deflate_level=0")
+    for path in ("c.h5", "d.h5"):
+        with h5py.File(path) as file:
+            assert all(file[name].fletcher32 for name in contents(path, attributes=False))
+    damage("d.h5", "frames/tf0/clusters/qTot")
+    assert "clusters/qTot: the chunk at entry 0 is damaged" in refusal("compress", "d.h5", "-o", "e.h5", "--lossless")
+
+
+@pytest.mark.parametrize("flags", [[], ["--set=execution.part_clusters=20000"]])
+@pytest.mark.parametrize("name", ["extra", "inputAttributes"])
+def test_salvage_does_without_a_damaged_group_of_the_root(name, flags):
+    with h5py.File("a.h5", "r+") as file:
+        file.attrs["run"] = 7
+        file["extra/x"] = np.arange(99)
+    run(*COMPRESS)
+    damage_header("c.h5", name)
+    for words in READS:
+        assert f"c.h5: {name}: " in refusal(*words, "c.h5")
+    for task in ("decompress", "repack"):
+        assert "salvaged 3 of 3" in run(task, "c.h5", "-o", f"{task}.h5", "--salvage", *flags, status=1).stderr
+        assert frame_names(f"{task}.h5") == ["tf0", "tf1", "tf2"]
+    run("verify", "repack.h5")
 
 
 def test_capped_charges_are_counted():

@@ -168,7 +168,7 @@ TEST_F(ClusterForms, TheLzfFilterOfH5py) {
   expectClean();
 }
 
-TEST_F(ClusterForms, UnwrittenChunksHoldTheFillValueAndSkippedFiltersAreSkipped) {
+TEST_F(ClusterForms, UnwrittenChunksHoldTheFillValueOnlyIfAskedAndSkippedFiltersAreSkipped) {
   {
     const PlainHdf5 file(path);
     file.put(frame + "clusters/qMax", {}, {H5T_STD_U16LE, {300}, {100}, [](hid_t list) {
@@ -185,10 +185,9 @@ TEST_F(ClusterForms, UnwrittenChunksHoldTheFillValueAndSkippedFiltersAreSkipped)
   std::fill_n(expected["clusters/qMax"].begin(), 100, 9);
   std::fill_n(expected["clusters/qMax"].begin() + 200, 100, 9);
   std::ranges::fill(expected["clusters/flags"], 0);
-  EXPECT_TRUE(valuesOf(loadClusters()) == expected);
-  EXPECT_THAT(warnings,
-              testing::UnorderedElementsAre(testing::HasSubstr("clusters/qMax has entries that were never written"),
-                                            testing::HasSubstr("clusters/flags")));
+  expectIoError([&] { loadClusters(); }, ErrorKind::badData, {"clusters/qMax: has entries that were never written"});
+  options.fillUnwritten = true;
+  expectClean();
 }
 
 TEST_F(ClusterForms, HardSoftAndExternalLinksAndVirtualDatasets) {

@@ -30,8 +30,8 @@ class Origin:
 class Clusters(Table):
     """Arrays of equal length by name, with the values as stored. `len` counts the clusters.
 
-    The names are sector, row, time, pad, sigmaTime, sigmaPad, qMax, qTot, flags, attached and track. A mask, a slice
-    or an index array in place of a name gives those clusters.
+    The names are sector, row, time, pad, sigmaTime, sigmaPad, qMax, qTot, flags, attached and track, and those of the
+    user's own columns. A mask, a slice or an index array in place of a name gives those clusters.
     """
 
     _origin: Origin | None = None

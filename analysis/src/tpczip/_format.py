@@ -26,6 +26,8 @@ TRACK_COLUMNS = {
 HIT_COLUMNS = {"hits/cluster": "u4", "hits/state": "u1"}
 CLUSTER_FILE_COLUMNS = {"nClusters": "u4", **PLACES, **FIELDS, "attachment": "u4", **TRACK_COLUMNS, **HIT_COLUMNS}
 DEFAULTS = {"tracks/ok": 1, "tracks/looper": 0, "tracks/found": 0, "hits/state": 0}
+DERIVED = ("x", "y", "z", "attached", "track")
+"""What tables of clusters have, and files do not."""
 
 UNITS = {"time": 64, "pad": 64, "sigmaTime": 32, "sigmaPad": 32}
 """Stored steps in a time bin or a pad."""
@@ -58,6 +60,17 @@ HIT_REJECTED = 0x60
 def dataset_path(column: str) -> str:
     """Where a column of a cluster file lies below its frame."""
     return column if "/" in column else f"clusters/{column}"
+
+
+def is_column_of_format(path: str) -> bool:
+    """In any letter case."""
+    return path.lower() in (dataset_path(name).lower() for name in CLUSTER_FILE_COLUMNS)
+
+
+def name_in_table(path: str) -> str:
+    """Of a user's own column. It keeps its prefix where the rest is a path itself, or a name that tables use."""
+    name = path.removeprefix("clusters/")
+    return path if "/" in name or name in DERIVED else name
 
 
 def check_below(place: str, values: Array, limit: int) -> None:

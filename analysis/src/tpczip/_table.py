@@ -73,10 +73,21 @@ class Table:
     def _rows(self) -> Rows:
         columns = [np.asarray(values) for values in self._columns.values()]
         rows = (
-            [GAP] * (1 + len(columns)) if index is None else [index, *(values[index].item() for values in columns)]
+            [GAP] * (1 + len(columns)) if index is None else [index, *(values[[index]].tolist()[0] for values in columns)]
             for index in shown_indices(len(self))
         )
         return [["", *self._columns], *rows]
+
+
+def _flat_columns(name: str, values: Array) -> Iterator[tuple[str, Array]]:
+    if values.dtype.names:
+        for field in values.dtype.names:
+            yield from _flat_columns(f"{name}.{field}", values[field])
+    elif values.ndim > 1:
+        for index in range(values.shape[1]):
+            yield from _flat_columns(f"{name}[{index}]", values[:, index])
+    else:
+        yield name, values
 
 
 def data_frame(columns: Mapping[str, Array]) -> "pandas.DataFrame":
@@ -84,4 +95,4 @@ def data_frame(columns: Mapping[str, Array]) -> "pandas.DataFrame":
         import pandas
     except ImportError as error:
         raise Error("to_pandas needs pandas: pip install pandas") from error
-    return pandas.DataFrame(columns)
+    return pandas.DataFrame(dict(flat for name in columns for flat in _flat_columns(name, np.asarray(columns[name]))))

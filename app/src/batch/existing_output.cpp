@@ -18,7 +18,9 @@ namespace {
 
 FileReader openExisting(const PlannedFile& file) {
   try {
-    return FileReader(file.output);
+    FileReader output(file.output);
+    if (const auto& damage = output.state().root.carried.damage) throw Error(*damage);
+    return output;
   } catch (const Error&) {
     failExisting(file, "cannot be read as an output of tpczip");
   }

@@ -37,6 +37,8 @@ FileRun::FileRun(const config::Job& job, PlannedFile file, const NodeShare& shar
     : job_(job), file_(std::move(file)), result_(resultFor(file_, share.rank)) {
   io_.threads = share.threads;
   io_.deflateLevel = static_cast<int>(job.storage.deflateLevel);
+  io_.fillUnwritten = job.fillUnwritten;
+  io_.notPerCluster = job.notPerCluster.value_or(std::vector<std::string>());
   io_.warn = [this](const std::string& text) { warn(text); };
 }
 
@@ -96,6 +98,12 @@ PlannedFrame FileRun::examine(const std::string& name, const MemoryLimit& limit)
                                     ")");
 }
 
+void FileRun::dropDamageOutsideFrames() {
+  if (!config::salvages(job_)) return;
+  attempt(Scope::frame, [&] { task_->dropDamageOutsideFrames(); });
+  attempt(Scope::frame, [&] { task_->dropDamageOfCtfFile(); });
+}
+
 std::vector<std::string> FileRun::openTask() {
   if (recordsSource() || job_.audit) openRecord_ = OpenRecord(job_, file_.input);
   if (file_.step == Step::part) {
@@ -103,6 +111,7 @@ std::vector<std::string> FileRun::openTask() {
     if (detail::noteOfPart(file_.part.path)) return {};
     task_ = makeTask(setup());
     io_.madeFrom = file_.part.inputs;
+    dropDamageOutsideFrames();
     return file_.part.frames;
   }
   if (job_.audit) checkOriginOfOutput(job_, file_, io_, result_);
@@ -114,7 +123,7 @@ std::vector<std::string> FileRun::openTask() {
   if (recordsSource()) openRecord_.addLinks(io_.madeFrom);
   if (!file_.input.empty()) io_.madeFrom.push_back(file_.input);
   std::vector<std::string> names = task_->frames();
-  if (config::salvages(job_)) attempt(Scope::frame, [&] { task_->dropDamageOutsideFrames(); });
+  dropDamageOutsideFrames();
   task_->checkOutsideFrames();
   if (job_.audit) attempt(Scope::frame, [&] { task_->accountForRest(); });
   return names;

@@ -63,6 +63,7 @@ class FileRun {
   }
   /// Gives the frames of this step, and none if there is nothing to do.
   std::vector<std::string> openTask();
+  void dropDamageOutsideFrames();
   PlannedFrame examine(const std::string& name, const MemoryLimit& limit);
   void cut(const std::vector<PlannedFrame>& frames);
   void takeFromPart(Slot& slot, const OpenPart& part);

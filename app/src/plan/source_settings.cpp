@@ -41,7 +41,9 @@ bool mayChangeOutput(const std::string& key, config::Task task) {
 bool giveTheSameData(const std::string& key, const nlohmann::json& then, const nlohmann::json& asked) {
   // The frames of an output that is done are held to the job's expectations anyway.
   if (key.starts_with("expect.")) return then.is_null() || asked.is_null();
-  return key == "storage.deflate_level" || key == "compression.verify";
+  // These only lift a refusal.
+  if (key == "fill_unwritten") return then.is_null();
+  return key == "not_per_cluster" || key == "storage.deflate_level" || key == "compression.verify";
 }
 
 /// A file may hold anything here. Settings are a flat object, and whatever lies deeper is dropped.
@@ -68,6 +70,7 @@ std::string sourceSettings(const config::Job& job) {
   }
   // Left out where it is off, so that the record is the one that releases without the key write.
   if (!job.compression.findTracks) settings.erase("compression.find_tracks");
+  if (!job.fillUnwritten) settings.erase("fill_unwritten");
   return jsonText(settings);
 }
 

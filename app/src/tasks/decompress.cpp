@@ -1,4 +1,5 @@
 #include "tasks/steps.hpp"
+#include "tpczip/internal/filters.hpp"
 
 namespace tpczip::app {
 namespace {
@@ -18,12 +19,17 @@ class DecompressTask : public FileTask {
 
   void code(Slot& slot, Workspace& workspace) override {
     unpackColumns(slot, workspace);
-    timed(slot.result.seconds.transform, [&] { decodeColumns(job(), job().decompression, slot, workspace); });
+    timed(slot.result.seconds.transform, [&] {
+      const DecompressionSettings& settings = job().decompression;
+      if (!slot.stored.hasOwnColumns) return decodeColumns(job(), settings, slot, workspace);
+      decodeColumns(job(), {settings.withTracks, {}}, slot, workspace);
+      detail::applyFilters(slot.exec, settings.filters, workspace, slot.frame.device(), &slot.kept);
+    });
     slot.frame.download(slot.exec);
   }
 
   void write(Slot& slot) override {
-    writeClusters(output(), slot, DecodedFrom{slot.stored.header, job().decompression.filters});
+    writeClusters(output(), slot, DecodedFrom{slot.stored.header, job().decompression.filters, slot.kept});
     if (ctfInput() != nullptr) writeCtfLabels(slot.result.name, slot.ctf);
     slot.result.clusters.filtered = slot.stored.header.nDecodedClusters() - slot.frame.host().time.size();
     noteVerified(ctfInput() == nullptr);

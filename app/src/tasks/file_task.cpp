@@ -49,9 +49,15 @@ void FileTask::dropDamageOutsideFrames() {
     state.root.carried = {};
     throw;
   }
-  if (outputKind_ != FileKind::compressed) return;
-  state.dropsCtfRest = true;
+}
+
+void FileTask::dropDamageOfCtfFile() {
+  if (!input_ || outputKind_ != FileKind::compressed) return;
+  detail::ReaderState& state = input_->state();
   const detail::ctf::Archive archive(state);
+  state.dropsCtfRecipes = state.dropsCtfRest = true;
+  std::ignore = archive.dictionary();
+  state.dropsCtfRecipes = false;
   if (archive.original()) archive.forEachStretch([](std::uint64_t, std::span<const std::uint8_t>) {});
   state.dropsCtfRest = false;
 }
@@ -59,14 +65,15 @@ void FileTask::dropDamageOutsideFrames() {
 void FileTask::checkCarried(const std::string& frame) {
   if (!input_ || !outputKind_) return;
   input_->state().inventory(frame);
+  input_->state().checkOwnColumns(frame);
   if (outputKind_ == FileKind::compressed) std::ignore = detail::ctf::Archive(*input_).recipe(frame);
 }
 
 void FileTask::begin() {
   if (!outputKind_) return;
-  // What the input carries goes straight into the output, at the join.
-  output_ = file_.step == Step::part ? std::make_unique<FileWriter>(file_.part.path, *outputKind_, io_)
-                                     : std::make_unique<FileWriter>(file_.output, *outputKind_, io_, input_.get());
+  const bool isPart = file_.step == Step::part;
+  output_ = std::make_unique<FileWriter>(isPart ? file_.part.path : file_.output, *outputKind_, io_, input_.get());
+  output_->state().isPart = isPart;
 }
 
 void FileTask::writeCtfLabels(const std::string& frame, const detail::ctf::CtfFrame& entry) {

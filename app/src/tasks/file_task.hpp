@@ -50,6 +50,8 @@ class FileTask {
   virtual void checkOutsideFrames();
   /// The same for a salvage, but the output then goes without that.
   void dropDamageOutsideFrames();
+  /// Likewise for what restores a CTF file.
+  void dropDamageOfCtfFile();
   /// Reads what a frame carries, so that a salvage finds damage there before it has written a part of the frame.
   void checkCarried(const std::string& frame);
 

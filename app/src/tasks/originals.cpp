@@ -1,6 +1,7 @@
 #include "tasks/originals.hpp"
 
 #include "audit/accounts.hpp"
+#include "audit/own_column_search.hpp"
 #include "reader_state.hpp"
 #include "tpczip/internal/frame_columns.hpp"
 #include "tpczip/internal/memory_needs.hpp"
@@ -55,6 +56,8 @@ class Hdf5Original : public Original {
     const detail::Inventory before = original_.state().inventory(frame);
     const detail::Inventory after = archive_.state().inventory(frame);
     if (const auto difference = before.differenceIn(after)) failAgainst(setup_, frame.value_or(""), *difference);
+    if (!frame || original_.kind() != FileKind::clusters) return;
+    detail::within(setup_.file.name(), [&] { detail::compareOwnColumns(original_.state(), archive_.state(), *frame); });
   }
 };
 

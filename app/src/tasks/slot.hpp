@@ -1,6 +1,7 @@
 #pragma once
 
 #include <type_traits>
+#include <vector>
 
 #include "ctf/recipe.hpp"
 #include "report/results.hpp"
@@ -43,8 +44,9 @@ struct Slot {
   Mirrored<Frame> frame;
   Mirrored<CompressedFrame> columns;
   Mirrored<Bytes> coded;
-  HostFrame original;          ///< What `verify` compares with.
-  CompressedFrameInfo stored;  ///< How the frame lies in a compressed input.
+  HostFrame original;              ///< What `verify` compares with.
+  CompressedFrameInfo stored;      ///< How the frame lies in a compressed input.
+  std::vector<std::uint8_t> kept;  ///< What the filters left of a frame that has columns of the user's own.
   /// The columns are O2's, and get their digest from their first decoding.
   bool lacksDigest = false;
   detail::ctf::CtfFrame ctf;  ///< The entry of a CTF file that they are from; or the payloads that they give again.

@@ -69,7 +69,9 @@ struct Job {
   Overwrite overwrite = Overwrite::no;
   bool salvage = false;
   Format format = Format::automatic;  ///< What `export` writes.
-  bool audit = false;                 ///< In place of the task, check that its inputs may be deleted.
+  bool fillUnwritten = false;
+  std::optional<std::vector<std::string>> notPerCluster;
+  bool audit = false;  ///< In place of the task, check that its inputs may be deleted.
   bool dryRun = false;
   bool quiet = false;
   bool json = false;

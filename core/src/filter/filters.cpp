@@ -93,7 +93,8 @@ void checkSettings(const DecompressionSettings& settings) {
   }
 }
 
-void applyFilters(const ExecSpace& exec, const Filters& filters, Workspace& workspace, DeviceFrame& frame) {
+void applyFilters(const ExecSpace& exec, const Filters& filters, Workspace& workspace, DeviceFrame& frame,
+                  std::vector<U8>* kept) {
   if (!filters.any()) return;
   checkSettings({false, filters});
   const TimedRegion region(exec, workspace.state(), "filter");
@@ -110,6 +111,11 @@ void applyFilters(const ExecSpace& exec, const Filters& filters, Workspace& work
         keep(index) =
             static_cast<U8>(bursts.keep(cluster, sectorRows(index)) && cuts.keep(cluster, sectorRows(index) / kRows));
       });
+  if (kept != nullptr) {
+    kept->resize(keep.size());
+    Kokkos::deep_copy(exec, Kokkos::View<U8*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(kept->data(), kept->size()),
+                      keep);
+  }
   keepMarked(exec, marks, workspace, frame);
 }
 

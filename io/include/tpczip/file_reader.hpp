@@ -29,6 +29,7 @@ struct CompressedFrameInfo {
   bool verified = false;
   std::uint64_t ansBytes = 0;      ///< 0 with the encoding `columns`.
   std::uint64_t scratchBytes = 0;  ///< The most memory that `read` takes beside the frame, and frees again.
+  bool hasOwnColumns = false;      ///< The user's, under `clusters/`.
 };
 
 struct DatasetInfo {

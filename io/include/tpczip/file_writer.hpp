@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "tpczip/file_reader.hpp"
@@ -12,6 +13,8 @@ namespace tpczip {
 struct DecodedFrom {
   FrameHeader header;
   Filters filters;
+  /// For each decoded cluster, 0 if it was dropped. It is needed only for the user's own columns, if any was.
+  std::span<const std::uint8_t> kept{};
 };
 
 namespace detail {
@@ -23,7 +26,8 @@ struct WriterState;
 class FileWriter {
  public:
   /// Makes the folders that are missing. If `origin` is given, the `extra/` groups and the user's attributes of its
-  /// root, and of each frame whose name is written, are carried along. The writer keeps that file open by itself.
+  /// root, and of each frame whose name is written, are carried along. So are those frames' own columns, in line with
+  /// the clusters that a header describes. The writer keeps that file open by itself.
   FileWriter(const std::filesystem::path& path, FileKind kind, IoOptions options = {},
              const FileReader* origin = nullptr);
   FileWriter(const FileWriter&) = delete;

@@ -23,6 +23,11 @@ struct IoOptions {
   std::function<bool()> cancelled;
   /// Nobody may read an output who cannot read all of these files. A FileWriter counts its origin among them.
   std::vector<std::filesystem::path> madeFrom{};
+  /// Reads the fill value for entries of a cluster file's columns that were never written. Otherwise they are an Error.
+  bool fillUnwritten = false;
+  /// Datasets and groups under a frame's `extra/`, such as "extra/gains", that have no entry for each cluster, although
+  /// their length may say so. Without this such a dataset is an Error where the clusters change their order.
+  std::vector<std::string> notPerCluster{};
 };
 
 class Cancelled : public std::exception {

@@ -7,6 +7,7 @@
 
 #include "audit/copy_check.hpp"
 #include "audit/copy_search.hpp"
+#include "audit/own_column_search.hpp"
 #include "system/descriptor.hpp"
 
 namespace tpczip::detail {
@@ -73,8 +74,23 @@ class GroupAccount {
       if (!part) continue;
       missAttributesOf(part->handle, name);
       takeColumns(frame, *part, name + '/');
-      for (const std::string& other : part->members.others()) missMember(name + '/' += other);
+      for (const std::string& other : part->members.others()) {
+        const std::string path = name + '/' += other;
+        if (std::ranges::count(frame.ownColumns().members, path, &OwnMember::path) == 0) missMember(path);
+      }
     }
+  }
+
+  void findOwnColumnsOf(StoredClusterFrame& frame, const std::string& name, ReaderState& output) {
+    for (const std::string& path : frame.ownColumns().misfits) missMember(path);
+    const std::optional<Handle> extra = frame.carried(FileKind::clusters).extra;
+    const auto inExtra =
+        extra ? findValuesPerCluster(*extra, frame.info(1).shape.clusters, input_.context) : std::nullopt;
+    findOwnColumns(frame, name, inExtra, input_, output, search_);
+  }
+
+  /// They keep their order, so `close` finds them as it does any other member.
+  static void findOwnColumnsOf(StoredCompressedFrame& /*frame*/, const std::string& /*name*/, ReaderState& /*output*/) {
   }
 
   void findColumns(const StoredCompressedFrame& frame) { takeColumns(frame, group_, ""); }
@@ -158,6 +174,7 @@ void accountForFrame(ReaderState& input, ReaderState& output, const std::string&
     GroupAccount account(input, stored.group(), output.root.openFrame(frame).handle);
     account.findAttributes(stored.otherAttributes(input.root.kind));
     account.findColumns(stored);
+    account.findOwnColumnsOf(stored, frame, output);
     account.close();
   });
 }

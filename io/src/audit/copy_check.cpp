@@ -21,24 +21,14 @@ void checkCopyOfShape(hid_t original, hid_t copy) {
 
 /// Leaves `value` as zeros, which are HDF5's default, unless the dataset has one of its own.
 void readOwnFillValue(const Pieces& dataset, RawValues& value) {
-  H5D_fill_value_t status = H5D_FILL_VALUE_DEFAULT;
-  checked(H5Pfill_value_defined(dataset.properties, &status));
-  if (status == H5D_FILL_VALUE_USER_DEFINED) checked(H5Pget_fill_value(dataset.properties, dataset.type, value.data()));
+  if (dataset.hasOwnFillValue()) checked(H5Pget_fill_value(dataset.properties, dataset.type, value.data()));
 }
 
-void checkCopyOfFillValue(const Pieces& original, const Pieces& copy) {
-  const Handle one(H5Screate(H5S_SCALAR));
-  RawValues before(original.type, one);
-  RawValues after(copy.type, one);
-  readOwnFillValue(original, before);
-  readOwnFillValue(copy, after);
-  requireSame(ValueBytes(original.type).areEqual(before.data(), after.data(), 1), "another fill value");
-}
-
-/// Holds what was written to `written` against the same places of `other`.
-void compareWrittenValues(const Pieces& written, const Pieces& other, const IoContext& context) {
+/// Holds what was written to `written`, or with `evenUnwritten` all, against the same places of `other`.
+void compareWrittenValues(const Pieces& written, const Pieces& other, const IoContext& context,
+                          bool evenUnwritten = false) {
   const ValueBytes bytes(written.type);
-  written.read(false, [&](const Extents& offset, const Extents& count, const char* values) {
+  written.read(evenUnwritten, [&](const Extents& offset, const Extents& count, const char* values) {
     context.poll();
     const Handle box(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
     RawValues others(other.type, box);
@@ -86,6 +76,15 @@ void checkCopyOfType(hid_t original, hid_t copy) {
   requireSame(checked(H5Tequal(portableType(original), portableType(copy))) != 0, "another type");
 }
 
+void checkCopyOfFillValue(const Pieces& original, const Pieces& copy) {
+  const Handle one(H5Screate(H5S_SCALAR));
+  RawValues before(original.type, one);
+  RawValues after(copy.type, one);
+  readOwnFillValue(original, before);
+  readOwnFillValue(copy, after);
+  requireSame(ValueBytes(original.type).areEqual(before.data(), after.data(), 1), "another fill value");
+}
+
 void checkCopyOfAttribute(hid_t original, hid_t copy) {
   const Handle type(H5Aget_type(original));
   const Handle typeOfCopy(H5Aget_type(copy));
@@ -102,6 +101,8 @@ void checkCopyOfDataset(hid_t original, hid_t copy, const IoContext& context) {
   checkCopyOfShape(before.space, after.space);
   checkCopyOfFillValue(before, after);
   if (before.isSealed() || after.isSealed()) return compareStoredChunks(before, after, context);
+  if (before.needsFillOfVariableLength() && !after.backing.hasUnwritten())
+    return compareWrittenValues(before, after, context, true);
   compareWrittenValues(before, after, context);
   // Where neither has written, the fill values have answered. So a huge dataset that is mostly empty costs little.
   if (before.backing.hasUnwritten() && !before.backing.isVirtual()) compareWrittenValues(after, before, context);

@@ -187,8 +187,7 @@ void readColumns(const std::vector<ColumnRead>& reads, IoContext& context, Unwri
     if (column.entries == 0) continue;
     if (column.backing.hasUnwritten()) {
       if (unwritten == Unwritten::damage) failFile(column.name + ": some of its entries are missing or damaged");
-      // HDF5 allows it, but it is also what a writer that died leaves behind.
-      context.warn("", column.name + " has entries that were never written; they are read as its fill value");
+      within(column.name, [&] { context.checkMayFill(); });
     }
     if (column.pipeline) {
       rawReads.push_back(&read);

@@ -21,7 +21,7 @@ struct ColumnRead {
   void* target;
 };
 
-/// What a chunk that was never written stands for.
+/// What a chunk that was never written stands for. The fill value is taken only if the context allows it.
 enum class Unwritten : std::uint8_t { fillValue, damage };
 
 /// Reads the columns, and inflates their chunks on all threads. Errors name the column.

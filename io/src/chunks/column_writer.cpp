@@ -5,6 +5,7 @@
 
 #include "chunks/filters.hpp"
 #include "hdf5/objects.hpp"
+#include "hdf5/types.hpp"
 #include "system/workers.hpp"
 
 namespace tpczip::detail {
@@ -17,16 +18,24 @@ constexpr std::size_t kMostChunksInBatch = 256;
 
 /// A dataset that is being filled, in steps along its first axis.
 struct OpenColumn {
-  OpenColumn(const ColumnWrite& from, Packing packing, int deflateLevel) : write(&from), stepBytes(from.type.size) {
+  OpenColumn(const ColumnWrite& from, Packing packing, int deflateLevel)
+      : write(&from),
+        entryBytes(H5Tget_size(from.type)),
+        stepBytes(entryBytes),
+        isVariable(hasVariableLength(from.type)) {
     for (std::size_t axis = 1; axis < from.extents.size(); ++axis) stepBytes *= from.extents[axis];
     const auto rank = static_cast<int>(from.extents.size());
-    const Handle properties(H5Pcreate(H5P_DATASET_CREATE), kCannotWrite);
-    if (packing != Packing::contiguous && steps() != 0) {
+    const Handle properties(from.properties == H5P_DEFAULT ? H5Pcreate(H5P_DATASET_CREATE) : H5Pcopy(from.properties),
+                            kCannotWrite);
+    if (packing != Packing::contiguous && bytes() != 0) {
       // Chunks of equal size, since the last is stored whole too.
-      const std::uint64_t chunks = (steps() * stepBytes + kWrittenChunkBytes - 1) / kWrittenChunkBytes;
+      const std::uint64_t chunks = (bytes() + kWrittenChunkBytes - 1) / kWrittenChunkBytes;
       chunkSteps = (steps() + chunks - 1) / chunks;
       checked(H5Pset_chunk(properties, rank, withSteps(chunkSteps).data()), kCannotWrite);
-      if (packing == Packing::deflated) {
+      if (isVariable) {
+        // HDF5 takes neither shuffle nor Fletcher-32 for such values.
+        checked(H5Pset_deflate(properties, deflateLevel), kCannotWrite);
+      } else if (packing == Packing::deflated) {
         checked(H5Pset_shuffle(properties), kCannotWrite);
         checked(H5Pset_deflate(properties, deflateLevel), kCannotWrite);
       } else {
@@ -34,10 +43,11 @@ struct OpenColumn {
       }
     }
     const Handle space(H5Screate_simple(rank, from.extents.data(), nullptr), kCannotWrite);
-    dataset = createDataset(from.parent, from.name, from.type.hdf5Type(), space, properties);
+    dataset = createDataset(from.parent, from.name, from.type, space, properties);
   }
 
   [[nodiscard]] std::uint64_t steps() const { return write->extents[0]; }
+  [[nodiscard]] std::uint64_t bytes() const { return steps() * stepBytes; }
 
   [[nodiscard]] std::vector<hsize_t> withSteps(std::uint64_t count) const {
     std::vector<hsize_t> extents = write->extents;
@@ -56,7 +66,9 @@ struct OpenColumn {
   }
 
   const ColumnWrite* write;
+  std::size_t entryBytes;
   std::uint64_t stepBytes;
+  bool isVariable;
   std::uint64_t chunkSteps = 0;
   Handle dataset;
 };
@@ -78,23 +90,22 @@ struct ChunkToWrite {
   }
 
   std::size_t packDeflated(Deflater& deflater, std::uint8_t* planes, std::uint8_t* packed) const {
-    const std::size_t size = column->write->type.size;
+    const std::size_t size = column->entryBytes;
     shuffle(column->valuesAt(firstStep), usedBytes() / size, size, planes, wholeBytes() / size);
     return deflater.deflate({planes, wholeBytes()}, wholeBytes() / size, packed);
   }
 };
 
-void writeContiguous(const OpenColumn& column, const std::function<void()>& progress) {
-  const std::uint64_t slabSteps = kWrittenSlabBytes / column.stepBytes;
+void writeThroughLibrary(const OpenColumn& column, const std::function<void()>& progress) {
+  const std::uint64_t slabSteps = column.chunkSteps != 0 ? column.chunkSteps : kWrittenSlabBytes / column.stepBytes;
   const ColumnWrite& write = *column.write;
   const auto copied =
       makeBuffer<std::uint8_t>(write.original != nullptr ? std::min(slabSteps, column.steps()) * column.stepBytes : 0);
   for (std::uint64_t step = 0; step < column.steps(); step += slabSteps) {
     const Extents count = column.withSteps(std::min(slabSteps, column.steps() - step));
-    if (write.original != nullptr)
-      write.original->backing.read(write.type.hdf5Type(), column.offsetOf(step), count, copied.get());
+    if (write.original != nullptr) write.original->backing.read(write.type, column.offsetOf(step), count, copied.get());
     const BoxSelection box(column.dataset, column.offsetOf(step), count);
-    checked(H5Dwrite(column.dataset, write.type.hdf5Type(), box.inMemory, box.inFile, H5P_DEFAULT,
+    checked(H5Dwrite(column.dataset, write.type, box.inMemory, box.inFile, H5P_DEFAULT,
                      write.original != nullptr ? copied.get() : column.valuesAt(step)),
             kCannotWrite);
     progress();
@@ -151,8 +162,9 @@ void writeColumns(const std::vector<ColumnWrite>& writes, Packing packing, IoCon
   for (const ColumnWrite& write : writes) columns.emplace_back(write, packing, context.deflateLevel());
   std::vector<ChunkToWrite> chunks;
   for (const OpenColumn& column : columns) {
-    if (column.chunkSteps == 0) {
-      writeContiguous(column, progress);
+    if (column.bytes() == 0) continue;
+    if (column.chunkSteps == 0 || column.isVariable) {
+      writeThroughLibrary(column, progress);
       continue;
     }
     for (std::uint64_t step = 0; step < column.steps(); step += column.chunkSteps) chunks.push_back({&column, step});

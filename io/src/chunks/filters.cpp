@@ -41,9 +41,14 @@ std::uint64_t foldSum(std::uint64_t sum) { return sum == 0 ? 0 : (sum - 1) % 655
 
 void shuffle(const void* entries, std::size_t count, std::size_t entrySize, std::uint8_t* planes,
              std::size_t planeSize) {
-  if (entrySize == 1) shuffleWords(static_cast<const std::uint8_t*>(entries), count, planes, planeSize);
-  if (entrySize == 2) shuffleWords(static_cast<const std::uint16_t*>(entries), count, planes, planeSize);
-  if (entrySize == 4) shuffleWords(static_cast<const std::uint32_t*>(entries), count, planes, planeSize);
+  const auto* bytes = static_cast<const std::uint8_t*>(entries);
+  if (entrySize == 1) return shuffleWords(bytes, count, planes, planeSize);
+  if (entrySize == 2) return shuffleWords(static_cast<const std::uint16_t*>(entries), count, planes, planeSize);
+  if (entrySize == 4) return shuffleWords(static_cast<const std::uint32_t*>(entries), count, planes, planeSize);
+  for (std::size_t byte = 0; byte < entrySize; ++byte, planes += planeSize) {
+    for (std::size_t index = 0; index < count; ++index) planes[index] = bytes[index * entrySize + byte];
+    std::memset(planes + count, 0, planeSize - count);
+  }
 }
 
 void unshuffle(const std::uint8_t* planes, std::size_t planeSize, void* entries, std::size_t count,

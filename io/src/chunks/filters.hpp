@@ -14,7 +14,7 @@ struct libdeflate_decompressor;
 
 namespace tpczip::detail {
 
-/// Spreads `count` entries of 1, 2 or 4 bytes over one plane for each byte, and fills each plane up to `planeSize`
+/// Spreads `count` entries over one plane for each byte, and fills each plane up to `planeSize`
 /// with zeros.
 void shuffle(const void* entries, std::size_t count, std::size_t entrySize, std::uint8_t* planes,
              std::size_t planeSize);

@@ -161,12 +161,15 @@ Archive::Sizes Archive::sizes() const {
 }
 
 void Archive::carryFrame(const std::string& frame, WriterState& output) const {
+  if (input_->dropsCtfRecipes) return;
   if (std::optional<Words> words = recipe(frame)) writeSealed(output, recipePath(frame), std::move(*words));
 }
 
 void Archive::carryRoot(WriterState& output, bool withRest) const {
+  if (input_->dropsCtfRecipes) return;
   if (std::optional<Words> words = readSealed(*input_, "ctf/dictionary"))
     writeSealed(output, "ctf/dictionary", std::move(*words));
+  if (input_->dropsCtfRest) return;
   const auto index = readRestIndex(*input_);
   if (!index) return;
   if (!withRest) return output.context.warn("", "has only some frames, so the CTF file cannot be restored from it");

@@ -47,6 +47,17 @@ H5L_info_t infoOfLink(hid_t group, const std::string& name) {
   return link;
 }
 
+auto infoOfObject(hid_t object) {
+#if H5_VERSION_GE(1, 12, 0)
+  H5O_info2_t info = {};
+  checked(H5Oget_info3(object, &info, H5O_INFO_BASIC));
+#else
+  H5O_info_t info = {};
+  checked(H5Oget_info2(object, &info, H5O_INFO_BASIC));
+#endif
+  return info;
+}
+
 template <class Value>
 std::string bytesOf(const Value& value) {
   return {reinterpret_cast<const char*>(&value), sizeof value};
@@ -103,16 +114,15 @@ std::optional<Link> symbolicLink(hid_t group, const std::string& name) {
 }
 
 std::string identityOf(hid_t object) {
+  const auto info = infoOfObject(object);
 #if H5_VERSION_GE(1, 12, 0)
-  H5O_info2_t info = {};
-  checked(H5Oget_info3(object, &info, H5O_INFO_BASIC));
   return bytesOf(info.fileno) + bytesOf(info.token);
 #else
-  H5O_info_t info = {};
-  checked(H5Oget_info2(object, &info, H5O_INFO_BASIC));
   return bytesOf(info.fileno) + bytesOf(info.addr);
 #endif
 }
+
+unsigned countHardLinks(hid_t object) { return infoOfObject(object).rc; }
 
 Handle openMember(hid_t group, const std::string& name) {
   if (name == ".") return Handle(H5Oopen(group, ".", H5P_DEFAULT), "cannot open");

@@ -23,6 +23,7 @@ struct Link {
 std::optional<Link> symbolicLink(hid_t group, const std::string& name);
 /// The same for all ways to one object, as long as its file is open.
 std::string identityOf(hid_t object);
+unsigned countHardLinks(hid_t object);
 
 /// Opens a group's member, following links. One that has failed to open fails again.
 Handle openMember(hid_t group, const std::string& name);

@@ -40,6 +40,16 @@ Pieces::Pieces(hid_t ofDataset)
 // Values of variable length lie outside the chunks, which would be useless without them.
 bool Pieces::isSealed() const { return hasChunks && backing.missingFilter() && !hasVariableLength(type); }
 
+bool Pieces::hasOwnFillValue() const {
+  H5D_fill_value_t status = H5D_FILL_VALUE_DEFAULT;
+  checked(H5Pfill_value_defined(properties, &status));
+  return status == H5D_FILL_VALUE_USER_DEFINED;
+}
+
+bool Pieces::needsFillOfVariableLength() const {
+  return backing.hasUnwritten() && !backing.isVirtual() && hasVariableLength(type) && hasOwnFillValue();
+}
+
 void Pieces::forEach(bool evenUnwritten, const std::function<void(const Extents&, const Extents&)>& visit) const {
   const auto visitAt = [&](const Extents& offset) {
     Extents count = shape;
@@ -59,12 +69,21 @@ void Pieces::forEach(bool evenUnwritten, const std::function<void(const Extents&
 void Pieces::read(bool evenUnwritten, const std::function<void(const Extents&, const Extents&, char*)>& visit) const {
   if (checked(H5Tget_class(type)) == H5T_REFERENCE) return;
   HeapCheck heaps(dataset, type);
+  const bool fillsByHand = (evenUnwritten || extents.empty()) && needsFillOfVariableLength();
+  const std::vector<Extents> written =
+      fillsByHand && hasChunks ? listWrittenChunks(dataset, extents, shape) : std::vector<Extents>();
   forEach(evenUnwritten, [&](const Extents& offset, const Extents& count) {
     const Handle box(H5Screate_simple(static_cast<int>(count.size()), count.data(), nullptr));
     const auto readAs = [&](hid_t memoryType, void* target) { backing.read(memoryType, offset, count, target); };
-    if (!backing.isVirtual()) heaps.check(entriesOf(box), readAs);
     RawValues values(type, box);
-    readAs(type, values.data());
+    if (fillsByHand && !std::ranges::binary_search(written, offset)) {
+      const std::size_t size = H5Tget_size(type);
+      for (std::uint64_t left = entriesOf(box); left-- != 0;)
+        checked(H5Pget_fill_value(properties, type, values.data() + left * size));
+    } else {
+      if (!backing.isVirtual()) heaps.check(entriesOf(box), readAs);
+      readAs(type, values.data());
+    }
     visit(offset, count, values.data());
   });
 }

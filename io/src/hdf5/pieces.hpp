@@ -18,6 +18,10 @@ class Pieces {
   /// The same, with the values in the dataset's own type.
   void read(bool evenUnwritten, const std::function<void(const Extents&, const Extents&, char*)>& visit) const;
 
+  [[nodiscard]] bool hasOwnFillValue() const;
+  /// Whether it has chunks that were never written, and that HDF5 can only fill in a file that is open for writing.
+  [[nodiscard]] bool needsFillOfVariableLength() const;
+
   /// Whether its values can only be had as its chunks store them, for want of a filter.
   [[nodiscard]] bool isSealed() const;
 

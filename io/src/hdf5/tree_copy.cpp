@@ -4,6 +4,7 @@
 
 #include "hdf5/attributes.hpp"
 #include "hdf5/pieces.hpp"
+#include "hdf5/raw_values.hpp"
 #include "hdf5/tree_walk.hpp"
 #include "hdf5/types.hpp"
 
@@ -25,15 +26,6 @@ void setStockFilters(const Pieces& from, hid_t properties) {
     checked(H5Pset_deflate(properties, 1));
   }
   if (!isVariable) checked(H5Pset_fletcher32(properties));
-}
-
-void copyFillValue(const Pieces& from, hid_t type, hid_t properties) {
-  H5D_fill_value_t status = H5D_FILL_VALUE_DEFAULT;
-  checked(H5Pfill_value_defined(from.properties, &status));
-  if (status != H5D_FILL_VALUE_USER_DEFINED || hasVariableLength(type) || hasReferences(type)) return;
-  std::vector<char> value(H5Tget_size(type));
-  checked(H5Pget_fill_value(from.properties, from.type, value.data()));
-  checked(H5Pset_fill_value(properties, type, value.data()));
 }
 
 /// Nothing of the original's metadata is reused: it may lack checksums, or be too new for the output.
@@ -76,7 +68,10 @@ Handle copyDataset(hid_t dataset, hid_t parent, const std::string& path, const s
     });
     return copy;
   }
-  from.read(false, [&](const Extents& offset, const Extents& count, const char* values) {
+  // Written out, since most readers could not get them from the chunks of a sparse copy.
+  constexpr std::uint64_t kMostFilledEntries = std::uint64_t{1} << 21;
+  const bool fills = from.needsFillOfVariableLength() && entriesOf(from.space) <= kMostFilledEntries;
+  from.read(fills, [&](const Extents& offset, const Extents& count, const char* values) {
     const BoxSelection box(copy, offset, count);
     checked(H5Dwrite(copy, type, box.inMemory, box.inFile, H5P_DEFAULT, values), kCannotWrite);
     progress();
@@ -92,11 +87,39 @@ Handle copyNamedType(hid_t type, hid_t parent, const std::string& path) {
   return copy;
 }
 
+/// Unlike the identity, it stays the same when a linked file is opened again.
+std::string addressOf(hid_t object) { return fileNameOf(object) + identityOf(object).substr(sizeof(unsigned long)); }
+
 }  // namespace
 
+void copyFillValue(const Pieces& from, hid_t type, hid_t properties) {
+  if (!from.hasOwnFillValue() || hasReferences(type)) return;
+  const Handle scalar(H5Screate(H5S_SCALAR));
+  RawValues value(from.type, scalar);
+  checked(H5Pget_fill_value(from.properties, from.type, value.data()));
+  checked(H5Pset_fill_value(properties, type, value.data()));
+}
+
+void copyAttributes(hid_t from, hid_t copy, const std::string& path, IoContext& source, const std::string& place) {
+  for (const std::string& attribute : Names::ofAttributes(from).others()) {
+    if (within(attribute, [&] { return copyAttribute(from, attribute, copy, attribute); })) continue;
+    source.warn(place, (path + ": the attribute " += attribute) + " holds references and is lost");
+  }
+}
+
 void copyTree(const Handle& object, hid_t parent, const std::string& name, IoContext& source, const std::string& place,
-              const std::function<void()>& progress) {
+              SharedObjects& shared, const std::function<void()>& progress) {
   const Handle links = utf8LinkProperties();
+  const std::string parentPath =
+      textFrom([&](char* text, std::size_t size) { return H5Iget_name(parent, text, size); });
+  const auto isNew = [&](const std::string& path, const Handle& from) {
+    // The top may be shared through a soft link, or through its frame.
+    if (path != name && countHardLinks(from) < 2) return true;
+    const auto [first, isFirst] = shared.try_emplace(addressOf(from), parentPath + '/' += path);
+    if (!isFirst)
+      checked(H5Lcreate_hard(parent, first->second.c_str(), parent, path.c_str(), links, H5P_DEFAULT), kCannotWrite);
+    return isFirst;
+  };
   const auto copyObject = [&](const std::string& path, const Handle& from) {
     Handle copy = from.isGroup() ? createGroup(parent, path) : Handle();
     if (!from.isGroup())
@@ -104,10 +127,7 @@ void copyTree(const Handle& object, hid_t parent, const std::string& name, IoCon
     if (from.isDataset() && hasReferences(Handle(H5Dget_type(from)))) {
       source.warn(place, path + " holds references, which become null in another file");
     }
-    for (const std::string& attribute : Names::ofAttributes(from).others()) {
-      if (within(attribute, [&] { return copyAttribute(from, attribute, copy, attribute); })) continue;
-      source.warn(place, (path + ": the attribute " += attribute) + " holds references and is lost");
-    }
+    copyAttributes(from, copy, path, source, place);
     copy.close();
     progress();
   };
@@ -120,7 +140,7 @@ void copyTree(const Handle& object, hid_t parent, const std::string& name, IoCon
   const auto copyAlias = [&](const std::string& path, const std::string& first) {
     checked(H5Lcreate_hard(parent, first.c_str(), parent, path.c_str(), links, H5P_DEFAULT), kCannotWrite);
   };
-  walkTree(object, name, {copyObject, copyLink, copyAlias});
+  walkTree(object, name, {copyObject, copyLink, copyAlias, isNew});
 }
 
 }  // namespace tpczip::detail

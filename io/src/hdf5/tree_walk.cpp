@@ -15,6 +15,7 @@ struct TreeWalk {
     const std::vector<std::string> members = within(path, [&]() -> std::vector<std::string> {
       if (depth > kDeepestTree) throw Error(ErrorKind::limit, "groups are nested over the limit of 64 deep");
       const auto [first, isNew] = pathByIdentity.emplace(identityOf(object), path);
+      if (isNew && !visitor.enters(path, object)) return {};
       isNew ? visitor.object(path, object) : visitor.alias(path, first->second);
       if (!isNew || !object.isGroup()) return {};
       return Names::ofMembers(object).others();

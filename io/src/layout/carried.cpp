@@ -8,15 +8,23 @@ constexpr const char* kCarriedChecksum = "carriedChecksum";
 }  // namespace
 
 Inventory Carried::inventory(Inventory::Purpose purpose, const IoContext& context) const {
+  if (damage) throw Error(*damage);
   Inventory inventory(purpose, context);
   inventory.addAttributes(attributeOwner, attributes);
   if (extra) inventory.addTree(*extra, "extra");
+  if (ownColumns && purpose == Inventory::Purpose::checksum) inventory.addTree(*ownColumns, "clusters");
   return inventory;
 }
 
 void Carried::check(const IoContext& context) const {
+  if (damage) throw Error(*damage);
   if (!checksum || *checksum == inventory(Inventory::Purpose::checksum, context).checksum()) return;
-  failFile(std::string(kCarriedChecksum) + ": does not match: extra/ or inputAttributes was changed or damaged");
+  failFile(std::string(kCarriedChecksum) + ": does not match: " + (ownColumns ? "clusters/, " : "") +
+           "extra/ or inputAttributes was changed or damaged");
+}
+
+void Carried::findOwnColumns(Group& frame) {
+  ownColumns = within("clusters", [&] { return frame.find("clusters"); });
 }
 
 Carried findCarried(Group& group, Attributes& attributes, FileKind kind) {
@@ -39,7 +47,8 @@ Carried findCarried(Group& group, Attributes& attributes, FileKind kind) {
 void sealCarried(hid_t group, const IoContext& context) {
   Group written(openMember(group, "."));
   Attributes attributes(group);
-  const Carried carried = findCarried(written, attributes, FileKind::compressed);
+  Carried carried = findCarried(written, attributes, FileKind::compressed);
+  carried.findOwnColumns(written);
   if (carried.checksum) checked(H5Adelete(group, kCarriedChecksum), kCannotWrite);
   writeNumber(group, kCarriedChecksum, carried.inventory(Inventory::Purpose::checksum, context).checksum());
 }

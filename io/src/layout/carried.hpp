@@ -11,11 +11,15 @@ struct Carried {
   [[nodiscard]] Inventory inventory(Inventory::Purpose purpose, const IoContext& context) const;
   /// Throws unless it matches its checksum, if it has one.
   void check(const IoContext& context) const;
+  /// In a frame of a compressed file, the checksum covers the user's own columns too.
+  void findOwnColumns(Group& frame);
 
   Handle attributeOwner;  ///< Not open if there are no attributes.
   std::vector<std::string> attributes;
   std::optional<Handle> extra;
   std::optional<std::uint32_t> checksum;
+  std::optional<Handle> ownColumns;  ///< The group `clusters`.
+  std::optional<Error> damage;       ///< Why it could not be opened. `inventory` and `check` throw this.
 };
 
 /// `attributes` are those of `group`, after the format's own were asked for.

@@ -65,15 +65,15 @@ void moveToPlaces(T* values, const std::uint32_t* places, std::size_t count, std
 
 }  // namespace
 
-void regroup(HostFrame& frame, const StoredColumn& sector, const StoredColumn& row,
-             const std::vector<std::uint32_t>& statedCounts, IoContext& context) {
+Buffer<std::uint32_t> regroup(HostFrame& frame, const StoredColumn& sector, const StoredColumn& row,
+                              const std::vector<std::uint32_t>& statedCounts, IoContext& context) {
   const std::size_t clusters = sector.entries;
-  const Buffer<std::uint32_t> places = readSectorRows(sector, row, context);
+  Buffer<std::uint32_t> places = readSectorRows(sector, row, context);
   std::uint32_t* counts = frame.nClusters.data();
   std::fill_n(counts, kSectorRows, 0);
   for (std::size_t index = 0; index < clusters; ++index) ++counts[places[index]];
   checkStatedCounts(statedCounts, counts);
-  if (std::is_sorted(places.get(), places.get() + clusters)) return;
+  if (std::is_sorted(places.get(), places.get() + clusters)) return nullptr;
 
   checkBeforeMoving(frame);
   std::vector<std::uint32_t> nextPlace(kSectorRows);
@@ -91,6 +91,7 @@ void regroup(HostFrame& frame, const StoredColumn& sector, const StoredColumn& r
   for (std::uint32_t& cluster : std::span(frame.hitCluster.data(), frame.hitCluster.size())) {
     if (cluster < clusters) cluster = places[cluster];
   }
+  return places;
 }
 
 }  // namespace tpczip::detail

@@ -62,12 +62,6 @@ bool mayBeFrame(hid_t frames, const std::string& name) {
   }
 }
 
-void warnOfLostMember(const std::string& name, const std::string& place, IoContext& context) {
-  context.warn(place, name +
-                          " is not part of the format and would be lost: extra/ keeps what is put there, but a value "
-                          "for each cluster will not line up with them again, since they change order");
-}
-
 }  // namespace
 
 Root::Root(hid_t file, IoContext& context) {
@@ -97,7 +91,13 @@ Root::Root(hid_t file, IoContext& context) {
       if (!first.members.find("clusters") && Attributes(first.handle).has("digest")) kind = FileKind::compressed;
     });
   }
-  carried = findCarried(group, attributes, kind);
+  try {
+    carried = findCarried(group, attributes, kind);
+  } catch (const Error& error) {
+    // A salvage can do without it, and all other reads meet the error in their turn.
+    carried.damage = error;
+    if (kind == FileKind::compressed) group.members.find("inputAttributes");
+  }
   otherAttributes = attributes.others();
   if (kind == FileKind::compressed) group.members.find("ctf");
   if (!all && (!stated || !group.members.others().empty())) {
@@ -128,6 +128,12 @@ void writeRootAttributes(hid_t root, FileKind kind, const std::optional<SourceRe
   writeText(root, "sourceSettings", source->settings);
   if (!source->links.empty()) writeText(root, "sourceLinks", source->links);
   if (!source->stamp.empty()) writeText(root, "sourceStamp", source->stamp);
+}
+
+void warnOfLostMember(const std::string& name, const std::string& place, IoContext& context) {
+  context.warn(place, name +
+                          " is not part of the format and would be lost: clusters/ keeps a dataset whose first "
+                          "axis has an entry for each cluster, and extra/ all else");
 }
 
 void warnOfLostMembers(const Group& group, const std::string& prefix, const std::string& place, IoContext& context) {

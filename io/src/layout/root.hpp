@@ -31,6 +31,7 @@ struct Root {
 
 void writeRootAttributes(hid_t root, FileKind kind, const std::optional<SourceRecord>& source);
 
+void warnOfLostMember(const std::string& name, const std::string& place, IoContext& context);
 /// Warns of the members of `group` that nothing has asked for. `prefix` goes before their names.
 void warnOfLostMembers(const Group& group, const std::string& prefix, const std::string& place, IoContext& context);
 /// Warns of the attributes of `object`, which is called `name`.

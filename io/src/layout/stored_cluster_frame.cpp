@@ -4,7 +4,11 @@
 
 #include "layout/regroup.hpp"
 #include "layout/stored_frame.hpp"
+#include "system/workers.hpp"
+#include "tpczip/internal/decoded_order.hpp"
 #include "tpczip/internal/frame_columns.hpp"
+#include "tpczip/internal/memory_needs.hpp"
+#include "tpczip/internal/reference.hpp"
 
 namespace tpczip::detail {
 namespace {
@@ -41,6 +45,7 @@ StoredClusterFrame::StoredClusterFrame(Group group) : StoredFrame(std::move(grou
   openParts();
   openColumns();
   openPlacement();
+  own_ = OwnColumns(part("clusters"), info_.shape.clusters);
 }
 
 void StoredClusterFrame::openParts() {
@@ -97,6 +102,8 @@ ClusterFrameInfo StoredClusterFrame::info(unsigned threads) const {
   ClusterFrameInfo info = info_;
   info.scratchBytes = scratchBytes(threads);
   if (find("clusters/sector") != nullptr) info.scratchBytes += kRegroupBytesPerCluster * info.shape.clusters;
+  // `orderAfter` holds the frame, the order and its inverse.
+  if (!own_.empty()) info.scratchBytes += frameBytes(info.shape) + 2 * sizeof(std::uint32_t) * info.shape.clusters;
   return info;
 }
 
@@ -107,6 +114,7 @@ void StoredClusterFrame::warnOfLosses(const std::string& place, IoContext& conte
     warnOfLostMembers(part, name + "/", place, context);
     warnOfLostAttributes(part.handle, name, place, context);
   }
+  for (const std::string& path : own_.misfits) warnOfLostMember(path, place, context);
   for (const auto& column : columns_) warnOfLostAttributes(column->dataset, column->name, place, context);
 }
 
@@ -134,6 +142,28 @@ void StoredClusterFrame::disableFoundTracks(HostFrame& frame, IoContext& context
 }
 
 void StoredClusterFrame::read(const ExecSpace& exec, HostFrame& frame, IoContext& context) const {
+  readAndGroup(exec, frame, context);
+}
+
+StoredClusterFrame::Order StoredClusterFrame::orderAfter(const FrameHeader& header, IoContext& context) const {
+  const std::size_t clusters = info_.shape.clusters;
+  HostFrame frame;
+  const Buffer<std::uint32_t> places = readAndGroup(ExecSpace(), frame, context);
+  DecodedOrder order = decodedOrder(frame, settingsOf(header), [&](std::size_t rows, const auto& work) {
+    runJobs(rows, context.threads(), [&](std::size_t row, unsigned) { work(row); });
+  });
+  std::vector<std::uint32_t>& indices = order.inputIndex;
+  if (places) {
+    std::vector<std::uint32_t> indexInFile(clusters);
+    for (std::uint32_t index = 0; index < clusters; ++index) indexInFile[places[index]] = index;
+    for (std::uint32_t& index : indices) index = indexInFile[index];
+  }
+  if (indices.size() == clusters && std::ranges::is_sorted(indices)) return {std::nullopt, order.digest};
+  return {std::move(indices), order.digest};
+}
+
+Buffer<std::uint32_t> StoredClusterFrame::readAndGroup(const ExecSpace& exec, HostFrame& frame,
+                                                       IoContext& context) const {
   const std::vector<std::uint32_t> counts = readRowCounts(context);
   frame.allocate(exec, info_.shape);
   frame.solenoidBz = info_.solenoidBz;
@@ -153,9 +183,8 @@ void StoredClusterFrame::read(const ExecSpace& exec, HostFrame& frame, IoContext
       frame);
   readColumns(reads, context);
   disableFoundTracks(frame, context);
-  if (const StoredColumn* sector = find("clusters/sector")) {
-    regroup(frame, *sector, *find("clusters/row"), counts, context);
-  }
+  const StoredColumn* sector = find("clusters/sector");
+  return sector != nullptr ? regroup(frame, *sector, *find("clusters/row"), counts, context) : nullptr;
 }
 
 }  // namespace tpczip::detail

@@ -34,17 +34,25 @@ StoredCompressedFrame::StoredCompressedFrame(Group group)
     });
   }
   checkHeaderChecksum(attributes_, info_);
+  if (std::optional<Group> clusters = group_.findGroup("clusters")) {
+    own_ = OwnColumns(*clusters, info_.header.nDecodedClusters());
+    for (const std::string& name : clusters->members.others()) own_.misfits.push_back("clusters/" + name);
+    info_.hasOwnColumns = !own_.empty();
+  }
 }
 
 CompressedFrameInfo StoredCompressedFrame::info(unsigned threads) const {
   CompressedFrameInfo info = info_;
   info.scratchBytes = scratchBytes(threads);
+  // The marks and the indices of the clusters that filters keep.
+  if (info.hasOwnColumns) info.scratchBytes += (1 + sizeof(std::uint32_t)) * info.header.nDecodedClusters();
   return info;
 }
 
 void StoredCompressedFrame::warnOfLosses(const std::string& place, IoContext& context) {
   for (const char* name : {"extra", "inputAttributes", "ctf"}) within(name, [&] { group_.members.find(name); });
   warnOfLostMembers(group_, "", place, context);
+  for (const std::string& path : own_.misfits) warnOfLostMember(path, place, context);
 }
 
 void StoredCompressedFrame::checkReadable(Encoding encoding) const {

@@ -11,6 +11,12 @@ std::vector<DatasetInfo> StoredFrame::datasets() const {
   return datasets;
 }
 
+Carried StoredFrame::carried(FileKind kind) {
+  Carried carried = findCarried(group_, attributes_, kind);
+  if (kind == FileKind::compressed) carried.findOwnColumns(group_);
+  return carried;
+}
+
 const StoredColumn* StoredFrame::open(Group& parent, const std::string& path, bool isRequired) {
   return within(path, [&]() -> const StoredColumn* {
     std::optional<Handle> object = parent.find(path.substr(path.rfind('/') + 1));
@@ -37,7 +43,7 @@ void StoredFrame::checkEntries(const StoredColumn& column, std::uint64_t expecte
 std::uint64_t StoredFrame::scratchBytes(unsigned threads) const {
   std::uint64_t bytes = 0;
   for (const auto& column : columns_) bytes = std::max(bytes, scratchBytesToRead(*column, threads));
-  return bytes;
+  return bytes + own_.scratchBytes();
 }
 
 }  // namespace tpczip::detail

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "chunks/column_reader.hpp"
+#include "layout/own_columns.hpp"
 #include "layout/root.hpp"
 
 namespace tpczip::detail {
@@ -19,12 +20,13 @@ class StoredFrame {
   /// Null if the frame has no such column.
   [[nodiscard]] const StoredColumn* find(std::string_view path) const;
   [[nodiscard]] hid_t group() const { return group_.handle; }
-  Carried carried(FileKind kind) { return findCarried(group_, attributes_, kind); }
+  Carried carried(FileKind kind);
   /// Those that are not the format's own.
   std::vector<std::string> otherAttributes(FileKind kind) {
     carried(kind);  // Which asks for its checksum.
     return attributes_.others();
   }
+  [[nodiscard]] const OwnColumns& ownColumns() const { return own_; }
 
  protected:
   explicit StoredFrame(Group group) : group_(std::move(group)), attributes_(group_.handle) {}
@@ -39,6 +41,7 @@ class StoredFrame {
   Group group_;
   Attributes attributes_;
   std::vector<std::unique_ptr<StoredColumn>> columns_;
+  OwnColumns own_;
 };
 
 /// A frame of a cluster file, with all that its metadata allows checked.
@@ -51,7 +54,16 @@ class StoredClusterFrame : public StoredFrame {
   void warnOfLosses(const std::string& place, IoContext& context);
   void read(const ExecSpace& exec, HostFrame& frame, IoContext& context) const;
 
+  struct Order {
+    ClusterOrder indices;
+    std::uint64_t digest;  ///< Of the clusters that they lead to.
+  };
+  /// Reads the frame, and works out the order of the decoded clusters under the settings of `header`.
+  [[nodiscard]] Order orderAfter(const FrameHeader& header, IoContext& context) const;
+
  private:
+  /// Gives what `regroup` does.
+  Buffer<std::uint32_t> readAndGroup(const ExecSpace& exec, HostFrame& frame, IoContext& context) const;
   Group& part(const std::string& path) { return parts_.at(path.substr(0, path.find('/'))); }
   void openParts();
   void openPlacement();

@@ -23,6 +23,12 @@ void IoContext::poll() const {
   if (options_.cancelled && options_.cancelled()) throw Cancelled();
 }
 
+// HDF5 allows it, but it is also what a writer that died leaves behind.
+void IoContext::checkMayFill() const {
+  if (options_.fillUnwritten) return;
+  failFile("has entries that were never written; the job's key fill_unwritten takes its fill value for them");
+}
+
 void IoContext::warn(const std::string& place, const std::string& message) {
   if (!options_.warn || !warned_.insert(message).second) return;
   options_.warn(printable(path_ + ": " + (place.empty() ? "" : place + ": ") + message));

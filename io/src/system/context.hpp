@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "system/printable.hpp"
 #include "system/readers.hpp"
@@ -49,6 +50,9 @@ class IoContext {
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] unsigned threads() const { return options_.threads; }
   [[nodiscard]] int deflateLevel() const { return options_.deflateLevel; }
+  [[nodiscard]] const std::vector<std::string>& notPerCluster() const { return options_.notPerCluster; }
+  /// For a column with entries that were never written. Throws unless the caller has asked for the fill value.
+  void checkMayFill() const;
 
   /// Of an output that is also made from `origin`, if that is given.
   [[nodiscard]] Readers readers(const std::string& origin = {}) const;

@@ -1,4 +1,4 @@
-"""`carriedChecksum`, which covers the input's attributes and extra/. docs/specs/compressed-file.md defines it."""
+"""`carriedChecksum`, which covers the user's attributes, extra/ and columns. docs/specs/compressed-file.md defines it."""
 
 import itertools
 import math
@@ -122,8 +122,8 @@ def carried_checksum(group: h5py.Group) -> int:
     with within("inputAttributes"):
         holder = at_path(group, "inputAttributes")
         entries = [] if holder is None else list(_attribute_entries(holder, ""))
-    if "extra" in member_names(group):
-        entries += _member_entries(group, "extra", "extra", {})
+    for name in {"extra", "clusters"}.intersection(member_names(group)):
+        entries += _member_entries(group, name, name, {})
     in_order = sorted((encoded(key), crc) for key, crc in entries)
     return _crc(key + b"\0" + struct.pack("<I", crc) for key, crc in in_order)
 
@@ -131,4 +131,4 @@ def carried_checksum(group: h5py.Group) -> int:
 def check_carried(group: h5py.Group, stated: Any) -> None:
     """`stated` is None in a file from before the checksum."""
     if stated is not None and not (isinstance(stated, int) and stated == carried_checksum(group)):
-        raise ValueError(f"{CHECKSUM}: does not match: extra/ or the input's attributes were changed or damaged")
+        raise ValueError(f"{CHECKSUM}: does not match: clusters/, extra/ or inputAttributes was changed or damaged")

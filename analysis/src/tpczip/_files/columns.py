@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator, Mapping
 import h5py
 import numpy as np
 
-from .._error import Error, errors_at, warn
+from .._error import Error, errors_at
 from .._format import MAX_ENTRIES, Array, exact_cast, overflows
 from .._geometry import ROWS, SECTORS
+from .stored import check_may_fill
 from .virtual import numbers_in
 
 SLICE = 1 << 20
@@ -18,7 +19,7 @@ SLICE = 1 << 20
 class _Column:
     """A dataset's values in a row, and in the format's type."""
 
-    def __init__(self, place: str, name: str, dtype: str, dataset: h5py.Dataset, warned: set[str]) -> None:
+    def __init__(self, place: str, name: str, dtype: str, dataset: h5py.Dataset, fills: bool) -> None:
         self.place = place
         self._name = name
         self._type = np.dtype(dtype)
@@ -33,7 +34,7 @@ class _Column:
             raise ValueError(f"{self.length} entries are over the limit of {MAX_ENTRIES}")
         self._axis = long_axes[0] if len(long_axes) == 1 else None
         self._step = self.length if self._axis is None else self._numbers.pieces[self._axis]
-        self._warned = warned
+        self._fills = fills
         self._held_from = 0
         self._held: Array = np.empty(0, dtype)
 
@@ -55,9 +56,7 @@ class _Column:
     def _read_range(self, start: int, stop: int) -> Array:
         shape = self._numbers.shape
         box = tuple(slice(start, stop) if axis == self._axis else slice(0, n) for axis, n in enumerate(shape))
-        if not self._numbers.is_written and self.place not in self._warned:
-            warn(f"{self.place} has entries that were never written, and they read as its fill value")
-            self._warned.add(self.place)
+        check_may_fill(self._numbers.is_written, self._fills)
         values = self._numbers.read(box, may_round=self._type.kind == "f").ravel()
         cast = exact_cast(self.place, self._name, values, self._type.str)
         if self._type.kind == "f" and (large := overflows(values, cast)).any():
@@ -74,14 +73,14 @@ class Columns(Mapping[str, Array]):
         types: Mapping[str, str],
         find: Callable[[str], h5py.Dataset],
         check_open: Callable[[], object],
-        warned: set[str],
+        fills: bool,
     ) -> None:
-        """`warned` is the frame's record of the columns whose unwritten entries have had their warning."""
+        """With `fills`, entries that were never written read as the fill value."""
         self.place = place
         self._types = types
         self._find = find
         self._check_open = check_open
-        self._warned = warned
+        self._fills = fills
         self._opened: dict[str, _Column] = {}
 
     def __getitem__(self, name: str) -> Array:
@@ -124,7 +123,7 @@ class Columns(Mapping[str, Array]):
             if name not in self._opened:
                 if name not in self or (dataset := self._find(name)) is None:
                     raise ValueError("is missing")
-                self._opened[name] = _Column(place, name, self._types[name], dataset, self._warned)
+                self._opened[name] = _Column(place, name, self._types[name], dataset, self._fills)
         return self._opened[name]
 
 

@@ -31,6 +31,7 @@ from .ctf import import_ctf
 from .describing import file_rows, frame_rows, frame_summary
 from .hdf5 import find, find_group, member
 from .opening import is_root_file, open_existing
+from .own_columns import OwnColumn, own_columns
 from .root import check_version, format_of, frame_names, frames_group
 from .slices import cluster_slices, hit_of_clusters, track_column, track_of_hits
 
@@ -42,6 +43,7 @@ _TEXTS = ("encoding", "sortOrder", "rejection")
 def open(
     path: str | os.PathLike[str],
     *,
+    fill_unwritten: bool = False,
     dictionary: str | os.PathLike[str] | None = None,
     solenoid_bz: float | None = None,
     max_time_bin: int | None = None,
@@ -49,9 +51,10 @@ def open(
 ) -> "File":
     """Opens a cluster file, a compressed file or a CTF file for reading.
 
-    The keywords are for CTF files alone, and say what `tpczip import` would need to be told.
+    With `fill_unwritten`, entries that were never written read as their column's fill value, and are no error.
+    The other keywords are for CTF files alone, and say what `tpczip import` would need to be told.
     """
-    return File(path, dictionary=dictionary, solenoid_bz=solenoid_bz, max_time_bin=max_time_bin, o2_variant=o2_variant)
+    return File(path, fill_unwritten=fill_unwritten, dictionary=dictionary, solenoid_bz=solenoid_bz, max_time_bin=max_time_bin, o2_variant=o2_variant)
 
 
 def _with_input_attributes(group: h5py.Group, own: dict[str, Any]) -> dict[str, Any]:
@@ -75,7 +78,8 @@ def _discard(root: h5py.File, folder: str) -> None:
 class File(Mapping[str, "Frame"]):
     """The frames of a file by name, in natural order: tf2 comes before tf10."""
 
-    def __init__(self, path: str | os.PathLike[str], **ctf_options: Any) -> None:
+    def __init__(self, path: str | os.PathLike[str], *, fill_unwritten: bool = False, **ctf_options: Any) -> None:
+        self._fill_unwritten = fill_unwritten
         self.path = Path(path).expanduser().absolute()
         self._hdf5_path = self.path
         self._removers: list[Callable[[], object]] = []
@@ -172,7 +176,7 @@ class Frame:
         self.name = name
         self._group = group
         self._place = f"{file.path}: {name}"
-        self._warned: set[str] = set()
+        self._fills = file._fill_unwritten and not file.compressed
         self._is_checked = isinstance(file, _DerivedFile)
         own = attributes(group, _CONDITIONS)
         own |= _conditions(own)
@@ -202,8 +206,8 @@ class Frame:
     def columns(self) -> Columns:
         """The frame's datasets as NumPy arrays by name, read when asked for."""
         if self.file.compressed:
-            return Columns(self._place, fmt.CODED_COLUMNS, self._coded_dataset, self._open_group, self._warned)
-        return Columns(self._place, self._types, self._dataset, self._open_group, self._warned)
+            return Columns(self._place, fmt.CODED_COLUMNS, self._coded_dataset, self._open_group, self._fills)
+        return Columns(self._place, self._types, self._dataset, self._open_group, self._fills)
 
     @property
     def triggers(self) -> fmt.Array:
@@ -215,7 +219,7 @@ class Frame:
         if group is None:
             return np.empty(0, layout)
         place = f"{self._place}: extra/triggers"
-        columns = Columns(place, fmt.TRIGGER_COLUMNS, partial(find, group), self._open_group, self._warned)
+        columns = Columns(place, fmt.TRIGGER_COLUMNS, partial(find, group), self._open_group, self._fills)
         triggers = np.empty(columns.length("orbit"), layout)
         for name in columns:
             columns.check_length(name, len(triggers))
@@ -232,9 +236,13 @@ class Frame:
     ) -> Clusters:
         """The clusters of `sectors`, or of all, with `time_from` <= time < `time_to` in time bins."""
         decoded = self.decoded()
-        values = self._selection(sectors, time_from, time_to)
+        values = self._selection(sectors, time_from, time_to, with_index=bool(decoded._own_columns))
+        indices = values.pop("index", np.empty(0, "i4"))
         hits = values.pop("hit")
         values["track"] = track_of_hits(decoded.columns, hits)
+        for name, column in decoded._own_columns.items():
+            with errors_at(f"{self._place}: {name}"):
+                values[name] = column.take(indices, self._fills)
         return Clusters._of_frame(values, hits, decoded._origin)
 
     def tracks(self, drift_speed: float = DRIFT_SPEED) -> Tracks:
@@ -254,16 +262,18 @@ class Frame:
             }
         )
 
-    def _selection(self, sectors: int | Iterable[int] | None, time_from: float, time_to: float) -> dict[str, fmt.Array]:
+    def _selection(self, sectors: int | Iterable[int] | None, time_from: float, time_to: float, with_index: bool = False) -> dict[str, fmt.Array]:
         """The columns of `clusters`, with each one's hit in place of its track. It needs no fit of the tracks."""
         chosen = sector_list(range(SECTORS) if sectors is None else sectors)
         wanted = np.array([sector in chosen for sector in range(SECTORS)])
         decoded = self.decoded()
         hits = decoded._hit_of_clusters
-        types = {**fmt.PLACES, **fmt.FIELDS, "attached": "?", "hit": "i4"}
+        types = {**fmt.PLACES, **fmt.FIELDS, "attached": "?", "hit": "i4", **({"index": "i4"} if with_index else {})}
         parts = {name: [np.empty(0, dtype)] for name, dtype in types.items()}
         for span, values in cluster_slices(decoded.columns, fmt.FIELDS, chosen):
             values.update(attached=hits[span] >= 0, hit=hits[span])
+            if with_index:
+                values["index"] = np.arange(span.start, span.stop, dtype="i4")
             time = values["time"] / fmt.UNITS["time"]
             keep = wanted[values["sector"]] & (time >= time_from) & (time < time_to)
             for name, part in parts.items():
@@ -310,6 +320,12 @@ class Frame:
     @cached_property
     def _hit_of_clusters(self) -> fmt.Array:
         return hit_of_clusters(self._checked_columns())
+
+    @cached_property
+    def _own_columns(self) -> dict[str, OwnColumn]:
+        count = self.columns.length("time")
+        with errors_at(self._place):
+            return own_columns(find_group(self._open_group(), "clusters"), count)
 
     @cached_property
     def _origin(self) -> Origin:

@@ -17,6 +17,8 @@ from .opening import check_not_locked
 Box = tuple[slice, ...]
 """A start and a stop for each axis."""
 
+NUMBER_CLASSES = (h5t.INTEGER, h5t.FLOAT, h5t.BITFIELD, h5t.ENUM)
+
 _LARGEST_IDLE_CHUNK = 256 << 20
 
 
@@ -29,9 +31,14 @@ def number_type(dataset: h5py.Dataset) -> np.dtype[np.generic]:
     stored = dataset.id.get_type()
     if stored.get_class() == h5t.STRING:
         raise ValueError("holds text, not numbers")
-    if stored.get_class() not in (h5t.INTEGER, h5t.FLOAT, h5t.BITFIELD, h5t.ENUM):
+    if stored.get_class() not in NUMBER_CLASSES:
         raise ValueError("holds records, lists or references, not plain numbers")
     return np.dtype(dataset.dtype if stored.get_size() in (1, 2, 4, 8) else "f8")
+
+
+def check_may_fill(is_written: bool, fills: bool) -> None:
+    if not (is_written or fills):
+        raise ValueError("has entries that were never written; fill_unwritten=True takes its fill value for them")
 
 
 def filters(dataset: h5py.Dataset) -> dict[int, str]:
@@ -63,11 +70,11 @@ def _is_matlab_empty(dataset: h5py.Dataset) -> bool:
 
 
 class Stored:
-    """Numbers in a dataset that is not virtual."""
+    """Numbers, or values of `dtype`, in a dataset that is not virtual."""
 
-    def __init__(self, dataset: h5py.Dataset) -> None:
+    def __init__(self, dataset: h5py.Dataset, dtype: np.dtype[np.generic] | None = None) -> None:
         self._dataset = dataset
-        self._type = number_type(dataset)
+        self._type = number_type(dataset) if dtype is None else dtype
         self.shape: tuple[int, ...] = (0,) if dataset.shape is None or _is_matlab_empty(dataset) else dataset.shape
         self.pieces: tuple[int, ...] = dataset.chunks or (1,) * len(self.shape)
         """The extents of what is unpacked at once."""

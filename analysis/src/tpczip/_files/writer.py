@@ -20,7 +20,6 @@ from .opening import open_existing, path_of
 from .reader import File
 from .root import other_than_cluster_file
 
-_DERIVED = ("x", "y", "z", "attached", "track")
 _HDF5_VERSIONS = ("v110", "v110")
 _CHUNK = 1 << 18
 
@@ -52,6 +51,7 @@ def write_clusters(
     """Writes one frame of clusters, which may come in any order, as an input file for `tpczip compress`.
 
     `clusters` has sector, row, time, pad, sigmaTime, sigmaPad, qMax and qTot, and may have flags and attachment.
+    Any further column is the user's own, and follows its clusters into a compressed file and back.
     Values are as stored; with `physical`, times, pads and widths are in time bins and pads, and all are rounded.
     A `Clusters` always holds stored values, so `physical` does not apply to it.
     `tracks` has qPt and nHits, and may have ok and looper. `hits` has cluster, an index into `clusters`, and may have
@@ -157,7 +157,8 @@ def _files_behind(*tables: Any) -> Iterator[Path]:
 
 
 def _cluster_columns(clusters: Tabular, physical: bool) -> dict[str, fmt.Array]:
-    given = {name: values for name, values in _as_dict(clusters).items() if name not in _DERIVED}
+    given = {name: values for name, values in _as_dict(clusters).items() if name not in fmt.DERIVED}
+    own = {name: given.pop(name) for name in list(given) if _is_own(name)}
     if physical and not isinstance(clusters, Clusters):
         for name in given.keys() & {*fmt.UNITS, "qMax", "qTot"}:
             given[name] = np.rint(np.asarray(given[name], float) * fmt.UNITS.get(name, 1))
@@ -167,7 +168,27 @@ def _cluster_columns(clusters: Tabular, physical: bool) -> dict[str, fmt.Array]:
             raise Error(f"clusters: {name}: {fractions[0]} is not a whole number; for bins and pads pass physical=True")
     columns = _checked("clusters", given, {**fmt.PLACES, **fmt.FIELDS, "attachment": "u4"}, ("flags", "attachment"))
     columns.setdefault("flags", np.zeros(len(columns["time"]), "u1"))
-    return columns
+    return columns | {name: _own_values(name, values, len(columns["time"])) for name, values in own.items()}
+
+
+def _is_own(name: object) -> bool:
+    if not isinstance(name, str) or "\0" in name:
+        return False
+    top, *rest = (path := fmt.dataset_path(name)).split("/")
+    return top == "clusters" and not {"", "."} & set(rest) and not fmt.is_column_of_format(path)
+
+
+def _own_values(name: str, given: Any, count: int) -> fmt.Array:
+    values = np.asarray(given)
+    if values.shape[:1] != (count,):
+        raise Error(f"clusters: {name}: has the shape {values.shape}, expected an entry for each of {count} clusters")
+    if values.dtype.kind in "UO" and not h5py.check_vlen_dtype(values.dtype):
+        if not all(isinstance(value, str | bytes) for value in values.flat):
+            raise Error(f"clusters: {name}: holds objects that are neither numbers nor text")
+        return values.astype(h5py.string_dtype())
+    if values.dtype.kind in "mM":
+        raise Error(f"clusters: {name}: holds {values.dtype}, which HDF5 has no type for")
+    return values
 
 
 def _track_columns(tracks: Tabular | None, hits: Tabular | None) -> dict[str, fmt.Array]:
@@ -195,7 +216,7 @@ def _group_by_row(columns: dict[str, fmt.Array]) -> None:
     """Replaces sector and row by nClusters. Each row keeps its order, and each hit its cluster."""
     rows = columns.pop("sector").astype("u2") * ROWS + columns.pop("row")
     order = np.argsort(rows, kind="stable")
-    for name in columns.keys() & {*fmt.FIELDS, "attachment"}:
+    for name in columns.keys() - {*fmt.TRACK_COLUMNS, *fmt.HIT_COLUMNS}:
         columns[name] = columns[name][order]
     if "hits/cluster" in columns:
         moved_to = np.empty(len(order), "u4")

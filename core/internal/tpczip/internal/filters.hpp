@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <vector>
+
 #include "tpczip/frame.hpp"
 #include "tpczip/settings.hpp"
 #include "tpczip/workspace.hpp"
@@ -10,6 +13,8 @@ namespace tpczip::detail {
 void checkSettings(const DecompressionSettings& settings);
 
 /// Drops the clusters that the filters cut, and keeps the order of the rest. The frame must have no tracks.
-void applyFilters(const ExecSpace& exec, const Filters& filters, Workspace& workspace, DeviceFrame& frame);
+/// If there is a filter, `kept` gets a mark for each cluster that the frame had, which is 0 if it was dropped.
+void applyFilters(const ExecSpace& exec, const Filters& filters, Workspace& workspace, DeviceFrame& frame,
+                  std::vector<std::uint8_t>* kept = nullptr);
 
 }  // namespace tpczip::detail

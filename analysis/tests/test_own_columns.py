@@ -1,0 +1,76 @@
+"""A user's own columns are columns of Clusters, in line with the format's."""
+
+import h5py
+import numpy as np
+import pytest
+import tpczip
+from helpers import NAMES, plain_clusters, write
+
+
+@pytest.fixture
+def labelled(arrays):
+    index = np.arange(len(arrays["time"]))
+    pair = np.rec.fromarrays([index, index / 2], names="id,half")
+    own = {"label": index, "twice": np.stack([index, -index], 1), "name": index.astype(str), "pair": pair}
+    return arrays | own | {"clusters/track": index + 1, "clusters/mc/odd": index % 2 == 1}
+
+
+def check_in_line(clusters, given):
+    assert len(clusters) and set(clusters.keys()) == {*given, "attached", "track"}
+    for name, values in given.items():
+        assert clusters[name].tolist() == values[clusters["label"]].tolist(), name
+
+
+def test_they_come_back_from_every_kind_of_file_and_selection(run, labelled, tmp_path):
+    path = write(tmp_path / "in.h5", labelled)
+    tpczip.compress(path, tmp_path / "a.h5", lossless=True, archive=True, quiet=True)
+    tpczip.decompress(tmp_path / "a.h5", tmp_path / "d.h5", qmax_cut=30000, quiet=True)
+    tpczip.compress(tpczip.open(path)["tf0"].clusters()[::-2], tmp_path / "b.h5", lossless=True, quiet=True)
+    for name in ("in.h5", "a.h5", "d.h5", "b.h5"):
+        frame = tpczip.open(tmp_path / name)["tf0"]
+        check_in_line(frame.clusters(), labelled)
+        check_in_line(frame.clusters([3, 20], time_from=100_000), labelled)
+        assert frame.clusters(time_to=0)["twice"].shape == (0, 2)
+
+
+def test_they_print_and_become_flat_columns_of_pandas(labelled, tmp_path):
+    clusters = tpczip.open(write(tmp_path / "in.h5", labelled))["tf0"].clusters()
+    assert "clusters/mc/odd" in repr(clusters)
+    table = clusters.to_pandas()
+    assert (table["twice[1]"] == -table["label"]).all() and (table["pair.half"] == table["label"] / 2).all()
+
+
+def test_only_a_dataset_with_an_entry_for_each_cluster_is_one(tmp_path):
+    with h5py.File(write(tmp_path / "in.h5", plain_clusters(3)), "r+") as file:
+        file["frames/tf0/clusters/index"] = np.array([[4, 5, 6]], ">i2")
+        file["frames/tf0/clusters/short"] = [1, 2]
+    clusters = tpczip.open(tmp_path / "in.h5")["tf0"].clusters()
+    assert clusters.keys() == [*NAMES, "attached", "track", "index"]
+    assert clusters["index"].tolist() == [4, 5, 6] and clusters["index"].dtype.isnative
+
+
+def test_unwritten_entries_need_the_keyword(run, tmp_path):
+    with h5py.File(path := write(tmp_path / "in.h5", plain_clusters(3)), "r+") as file:
+        file.create_dataset("frames/tf0/clusters/label", (3,), "i4", chunks=(1,), fillvalue=-1)[0] = 7
+    with pytest.raises(tpczip.Error, match="label: has entries that were never written"):
+        tpczip.open(path)["tf0"].clusters()
+    tpczip.compress(path, tmp_path / "a.h5", fill_unwritten=True, quiet=True)
+    for file in (tpczip.open(path, fill_unwritten=True), tpczip.open(tmp_path / "a.h5")):
+        assert file["tf0"].clusters()["label"].tolist() == [7, -1, -1]
+
+
+def test_a_changed_value_in_an_archive_is_noticed(run, tmp_path):
+    run("compress", write(tmp_path / "in.h5", plain_clusters(2, label=[1, 2])), "-o", tmp_path / "a.h5")
+    with h5py.File(tmp_path / "a.h5", "r+") as file:
+        file["frames/tf0/clusters/label"][0] = 9
+    with pytest.raises(tpczip.Error, match="carriedChecksum"):
+        tpczip.open(tmp_path / "a.h5")["tf0"]
+
+
+@pytest.mark.parametrize(
+    ("own", "message"),
+    [({"label": [1]}, "label: has the shape"), ({"label": [1, None]}, "neither"), ({"a/b": [1, 2]}, "is not one of")],
+)
+def test_bad_ones_are_named(own, message, tmp_path):
+    with pytest.raises(tpczip.Error, match=message):
+        write(tmp_path / "in.h5", plain_clusters(2, **own))

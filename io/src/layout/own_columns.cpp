@@ -1,0 +1,145 @@
+#include "layout/own_columns.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "hdf5/heap_check.hpp"
+#include "hdf5/tree_walk.hpp"
+#include "hdf5/types.hpp"
+#include "tpczip/internal/frame_columns.hpp"
+
+namespace tpczip::detail {
+namespace {
+
+/// In a decompressed file, a column of such a name would be taken for the format's.
+bool isColumnOfFormat(const std::string& path) {
+  bool isTaken = equalIgnoringCase(path, "clusters/sector") || equalIgnoringCase(path, "clusters/row");
+  forEachFrameColumn(FrameShape{},
+                     [&](const char* name, std::uint64_t) { isTaken = isTaken || equalIgnoringCase(path, name); });
+  return isTaken;
+}
+
+/// Empty unless it has an entry for each cluster. References would mean nothing in another file.
+Extents extentsOfColumn(const Handle& object, std::uint64_t clusters) {
+  if (!object.isDataset() || hasReferences(Handle(H5Dget_type(object)))) return {};
+  const Extents extents = extentsOf(Handle(H5Dget_space(object)));
+  const auto axis = std::ranges::find_if(extents, [&](hsize_t extent) { return extent == clusters || extent != 1; });
+  return axis != extents.end() && *axis == clusters ? Extents(axis, extents.end()) : Extents();
+}
+
+struct OwnColumnSearch {
+  OwnColumns& found;
+  std::uint64_t clusters;
+  std::set<std::string> groupsSeen;
+
+  /// Gives whether the member is a column or holds one.
+  bool take(hid_t group, const std::string& name, const std::string& path) {
+    constexpr int kDeepestColumn = 16;
+    if (isColumnOfFormat(path) || std::ranges::count(path, '/') > kDeepestColumn) return false;
+    Handle object = within(path, [&] { return openMember(group, name); });
+    if (object.isGroup()) return groupsSeen.insert(identityOf(object)).second && takeGroup(std::move(object), path);
+    Extents extents = within(path, [&] { return extentsOfColumn(object, clusters); });
+    if (extents.empty()) return false;
+    found.members.push_back({path, std::move(object), std::move(extents)});
+    return true;
+  }
+
+  bool takeGroup(Handle object, const std::string& path) {
+    const hid_t group = object;
+    const std::size_t misfitsBefore = found.misfits.size();
+    found.members.push_back({path, std::move(object), {}});
+    bool holdsColumn = false;
+    for (const std::string& name : within(path, [&] { return Names::ofMembers(group).others(); })) {
+      const std::string below = path + '/' += name;
+      if (take(group, name, below)) {
+        holdsColumn = true;
+      } else {
+        found.misfits.push_back(below);
+      }
+    }
+    if (holdsColumn) return true;
+    found.members.pop_back();
+    found.misfits.resize(misfitsBefore);
+    return false;
+  }
+};
+
+bool liesUnder(const std::string& path, std::string top) {
+  if (!top.ends_with('/')) top += '/';
+  return (path + '/').starts_with(top);
+}
+
+}  // namespace
+
+OwnColumns::OwnColumns(Group& clusters, std::uint64_t count) {
+  const std::vector<std::string> names = clusters.members.others();
+  if (names.empty()) return;
+  OwnColumnSearch search{*this, count, {identityOf(clusters.handle)}};
+  for (const std::string& name : names) {
+    if (search.take(clusters.handle, name, "clusters/" + name)) clusters.members.find(name);
+  }
+}
+
+std::uint64_t OwnColumns::scratchBytes() const {
+  constexpr std::uint64_t kBeyondAnyMemory = std::uint64_t{1} << 60;
+  std::uint64_t largest = 0;
+  for (const OwnMember& member : members) {
+    if (member.extents.empty()) continue;
+    largest = std::max(largest, bytesOfBox(member.extents, Handle(H5Dget_type(member.object))));
+  }
+  return 2 * std::min(largest, kBeyondAnyMemory);
+}
+
+OwnValues::OwnValues(const OwnMember& column, const IoContext& context)
+    : source_(column.object),
+      values_(source_.type, source_.space),
+      bytesOfCluster_(bytesOfBox({column.extents.begin() + 1, column.extents.end()}, source_.type)) {
+  constexpr std::uint64_t kSlabBytes = std::uint64_t{16} << 20;
+  constexpr std::uint64_t kMostChunksAlongSlab = 512;  // HDF5 takes kilobytes for each chunk of a call.
+  if (values_.empty()) return;
+  if (source_.backing.hasUnwritten()) context.checkMayFill();
+  const std::size_t axis = source_.extents.size() - column.extents.size();
+  const std::uint64_t piece = source_.shape[axis];
+  const std::uint64_t slab =
+      std::clamp<std::uint64_t>(kSlabBytes / bytesOfCluster_ / piece, 1, kMostChunksAlongSlab) * piece;
+  HeapCheck heaps(column.object, source_.type);
+  Extents offset(source_.extents.size());
+  Extents count = source_.extents;
+  for (; offset[axis] < column.extents[0]; offset[axis] += slab) {
+    context.poll();
+    count[axis] = std::min<std::uint64_t>(slab, column.extents[0] - offset[axis]);
+    const auto readAs = [&](hid_t type, void* target) { source_.backing.read(type, offset, count, target); };
+    if (!source_.backing.isVirtual()) heaps.check(bytesOfBox(count, H5T_NATIVE_CHAR), readAs);
+    readAs(source_.type, ofCluster(offset[axis]));
+  }
+}
+
+std::optional<std::string> findValuesPerCluster(const Handle& extra, std::uint64_t clusters, const IoContext& context) {
+  constexpr std::string_view kTop = "extra/";
+  std::optional<std::string> found;
+  const auto look = [&](const std::string& path, const Handle& object) {
+    if (found || !object.isDataset() || liesUnder(path, "extra/triggers")) return;
+    if (std::ranges::count(extentsOf(Handle(H5Dget_space(object))), clusters) == 0) return;
+    if (std::ranges::none_of(context.notPerCluster(), [&](const std::string& top) { return liesUnder(path, top); }))
+      found = path;
+  };
+  const auto lookBehind = [&](const std::string& path, const Link& link) {
+    // Such a link leads to the column of the output, which is in line.
+    if (link.file.empty() && link.object.find("/clusters/") != std::string::npos) return;
+    try {
+      look(path, openMember(extra, path.substr(kTop.size())));
+    } catch (const Error&) {
+      return;  // A link may lead nowhere.
+    }
+  };
+  if (clusters != 0) walkTree(extra, "extra", {look, lookBehind});
+  return found;
+}
+
+void failValuesPerCluster() {
+  failFile(
+      "has an entry for each cluster, and would no longer line up with them. Move it to clusters/, where it "
+      "follows them, or name it in the job's key not_per_cluster");
+}
+
+}  // namespace tpczip::detail
