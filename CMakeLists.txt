@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 if(SKBUILD)
   include(cmake/WheelTools.cmake)
 endif()
-project(tpczip VERSION 1.0.0 DESCRIPTION "Compression of ALICE TPC clusters" LANGUAGES C CXX)
+project(tpczip VERSION 2.0.0 DESCRIPTION "Compression of ALICE TPC clusters" LANGUAGES C CXX)
 
 option(TPCZIP_BUILD_TESTS "Build the tests" ON)
 option(TPCZIP_BUILD_PERF "Build the benchmarks" ON)

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(tpczip_examples CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
-  find_package(tpczip 1.0 REQUIRED)
+  find_package(tpczip 2.0 REQUIRED)
 endif()
 
 add_executable(round_trip round_trip.cpp)

@@ -1,4 +1,4 @@
-// Compresses each frame of a cluster file with the default settings: compress_file IN.h5 OUT.h5
+// Compresses each frame of a cluster file without loss: compress_file IN.h5 OUT.h5
 
 #include <iostream>
 #include <tpczip/codec.hpp>

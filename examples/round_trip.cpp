@@ -52,7 +52,7 @@ int main(int argc, char** argv) try {
   tpczip::Workspace workspace;
   tpczip::DeviceCompressedFrame columns;
   tpczip::Bytes<tpczip::DeviceSpace> coded;
-  const tpczip::CompressionSettings lossless{.truncate = false, .rejection = tpczip::Rejection::none};
+  const tpczip::CompressionSettings lossless;  // tpczip::kLossy has O2's settings.
   tpczip::compress(exec, frame, lossless, workspace, columns);
   tpczip::encodeAns(exec, columns, workspace, coded);
 

@@ -16,13 +16,12 @@ int main(int argc, char** argv) try {
   tpczip::DeviceFrame frame;
   tpczip::DeviceCompressedFrame columns;
   std::vector<std::uint8_t> packet;
-  const tpczip::CompressionSettings lossless{.truncate = false, .rejection = tpczip::Rejection::none};
 
   tpczip::ArchiveReader archive(argv[1]);
   for (const std::string& name : archive.frames()) {
     archive.read(exec, name, {.withTracks = true, .filters = {}}, workspace, frame);
     // A reconstruction program would work on frame.time, frame.pad and the other Views here.
-    tpczip::compress(exec, frame, lossless, workspace, columns);
+    tpczip::compress(exec, frame, {}, workspace, columns);
     tpczip::encodePacket(exec, columns, workspace, packet);
     std::cout.write(reinterpret_cast<const char*>(packet.data()), std::ssize(packet));
   }

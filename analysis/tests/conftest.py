@@ -24,11 +24,11 @@ def run():
 
 @pytest.fixture(scope="session")
 def files(run, tmp_path_factory):
-    """Two simulated frames: the original, both encodings with the defaults, and a lossless file."""
+    """Two simulated frames: the original, both encodings with O2's settings, and a lossless file."""
     folder = tmp_path_factory.mktemp("simulated")
     paths = {name: folder / f"{name}.h5" for name in ("original", "columns", "ans", "lossless")}
     run("simulate", "-o", paths["original"], "--clusters", 40_000, "--frames", 2)
-    for name, flags in (("columns", []), ("ans", ["--archive"]), ("lossless", ["--lossless"])):
+    for name, flags in (("columns", ["--lossy"]), ("ans", ["--lossy", "--archive"]), ("lossless", [])):
         run("compress", paths["original"], "-o", paths[name], *flags)
     return paths
 

@@ -55,6 +55,28 @@ def test_a_selection_of_clusters_brings_its_field_and_its_tracks(files):
     pandas.testing.assert_frame_equal(again.tracks().to_pandas(), tracks[1::2].to_pandas())
 
 
+@pytest.mark.parametrize(
+    ("keywords", "settings"),
+    [
+        ({}, (False, "none")),
+        ({"archive": True}, (False, "none")),
+        ({"lossless": True}, (False, "none")),
+        ({"lossless": False}, (True, "A")),
+        ({"lossless": False, "rejection": "none"}, (True, "none")),
+        ({"charge_bits": 5}, (True, "none")),
+        ({"reject_qpt_b5": 10}, (False, "A")),
+    ],
+)
+def test_only_keywords_ask_for_a_loss(files, keywords, settings):
+    compression = tpczip.compress(files["original"], "out.h5", **keywords)["job"]["compression"]
+    assert (compression["truncate"], compression["rejection"]) == settings
+
+
+def test_keyword_without_effect_is_named(files):
+    with pytest.warns(UserWarning, match="charge_bits: has no effect"):
+        tpczip.compress(files["original"], "out.h5", lossless=True, charge_bits=5)
+
+
 def test_keywords_give_the_file_that_the_command_does(run, files):
     flags = ["--set=compression.charge_bits=6", "--set=compression.sort_order=pad", "--archive", "--frames=tf1"]
     run("compress", files["original"], "-o", "command.h5", *flags)

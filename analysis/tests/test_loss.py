@@ -16,7 +16,7 @@ GOOD = 0x70000000
 @pytest.fixture
 def loss_of(run, tmp_path):
     def measure(original, *flags):
-        run("compress", original, "-o", tmp_path / "out.h5", "--overwrite", *flags)
+        run("compress", "--lossy", original, "-o", tmp_path / "out.h5", "--overwrite", *flags)
         frame = tpczip.open(tmp_path / "out.h5")["tf0"]
         loss = tpczip.measure_loss(frame, tpczip.open(original)["tf0"])
         assert sum(loss.rejected.values()) == frame.header["nRejectedClusters"]

@@ -34,7 +34,7 @@ def failures(run, shared, tmp_path):
 
 @pytest.mark.parametrize(("variant", "model"), [("standard", 2), ("angles-2026", 3), ("no-clamps", 4)])
 def test_o2s_model_gives_the_clusters_and_the_loss_that_ours_does(run, files, tmp_path, variant, model):
-    run("compress", files["original"], "-o", tmp_path / "o2.h5", "--archive", O2, "--o2-variant", variant)
+    run("compress", files["original"], "-o", tmp_path / "o2.h5", "--archive", "--lossy", O2, "--o2-variant", variant)
     ours, o2s, original = (tpczip.open(path)["tf0"] for path in (files["ans"], tmp_path / "o2.h5", files["original"]))
     assert [o2s.header[name] for name in ("trackModel", "nLostClusters", "nClampedClusters")] == [model, 0, 0]
     assert records(o2s.clusters()) == records(ours.clusters())

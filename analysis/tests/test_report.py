@@ -40,7 +40,7 @@ def test_a_cluster_file_needs_no_executable_and_users_text_stays_text(tmp_path, 
 @pytest.mark.parametrize(("frames", "clusters", "flags"), [(0, 0, []), (2, 0, []), (1, 1, ["--archive"])])
 def test_empty_input_gives_a_page_with_no_nan(run, tmp_path, frames, clusters, flags):
     run("simulate", "-o", tmp_path / "in.h5", "--clusters", clusters, "--frames", frames)
-    run("compress", tmp_path / "in.h5", "-o", tmp_path / "out.h5", *flags)
+    run("compress", "--lossy", tmp_path / "in.h5", "-o", tmp_path / "out.h5", *flags)
     page = Page(tmp_path, tmp_path / "out.h5", "--against", tmp_path / "in.h5")
     assert f"with {frames} frame" in page.text
     assert not re.search(r"\b(nan|inf)\b", page.text, re.IGNORECASE)

@@ -47,7 +47,7 @@ def test_t0_is_nan_where_it_has_no_answer(tmp_path, rows, q_pt):
 
 def test_t0_finds_the_collisions_of_a_triggered_sample(shared, run, tmp_path):
     original = shared / "frames/triggered-lowfield-200k.h5"
-    run("compress", original, "-o", tmp_path / "out.h5")
+    run("compress", "--lossy", original, "-o", tmp_path / "out.h5")
     for path in (original, tmp_path / "out.h5"):
         for frame in tpczip.open(path).values():
             tracks = frame.tracks()
@@ -91,7 +91,7 @@ def test_found_tracks_are_marked_and_never_pass_for_a_trackers(files, tmp_path):
     decoded = tpczip.open(tmp_path / "decoded.h5")["tf0"]
     assert decoded.tracks()["found"].tolist() == frame.tracks()["found"].tolist()
     with pytest.warns(UserWarning, match="derived"):
-        tpczip.compress(tmp_path / "decoded.h5", tmp_path / "lossy.h5", rejection="B")
+        tpczip.compress(tmp_path / "decoded.h5", tmp_path / "lossy.h5", lossless=False, rejection="B")
     lossy = tpczip.open(tmp_path / "lossy.h5")["tf0"]
     loss = tpczip.measure_loss(lossy, decoded)
     assert sum(loss.rejected.values()) == lossy.header["nRejectedClusters"]

@@ -7,6 +7,7 @@
 #include "batch/coordinator.hpp"
 #include "cli/command_line.hpp"
 #include "cli/kokkos_flags.hpp"
+#include "config/idle_keys.hpp"
 #include "config/job_json.hpp"
 #include "config/job_reader.hpp"
 #include "exit_status.hpp"
@@ -73,7 +74,9 @@ int runJob(const Launch& launch, const WorkOrder& order) {
   std::optional<Ledger> ledger;
   status = takeStepTogether(ranks, [&] {
     worker.workWithin(facts.ranks.at(ranks.rank()).memory);
-    if (ranks.rank() == 0) ledger.emplace(job, std::move(plan), facts);
+    if (ranks.rank() != 0) return;
+    ledger.emplace(job, std::move(plan), facts);
+    std::ranges::for_each(config::describeIdleKeys(job), console::warning);
   });
   return status != kExitDone ? status : Coordinator(job, ranks, ledger ? &*ledger : nullptr, worker).run();
 }

@@ -53,6 +53,7 @@ Type takeBytes(std::string_view& bytes) {
 template <class AnyJob, class Visitor>
 void forEachMember(AnyJob& job, const Visitor& visit) {
   visit(job.file);
+  visit(job.givenKeys);
   forEachKey(job, [&](std::string_view /*key*/, auto& member, Bounds /*bounds*/) { visit(member); });
 }
 

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "config/choices.hpp"
+#include "implications.hpp"
 #include "keys.hpp"
 #include "paths.hpp"
 #include "text.hpp"
@@ -171,6 +172,8 @@ void assign(const std::string& key, const Value& value, const Path& folder, Job&
   } catch (const Error& error) {
     throw error.within(key);
   }
+  job.givenKeys.insert(key);
+  applyImplications(job);
 }
 
 }  // namespace tpczip::config

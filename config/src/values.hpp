@@ -27,7 +27,7 @@ bool isSection(const std::string& key);
 /// Throws, naming the nearest right key, unless `key` is a key or a section.
 void checkKeyIsKnown(const std::string& key);
 
-/// Converts and checks the value, and stores it. Relative paths start at `folder`.
+/// Converts and checks the value, and stores it with what it implies. Relative paths start at `folder`.
 void assign(const std::string& key, const Value& value, const Path& folder, Job& job);
 
 }  // namespace tpczip::config

@@ -36,20 +36,21 @@ struct BareCompression {
     const ExecSpace exec;
     DeviceFrame original;
     toDevice(exec, frame, original);
-    compress(exec, original, {}, workspace, columns);
+    compress(exec, original, kLossy, workspace, columns);
     decompress(exec, columns, {}, workspace, bare);
   }
 
   /// Also counts the peak of a first call, and the size with the encoding `ans`.
   static Work workOn(const std::shared_ptr<BareCompression>& own, Kernels kernels, bool findTracks, int threads) {
     const ExecSpace exec = withThreads(threads);
+    const CompressionSettings settings{.truncate = true, .rejection = Rejection::A, .findTracks = findTracks};
     Workspace fresh(kernels);
     DeviceCompressedFrame columns;
-    const double peak = peakBytesOf([&] { compress(exec, own->bare, {.findTracks = findTracks}, fresh, columns); });
+    const double peak = peakBytesOf([&] { compress(exec, own->bare, settings, fresh, columns); });
     Bytes<DeviceSpace> coded;
     encodeAns(exec, columns, fresh, coded);
     return {own->bare.time.size(), [=, bytes = static_cast<double>(coded.view.size())](Counters& counters) {
-              compress(exec, own->bare, {.findTracks = findTracks}, own->workspace, own->columns);
+              compress(exec, own->bare, settings, own->workspace, own->columns);
               counters["peak_bytes"] += peak;
               counters["bytes"] += bytes;
             }};

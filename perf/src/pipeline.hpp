@@ -24,7 +24,9 @@ struct Pipeline {
   Pipeline(HostFrame frame, Kernels kernels) : clusters(std::move(frame)), workspace(kernels) {}
 
   void clustersIn(const ExecSpace& exec) { toDevice(exec, clusters, input); }
-  void toColumns(const ExecSpace& exec) { compress(exec, input, {.model = model}, workspace, columns); }
+  void toColumns(const ExecSpace& exec) {
+    compress(exec, input, {.truncate = true, .rejection = Rejection::A, .model = model}, workspace, columns);
+  }
   void columnsOut(const ExecSpace& exec) { toHost(exec, columns, hostColumns); }
   void encode(const ExecSpace& exec) { encodeAns(exec, columns, workspace, coded); }
   void ansOut(const ExecSpace& exec) { toHost(exec, coded, hostCoded); }

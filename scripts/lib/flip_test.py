@@ -247,7 +247,7 @@ class Campaigns:
 
     def flip_archives(self, encoding: str, count: int) -> None:
         archive, decoded = self.scratch / f"{encoding}.h5", self.scratch / f"{encoding}-decoded.h5"
-        self.prepare("compress", self.input, "-o", archive, f"--encoding={encoding}")
+        self.prepare("compress", "--lossy", self.input, "-o", archive, f"--encoding={encoding}")
         task = ["decompress", "--with-tracks"]
         self.prepare(*task, archive, "-o", decoded)
         right = contents(decoded)
@@ -269,7 +269,7 @@ class Campaigns:
 
     def flip_inputs(self, count: int) -> None:
         write_copies(self.input, self.choose_bits(self.input, count), self.copies)
-        self.try_copies(["compress"], self.verify_outputs)
+        self.try_copies(["compress", "--lossy"], self.verify_outputs)
 
     def summarise(self, what: str, done: str, start: float) -> None:
         tally, self.tally = self.tally, Counter()

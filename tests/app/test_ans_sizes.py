@@ -28,18 +28,18 @@ def write_pulser(path, n_sectors, time_bins):
     return pad.size
 
 
-@pytest.mark.parametrize("words", [[], ["--lossless"]], ids=["truncated", "lossless"])
+@pytest.mark.parametrize("words", [["--lossy"], []], ids=["truncated", "lossless"])
 def test_pulser_takes_under_half_a_bit_a_cluster(words):
     n_clusters = write_pulser("pulser.h5", 36, [100, 250, 400])
     assert 8 * ans_bytes("pulser.h5", *words) / n_clusters < 0.5
 
 
 def test_bits_that_were_truncated_before_cost_nothing(simulated):
-    run("compress", simulated / "in/1.h5", "-o", "lossy.h5")
+    run("compress", simulated / "in/1.h5", "-o", "lossy.h5", "--lossy")
     run("decompress", "lossy.h5", "-o", "truncated.h5")
-    assert ans_bytes("truncated.h5", "--lossless") == pytest.approx(ans_bytes("truncated.h5"), rel=0.01)
+    assert ans_bytes("truncated.h5", "--lossless") == pytest.approx(ans_bytes("truncated.h5", "--lossy"), rel=0.01)
 
 
 def test_tiny_frame_pays_little_for_its_tables():
     run("simulate", "-o", "tiny.h5", "--clusters=100")
-    assert ans_bytes("tiny.h5") < 3000
+    assert ans_bytes("tiny.h5", "--lossy") < 3000

@@ -87,8 +87,8 @@ class TestClusterFiles:
         assert "truth is not part of the format" in causes()["b.h5"]
 
     def test_frame_of_a_lossier_archive(self):
-        run_job(compression={"truncate": False})
-        run("compress", "a.h5", "-o", "lossy.h5")
+        run_job(compression={"rejection": "A"})
+        run("compress", "a.h5", "-o", "lossy.h5", "--lossy")
         with h5py.File("out/a.h5", "r+") as file, h5py.File("lossy.h5") as lossy:
             del file["frames/tf1"]
             lossy.copy("frames/tf1", file["frames"])

@@ -132,7 +132,7 @@ def test_rejection_by_derived_words_warns_once():
     with h5py.File("a.h5", "r+") as file:
         for frame in file["frames"].values():
             del frame["clusters/attachment"]
-    assert run("compress", "a.h5", "-o", "c.h5").stderr.count("derived from the tracks") == 1
+    assert run("compress", "a.h5", "-o", "c.h5", "--lossy").stderr.count("derived from the tracks") == 1
     assert run("compress", "a.h5", "-o", "l.h5", "--lossless").stderr == ""
 
 

@@ -111,7 +111,7 @@ def test_frames_are_selected_by_name_and_range():
 
 def test_example_jobs_follow_the_schema_and_run():
     examples = Path(shutil.copytree(ROOT / "config/examples", "config/examples"))
-    order = ["simulate", "archive", "lossless", "decompress", "tune", "demo"]
+    order = ["simulate", "archive", "lossy", "decompress", "tune", "demo"]
     assert names_in(examples) == sorted(f"{name}.json" for name in [*order, "import"])  # test_ctf.py runs that one.
     jsonschema.validate(read_json(examples / "import.json"), SCHEMA)
     Path("build/demo").mkdir(parents=True)
@@ -124,7 +124,7 @@ def test_example_jobs_follow_the_schema_and_run():
 
 
 def test_report_describes_the_output_and_its_job_makes_it_again():
-    report = report_of("compress", "a.h5", "-o", "c.h5", "--archive", "--threads", 2)
+    report = report_of("compress", "a.h5", "-o", "c.h5", "--archive", "--lossy", "--threads", 2)
     (file,) = report["files"]
     wanted = {"input": "a.h5", "output": "c.h5", "status": "done", "error": None, "verified": True}
     assert file.items() >= {**wanted, "bytes": Path("c.h5").stat().st_size}.items()
@@ -142,7 +142,7 @@ def test_report_describes_the_output_and_its_job_makes_it_again():
 
 
 def test_summary_says_what_was_lost():
-    lossy = run("compress", "a.h5", "-o", "c.h5", "--report", "report.json")
+    lossy = run("compress", "a.h5", "-o", "c.h5", "--lossy", "--report", "report.json")
     rejected = sum(frame["clusters"]["rejected"] for frame in read_json("report.json")["frames"])
     assert f"rejected   {rejected:,} clusters" in lossy.stdout
     assert "truncated  charges to 4 significant bits, widths to 3 significant bits" in lossy.stdout
@@ -172,7 +172,7 @@ def test_hostile_names_stay_text():
         (["inspect", "out", "--json"], 0),
         (["tune", path, "--set=tune.charge_bits=4"], 0),
         (["verify", "out", "--set=expect.solenoid_bz=1"], 1),
-        (["compress", path, "-o", "out/", "--lossless"], 1),
+        (["compress", path, "-o", "out/", "--lossy"], 1),
     ]:
         done = run(*words, "--report", "report.json", status=status)
         assert '[2J\n"\ufffd' in read_json("report.json")["files"][0]["input"]

@@ -280,7 +280,8 @@ def test_verify_finds_a_change_outside_the_tpc():
 
 @pytest.mark.parametrize("dataset", ["ctf/rest/0", "ctf/index", "ctf/dictionary", "frames/tf0/ctf", "frames/tf0/qTotU"])
 def test_damaged_archive_gives_no_file(dataset, dictionaries):
-    run("import", CTF / "ans01-split.root", "-o", "a.h5", "--dictionary", dictionaries["dictionary-split.root"])
+    flags = ["--encoding=columns", "--dictionary", dictionaries["dictionary-split.root"]]
+    run("import", CTF / "ans01-split.root", "-o", "a.h5", *flags)
     with h5py.File("a.h5", "r+") as file:
         file[dataset][3] ^= 1
     assert "damaged" in refusal("export", "a.h5", "-o", "back.root")

@@ -7,7 +7,7 @@ import pytest
 from program import children_of, hanging_at, refusal, report_of, run
 
 pytestmark = pytest.mark.usefixtures("one_file")
-COMPRESS = ["compress", "a.h5", "-o", "c.h5", "--archive"]
+COMPRESS = ["compress", "--lossy", "a.h5", "-o", "c.h5", "--archive"]
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ COMPRESS = ["compress", "a.h5", "-o", "c.h5", "--archive"]
     ],
 )
 def test_output_does_not_depend_on_the_threads_that_are_granted(variable):
-    run("compress", "a.h5", "-o", "plain.h5", "--archive")
+    run("compress", "--lossy", "a.h5", "-o", "plain.h5", "--archive")
     run(*COMPRESS, "--threads=16", "--set=execution.kernels=team", env=dict([variable.split("=")]))
     assert Path("c.h5").read_bytes() == Path("plain.h5").read_bytes()
 

@@ -16,8 +16,8 @@ def header(path):
 
 
 def test_found_tracks_are_counted_marked_and_change_no_cluster():
-    run("compress", "a.h5", "-o", "plain.h5")
-    report = report_of("compress", "a.h5", "-o", "found.h5", "--find-tracks")
+    run("compress", "--lossy", "a.h5", "-o", "plain.h5")
+    report = report_of("compress", "--lossy", "a.h5", "-o", "found.h5", "--find-tracks")
     run("verify", "found.h5", "--against", "a.h5")
     run("repack", "found.h5", "-o", "ans.h5", "--archive")
     plain, found = header("plain.h5"), header("ans.h5")
@@ -37,7 +37,7 @@ def test_found_tracks_are_counted_marked_and_change_no_cluster():
 
 def test_summary_mentions_the_flag_once_and_only_without_tracks():
     def mentions(*words):
-        done = run("compress", *words, "-o", "c.h5", "--overwrite")
+        done = run("compress", "--lossy", *words, "-o", "c.h5", "--overwrite")
         return (done.stdout + done.stderr).count("--find-tracks")
 
     assert mentions("a.h5") == 0
@@ -49,7 +49,7 @@ def test_summary_mentions_the_flag_once_and_only_without_tracks():
 def test_bytes_depend_on_neither_threads_nor_shape():
     def made(threads, kernels):
         options = ("--threads", threads, "--set", f"execution.kernels={kernels}", "--overwrite")
-        run("compress", "a.h5", "-o", "c.h5", "--find-tracks", "--frames", "tf0", *options)
+        run("compress", "--lossy", "a.h5", "-o", "c.h5", "--find-tracks", "--frames", "tf0", *options)
         return contents("c.h5")
 
     assert made(1, "host") == made(2, "team") == made(5, "host")
@@ -64,7 +64,7 @@ def test_tune_tries_the_finder():
 
 
 def test_more_found_tracks_than_tracks_are_refused():
-    run("compress", "a.h5", "-o", "c.h5", "--find-tracks", "--frames", "tf0")
+    run("compress", "--lossy", "a.h5", "-o", "c.h5", "--find-tracks", "--frames", "tf0")
     with h5py.File("c.h5", "a") as file:
         file["frames/tf0"].attrs["nFoundTracks"] = np.uint64(10**6)
     assert "nFoundTracks" in refusal("decompress", "c.h5", "-o", "out.h5")

@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 from files import FIELDS, clusters, frame_names, in_canonical_order
-from program import ROOT, report_of, run, statuses
+from program import ROOT, refusal, report_of, run, statuses
 
 FROZEN = ROOT / "tests/core/frozen"
 COLUMNS = (
@@ -270,5 +270,9 @@ def test_repack_turns_method_1_into_method_2(frozen, name):
 @pytest.mark.parametrize("name", JOBS)
 def test_rerun_takes_the_output_for_done(frozen, name):
     shutil.copytree(frozen, ".", copy_function=shutil.copy, dirs_exist_ok=True)
-    assert statuses(report_of(*JOBS[name].split(), "-o", name)) == ["skipped"]
+    job = [*JOBS[name].split(), "-o", name]
+    if job[0] == "compress" and "--lossless" not in job:
+        assert "the job lacks --lossy" in refusal(*job)
+        job.append("--lossy")
+    assert statuses(report_of(*job)) == ["skipped"]
     assert Path(name).read_bytes() == (frozen / name).read_bytes()

@@ -9,7 +9,7 @@ from program import hanging_at, read_json, report_of, run, statuses
 
 pytestmark = pytest.mark.skipif("OpenMP" not in run("--version").stdout, reason="a real GPU cannot be pretended")
 MIB = 1 << 20
-JOB = ["compress", "in", "-o", "out", "--archive"]
+JOB = ["compress", "--lossy", "in", "-o", "out", "--archive"]
 
 
 def gpus(count):
@@ -21,7 +21,7 @@ def queues(report):
 
 
 def test_report_names_the_cpu(one_file):
-    report = report_of("compress", "a.h5", "-o", "c.h5")
+    report = report_of("compress", "--lossy", "a.h5", "-o", "c.h5")
     limit = report["memory_limit_bytes"]
     assert report["devices"] == [
         {"rank": 0, "host": socket.gethostname(), "name": "CPU", "id": None, "memory_limit_bytes": limit}
@@ -31,7 +31,7 @@ def test_report_names_the_cpu(one_file):
 
 def test_small_frames_are_coded_several_at_once_and_give_the_same_files():
     run("simulate", "-o", "a.h5", "--clusters", 3000, "--frames", 12)
-    for task, source, flags in (("compress", "a.h5", ["--archive"]), ("decompress", "compress.h5", [])):
+    for task, source, flags in (("compress", "a.h5", ["--lossy", "--archive"]), ("decompress", "compress.h5", [])):
         run(task, source, "-o", f"{task}.h5", *flags)
         assert queues(report_of(task, source, "-o", f"gpu-{task}.h5", *flags, env=gpus(1))) == set(range(8))
         assert contents(f"gpu-{task}.h5") == contents(f"{task}.h5")
@@ -40,7 +40,7 @@ def test_small_frames_are_coded_several_at_once_and_give_the_same_files():
 
 
 def test_frames_at_once_fit_the_memory_limit(many_files):
-    run("compress", "in", "-o", "alone", "--archive")
+    run("compress", "--lossy", "in", "-o", "alone", "--archive")
     counts = []
     for limit in (0.5, 0.08, 0.03):
         report = report_of(*JOB, "--overwrite", f"--set=execution.memory_limit_gib={limit}", env=gpus(1))
@@ -66,10 +66,10 @@ def test_ranks_that_share_a_card_divide_its_memory_and_leave_a_margin(many_files
 
 def test_runs_without_a_launcher_take_different_cards(one_file):
     def card(*flags):
-        report = report_of("compress", "a.h5", "-o", "d.h5", "--overwrite", *flags, env=gpus(2))
+        report = report_of("compress", "--lossy", "a.h5", "-o", "d.h5", "--overwrite", *flags, env=gpus(2))
         return report["devices"][0]["id"]
 
-    first = ["compress", "a.h5", "-o", "c.h5", "--report", "first.json"]
+    first = ["compress", "--lossy", "a.h5", "-o", "c.h5", "--report", "first.json"]
     with hanging_at("c.h5", *first, env=gpus(2)):
         assert read_json("first.json")["devices"][0]["id"] == "0"
         assert card() == "1"

@@ -36,12 +36,12 @@ def test_o2s_compressed_buffer_decodes_to_the_golden_clusters(shared, encoding):
 
 def test_row_that_o2_sorted_in_chunks_gets_the_digest_of_its_clusters(shared):
     imported = report_of("import", shared / "golden/longrow-m3.o2bin", "-o", "c.h5")
-    own = report_of("compress", shared / "golden/longrow-input.h5", "-o", "own.h5")
+    own = report_of("compress", "--lossy", shared / "golden/longrow-input.h5", "-o", "own.h5")
     assert imported["frames"][0]["digest"] == own["frames"][0]["digest"]
 
 
 def test_attached_clusters_of_our_own_model_are_not_exported():
-    run("compress", "a.h5", "-o", "c.h5")
+    run("compress", "--lossy", "a.h5", "-o", "c.h5")
     assert "track_model" in refusal("export", "c.h5", "-o", "out/")
     assert names_in("out") == []
 

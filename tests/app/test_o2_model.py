@@ -126,7 +126,7 @@ def test_encoder_gives_o2s_residuals_for_the_sample_frames(shared, sample):
     case = GOLDEN["withoutFile"][sample]
     with_o2s_momenta(shared / "golden" / case["input"], case["frame"], "in.h5")
     for shape in ("host", "team"):
-        run("compress", "in.h5", "-o", f"{shape}.h5", O2, DECODERS[shape])
+        run("compress", "--lossy", "in.h5", "-o", f"{shape}.h5", O2, DECODERS[shape])
     assert contents("host.h5") == contents("team.h5")
     columns = in_input_order(columns_of("host.h5"), "in.h5")
     for name in (name for name in columns if not name.endswith("U")):

@@ -190,7 +190,7 @@ def test_capped_charges_are_counted():
     for field, value in (("qTot", 60000), ("qMax", 3000)):
         change("a.h5", f"frames/tf0/clusters/{field}", slice(None), lambda values: np.minimum(values, 900))
         change("a.h5", f"frames/tf0/clusters/{field}", slice(0, 2), lambda _, value=value: value)
-    words = [*COMPRESS, "--frames=tf0", "--set=compression.rejection=none"]
+    words = [*COMPRESS, "--frames=tf0", "--set=compression.truncate=true"]
     assert "capped     4 values" in run(*words).stdout
     assert report_of(*words)["frames"][0]["capped_values"] == 4
     assert report_of(*words, "--lossless", "--overwrite")["frames"][0]["capped_values"] == 0

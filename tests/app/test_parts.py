@@ -87,7 +87,7 @@ def test_parts_survive_and_a_damaged_one_is_written_again(how):
     assert names_in("out") == ["c.h5"] and Path("out/c.h5").read_bytes() == Path("plain.h5").read_bytes()
 
 
-@pytest.mark.parametrize("flags", [[], ["--lossless"], ["--set=execution.part_clusters=1e9"]])
+@pytest.mark.parametrize("flags", [[], ["--lossy"], ["--set=execution.part_clusters=1e9"]])
 def test_parts_of_another_input_or_other_settings_are_not_used(flags):
     run("compress", "a.h5", "-o", "a2.h5")
     run("decompress", "a2.h5", "-o", "a3.h5", "--set=storage.deflate_level=0")

@@ -17,12 +17,12 @@ def test_stale_outputs_alone_are_written_anew():
     run(*JOB)
     change("in/2.h5", "frames/tf0/clusters/pad", 0, lambda pad: pad + 1)
     assert statuses(report_of(*JOB, "--overwrite-stale")) == ["skipped"] * 2 + ["done"] + ["skipped"] * 4
-    lossless = [*JOB, "--lossless", "--set", "overwrite=stale"]
-    assert statuses(report_of(*lossless)) == ["done"] * 7
-    assert statuses(report_of(*lossless)) == ["skipped"] * 7
+    lossy = [*JOB, "--lossy", "--set", "overwrite=stale"]
+    assert statuses(report_of(*lossy)) == ["done"] * 7
+    assert statuses(report_of(*lossy)) == ["skipped"] * 7
     run("verify", "out", "--against", "in")
     Path("out/0.h5").write_text("notes")
-    assert "cannot be read as an output" in refusal(*lossless, "-q")
+    assert "cannot be read as an output" in refusal(*lossy, "-q")
 
 
 @pytest.mark.usefixtures("one_file")

@@ -98,9 +98,9 @@ def test_two_runs_at_once_do_not_harm_each_other():
 
 def test_run_with_other_settings_that_ends_second_replaces_nothing():
     with hanging_at("c.h5", *ONE) as slow:
-        run(*ONE, "--lossless")
+        run(*ONE, "--lossy")
     assert slow.returncode == 1
-    assert statuses(report_of(*ONE, "--lossless")) == ["skipped"]
+    assert statuses(report_of(*ONE, "--lossy")) == ["skipped"]
 
 
 def test_kills_at_random_moments():

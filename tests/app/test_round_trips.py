@@ -14,7 +14,7 @@ ENCODINGS = ["columns", "ans"]
 def test_samples_come_back(shared, sample):
     original = shared / f"frames/{sample}.h5"
     stored = {"pbpb-2m": 1_747_065, "pp-500k": 438_448, "triggered-lowfield-200k": 566_982}[sample]
-    frames = report_of("compress", original, "-o", "lossy.h5")["frames"]
+    frames = report_of("compress", "--lossy", original, "-o", "lossy.h5")["frames"]
     assert sum(frame["clusters"]["attached"] + frame["clusters"]["unattached"] for frame in frames) == stored
     run("verify", "lossy.h5", "--against", original)
 
@@ -38,7 +38,7 @@ def test_outputs_do_not_depend_on_how_they_are_made(encoding):
     results = []
     for words, env in ways:
         for step in (
-            ["compress", "a.h5", "-oc.h5", "--encoding", encoding, "--set=compression.verify=true"],
+            ["compress", "--lossy", "a.h5", "-oc.h5", "--encoding", encoding, "--set=compression.verify=true"],
             ["decompress", "c.h5", "-od.h5", "--with-tracks"],
             ["decompress", "c.h5", "-of.h5", "--set=decompression.qmax_cut=9"],
             ["repack", "c.h5", "-or.h5", "--encoding", ENCODINGS[encoding == "columns"]],
@@ -51,8 +51,8 @@ def test_outputs_do_not_depend_on_how_they_are_made(encoding):
 
 @pytest.mark.parametrize("setting", ["truncate=true", "differences=false", "track_model=false", "sort_order=zpadtime"])
 def test_repack_keeps_the_columns(setting):
-    run("compress", "a.h5", "-o", "columns.h5", "--set", f"compression.{setting}")
-    run("compress", "a.h5", "-o", "direct.h5", "--set", f"compression.{setting}", "--encoding", "ans")
+    run("compress", "--lossy", "a.h5", "-o", "columns.h5", "--set", f"compression.{setting}")
+    run("compress", "--lossy", "a.h5", "-o", "direct.h5", "--set", f"compression.{setting}", "--encoding", "ans")
     run("repack", "columns.h5", "-o", "ans.h5", "--encoding", "ans")
     run("repack", "ans.h5", "-o", "back.h5")
     assert contents("ans.h5") == contents("direct.h5") != contents("columns.h5")
@@ -74,7 +74,7 @@ def test_attributes_and_extras_come_back():
     with h5py.File("a.h5", "r+") as file:
         file.attrs["run"] = 544013
         file["frames/tf1/extra/orbit"] = [1, 2]
-    run("compress", "a.h5", "-o", "c.h5")
+    run("compress", "--lossy", "a.h5", "-o", "c.h5")
     run("repack", "c.h5", "-o", "r.h5", "--archive")
     run("decompress", "r.h5", "-o", "d.h5")
     with h5py.File("d.h5") as file:
@@ -90,7 +90,7 @@ def test_every_command_takes_next_to_nothing(frame, encoding):
     if frame:
         write_frame("few.h5", *frame)
     for words in (
-        ["compress", "few.h5", "-o", "c.h5", "--encoding", encoding],
+        ["compress", "--lossy", "few.h5", "-o", "c.h5", "--encoding", encoding],
         ["repack", "c.h5", "-o", "r.h5", "--archive"],
         ["decompress", "c.h5", "-o", "d.h5", "--with-tracks"],
         ["verify", "r.h5", "--against", "few.h5"],

@@ -21,8 +21,8 @@ def printed_json(*words):
 
 @pytest.mark.parametrize("encoding", ["columns", "ans"])
 def test_inspect_agrees_with_numpy(encoding):
-    run("compress", "a.h5", "-o", "plain.h5")
-    run("compress", "a.h5", "-o", "c.h5", "--encoding", encoding)
+    run("compress", "--lossy", "a.h5", "-o", "plain.h5")
+    run("compress", "--lossy", "a.h5", "-o", "c.h5", "--encoding", encoding)
     found = printed_json("inspect", "c.h5")
     with h5py.File("plain.h5") as plain, h5py.File("c.h5") as file:
         for frame in found["frames"]:
@@ -59,7 +59,7 @@ def test_tune_gives_the_size_and_loss_that_compress_does():
     assert len(points) == 8 and f"{points['B', 'pad', 2, 3]['bytes']:,}" in run("run", "job.json").stdout
 
     keys = ["--set", 'compression={"rejection": "B", "sort_order": "pad", "charge_bits": 2}']
-    run("compress", "a.h5", "-o", "c.h5", "--encoding", "ans", *keys)
+    run("compress", "--lossy", "a.h5", "-o", "c.h5", "--encoding", "ans", *keys)
     made = printed_json("inspect", "c.h5")["frames"][0]
     assert points["B", "pad", 2, 3]["bytes"] == made["stored_bytes"]
     assert points["B", "pad", 2, 3]["rejected"] == made["clusters"]["rejected"] > 0

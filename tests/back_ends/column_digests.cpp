@@ -20,14 +20,18 @@ void printHash(const std::string& label, std::string_view name, const View& valu
 }
 
 std::vector<CompressionSettings> settingsToCover() {
-  std::vector<CompressionSettings> all(8);
-  for (unsigned modes = 0; modes < 8; ++modes) all[modes] = {(modes & 1) != 0, (modes & 2) != 0, (modes & 4) != 0};
-  for (const SortOrder order : {SortOrder::pad, SortOrder::zTimePad, SortOrder::zPadTime, SortOrder::none}) {
-    all.push_back({.sortOrder = order});
+  std::vector<CompressionSettings> all(8, kLossy);
+  for (unsigned modes = 0; modes < 8; ++modes) {
+    all[modes].truncate = (modes & 1) != 0;
+    all[modes].differences = (modes & 2) != 0;
+    all[modes].trackModel = (modes & 4) != 0;
   }
-  for (const Rejection rejection : {Rejection::none, Rejection::B}) all.push_back({.rejection = rejection});
-  all.push_back({.model = TrackModel::o2});
-  all.push_back({.findTracks = true});
+  for (const SortOrder order : {SortOrder::pad, SortOrder::zTimePad, SortOrder::zPadTime, SortOrder::none}) {
+    all.emplace_back(kLossy).sortOrder = order;
+  }
+  for (const Rejection rejection : {Rejection::none, Rejection::B}) all.emplace_back(kLossy).rejection = rejection;
+  all.emplace_back(kLossy).model = TrackModel::o2;
+  all.emplace_back(kLossy).findTracks = true;
   return all;
 }
 

@@ -2,7 +2,9 @@
 
 #include <cstdlib>
 #include <random>
+#include <tuple>
 
+#include "config/idle_keys.hpp"
 #include "job_text.hpp"
 
 namespace tpczip::config {
@@ -140,6 +142,44 @@ TEST(Assignment, TakesPlainTextOrJson) {
   EXPECT_EQ(job.report, std::nullopt);
   EXPECT_EQ(job.storage.encoding, Encoding::ans);
   EXPECT_EQ(refusalOf([&] { applyAssignment("quiet", job); }), R"(--set: expected KEY=VALUE, found "quiet")");
+}
+
+TEST(Implications, GiveWayToWhatTheJobSays) {
+  const std::tuple<std::string, bool, Rejection> cases[] = {
+      {"", false, Rejection::none},
+      {R"("charge_bits": 4)", true, Rejection::none},
+      {R"("width_bits": 2)", true, Rejection::none},
+      {R"("truncate": false, "charge_bits": 5)", false, Rejection::none},
+      {R"("charge_bits": 5, "truncate": false)", false, Rejection::none},
+      {R"("reject_qpt_b5": 20)", false, Rejection::A},
+      {R"("rejection": "B", "reject_qpt_b5": 9)", false, Rejection::B},
+      {R"("rejection": "none", "reject_qpt_b5": 9)", false, Rejection::none}};
+  for (const auto& [keys, truncate, rejection] : cases) {
+    const CompressionSettings settings = jobFrom(R"({"compression": {)" + keys + "}}").compression;
+    EXPECT_EQ(settings.truncate, truncate) << keys;
+    EXPECT_EQ(settings.rejection, rejection) << keys;
+  }
+}
+
+TEST(IdleKeys, AreNamedWithTheirCause) {
+  const std::pair<std::string, std::string> cases[] = {
+      {R"("task": "import", "compression": {"find_tracks": true, "model": "helix", "verify": true})",
+       "compression.find_tracks, compression.model: have no effect on import"},
+      {R"("task": "repack", "compression": {"charge_bits": 4})", "compression.charge_bits: has no effect on repack"},
+      {R"("decompression": {"qtot_cut": 9, "sectors": null})", "decompression.qtot_cut: has no effect on compress"},
+      {R"("compression": {"find_tracks": true, "track_model": false})",
+       "compression.find_tracks: has no effect without compression.track_model"},
+      {R"("compression": {"sort_order": "pad", "differences": false})",
+       "compression.sort_order: has no effect without compression.differences"},
+      {R"("compression": {"width_bits": 2, "truncate": false})",
+       "compression.width_bits: has no effect without compression.truncate"},
+      {R"("compression": {"reject_qpt_b5": 9, "rejection": "none"})",
+       "compression.reject_qpt_b5: has no effect without a rejection"},
+      {R"("o2": {"variant": "no-clamps"})", "o2.variant: has no effect without O2's track model"},
+      {R"("task": "tune", "compression": {"charge_bits": 5, "reject_qpt_b5": 9})",
+       "compression.charge_bits: has no effect unless tune.charge_bits is null"}};
+  for (const auto& [keys, message] : cases)
+    EXPECT_THAT(describeIdleKeys(jobFrom("{" + keys + "}")), ElementsAre(message));
 }
 
 TEST(JobChecks, NameWhatIsMissingOrContradictory) {

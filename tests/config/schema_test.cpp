@@ -1,6 +1,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "config/idle_keys.hpp"
 #include "config/job_json.hpp"
 #include "job_text.hpp"
 
@@ -53,7 +54,7 @@ TEST(Schema, HasTheParsersChoices) {
     const Json& item = rule.contains("items") ? rule["items"] : rule;
     if (!item.contains("enum")) continue;
     std::string listed;
-    for (const Json& choice : item["enum"]) listed += choice.dump() + ", ";
+    for (const Json& choice : item["enum"]) listed += choice.is_null() ? "" : choice.dump() + ", ";
     const std::string refusal = refusalOfText(jobWith(pointer, "?"));
     EXPECT_NE(refusal.find("one of " + listed + "found"), std::string::npos) << refusal;
   }
@@ -73,6 +74,8 @@ TEST(ResolvedJob, ReadsBackAsTheSameJobForEveryExample) {
     readJobFile(file.path(), job);
     checkJob(job);
     EXPECT_EQ(toJson(jobFrom(toJson(job).dump())), toJson(job)) << file.path();
+    EXPECT_TRUE(describeIdleKeys(job).empty()) << file.path();
+    EXPECT_TRUE(describeIdleKeys(jobFrom(toJson(job).dump())).empty()) << file.path();
     ++examples;
   }
   EXPECT_GT(examples, 0);

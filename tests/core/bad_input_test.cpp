@@ -18,7 +18,7 @@ void expectFrameRefused(const std::string& text, const std::function<void(HostFr
   HostFrame frame = smallFrame().build();
   spoil(frame);
   for (const Kernels kernels : {Kernels::host, Kernels::team}) {
-    expectError(ErrorKind::badData, text, [&] { compressed(frame, {}, kernels); });
+    expectError(ErrorKind::badData, text, [&] { compressed(frame, kLossy, kernels); });
   }
 }
 
@@ -44,7 +44,7 @@ TEST(BadFrame, IsRefusedWithThePlaceAndTheCause) {
 
 TEST(BadFrame, RejectionBWouldDropEverything) {
   FrameBuilder frame;
-  CompressionSettings settings;
+  CompressionSettings settings = kLossy;
   settings.rejection = Rejection::B;
   EXPECT_EQ(compressed(frame.build(), settings).header.nInputClusters, 0U);
   frame.add(clusterAt(0, 0, 0, 0));
@@ -52,7 +52,7 @@ TEST(BadFrame, RejectionBWouldDropEverything) {
 }
 
 TEST(BadSettings, AreRefused) {
-  CompressionSettings settings;
+  CompressionSettings settings = kLossy;
   settings.chargeBits = 17;
   expectError(ErrorKind::badArgument, "chargeBits", [&] { compressed(smallFrame().build(), settings); });
   expectError(ErrorKind::limit, "clusters", [] { HostFrame().allocate(ExecSpace(), {kMaxClusters + 1}); });

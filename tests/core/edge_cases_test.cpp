@@ -46,13 +46,13 @@ TEST(EdgeCases, TracksThatRunIntoTheEndsOfTheRangesAreExact) {
 
 TEST(EdgeCases, EmptyAndTinyFramesRoundTrip) {
   FrameBuilder frame;
-  EXPECT_EQ(expectRoundTrip(frame.build(), {}).header.digest, 0U);
+  EXPECT_EQ(expectRoundTrip(frame.build(), kLossy).header.digest, 0U);
   frame.tracks.resize(3);
-  EXPECT_EQ(expectRoundTrip(frame.build(), {}).header.nTracks, 0U);
+  EXPECT_EQ(expectRoundTrip(frame.build(), kLossy).header.nTracks, 0U);
   frame.add(clusterAt(35, 151, 7, 9));
-  EXPECT_EQ(expectRoundTrip(frame.build(), {}).header.nUnattachedClusters, 1U);
+  EXPECT_EQ(expectRoundTrip(frame.build(), kLossy).header.nUnattachedClusters, 1U);
   frame.tracks[1].hits = {0};
-  EXPECT_THAT(valuesOf(expectRoundTrip(frame.build(), {}).nTrackClusters), ElementsAre(1));
+  EXPECT_THAT(valuesOf(expectRoundTrip(frame.build(), kLossy).nTrackClusters), ElementsAre(1));
 }
 
 TEST(EdgeCases, RowsAroundEveryTileSizeAreSorted) {
@@ -118,7 +118,7 @@ TEST(EdgeCases, OddTracksKeepEachClusterOnceAndDisturbNoOther) {
   EXPECT_THAT(valuesOf(columns.qPtA), ElementsAre(254, 254, 0, 127, 191, 64, 126));
   EXPECT_THAT(valuesOf(columns.nTrackClusters), testing::Each(4));
   // NaN fails no momentum cut.
-  EXPECT_THAT(valuesOf(expectRoundTrip(frame.build(), {}).qPtA), ElementsAre(127, 191, 64, 126));
+  EXPECT_THAT(valuesOf(expectRoundTrip(frame.build(), kLossy).qPtA), ElementsAre(127, 191, 64, 126));
 }
 
 TEST(EdgeCases, RoundingStaysInItsField) {
@@ -132,7 +132,7 @@ TEST(EdgeCases, RoundingStaysInItsField) {
     frame.addTrack({cluster, cluster});
   }
   expectRoundTrip(frame.build(), lossless());
-  const auto columns = expectRoundTrip(frame.build(), {});
+  const auto columns = expectRoundTrip(frame.build(), kLossy);
   EXPECT_THAT(valuesOf(columns.qMaxU), ElementsAre(960, 1023, 1023, 1023, 1023));
   EXPECT_THAT(valuesOf(columns.qTotU), ElementsAre(15, 18, 24576, 24576, 25599));
   EXPECT_THAT(valuesOf(columns.sigmaPadU), ElementsAre(7, 10, 224, 255, 255));
@@ -153,7 +153,7 @@ TEST(EdgeCases, TracksAreStoredBySectorThenTimeThenIndex) {
   frame.addTrack({clusterAt(1, 9, 900000, 2)});
   frame.addTrack({clusterAt(1, 5, 70, 3)});
   frame.addTrack({clusterAt(1, 2, 70, 4)});
-  EXPECT_THAT(valuesOf(expectRoundTrip(frame.build(), {}).padA), ElementsAre(3, 4, 2, 1));
+  EXPECT_THAT(valuesOf(expectRoundTrip(frame.build(), kLossy).padA), ElementsAre(3, 4, 2, 1));
 }
 
 }  // namespace

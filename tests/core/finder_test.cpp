@@ -10,7 +10,7 @@ namespace {
 
 using testing::ElementsAre;
 
-constexpr CompressionSettings kFinding{.findTracks = true};
+constexpr CompressionSettings kFinding = lossy({.findTracks = true});
 
 double bytesOf(const HostCompressedFrame& columns) { return static_cast<double>(ansEncoded(columns).size()); }
 
@@ -59,7 +59,7 @@ TEST(Finder, LinksATrackOverAGapAndLeavesALoneCluster) {
 }
 
 TEST(Finder, NeedsTheTrackModel) {
-  const auto columns = compressed(simulatedFrame(1, 5000), {.trackModel = false, .findTracks = true});
+  const auto columns = compressed(simulatedFrame(1, 5000), lossy({.trackModel = false, .findTracks = true}));
   EXPECT_EQ(columns.header.nTracks, 0U);
 }
 
@@ -151,10 +151,10 @@ TEST(Shapes, AgreeOnFoundTracks) {
 
 TEST(Finder, EndsItsTracksWhereO2sModelFails) {
   const HostFrame bare = decompressed(compressed(simulatedFrame(5, 40000), lossless()));
-  const auto columns = expectRoundTrip(bare, {.model = TrackModel::o2, .findTracks = true});
+  const auto columns = expectRoundTrip(bare, lossy({.model = TrackModel::o2, .findTracks = true}));
   EXPECT_GT(columns.header.nAttachedClusters, 10000U);
   EXPECT_LT(columns.header.nAttachedClusters, compressed(bare, kFinding).header.nAttachedClusters);
-  expectRoundTrip(simulatedFrame(3, 30000), {.model = TrackModel::o2, .findTracks = true});
+  expectRoundTrip(simulatedFrame(3, 30000), lossy({.model = TrackModel::o2, .findTracks = true}));
 }
 
 TEST(Finder, TakesWildAndEmptyFrames) {

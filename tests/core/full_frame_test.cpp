@@ -119,8 +119,8 @@ TEST(FullFrame, OnlyTheHostShapeAsksForTeamsOfOneUnderAnySettings) {
   back.filters.noiseBursts = true;
   for (const Kernels kernels : {Kernels::host, Kernels::team}) {
     RoundTrips trips{{}, Workspace(kernels)};
-    trips.take(frame, {.findTracks = true}, back);
-    trips.take(frame, {.model = TrackModel::o2}, {.withTracks = true, .filters = {}});
+    trips.take(frame, lossy({.findTracks = true}), back);
+    trips.take(frame, lossy({.model = TrackModel::o2}), {.withTracks = true, .filters = {}});
     EXPECT_EQ(trips.workspace.state().smallestTeam < 32, kernels == Kernels::host);
   }
 }

@@ -34,7 +34,7 @@ void expectEstimatesToHold(const HostFrame& original, Kernels kernels, std::uint
     DeviceFrame asLarge;
     asLarge.allocate(exec, input.shape());
     Workspace workspace(kernels);
-    compress(exec, input, {}, workspace, columns);
+    compress(exec, input, kLossy, workspace, columns);
     encodeAns(exec, columns, workspace, coded);
     expectPeakWithin(
         "compress",
@@ -72,7 +72,7 @@ TEST(Memory, LargeFrameTakesWhatIsEstimatedWithTheFinder) {
   asLarge.allocate(exec, input.shape());
   Workspace workspace;
   DeviceCompressedFrame columns;
-  compress(exec, input, {.findTracks = true}, workspace, columns);
+  compress(exec, input, lossy({.findTracks = true}), workspace, columns);
   expectPeakWithin("compress", detail::compressionBytes(input.shape(), {.findsTracks = true}));
 }
 

@@ -49,9 +49,11 @@ ByteVector withChangedStart(ByteVector packet, const std::function<void(detail::
 
 /// Every field of its header has a value of its own.
 HostCompressedFrame columnsWithBusyHeader() {
-  HostCompressedFrame columns = compressed(
-      simulatedFrame(3, 3000),
-      {.sortOrder = SortOrder::zPadTime, .rejectQPtB5 = 7.5, .chargeBits = 5, .widthBits = 6, .model = TrackModel::o2});
+  HostCompressedFrame columns = compressed(simulatedFrame(3, 3000), lossy({.sortOrder = SortOrder::zPadTime,
+                                                                           .rejectQPtB5 = 7.5,
+                                                                           .chargeBits = 5,
+                                                                           .widthBits = 6,
+                                                                           .model = TrackModel::o2}));
   columns.header.nFoundTracks = 2;
   columns.header.nLostClusters = 11;
   columns.header.nClampedClusters = 12;

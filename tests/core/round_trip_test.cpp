@@ -45,7 +45,7 @@ TEST(RoundTrip, ReusedBuffersLeaveNoTrace) {
   for (const std::uint64_t clusters : {50000, 3000, 0, 70000}) {
     const HostFrame frame = simulatedFrame(clusters, clusters);
     toDevice(exec, frame, input);
-    compress(exec, input, {}, workspace, columns);
+    compress(exec, input, kLossy, workspace, columns);
     encodeAns(exec, columns, workspace, coded);
     decodeAns(exec, columns.header, coded.view, workspace, columns);
     decompress(exec, columns, {}, workspace, output);
@@ -59,14 +59,14 @@ TEST(RoundTrip, ReusedBuffersLeaveNoTrace) {
 // These also run with teams of several sizes, and without wide vectors.
 
 TEST(Shapes, AgreeOnASimulatedFrame) {
-  const auto columns = expectRoundTrip(simulatedFrame(2, 80000), {});
+  const auto columns = expectRoundTrip(simulatedFrame(2, 80000), kLossy);
   EXPECT_GT(columns.header.nAttachedClusters, 32768U) << "more than one block of the entropy coder";
   EXPECT_GT(columns.header.nRejectedClusters, 0U);
 }
 
 TEST(Shapes, AgreeWithO2sModel) {
   const HostFrame frame = simulatedFrame(3, 30000);
-  const auto columns = expectRoundTrip(frame, {.model = TrackModel::o2});
+  const auto columns = expectRoundTrip(frame, lossy({.model = TrackModel::o2}));
   EXPECT_GT(columns.header.nAttachedClusters, 5000U);
   EXPECT_LT(columns.header.nAttachedClusters, compressed(frame).header.nAttachedClusters)
       << "some tracks end at a failed step";
@@ -83,7 +83,13 @@ TEST(Shapes, AgreeOnWildFrames) {
   FrameBuilder withoutWords = wildFrame(2, 2000);
   withoutWords.words.clear();
   expectRoundTrip(withoutWords.build(), settingsNumber(5));
-  expectRoundTrip(FrameBuilder{}.build(), {});
+  expectRoundTrip(FrameBuilder{}.build(), kLossy);
+}
+
+TEST(DefaultSettings, LoseNothing) {
+  const FrameHeader header = expectRoundTrip(simulatedFrame(1, 3000), {}).header;
+  EXPECT_EQ(header.nRejectedClusters, 0U);
+  EXPECT_EQ(header.nCompressionModes & kModeTruncate, 0U);
 }
 
 }  // namespace

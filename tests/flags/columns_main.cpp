@@ -83,7 +83,9 @@ int run(const std::string& action, bool o2, const std::string& path) {
   tpczip::Bytes<tpczip::MirrorSpace> own;
   const tpczip::HostFrame input = lateFrame(o2 ? 1500 : 10000);
   toDevice(exec, input, frame);
-  compress(exec, frame, {.model = o2 ? tpczip::TrackModel::o2 : tpczip::TrackModel::helix}, workspace, columns);
+  tpczip::CompressionSettings settings = tpczip::kLossy;
+  settings.model = o2 ? tpczip::TrackModel::o2 : tpczip::TrackModel::helix;
+  compress(exec, frame, settings, workspace, columns);
   encodeAns(exec, columns, workspace, coded);
   toHost(exec, coded, own);
   exec.fence();

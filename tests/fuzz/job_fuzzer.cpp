@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "config/idle_keys.hpp"
 #include "config/job_reader.hpp"
 #include "tpczip/error.hpp"
 
@@ -17,6 +18,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       tpczip::config::readJobText(text, "job.json", "jobs", job);
     }
     tpczip::config::checkJob(job);
+    tpczip::config::describeIdleKeys(job);
   } catch (const tpczip::Error& error) {
     if (error.kind() != tpczip::ErrorKind::badArgument) throw;
   }

@@ -62,7 +62,7 @@ struct FuzzFixture {
     if (!isNew) return entry->second;
     HostFrame original;
     detail::simulate({.clusters = 400}, 0, original);
-    compress(exec, original, {(choice & 1) == 0, (choice & 2) == 0, true, kOrders.at(choice / 4)}, host,
+    compress(exec, original, {(choice & 1) == 0, (choice & 2) == 0, true, kOrders.at(choice / 4), Rejection::A}, host,
              entry->second.columns);
     encodeAns(exec, entry->second.columns, host, entry->second.coded);
     return entry->second;

@@ -126,7 +126,7 @@ TEST_P(Golden, TruncationEqualsThatOfO2ForEveryValueAndBitCount) {
   const auto sigma = golden.values("sigma");
   const HostFrame input = frameOfEveryValue();
   for (std::uint32_t bits = 0; bits <= 16; ++bits) {
-    const HostCompressedFrame columns = compressInShape(input, {.chargeBits = bits, .widthBits = 16 - bits});
+    const HostCompressedFrame columns = compressInShape(input, lossy({.chargeBits = bits, .widthBits = 16 - bits}));
     expectTableRow(columns.qTotU, qTot, bits);
     expectTableRow(columns.qMaxU, qMax, bits);
     expectTableRow(columns.sigmaPadU, sigma, 16 - bits);
@@ -138,7 +138,7 @@ TEST_P(Golden, TruncationEqualsThatOfO2ForEveryValueAndBitCount) {
 // O2 sorts a row in chunks of 1024 and tpczip as a whole, so the columns differ by design, but not the clusters.
 TEST_P(Golden, LongRowIsSortedWholeAndHoldsTheClustersOfO2) {
   const HostFrame input = goldenInput("longrow");
-  const HostCompressedFrame ours = compressInShape(input, {.trackModel = false, .rejection = Rejection::none});
+  const HostCompressedFrame ours = compressInShape(input, {.truncate = true, .trackModel = false});
   const auto steps = valuesOf(ours.timeDiffU);
   const auto times = valuesOf(input.time);
   ASSERT_EQ(steps.size(), 2500U);

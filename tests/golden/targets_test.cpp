@@ -78,7 +78,7 @@ class Sample : public testing::TestWithParam<ResultsOfO2> {
 };
 
 TEST_P(Sample, TrackModelIsAtLeastAsGoodAsThatOfO2) {
-  const HostCompressedFrame columns = compressed(firstFrame(), {});
+  const HostCompressedFrame columns = compressed(firstFrame(), kLossy);
   const FrameHeader& header = columns.header;
   const double padBits = entropyOf(columns.padResA);
   const double timeBits = entropyOf(columns.timeResA);
@@ -91,14 +91,14 @@ TEST_P(Sample, TrackModelIsAtLeastAsGoodAsThatOfO2) {
 }
 
 TEST_P(Sample, ReferenceDecoderGivesTheSameClustersAndTracks) {
-  const HostCompressedFrame columns = compressed(firstFrame(), {});
+  const HostCompressedFrame columns = compressed(firstFrame(), kLossy);
   HostFrame plain;
   detail::referenceDecompress(columns, true, plain);
   EXPECT_EQ(difference(decompressed(columns, {true, {}}), plain), "");
 }
 
 TEST_P(Sample, ArchiveIsMuchSmallerThanThatOfO2) {
-  expectSmaller("defaults", archiveSample({}), o2.bytes, o2.sample == std::string("pbpb-2m.h5") ? 13.255 : 17);
+  expectSmaller("lossy", archiveSample(kLossy), o2.bytes, o2.sample == std::string("pbpb-2m.h5") ? 13.255 : 17);
   EXPECT_EQ(nStored, o2.stored);
 }
 
@@ -108,10 +108,10 @@ TEST_P(Sample, LosslessArchiveIsTwelvePercentSmallerThanThatOfO2) {
 
 TEST_P(Sample, FoundTracksSaveAsMuchAsTheTrackersAndMoreOnTop) {
   const HostFrame frame = firstFrame();
-  const HostCompressedFrame byTracker = compressed(frame, {});
+  const HostCompressedFrame byTracker = compressed(frame, kLossy);
   const std::size_t bytes = ansEncoded(byTracker).size();
-  EXPECT_LE(ansEncoded(compressed(decompressed(byTracker), {.findTracks = true})).size(), bytes);
-  EXPECT_LE(1000 * ansEncoded(compressed(frame, {.findTracks = true})).size(), 995 * bytes);
+  EXPECT_LE(ansEncoded(compressed(decompressed(byTracker), lossy({.findTracks = true}))).size(), bytes);
+  EXPECT_LE(1000 * ansEncoded(compressed(frame, lossy({.findTracks = true}))).size(), 995 * bytes);
 }
 
 INSTANTIATE_TEST_SUITE_P(

@@ -54,7 +54,7 @@ HostFrame frameWithTracks(bool hasAttachment) {
 }
 
 std::vector<std::uint32_t> keptTimes(const HostFrame& frame, Rejection rejection) {
-  const ExpectedClusters expected(frame, {.rejection = rejection});
+  const ExpectedClusters expected(frame, {.truncate = true, .rejection = rejection});
   std::vector<std::uint32_t> times;
   for (const Cluster& cluster : expected.row(kRows + 2)) times.push_back(cluster.time);
 
@@ -122,9 +122,9 @@ TEST(CompareWithOriginal, IgnoresTheOrderInARowAndCountsRepeats) {
 
 TEST(CompareWithOriginal, ExpectsTruncatedValues) {
   const HostFrame decoded = frameWithTimes({1});
-  EXPECT_FALSE(compareWithOriginal(frameWithTimes({1}), {}, decoded).equal());
+  EXPECT_FALSE(compareWithOriginal(frameWithTimes({1}), kLossy, decoded).equal());
   decoded.qTot(0) = 20;
-  EXPECT_TRUE(compareWithOriginal(frameWithTimes({1}), {}, decoded).equal());
+  EXPECT_TRUE(compareWithOriginal(frameWithTimes({1}), kLossy, decoded).equal());
 }
 
 TEST(CompareWithOriginal, CountsAllDifferencesButNamesOnlyTheFirst) {

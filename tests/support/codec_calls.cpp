@@ -33,13 +33,6 @@ bool sameBytes(const View& a, const View& b) {
 
 }  // namespace
 
-CompressionSettings lossless() {
-  CompressionSettings settings;
-  settings.truncate = false;
-  settings.rejection = Rejection::none;
-  return settings;
-}
-
 HostCompressedFrame compressed(const HostFrame& frame, const CompressionSettings& settings, Kernels kernels) {
   return throughDevice<DeviceFrame, DeviceCompressedFrame, HostCompressedFrame>(
       frame, kernels,

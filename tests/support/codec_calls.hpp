@@ -16,9 +16,16 @@ namespace tpczip::test {
 
 using ByteVector = std::vector<std::uint8_t>;
 
-CompressionSettings lossless();
+inline CompressionSettings lossless() { return {}; }
 
-HostCompressedFrame compressed(const HostFrame& frame, const CompressionSettings& settings = {},
+/// `settings` with O2's truncation and rejection.
+constexpr CompressionSettings lossy(CompressionSettings settings) {
+  settings.truncate = kLossy.truncate;
+  settings.rejection = kLossy.rejection;
+  return settings;
+}
+
+HostCompressedFrame compressed(const HostFrame& frame, const CompressionSettings& settings = kLossy,
                                Kernels kernels = Kernels::automatic);
 HostFrame decompressed(const HostCompressedFrame& columns, const DecompressionSettings& settings = {},
                        Kernels kernels = Kernels::automatic);

@@ -8,7 +8,7 @@ from ._jobs import compress, decompress, run, verify
 from ._measures.loss import Loss, measure_loss
 from ._tracks import Tracks
 
-__version__ = "1.0.0"
+__version__ = "2.0.0"
 __all__ = [
     "Clusters",
     "Error",

@@ -41,7 +41,7 @@ def run(job: Mapping[str, Any] | PathLike) -> Report:
 def compress(
     source: Paths | Tabular,
     path: PathLike,
-    lossless: bool = False,
+    lossless: bool | None = None,
     archive: bool = False,
     solenoid_bz: float | None = None,
     max_time_bin: int | None = None,
@@ -49,7 +49,8 @@ def compress(
 ) -> Report:
     """Compresses cluster files, or one frame of `Clusters`, a DataFrame or a dict of arrays, to `path`.
 
-    Unless `lossless`, it rejects some clusters and rounds charges and widths. `archive` entropy-codes and verifies.
+    It loses nothing unless a keyword asks for that. `lossless=False` starts from O2's settings, which reject some
+    clusters and round charges and widths, and `lossless=True` rules out any loss. `archive` entropy-codes and verifies.
     Arrays need `solenoid_bz` and `max_time_bin`, and take `tracks`, `hits`, `frame` and `physical` as `write_clusters`
     does. `Clusters` from a frame bring their own field, length and tracks. Any key of a job's `compression` is a
     keyword, such as `charge_bits=5`, and so are `encoding`, `threads`, `overwrite` and `quiet`.
@@ -61,6 +62,8 @@ def compress(
         raise Error(f"{clashes[0]}={settings[clashes[0]]!r} contradicts {preset}=True")
     of_arrays = {name: settings.pop(name) for name in _OF_ARRAYS if name in settings}
     settings |= presets
+    if lossless is not None and not lossless:
+        settings = {"truncate": True, "rejection": "A"} | settings
     if not _names_files(source):
         return _compress_arrays(source, path, solenoid_bz, max_time_bin, of_arrays, settings)
     if of_arrays:

@@ -95,6 +95,9 @@ Existing examineOutput(const TaskSetup& setup, FileResult& result) {
     if (!isMadeBy(recorded->settings, setup.job.task)) failExisting(file, *difference);
     if (setup.job.overwrite != config::Overwrite::stale)
       failExisting(file, *difference, "--overwrite-stale or --overwrite");
+    // A job that was written for version 1 may have meant to keep this file.
+    if (output.writerVersion().starts_with("tpczip 1.") && differenceInSettings(recorded->settings, setup.job))
+      setup.io.warn(file.output.string() + ": is replaced, since it " + *difference);
     return Existing::stale;
   }
   markAsSkipped(setup, output, result);

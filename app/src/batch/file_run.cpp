@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ctf/root_file.hpp"
 #include "exit_status.hpp"
 #include "frame_visit.hpp"
 #include "part_file.hpp"
@@ -31,10 +32,21 @@ std::vector<std::string> namesOfFrames(const Frames& frames) {
   return names;
 }
 
+/// In any other encoding, the archive of a CTF file is larger than that file.
+std::optional<config::Job> withEncodingFor(const PlannedFile& file, const config::Job& job) {
+  if (job.storage.encoding) return std::nullopt;
+  config::Job settled = job;
+  settled.storage.encoding = detail::ctf::isRootFile(file.input) ? config::Encoding::ans : config::Encoding::columns;
+  return settled;
+}
+
 }  // namespace
 
 FileRun::FileRun(const config::Job& job, PlannedFile file, const NodeShare& share)
-    : job_(job), file_(std::move(file)), result_(resultFor(file_, share.rank)) {
+    : jobOfFile_(withEncodingFor(file, job)),
+      job_(jobOfFile_ ? *jobOfFile_ : job),
+      file_(std::move(file)),
+      result_(resultFor(file_, share.rank)) {
   io_.threads = share.threads;
   io_.deflateLevel = static_cast<int>(job.storage.deflateLevel);
   io_.fillUnwritten = job.fillUnwritten;

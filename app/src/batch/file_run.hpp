@@ -2,6 +2,7 @@
 
 #include <future>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -69,6 +70,7 @@ class FileRun {
   void takeFromPart(Slot& slot, const OpenPart& part);
   void commit();
 
+  std::optional<config::Job> jobOfFile_;  ///< Only where the file decides a key: a job may list many inputs.
   const config::Job& job_;
   PlannedFile file_;
   IoOptions io_;

@@ -87,7 +87,7 @@ void Ledger::enter(const FileResult& result) {
   shareOfOpenFile_.erase(result.index);
   ++nFinished_;
   exitStatus_ = std::max(exitStatus_, result.exitStatus);
-  summary_.add(result);
+  summary_.add(file, result);
   if (report_) report_->add(file, result);
   if (reportForSupervisor_) reportForSupervisor_->add(file, result);
   if (result.status == FileStatus::failed) {

@@ -30,7 +30,7 @@ Exit status: 0 done; 1 bad data, a failed check, a limit or an I/O error; 2 a wr
 75 stopped by a signal, run again to go on.)";
 
 /// Each later layer wins over the ones before, wherever its flags stand on the command line.
-enum class Layer : std::uint8_t { jobFile, assignment, preset, flag };
+enum class Layer : std::uint8_t { jobFile, lossy, assignment, preset, flag };
 
 class CommandLine {
  public:
@@ -85,6 +85,7 @@ class CommandLine {
     CLI::App& run = *root_.add_subcommand(name, help);
     addFlags(run, outputFlags());
     addFlags(run, inputFlags());
+    addFlagsOfOutputSettings(run);
     addCommon(run);
     addJobFile(run.add_option("JOB", "The job file")->required());
     run.footer("Examples:\n" + examples);
@@ -94,6 +95,8 @@ class CommandLine {
     CLI::App& app = *root_.add_subcommand(config::nameOf(command.task), command.help);
     if (config::writesFiles(command.task)) addFlags(app, outputFlags());
     for (const Preset& preset : command.presets) addPreset(app, preset);
+    if (command.task == config::Task::compress) addLossPresets(app);
+    if (command.task == config::Task::verify) addFlagsOfOutputSettings(app);
     addFlags(app, command.flags);
     if (config::readsFiles(command.task)) {
       auto* inputs = app.add_option("IN", "Files, folders and patterns")->expected(1, -1)->allow_extra_args();
@@ -119,11 +122,24 @@ class CommandLine {
     bind(Layer::jobFile, option, [](const Words& files, config::Job& job) { config::readJobFile(files.back(), job); });
   }
 
-  void addPreset(CLI::App& app, const Preset& preset) {
+  /// `--set` refines `--lossy`, so that the flag never loses what the same call asks to keep.
+  void addLossPresets(CLI::App& app) {
+    CLI::Option* lossless = addPreset(app, losslessPreset());
+    addPreset(app, lossyPreset(), Layer::lossy)->excludes(lossless);
+  }
+
+  /// Those that a job file may lack for its earlier outputs to count as done.
+  void addFlagsOfOutputSettings(CLI::App& app) {
+    addLossPresets(app);
+    addFlags(app, {encodingFlag()});
+  }
+
+  CLI::Option* addPreset(CLI::App& app, const Preset& preset, Layer layer = Layer::preset) {
     auto* option = app.add_flag(preset.name)->description(preset.help)->disable_flag_override();
-    bind(Layer::preset, option, [preset](const Words& /*words*/, config::Job& job) {
+    bind(layer, option, [preset](const Words& /*words*/, config::Job& job) {
       for (const auto& [key, value] : preset.settings) config::applyFlag(preset.name, key, {value}, job);
     });
+    return option;
   }
 
   void addFlags(CLI::App& app, const std::vector<Flag>& flags) {
@@ -153,7 +169,7 @@ class CommandLine {
     apply(Layer::jobFile, job);
     const config::Job inFile = job;
     job.report = config::Path();  // No key gives this, so it shows whether the call names a report.
-    for (const Layer layer : {Layer::assignment, Layer::preset, Layer::flag}) apply(layer, job);
+    for (const Layer layer : {Layer::lossy, Layer::assignment, Layer::preset, Layer::flag}) apply(layer, job);
     const bool verifiesJob = name == "verify" && command.count("IN") == 0 && command.count("--against") == 0 &&
                              (!job.file.empty() || job.output);
     if (name == "audit" || verifiesJob) {

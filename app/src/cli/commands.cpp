@@ -4,13 +4,10 @@ namespace tpczip::app {
 
 std::vector<Command> commands() {
   using config::Task;
-  const Preset lossless{"--lossless",
-                        {{"compression.truncate", "false"}, {"compression.rejection", "none"}},
-                        "Reject and truncate nothing"};
   const Preset archive{"--archive",
                        {{"storage.encoding", "ans"}, {"compression.verify", "true"}},
                        "The smallest files, each frame decoded before it is written"};
-  const Flag encoding{"--encoding", "storage.encoding", "NAME", "columns (the default) or ans"};
+  const Flag encoding = encodingFlag();
   const Flag salvage{"--salvage", "salvage", nullptr, "Write the intact frames of a damaged file"};
   const Flag findTracks{"--find-tracks", "compression.find_tracks", nullptr,
                         "Link unattached clusters into tracks, for a smaller file"};
@@ -24,11 +21,11 @@ std::vector<Command> commands() {
   const Flag length{"--max-time-bin", "expect.max_time_bin", "N", "The last time bin, for O2's files that lack it"};
   return {
       {Task::compress,
-       "Compress cluster files; the defaults lose data on purpose",
-       {lossless, archive},
+       "Compress cluster files, without loss unless the job asks for it",
+       {archive},
        {encoding, findTracks, salvage, variant},
-       "  tpczip compress clusters.h5 -o compressed.h5 --lossless\n"
-       "  tpczip compress 'frames/*.h5' -o archive/ --archive --set compression.charge_bits=5"},
+       "  tpczip compress clusters.h5 -o compressed.h5\n"
+       "  tpczip compress 'frames/*.h5' -o archive/ --archive --lossy --set compression.charge_bits=5"},
       {Task::decompress,
        "Turn compressed files and CTF files back into cluster files",
        {},
@@ -73,7 +70,7 @@ std::vector<Command> commands() {
        "Convert O2's CTF files, flat buffers and frame dumps to HDF5",
        {archive},
        {encoding, salvage, variant, dictionary, field, length},
-       "  tpczip import o2_ctf_run.root -o run.h5 --archive\n"
+       "  tpczip import o2_ctf_run.root -o run.h5\n"
        "  tpczip import clusters.o2bin -o clusters.h5 --solenoid-bz -5.00668 --max-time-bin 0"},
       {Task::exportO2,
        "Restore a CTF file, or convert HDF5 frames to O2's flat buffers",
@@ -100,11 +97,27 @@ std::vector<Preset> commonPresets() {
       {"--overwrite-stale", {{"overwrite", "stale"}}, "Write anew those outputs whose input or settings have changed"}};
 }
 
+Preset losslessPreset() {
+  return {"--lossless",
+          {{"compression.truncate", "false"}, {"compression.rejection", "none"}},
+          "Reject and truncate nothing, whatever the other keys say"};
+}
+
+Preset lossyPreset() {
+  return {"--lossy",
+          {{"compression.truncate", "true"}, {"compression.rejection", "A"}},
+          "Start from O2's settings, which drop some clusters, and round and cap charges and widths"};
+}
+
 std::vector<Flag> inputFlags() {
   return {{"--input-list", "input_list", "FILE", "A file with more inputs, one a line"},
           {"--input-root", "input_root", "FOLDER", "Outputs keep their input's path below this folder"},
           {"--frames", "frames", "NAMES", "Only these frames, such as tf0,tf5..tf9"},
           {"--shard", "shard", "I/N", "Do share I of N of the files, counting from 0"}};
+}
+
+Flag encodingFlag() {
+  return {"--encoding", "storage.encoding", "NAME", "columns or ans; the default is columns, and ans for a CTF file"};
 }
 
 std::vector<Flag> outputFlags() { return {{"-o,--output", "output", "OUT", "The output file, or a folder"}}; }

@@ -42,4 +42,9 @@ std::vector<Preset> commonPresets();
 std::vector<Flag> inputFlags();
 std::vector<Flag> outputFlags();
 
+/// The flags of `compress` that the commands which run or audit a job file take too.
+Preset losslessPreset();
+Preset lossyPreset();
+Flag encodingFlag();
+
 }  // namespace tpczip::app

@@ -7,6 +7,7 @@
 
 #include "config/choices.hpp"
 #include "config/job_json.hpp"
+#include "plan/lacking_flags.hpp"
 #include "report/text.hpp"
 
 namespace tpczip::app {
@@ -89,6 +90,7 @@ std::string markSalvaged(const std::string& settings) {
 std::optional<std::string> differenceInSettings(const std::string& recorded, const config::Job& job) {
   config::Job defaults;
   defaults.task = job.task;
+  defaults.compression = kLossy;  // A record never passes for lossless by saying nothing.
   nlohmann::json before = parseSettings(sourceSettings(defaults));
   before["task"] = nullptr;
   before.update(nlohmann::json(parseSettings(recorded)));
@@ -98,7 +100,8 @@ std::optional<std::string> differenceInSettings(const std::string& recorded, con
     const auto then = before.value(key, nlohmann::json());
     const auto asked = now.value(key, nlohmann::json());
     if (then == asked || giveTheSameData(key, then, asked)) return std::nullopt;
-    return "was made with other settings (" + key + " " + jsonText(then) + ", now " + jsonText(asked) + ")";
+    return "was made with other settings (" + key + " " + jsonText(then) + ", now " + jsonText(asked) + ")" +
+           (key == "task" ? "" : adviceOnLackingFlags(before, now, job));
   };
   if (auto difference = differenceIn("task")) return difference;
   for (const nlohmann::json* keys : {&now, &std::as_const(before)}) {

@@ -18,8 +18,12 @@ std::string describeFile(const config::Job& job, const PlannedFile& file, const 
   return start + (file.output.empty() ? "" : ", " + bytesText(result.bytes)) + (result.verified ? ", verified" : "");
 }
 
-void Summary::add(const FileResult& result) {
+void Summary::add(const PlannedFile& file, const FileResult& result) {
   ++files_[result.status];
+  if (!file.output.empty() && result.bytes != 0) {
+    outputBytes_ += result.bytes;
+    inputBytes_ += file.inputBytes;
+  }
   memoryBytes_ = std::max(memoryBytes_, result.memoryBytes);
   overlapMemoryBytes_ = std::max(overlapMemoryBytes_, result.overlapMemoryBytes);
   if (result.status == FileStatus::skipped) return;
@@ -62,8 +66,10 @@ std::string Summary::lossText() const {
   };
   std::string text = "  attached   " + withShare(clusters_.attached) + "  rejected   " + withShare(clusters_.rejected);
   for (const std::string& truncation : truncations_) text += "  truncated  " + truncation + "\n";
-  if (clusters_.cappedValues != 0)
-    text += "  capped     " + counted(clusters_.cappedValues, "value") + " of qTot over 25599 or qMax over 1023\n";
+  if (clusters_.cappedValues != 0) {
+    text += "  capped     " + counted(clusters_.cappedValues, "value") +
+            " of qTot over 25599 or qMax over 1023; the cap destroys O2's mark for saturated clusters\n";
+  }
   if (clusters_.filtered != 0) text += "  filtered   " + withShare(clusters_.filtered);
   if (clusters_.lost != 0) text += "  lost       " + withShare(clusters_.lost);
   if (clusters_.clamped != 0) text += "  clamped    " + withShare(clusters_.clamped);
@@ -78,6 +84,14 @@ std::string Summary::sizeText() const {
          " against 12 bytes an input cluster\n";
 }
 
+std::string Summary::outputText() const {
+  if (outputBytes_ == 0) return "";
+  const std::string size = "  output     " + counted(outputBytes_, "byte");
+  if (inputBytes_ == 0) return size + "\n";
+  return size + ", " + percentText(ratioOf(static_cast<double>(outputBytes_), static_cast<double>(inputBytes_))) +
+         " of the input's " + withCommas(inputBytes_) + "\n";
+}
+
 std::string Summary::text(const config::Job& job, const RunFacts& facts, double seconds) const {
   const std::string workers = (facts.ranks.size() > 1 ? counted(facts.ranks.size(), "rank") + " of " : "") +
                               counted(facts.threads, "thread") + ", " + facts.backEnd;
@@ -85,11 +99,12 @@ std::string Summary::text(const config::Job& job, const RunFacts& facts, double 
       (job.audit ? "audit" : config::nameOf(job.task)) + (job.dryRun ? " (dry run): " : ": ") + filesText(job.audit);
   if (job.dryRun) return text + " (" + workers + ")\n" + memoryText(job, facts.ranks.front().memory);
   text += " in " + withDecimals(seconds, 2) + " s (" + workers + ")\n";
-  if (frames_ == 0) return text;
+  if (frames_ == 0) return text + outputText();
   text += "  input      " + counted(clusters_.input, "cluster") + " in " + counted(frames_, "frame") + "\n";
   if (!truncations_.empty()) text += lossText();
   if (foundTracks_ != 0) text += "  found      " + counted(foundTracks_, "track") + ", for the compression alone\n";
   for (const std::string& what : notKept_) text += "  not kept   " + what + "\n";
+  text += outputText();
   if (job.audit) return text;
   if (job.task == config::Task::compress || job.task == config::Task::repack ||
       (job.task == config::Task::importO2 && !truncations_.empty()))

@@ -13,7 +13,7 @@ std::string describeFile(const config::Job& job, const PlannedFile& file, const 
 /// The totals that end a run.
 class Summary {
  public:
-  void add(const FileResult& result);
+  void add(const PlannedFile& file, const FileResult& result);
 
   [[nodiscard]] std::string text(const config::Job& job, const RunFacts& facts, double seconds) const;
 
@@ -22,11 +22,14 @@ class Summary {
   [[nodiscard]] std::string memoryText(const config::Job& job, const MemoryLimit& limit) const;
   [[nodiscard]] std::string lossText() const;
   [[nodiscard]] std::string sizeText() const;
+  [[nodiscard]] std::string outputText() const;
 
   std::map<FileStatus, std::uint64_t> files_;
   std::uint64_t frames_ = 0;
   std::set<std::string> notKept_;
   std::uint64_t bytes_ = 0;
+  std::uint64_t outputBytes_ = 0;  ///< Skipped files count here too, and in the next.
+  std::uint64_t inputBytes_ = 0;   ///< Of the files that have an output.
   std::uint64_t memoryBytes_ = 0;
   std::uint64_t overlapMemoryBytes_ = 0;
   ClusterCounts clusters_;

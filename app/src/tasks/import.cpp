@@ -12,6 +12,8 @@ class ImportTask : public FileTask {
         buffer_(file().input, {job().expect.solenoidBz, job().expect.maxTimeBin}, io()),
         isCompressed_(buffer_.format() == O2Format::compressed) {
     willWrite(isCompressed_ ? FileKind::compressed : FileKind::clusters);
+    if (!isCompressed_ && job().storage.encoding == config::Encoding::ans)
+      io().warn(file().name() + ": storage.encoding: has no effect on clusters that are not compressed; see compress");
   }
 
   /// A buffer holds one frame and no name for it.

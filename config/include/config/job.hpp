@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,7 +27,7 @@ struct Shard {
 };
 
 struct Storage {
-  Encoding encoding = Encoding::columns;
+  std::optional<Encoding> encoding = Encoding::columns;  ///< If absent, `import` chooses for each file.
   std::uint32_t deflateLevel = 1;
 };
 
@@ -56,6 +57,8 @@ struct TuneGrid {
 /// All that one run does. docs/command-line.md describes each key.
 struct Job {
   Path file;  ///< The job file, if there is one. It is not a key.
+
+  std::set<std::string> givenKeys;  ///< Those that a file or a flag has set. Nor is this a key.
 
   Task task = Task::compress;
   std::vector<Path> input;  ///< Files, folders and patterns.
@@ -89,6 +92,8 @@ struct Job {
   detail::SimulationSettings simulation;
   std::uint32_t simulatedFrames = 1;
   TuneGrid tune;
+
+  [[nodiscard]] bool gives(const std::string& key) const { return givenKeys.contains(key); }
 };
 
 [[nodiscard]] inline bool readsFiles(Task task) { return task != Task::simulate; }

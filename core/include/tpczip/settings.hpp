@@ -40,13 +40,13 @@ enum class O2Variant : std::uint8_t {
 /// The shape of the kernels. Every shape gives the same bytes on every back end.
 enum class Kernels : std::uint8_t { automatic, host, team };
 
-/// The defaults lose data: lossless is `truncate = false` with `rejection = Rejection::none`.
+/// The defaults are lossless. The bits count only with `truncate`, and the momentum cut only with a rejection.
 struct CompressionSettings {
-  bool truncate = true;     ///< Keep only `chargeBits` and `widthBits` significant bits.
+  bool truncate = false;    ///< Keep only `chargeBits` and `widthBits` significant bits, and cap the charges.
   bool differences = true;  ///< Sort the rows and store steps.
   bool trackModel = true;   ///< Store the clusters of tracks as residuals.
   SortOrder sortOrder = SortOrder::time;
-  Rejection rejection = Rejection::A;
+  Rejection rejection = Rejection::none;
   float rejectQPtB5 = 20;        ///< The cut on |qPt|, scaled to a field of 5 kG.
   std::uint32_t chargeBits = 4;  ///< 0 to 16; 0 keeps all.
   std::uint32_t widthBits = 3;   ///< 0 to 16; 0 keeps all.
@@ -54,6 +54,9 @@ struct CompressionSettings {
   O2Variant o2Variant = O2Variant::standard;
   bool findTracks = false;  ///< With `trackModel`, link unattached clusters into tracks where that saves bits.
 };
+
+/// O2's settings, which drop some clusters and round the charges and widths of the others.
+inline constexpr CompressionSettings kLossy{.truncate = true, .rejection = Rejection::A};
 
 /// Cuts on decoded clusters. The defaults keep all.
 struct Filters {

@@ -16,12 +16,10 @@ def import_ctf(
     max_time_bin: int | None = None,
     o2_variant: str | None = None,
 ) -> None:
-    """With the encoding `ans`, the archive is no larger than the file."""
     job = {
         "task": "import",
         "input": [path],
         "output": archive,
-        "storage": {"encoding": "ans"},
         "expect": {"solenoid_bz": solenoid_bz, "max_time_bin": max_time_bin},
         "o2": {"dictionary": dictionary, "variant": o2_variant or "standard"},
     }

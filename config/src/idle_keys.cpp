@@ -1,0 +1,121 @@
+#include "config/idle_keys.hpp"
+
+#include <algorithm>
+#include <initializer_list>
+#include <map>
+#include <nlohmann/json.hpp>
+#include <string_view>
+#include <utility>
+
+#include "config/choices.hpp"
+#include "config/job_json.hpp"
+#include "keys.hpp"
+
+namespace tpczip::config {
+namespace {
+
+/// The first entry that starts a key decides for it.
+bool isUsedByTask(std::string_view key, Task task) {
+  const bool compresses = task == Task::compress || task == Task::tune;
+  const bool archives = task == Task::compress || task == Task::importO2 || task == Task::repack;
+  const bool readsO2 =
+      task == Task::importO2 || task == Task::decompress || task == Task::inspect || task == Task::verify;
+  const std::initializer_list<std::pair<std::string_view, bool>> uses{
+      {"input_root", readsFiles(task) && !printsItsResult(task)},
+      {"input", readsFiles(task)},
+      {"frames", readsFiles(task)},
+      {"output", writesFiles(task)},
+      {"overwrite", writesFiles(task)},
+      {"salvage", readsFiles(task) && writesFiles(task)},
+      {"against", task == Task::verify},
+      {"format", task == Task::exportO2},
+      {"json", printsItsResult(task)},
+      {"compression.verify", archives},
+      {"compression.", compresses},
+      {"storage.encoding", archives},
+      {"storage.", writesFiles(task) && task != Task::exportO2},
+      {"decompression.decoder", readsFiles(task) && task != Task::tune},
+      {"decompression.", task == Task::decompress},
+      {"expect.", readsFiles(task)},
+      {"o2.variant", readsO2 || compresses},
+      {"o2.modes", task == Task::exportO2},
+      {"o2.", readsO2},
+      {"simulation.", task == Task::simulate},
+      {"tune.", task == Task::tune}};
+  const auto* use = std::ranges::find_if(uses, [&](const auto& entry) { return key.starts_with(entry.first); });
+  return use == uses.end() || use->second;
+}
+
+/// Why a key that the task uses has no effect beside the job's other keys, for each such key.
+std::map<std::string, std::string> causesInOtherKeys(const Job& job) {
+  std::map<std::string, std::string> causes;
+  const auto idleIf = [&](bool isIdle, const std::string& cause, std::initializer_list<const char*> keys) {
+    if (!isIdle) return;
+    for (const char* key : keys) causes.emplace(key, cause);
+  };
+  const CompressionSettings& compression = job.compression;
+  const bool tunes = job.task == Task::tune;
+  const auto idleIfTuned = [&](const auto& list, const std::string& name) {
+    if (tunes && list) causes.emplace("compression." + name, "unless tune." + name + " is null");
+  };
+  idleIfTuned(job.tune.sortOrder, "sort_order");
+  idleIfTuned(job.tune.rejection, "rejection");
+  idleIfTuned(job.tune.rejectQPtB5, "reject_qpt_b5");
+  idleIfTuned(job.tune.chargeBits, "charge_bits");
+  idleIfTuned(job.tune.widthBits, "width_bits");
+  idleIfTuned(job.tune.findTracks, "find_tracks");
+  idleIf(tunes && job.tune.chargeBits && job.tune.widthBits, "unless tune.charge_bits or tune.width_bits is null",
+         {"compression.truncate"});
+
+  const auto rejections = job.tune.rejection && tunes ? *job.tune.rejection : std::vector{compression.rejection};
+  idleIf(std::ranges::all_of(rejections, [](Rejection rejection) { return rejection == Rejection::none; }),
+         "without a rejection", {"compression.reject_qpt_b5", "tune.reject_qpt_b5"});
+  idleIf(!compression.truncate, "without compression.truncate", {"compression.charge_bits", "compression.width_bits"});
+  idleIf(!compression.differences, "without compression.differences", {"compression.sort_order", "tune.sort_order"});
+  idleIf(!compression.trackModel, "without compression.track_model",
+         {"compression.find_tracks", "compression.model", "tune.find_tracks"});
+  idleIf((tunes || job.task == Task::compress) && !(compression.trackModel && compression.model == TrackModel::o2),
+         "without O2's track model", {"o2.variant"});
+  idleIf(job.task == Task::compress && !job.verify && !job.audit, "without compression.verify",
+         {"decompression.decoder"});
+  idleIf(job.task == Task::importO2 && !job.verify, "on import, which always verifies", {"compression.verify"});
+  idleIf(job.task == Task::verify && !job.against, "without against", {"input_root", "o2.dictionary", "o2.variant"});
+  idleIf(job.simulation.triggered, "with simulation.triggered", {"simulation.occupancy"});
+  return causes;
+}
+
+}  // namespace
+
+std::vector<std::string> describeIdleKeys(const Job& job) {
+  using Json = nlohmann::ordered_json;
+  const Json values = toJson(job);
+  const Json defaults = toJson(Job{});
+  std::size_t nKeys = 0;
+  forEachKey(job, [&](std::string_view, const auto&, Bounds) { ++nKeys; });
+  // A job that was saved from a report lists every key, so there only what was changed is a wish.
+  const bool listsDefaults = 2 * job.givenKeys.size() > nKeys;
+
+  const std::map<std::string, std::string> causes = causesInOtherKeys(job);
+  std::map<std::string, std::vector<std::string>> keysByCause;
+  for (const std::string& key : job.givenKeys) {
+    std::string path = "/" + key;
+    std::ranges::replace(path, '.', '/');
+    const Json::json_pointer pointer(path);
+    if (values.at(pointer).is_null() || (listsDefaults && values.at(pointer) == defaults.at(pointer))) continue;
+    if (!isUsedByTask(key, job.task)) {
+      keysByCause["on " + nameOf(job.task)].push_back(key);
+    } else if (const auto cause = causes.find(key); cause != causes.end()) {
+      keysByCause[cause->second].push_back(key);
+    }
+  }
+
+  std::vector<std::string> messages;
+  for (const auto& [cause, keys] : keysByCause) {
+    std::string message;
+    for (const std::string& key : keys) message.append(message.empty() ? "" : ", ").append(key);
+    messages.push_back(message.append(keys.size() == 1 ? ": has" : ": have").append(" no effect ").append(cause));
+  }
+  return messages;
+}
+
+}  // namespace tpczip::config
