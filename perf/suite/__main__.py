@@ -44,7 +44,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--clusters", type=positive, metavar="N", help="of the simulated base frame; default: 2 million")
     add("--copies", type=positive, metavar="N", help="of the base frame in the repeated one; default: 10")
     add("--sizes", type=positive, nargs="+", metavar="N", help="clusters a frame; default: 100 thousand to 108 million")
-    add("--device-sizes", type=positive, nargs="+", metavar="N", help="the same for device; default: 2, 20, 108 million")
+    add("--device-sizes", type=positive, nargs="+", metavar="N", help="for device; default: 2, 20 and 108 million")
     add("--threads", type=positive, nargs="+", metavar="N", help="default: 1, 2, 4, ... and all")
     add("--kernels", choices=("auto", "host", "team"))
     add("--repetitions", type=positive, metavar="N", help="samples a case, a third of them for slow parts; default: 9")

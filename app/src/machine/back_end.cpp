@@ -37,8 +37,7 @@ std::string versionText() {
          "." + std::to_string(KOKKOS_VERSION_MINOR) + "." + std::to_string(KOKKOS_VERSION_PATCH) + ", " + kMpi + ")";
 }
 
-BackEnd::BackEnd(unsigned threads, std::vector<std::string> flags, bool isLaunched,
-                 std::optional<unsigned> earlierSeat) {
+BackEnd::BackEnd(unsigned threads, std::vector<std::string> flags, bool isLaunched, int earlierSeat) {
 #ifdef _OPENMP
   // Kokkos waits at its barriers for as many threads as it asked for.
   omp_set_dynamic(0);
@@ -68,7 +67,7 @@ BackEnd::~BackEnd() { Kokkos::finalize(); }
 std::optional<detail::Gpu> BackEnd::gpu() const {
   if (pretendedGpus() == 0) return detail::gpuInUse();
   const unsigned number =
-      seat().value_or(countInEnvironment("OMPI_COMM_WORLD_LOCAL_RANK").value_or(0) % pretendedGpus());
+      seat_ ? seat_->gpu() : countInEnvironment("OMPI_COMM_WORLD_LOCAL_RANK").value_or(0) % pretendedGpus();
   return detail::Gpu{"pretended GPU", std::to_string(number), std::uint64_t{1} << 30};
 }
 

@@ -18,14 +18,14 @@ class BackEnd {
  public:
   /// `flags` are for Kokkos, which aborts if one of them or of its variables is wrong. Kokkos gives each rank of a
   /// launcher its own GPU. Any other run takes a seat on one, unless the user has chosen: on `earlierSeat`, if given.
-  BackEnd(unsigned threads, std::vector<std::string> flags, bool isLaunched, std::optional<unsigned> earlierSeat);
+  BackEnd(unsigned threads, std::vector<std::string> flags, bool isLaunched, int earlierSeat);
   BackEnd(const BackEnd&) = delete;
   BackEnd& operator=(const BackEnd&) = delete;
   ~BackEnd();
 
   /// Nothing on a CPU.
   [[nodiscard]] std::optional<detail::Gpu> gpu() const;
-  [[nodiscard]] std::optional<unsigned> seat() const { return seat_ ? std::optional(seat_->gpu()) : std::nullopt; }
+  [[nodiscard]] int seat() const { return seat_ ? static_cast<int>(seat_->gpu()) : kNoSeat; }
 
  private:
   std::optional<GpuSeat> seat_;

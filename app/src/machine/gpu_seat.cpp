@@ -9,9 +9,9 @@
 namespace tpczip::app {
 
 // A seat is a name among Linux's abstract sockets: only one process can have it, and it needs no file. Nothing listens.
-GpuSeat::GpuSeat(unsigned gpus, std::optional<unsigned> wanted)
-    : claim_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)), gpu_(wanted.value_or(0)) {
-  for (unsigned seat = gpu_;; seat += wanted ? gpus : 1) {
+GpuSeat::GpuSeat(unsigned gpus, int wanted)
+    : claim_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)), gpu_(wanted == kNoSeat ? 0 : wanted) {
+  for (unsigned seat = gpu_;; seat += wanted == kNoSeat ? 1 : gpus) {
     sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
     ("tpczip-gpu-" + std::to_string(seat % gpus) + "-seat-" + std::to_string(seat / gpus))
         .copy(&address.sun_path[1], sizeof(address.sun_path) - 1);

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <optional>
-
 #include "system/descriptor.hpp"
 
 namespace tpczip::app {
+
+inline constexpr int kNoSeat = -1;
 
 /// A claim on one of a node's GPUs, by which runs that no launcher has numbered keep out of each other's way. It ends
 /// with its process, however that ends.
 class GpuSeat {
  public:
-  /// On the first of `gpus` that has the fewest seats taken, or else on `wanted`.
-  GpuSeat(unsigned gpus, std::optional<unsigned> wanted);
+  /// On the first of `gpus` that has the fewest seats taken, or on `wanted` if that is not kNoSeat.
+  GpuSeat(unsigned gpus, int wanted);
 
   [[nodiscard]] unsigned gpu() const { return gpu_; }
 

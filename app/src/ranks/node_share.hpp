@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "machine/cores.hpp"
+#include "machine/gpu_seat.hpp"
 #include "machine/memory.hpp"
 #include "ranks/ranks.hpp"
 #include "tpczip/internal/gpu.hpp"
@@ -26,7 +27,7 @@ NodeShare shareNode(Ranks& ranks, std::optional<unsigned> chosenThreads);
 struct RankDevice {
   std::string host;
   std::optional<detail::Gpu> gpu;
-  std::optional<unsigned> seat;  ///< The number of the GPU, if the worker chose it.
+  int seat = kNoSeat;  ///< The number of the GPU, if the worker chose it.
   MemoryLimit memory;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "config/job.hpp"
+#include "machine/gpu_seat.hpp"
 #include "worker/channel.hpp"
 
 namespace tpczip::app {
@@ -8,8 +9,8 @@ namespace tpczip::app {
 struct WorkOrder {
   config::Job job;
   std::vector<std::string> kokkosFlags;
-  bool isLaunched = false;         ///< As one of several.
-  std::optional<unsigned> seat{};  ///< The GPU of the worker that this one replaces, if that chose its own.
+  bool isLaunched = false;  ///< As one of several.
+  int seat = kNoSeat;       ///< The GPU of the worker that this one replaces, if that chose its own.
 };
 
 /// All that a worker does: it answers surveys until it is told to start, and then works on the files that it is given.
