@@ -71,15 +71,29 @@ def test_triggers_are_empty_if_absent_and_named_if_bad(tmp_path):
 
 
 def test_lost_clusters_are_stored_but_not_decoded(failures):
-    frame = tpczip.open(failures)["tf0"]
+    frame = tpczip.open(failures, accept_inexact=True)["tf0"]
     assert (len(frame.columns["qTotA"]), frame.header["nLostClusters"]) == (2021, 1177)
     assert frame.clusters()["attached"].sum() == len(frame.clusters()) == 844
     assert frame.decoded().columns["tracks/nHits"].sum() == 844
 
 
+def test_inexact_clusters_must_be_asked_for_but_their_columns_need_not(failures, tmp_path):
+    frame = tpczip.open(failures)["tf0"]
+    assert (frame.header["nWitnesses"], frame.header["nOffCentre"], len(frame.columns["qTotA"])) == (18, 17, 2021)
+    message = r"tf0: about 797 of 844 attached clusters, or more, decode to wrong positions.* accept_inexact=True"
+    for call in (frame.clusters, frame.tracks, frame.decoded, lambda: tpczip.decompress(failures, tmp_path / "d.h5")):
+        with pytest.raises(tpczip.Error, match=message):
+            call()
+    with pytest.warns(UserWarning) as warnings:
+        tpczip.decompress(failures, tmp_path / "d.h5", accept_inexact=True, quiet=True)
+    assert any("about 797" in str(warning.message) for warning in warnings)
+    assert len(tpczip.open(tmp_path / "d.h5")["tf0"].clusters()) == 844
+
+
 def test_report_counts_lost_clusters_only_in_the_frame_that_loses_them(run, failures, tmp_path):
-    run("decompress", failures, "-o", tmp_path / "decoded.h5")
-    text = page_text(tmp_path, failures, "--against", tmp_path / "decoded.h5")
+    run("decompress", failures, "-o", tmp_path / "decoded.h5", "--accept-inexact")
+    text = page_text(tmp_path, failures, "--against", tmp_path / "decoded.h5", "--accept-inexact")
+    assert "18 clusters attached, of width 0 17 clusters of those off centre" in text
     assert "2,021 clusters stored 1,177 clusters lost 123 clusters clamped 844 clusters decoded" in text
     # Its input's attributes still have the counts.
     run("compress", tmp_path / "decoded.h5", "-o", tmp_path / "again.h5", "--lossless")

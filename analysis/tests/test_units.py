@@ -20,10 +20,21 @@ def test_positions_on_both_sides(tmp_path):
     assert (table["pad"].tolist(), table["sigmaPad"].tolist()) == ([42.5, 42.5], [0.5, 1.5])
 
 
+@pytest.mark.parametrize(("max_time_bin", "z"), [(0, 250 - 300 * 0.516), (1000, np.nan)])
+def test_z_needs_a_collision_time_unless_the_frame_is_triggered(tmp_path, max_time_bin, z):
+    given = plain_clusters(2, time=[300 * 64] * 2)
+    tpczip.write_clusters(tmp_path / "in.h5", given, solenoid_bz=5, max_time_bin=max_time_bin)
+    clusters = tpczip.open(tmp_path / "in.h5")["tf0"].clusters()
+    table = clusters.to_pandas()
+    assert [*table["z"], *clusters[:1].xyz()[2]] == pytest.approx([z] * 3, nan_ok=True)
+    assert np.isfinite(table[["x", "y"]].to_numpy()).all()
+    assert clusters.xyz(collision_time=0)[2] == pytest.approx([250 - 300 * 0.516] * 2)
+
+
 def test_simulated_tracks_are_continuous_across_sectors_on_both_sides(files):
     frame = tpczip.open(files["original"])["tf0"]
     clusters, hits, n_hits = frame.clusters(), frame.columns["hits/cluster"], frame.columns["tracks/nHits"]
-    steps = np.linalg.norm(np.diff(np.stack(clusters.xyz())[:, hits]), axis=0)
+    steps = np.linalg.norm(np.diff(np.stack(clusters.xyz(collision_time=0))[:, hits]), axis=0)
     sectors = clusters["sector"][hits]
     changes_sector = (np.diff(sectors) != 0) & (np.diff(np.repeat(np.arange(len(n_hits)), n_hits)) == 0)
     # Tracks skip about 10 cm at the gap. A mirrored sector would make them jump by over its width, 27 cm or more.

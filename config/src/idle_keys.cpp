@@ -38,6 +38,7 @@ bool isUsedByTask(std::string_view key, Task task) {
       {"decompression.", task == Task::decompress},
       {"expect.", readsFiles(task)},
       {"o2.variant", readsO2 || compresses},
+      {"o2.accept_inexact", task == Task::decompress},
       {"o2.modes", task == Task::exportO2},
       {"o2.", readsO2},
       {"simulation.", task == Task::simulate},

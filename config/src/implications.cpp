@@ -9,6 +9,7 @@ void applyImplications(Job& job) {
     job.compression.rejection = job.gives("compression.reject_qpt_b5") ? Rejection::A : Rejection::none;
   if (!job.gives("storage.encoding") || !job.storage.encoding)
     job.storage.encoding = job.task == Task::importO2 ? std::nullopt : std::optional(Encoding::columns);
+  job.compression.o2Variant = variantNamedBy(job.o2Variant).value_or(O2Variant::standard);
 }
 
 }  // namespace tpczip::config

@@ -72,7 +72,8 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   visit("expect.solenoid_bz", job.expect.solenoidBz, field);
   visit("expect.max_time_bin", job.expect.maxTimeBin, timeBin);
 
-  visit("o2.variant", job.compression.o2Variant, any);
+  visit("o2.variant", job.o2Variant, any);
+  visit("o2.accept_inexact", job.acceptInexact, any);
   visit("o2.dictionary", job.dictionary, any);
   visit("o2.modes", job.o2Modes, Bounds{0, 7});
 

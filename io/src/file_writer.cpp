@@ -66,7 +66,7 @@ void copyInto(hid_t group, const detail::StoredClusterFrame& frame, detail::Writ
 
 void copyInto(hid_t group, const detail::StoredCompressedFrame& frame, detail::WriterState& state) {
   const CompressedFrameInfo info = frame.info(1);
-  detail::writeHeader(group, info.header, info.encoding, info.verified);
+  detail::writeHeader(group, info.header, info.encoding, info.verified, info.witnesses);
   std::vector<detail::ColumnWrite> columns;
   for (const DatasetInfo& dataset : frame.datasets()) columns.emplace_back(group, *frame.find(dataset.name));
   state.write(columns, packingOf(state, info.encoding));
@@ -103,11 +103,12 @@ void FileWriter::write(const std::string& name, const HostFrame& frame, const st
   });
 }
 
-void FileWriter::write(const std::string& name, const HostCompressedFrame& compressed, bool verified) {
+void FileWriter::write(const std::string& name, const HostCompressedFrame& compressed, bool verified,
+                       const std::optional<Witnesses>& witnesses) {
   const detail::WrittenClusters written{&compressed.header, compressed.header.nDecodedClusters()};
   state_->addFrame(name, FileKind::compressed, written, [&](hid_t group) {
     detail::checkLengths(compressed);
-    detail::writeHeader(group, compressed.header, Encoding::columns, verified);
+    detail::writeHeader(group, compressed.header, Encoding::columns, verified, witnesses);
     std::vector<detail::ColumnWrite> columns;
     forEachColumn([&](ColumnInfo column,
                       const auto& view) { columns.emplace_back(group, column.name, view.data(), view.size()); },
@@ -117,11 +118,11 @@ void FileWriter::write(const std::string& name, const HostCompressedFrame& compr
 }
 
 void FileWriter::write(const std::string& name, const FrameHeader& header, const Bytes<MirrorSpace>& coded,
-                       bool verified) {
+                       bool verified, const std::optional<Witnesses>& witnesses) {
   const detail::WrittenClusters written{&header, header.nDecodedClusters()};
   state_->addFrame(name, FileKind::compressed, written, [&](hid_t group) {
     checkHeader(header);
-    detail::writeHeader(group, header, Encoding::ans, verified);
+    detail::writeHeader(group, header, Encoding::ans, verified, witnesses);
     state_->write({{group, "ans", coded.view.data(), coded.view.size()}}, packingOf(*state_, Encoding::ans));
   });
 }

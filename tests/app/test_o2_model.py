@@ -37,7 +37,7 @@ def test_golden_buffers_decode_to_o2s_clusters_in_every_decoder(shared, variant)
     run("import", *with_header, "-o", "c/", "--o2-variant", variant)
     run("import", shared / "golden/o2model-no-header.o2bin", "-o", "c/", "--o2-variant", variant, *TOLD)
     for decoder, key in DECODERS.items():
-        run("decompress", "c", "-o", f"{decoder}/", "--with-tracks", key)
+        run("decompress", "c", "-o", f"{decoder}/", "--with-tracks", "--accept-inexact", key)
     assert len(cases) == 15
     for name, case in cases.items():
         stored = Path(name).with_suffix(".h5")
@@ -136,7 +136,16 @@ def test_encoder_gives_o2s_residuals_for_the_sample_frames(shared, sample):
     for variant in ("standard", "angles-2026"):
         run("import", "o2.o2bin", "-o", "c.h5", "--overwrite", "--o2-variant", variant)
         for key in DECODERS.values():
-            run("decompress", "c.h5", "-o", "d.h5", "--overwrite", "--set=storage.deflate_level=0", key)
+            run(
+                "decompress",
+                "c.h5",
+                "-o",
+                "d.h5",
+                "--overwrite",
+                "--accept-inexact",
+                "--set=storage.deflate_level=0",
+                key,
+            )
             assert flat_cluster_hash("d.h5") == decoded_answer(case, variant)[1], (variant, key)
 
 

@@ -47,19 +47,26 @@ class Clusters(Table):
         """All columns, with time and sigmaTime in time bins, and pad and sigmaPad in pads."""
         return {name: values / UNITS[name] if name in UNITS else values for name, values in self._columns.items()}
 
-    def xyz(self, collision_time: ArrayLike = 0.0, drift_speed: float = DRIFT_SPEED) -> tuple[Array, Array, Array]:
+    def xyz(
+        self, collision_time: ArrayLike | None = None, drift_speed: float = DRIFT_SPEED
+    ) -> tuple[Array, Array, Array]:
         """Global x, y and z in cm. `drift_speed` is in cm a time bin.
 
         `collision_time` is in time bins, one for all or one for each cluster. With "tracks" it is the `t0` of each
-        cluster's track, and z is NaN where there is none.
+        cluster's track, and z is NaN where there is none. Without it z is NaN too, unless the frame is triggered, and
+        so has its collision at 0.
         """
-        if isinstance(collision_time, str):
+        if collision_time is None:
+            collision_time = 0.0 if self._origin is not None and self._origin.max_time_bin == 0 else np.nan
+        elif isinstance(collision_time, str):
             collision_time = self._start_times(collision_time, drift_speed)
         x, y = global_xy(self["sector"], self["row"], self["pad"] / UNITS["pad"])
         drift = (self["time"] / UNITS["time"] - np.asarray(collision_time)) * drift_speed
         return x, y, side_of(self["sector"]) * (HALF_LENGTH - drift)
 
-    def to_pandas(self, collision_time: ArrayLike = 0.0, drift_speed: float = DRIFT_SPEED) -> "pandas.DataFrame":
+    def to_pandas(
+        self, collision_time: ArrayLike | None = None, drift_speed: float = DRIFT_SPEED
+    ) -> "pandas.DataFrame":
         """A table of `physical` and `xyz`."""
         x, y, z = self.xyz(collision_time, drift_speed)
         return data_frame({**self.physical(), "x": x, "y": y, "z": z})

@@ -44,6 +44,7 @@ O2_MODELS = {2: "standard", 3: "angles-2026", 4: "no-clamps"}
 """The variants of O2's track model, by `trackModel`."""
 STRAYS = {"lost": "nLostClusters", "clamped": "nClampedClusters"}
 """What O2's model may do to an attached cluster, and the attribute that counts it."""
+WITNESSES = {"attached, of width 0": "nWitnesses", "of those off centre": "nOffCentre"}
 TRIGGER_COLUMNS = {"orbit": "u4", "crossing": "u2", "type": "u1"}
 
 MAX_ENTRIES = 1 << 30

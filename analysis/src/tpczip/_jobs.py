@@ -23,6 +23,7 @@ _KEYS = {
     **{name: ("storage", name) for name in ("encoding", "deflate_level")},
     **{name: ("expect", name) for name in ("solenoid_bz", "max_time_bin")},
     "o2_variant": ("o2", "variant"),
+    "accept_inexact": ("o2", "accept_inexact"),
     "dictionary": ("o2", "dictionary"),
     "decoder": ("decompression", "decoder"),
 }

@@ -26,9 +26,20 @@ FileReader openExisting(const PlannedFile& file) {
   }
 }
 
+/// Whether nothing speaks against the standard variant, with which an output was made.
+bool standardVariantWillDo(const config::Job& job, const PlannedFile& file) {
+  if (job.task == config::Task::decompress) return !detail::ctf::isRootFile(file.input);
+  // An archive is exact with any variant, and `decompress` counts the witnesses that it lacks.
+  const FileReader output(file.output);
+  return output.kind() == FileKind::clusters || std::ranges::none_of(output.frames(), [&](const std::string& frame) {
+           return output.compressedInfo(frame).witnesses.value_or(Witnesses{}).showInexact();
+         });
+}
+
 std::optional<std::string> differenceInSource(const config::Job& job, const PlannedFile& file,
                                               const SourceRecord& recorded, Trust trust, const IoOptions& io) {
-  const std::optional<std::string> difference = differenceInSettings(recorded.settings, job);
+  const std::optional<std::string> difference =
+      differenceInSettings(recorded.settings, job, [&] { return standardVariantWillDo(job, file); });
   return difference ? difference : differenceInInput(file, recorded, trust, io);
 }
 
@@ -51,6 +62,7 @@ FrameResult describeDoneFrame(const TaskSetup& setup, const FileReader& output, 
   const CompressedFrameInfo info = output.compressedInfo(name);
   check(info.header);
   describeFrame(info.header, frame);
+  frame.witnesses = info.witnesses;
   result.verifiedWhenWritten = result.verifiedWhenWritten && info.verified;
   return frame;
 }
@@ -61,8 +73,10 @@ void describeFromCompressedInput(const PlannedFile& file, std::vector<FrameResul
   const FileReader input(file.input);
   for (FrameResult& frame : frames) {
     const std::uint64_t written = frame.clusters.input;
-    const FrameHeader header = input.compressedInfo(frame.name).header;
+    const CompressedFrameInfo info = input.compressedInfo(frame.name);
+    const FrameHeader& header = info.header;
     describeFrame(header, frame);
+    frame.witnesses = info.witnesses;
     frame.clusters.filtered = header.nDecodedClusters() - std::min(written, header.nDecodedClusters());
   }
 }
@@ -96,7 +110,8 @@ Existing examineOutput(const TaskSetup& setup, FileResult& result) {
     if (setup.job.overwrite != config::Overwrite::stale)
       failExisting(file, *difference, "--overwrite-stale or --overwrite");
     // A job that was written for version 1 may have meant to keep this file.
-    if (output.writerVersion().starts_with("tpczip 1.") && differenceInSettings(recorded->settings, setup.job))
+    if (output.writerVersion().starts_with("tpczip 1.") &&
+        differenceInSettings(recorded->settings, setup.job, [] { return true; }))
       setup.io.warn(file.output.string() + ": is replaced, since it " + *difference);
     return Existing::stale;
   }

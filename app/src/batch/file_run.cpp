@@ -10,6 +10,7 @@
 #include "ranks/message_bodies.hpp"
 #include "report/console.hpp"
 #include "report/text.hpp"
+#include "tasks/steps.hpp"
 
 namespace tpczip::app {
 namespace {
@@ -155,7 +156,7 @@ void FileRun::cut(const std::vector<PlannedFrame>& frames) {
   }
 }
 
-std::vector<PlannedFrame> FileRun::open(const MemoryLimit& limit) {
+std::vector<PlannedFrame> FileRun::open(const MemoryLimit& limit, const TrialRunner& runTrial) {
   std::vector<std::string> names;
   attempt(Scope::file, [&] { names = openTask(); });
   result_.nFrames = names.size();
@@ -166,6 +167,8 @@ std::vector<PlannedFrame> FileRun::open(const MemoryLimit& limit) {
   if (isWorking() && existing_ == Existing::stale)
     attempt(Scope::file, [&] { checkNothingIsLost(file_, namesOfFrames(frames), false); });
   if (isWorking() && job_.dryRun) result_.status = FileStatus::planned;
+  if (isWorking() && file_.step == Step::file)
+    attempt(Scope::file, [&] { result_.o2Variant = chooseO2Variant(job_, task_->o2Frames(), limit.bytes, runTrial); });
   if (isWorking() && recordsSource() && file_.step != Step::part) attempt(Scope::file, [&] { cut(frames); });
   // The warnings of a file that is cut come again in its parts and its join, which prints each once.
   holdsWarnings_ = file_.step == Step::part || !result_.parts.empty();
@@ -185,6 +188,7 @@ bool FileRun::read(const std::string& name, Slot& slot) {
                                      Scope::frame,
                                      [&] {
                                        task_->read(slot);
+                                       if (slot.lacksDigest) setO2Variant(result_.o2Variant, slot);
                                        if (config::salvages(job_)) task_->checkCarried(name);
                                      },
                                      name);
@@ -221,6 +225,8 @@ void FileRun::write(Slot& slot, std::future<void>& coded) {
          " lost at a failed step of the track model, and " + withCommas(clusters.clamped) +
          " clamped into the row or the frame; a wrong field or --o2-variant can cause this");
   }
+  if (const auto inexactness = inexactnessOf(slot.result))
+    warn(placeOf(file_.name(), slot.result.name) + ": " + *inexactness);
   result_.frames.push_back(std::move(slot.result));
 }
 

@@ -12,6 +12,7 @@
 #include "machine/memory.hpp"
 #include "ranks/node_share.hpp"
 #include "tasks/file_task.hpp"
+#include "tasks/variant_choice.hpp"
 
 namespace tpczip::app {
 
@@ -30,7 +31,7 @@ class FileRun {
   ~FileRun() = default;
 
   /// Checks all frames before the first is read, and starts the output. Gives the frames to work on.
-  std::vector<PlannedFrame> open(const MemoryLimit& limit);
+  std::vector<PlannedFrame> open(const MemoryLimit& limit, const TrialRunner& runTrial);
 
   /// Gives whether the slot holds the frame.
   bool read(const std::string& name, Slot& slot);

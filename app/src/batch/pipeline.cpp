@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <functional>
 #include <thread>
 
 #include "batch/file_run.hpp"
@@ -56,7 +57,7 @@ class Pipeline {
   }
 
   void feed(const std::shared_ptr<FileRun>& file) {
-    for (const PlannedFrame& frame : file->open(memory_)) {
+    for (const PlannedFrame& frame : file->open(memory_, std::bind_front(&Pipeline::runTrial, this))) {
       makeRoomFor(frame.need);
       if (file->hasFailed()) break;
       const detail::FrameVisit visit(frame.name);
@@ -87,6 +88,19 @@ class Pipeline {
     retireDownTo(workspaces_.size() > overlap_.coded ? 0 : overlap_.slots - 1);
     while (workspaces_.size() > overlap_.coded) workspaces_.pop_back();
     while (freeSlots_.size() + inFlight_.size() > overlap_.slots) freeSlots_.pop_back();
+  }
+
+  void runTrial(const MemoryNeed& need, const std::function<void(Slot&)>& read,
+                const std::function<void(Slot&, Workspace&)>& code) {
+    makeRoomFor(need);
+    if (freeSlots_.empty()) freeSlots_.push_back(std::make_unique<Slot>());
+    Slot& slot = *freeSlots_.back();
+    read(slot);
+    std::future<void> coded = kernels_.submit([&, workspace = &workspaceAt(0)] { code(slot, *workspace); });
+    coded.wait();
+    slot.waitForCopies();
+    slot.columns = {};  // The input may keep them for the frame's own turn.
+    coded.get();
   }
 
   void start(const std::shared_ptr<FileRun>& file, const std::string& name) {

@@ -28,6 +28,7 @@ std::optional<PlannedFile> WorkQueue::take(unsigned rank, bool isIdle) {
 std::optional<FileResult> WorkQueue::settle(FileResult result) {
   const std::size_t index = result.index;
   PlannedFile step = files_.at(index);
+  step.o2Variant = result.o2Variant;
   if (!result.parts.empty()) {
     cut_[index] = {result.parts.size(), result.parts.size(), std::nullopt};
     step.step = Step::part;

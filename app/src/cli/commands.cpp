@@ -14,7 +14,7 @@ std::vector<Command> commands() {
   const Flag json{"--json", "json", nullptr, "Print JSON in place of tables"};
 
   const Flag variant{"--o2-variant", "o2.variant", "NAME",
-                     "O2's track model: standard (the default), angles-2026 or no-clamps"};
+                     "O2's track model: auto (the default), standard, angles-2026 or no-clamps"};
   const Flag dictionary{"--dictionary", "o2.dictionary", "FILE",
                         "The external dictionary, for CTF files that need one"};
   const Flag field{"--solenoid-bz", "expect.solenoid_bz", "KG", "The field in kilogauss, for O2's files that lack it"};
@@ -31,6 +31,7 @@ std::vector<Command> commands() {
        {},
        {{"--with-tracks", "decompression.with_tracks", nullptr, "Also write the stored tracks and their hits"},
         {"--salvage", "decompression.salvage", nullptr, "Write the intact frames of a damaged file"},
+        {"--accept-inexact", "o2.accept_inexact", nullptr, "Also give clusters of O2's that do not decode exactly"},
         variant,
         dictionary,
         field,

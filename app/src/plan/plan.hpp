@@ -38,6 +38,7 @@ struct PlannedFile {
   Part part;               ///< For that step.
   bool isSuspect = false;  ///< A worker died while it had this file, so the next says which frame it is in.
   std::map<std::string, std::string> fatalFrames;  ///< Those that a salvage leaves out unread, with what they did.
+  O2Variant o2Variant = O2Variant::standard;       ///< For a part and the join: what was chosen when the file was cut.
 
   /// The name that messages give it.
   [[nodiscard]] std::string name() const { return input.empty() ? output : input; }

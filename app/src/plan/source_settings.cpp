@@ -72,6 +72,8 @@ std::string sourceSettings(const config::Job& job) {
   // Left out where it is off, so that the record is the one that releases without the key write.
   if (!job.compression.findTracks) settings.erase("compression.find_tracks");
   if (!job.fillUnwritten) settings.erase("fill_unwritten");
+  if (job.task == config::Task::compress) settings["o2.variant"] = config::nameOf(job.compression.o2Variant);
+  if (job.task != config::Task::decompress || !job.acceptInexact) settings.erase("o2.accept_inexact");
   return jsonText(settings);
 }
 
@@ -87,15 +89,19 @@ std::string markSalvaged(const std::string& settings) {
   return jsonText(marked);
 }
 
-std::optional<std::string> differenceInSettings(const std::string& recorded, const config::Job& job) {
+std::optional<std::string> differenceInSettings(const std::string& recorded, const config::Job& job,
+                                                const std::function<bool()>& standardWillDo) {
   config::Job defaults;
   defaults.task = job.task;
-  defaults.compression = kLossy;  // A record never passes for lossless by saying nothing.
+  defaults.compression = kLossy;                         // A record never passes for lossless by saying nothing.
+  defaults.o2Variant = config::VariantChoice::standard;  // The only one before there was a key for it.
   nlohmann::json before = parseSettings(sourceSettings(defaults));
   before["task"] = nullptr;
   before.update(nlohmann::json(parseSettings(recorded)));
   if (before.contains(kSalvaged)) return "holds only what was salvaged from a damaged input";
   const nlohmann::json now = parseSettings(sourceSettings(job));
+  // What passed as exact will do for a job that accepts more.
+  if (now.contains("o2.accept_inexact")) before["o2.accept_inexact"] = true;
   const auto differenceIn = [&](const std::string& key) -> std::optional<std::string> {
     const auto then = before.value(key, nlohmann::json());
     const auto asked = now.value(key, nlohmann::json());
@@ -104,6 +110,8 @@ std::optional<std::string> differenceInSettings(const std::string& recorded, con
            (key == "task" ? "" : adviceOnLackingFlags(before, now, job));
   };
   if (auto difference = differenceIn("task")) return difference;
+  if (now.value("o2.variant", "") == "auto" && before["o2.variant"] == "standard" && standardWillDo())
+    before["o2.variant"] = "auto";
   for (const nlohmann::json* keys : {&now, &std::as_const(before)}) {
     for (const auto& item : keys->items()) {
       if (auto difference = differenceIn(item.key())) return difference;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "config/job.hpp"
@@ -18,6 +19,8 @@ std::string markSalvaged(const std::string& settings);
 
 /// How the recorded settings differ from the job's, in words. A key that the record lacks has its default, so a key
 /// that a later release adds leaves earlier outputs done.
-std::optional<std::string> differenceInSettings(const std::string& recorded, const config::Job& job);
+/// `standardWillDo` is asked where the record has O2's standard variant, and the job leaves that to the data.
+std::optional<std::string> differenceInSettings(const std::string& recorded, const config::Job& job,
+                                                const std::function<bool()>& standardWillDo);
 
 }  // namespace tpczip::app

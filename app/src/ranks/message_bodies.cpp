@@ -20,6 +20,12 @@ struct nlohmann::adl_serializer<tpczip::config::Job> {
   // NOLINTEND(readability-identifier-naming)
 };
 
+namespace tpczip {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Witnesses, nWitnesses, nOffCentre, nControlWitnesses, nControlOffCentre)
+
+}  // namespace tpczip
+
 namespace tpczip::detail {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileSurvey, linked, hasAllLinks, frames, isCompressed, holdsCtfFile, ctfName,
@@ -45,11 +51,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankDevice, host, gpu, seat, memory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkOrder, job, kokkosFlags, isLaunched, seat)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, path, frames, inputStamp, inputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PlannedFile, index, input, output, original, outputIsNamed, inputBytes, step, part,
-                                   isSuspect, fatalFrames)
+                                   isSuspect, fatalFrames, o2Variant)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterCounts, input, attached, unattached, rejected, filtered, lost, clamped,
                                    cappedValues)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageSeconds, read, transform, coding, verify, write, kernels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameResult, name, digest, truncation, clusters, foundTracks, seconds, rank, queue)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FrameResult, name, digest, truncation, clusters, foundTracks, o2Variant, witnesses,
+                                   seconds, rank, queue)
 
 // Each frame goes in as bytes of its own: as a tree of JSON values it would take kilobytes.
 // NOLINTBEGIN(readability-identifier-naming)
@@ -64,9 +71,9 @@ void from_json(const nlohmann::json& from, std::vector<FrameResult>& frames) {
 }
 // NOLINTEND(readability-identifier-naming)
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileResult, index, step, part, status, errors, exitStatus, bytes, verified,
-                                   verifiedWhenWritten, rank, nFrames, memoryBytes, overlapMemoryBytes, warnings,
-                                   frames, missingFrames, notKept, parts)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileResult, index, step, part, o2Variant, status, errors, exitStatus, bytes,
+                                   verified, verifiedWhenWritten, rank, nFrames, memoryBytes, overlapMemoryBytes,
+                                   warnings, frames, missingFrames, notKept, parts)
 
 template <class Body>
 std::string pack(const Body& body) {

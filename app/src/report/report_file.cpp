@@ -60,6 +60,16 @@ ordered_json verdictOfAudit(const FileResult& result) {
             {"other", result.notKept}}}};
 }
 
+ordered_json witnessEntry(const FrameResult& frame) {
+  if (!frame.witnesses) return nullptr;
+  const Witnesses& witnesses = *frame.witnesses;
+  return {{"count", witnesses.nWitnesses},
+          {"off_centre", witnesses.nOffCentre},
+          {"control_count", witnesses.nControlWitnesses},
+          {"control_off_centre", witnesses.nControlOffCentre},
+          {"inexact_clusters", witnesses.estimateInexact(frame.clusters.attached - frame.clusters.lost)}};
+}
+
 ordered_json frameEntry(const PlannedFile& file, const FrameResult& frame) {
   const ClusterCounts& clusters = frame.clusters;
   const StageSeconds& seconds = frame.seconds;
@@ -76,6 +86,8 @@ ordered_json frameEntry(const PlannedFile& file, const FrameResult& frame) {
             {"clamped", clusters.clamped}}},
           {"capped_values", clusters.cappedValues},
           {"found_tracks", frame.foundTracks},
+          {"o2_variant", textOrNull(frame.o2Variant)},
+          {"witnesses", witnessEntry(frame)},
           {"rank", frame.rank},
           {"queue", frame.queue},
           {"seconds",

@@ -3,10 +3,12 @@
 #include <chrono>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
 #include "plan/plan.hpp"
+#include "tpczip/witnesses.hpp"
 
 namespace tpczip::app {
 
@@ -45,6 +47,8 @@ struct FrameResult {
   std::string truncation;  ///< What was truncated, in words.
   ClusterCounts clusters;
   std::uint64_t foundTracks = 0;
+  std::string o2Variant;  ///< Empty without O2's track model.
+  std::optional<Witnesses> witnesses;
   StageSeconds seconds;
   unsigned rank = 0;
   unsigned queue = 0;  ///< Which of the rank's queues of kernels coded it.
@@ -55,7 +59,8 @@ enum class FileStatus : std::uint8_t { done, skipped, failed, planned };
 struct FileResult {
   std::size_t index = 0;  ///< In the plan.
   Step step = Step::file;
-  config::Path part;  ///< For that step.
+  config::Path part;                          ///< For that step.
+  O2Variant o2Variant = O2Variant::standard;  ///< For an input that is one of O2's files.
   FileStatus status = FileStatus::done;
   std::vector<std::string> errors;  ///< A check names every bad frame.
   int exitStatus = 0;
@@ -78,6 +83,7 @@ inline FileResult resultFor(const PlannedFile& file, unsigned rank) {
   result.index = file.index;
   result.step = file.step;
   result.part = file.part.path;
+  result.o2Variant = file.o2Variant;
   result.rank = rank;
   return result;
 }

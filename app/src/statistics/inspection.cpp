@@ -61,6 +61,8 @@ Findings headerOf(const FrameStatistics& frame, bool isCompressed) {
                  {"nLostClusters", header.nLostClusters},
                  {"nClampedClusters", header.nClampedClusters}});
   }
+  if (frame.witnesses)
+    forEachWitnessCount([&](const char* name, std::uint64_t count) { json[name] = count; }, *frame.witnesses);
   for (const auto& [name, value] : frame.labels) json[name] = value;
   return json;
 }

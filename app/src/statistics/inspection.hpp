@@ -7,6 +7,7 @@
 
 #include "tpczip/header.hpp"
 #include "tpczip/io.hpp"
+#include "tpczip/witnesses.hpp"
 
 namespace tpczip::app {
 
@@ -41,6 +42,7 @@ struct FrameStatistics {
   FrameHeader header;  ///< A frame of a cluster file has only the field, the length, its tracks and input clusters.
   std::string encoding;
   bool verified = false;
+  std::optional<Witnesses> witnesses;
   std::uint64_t overheadBytes = 0;  ///< Stored bytes that belong to no column.
   std::vector<ColumnStatistics> columns;
   std::vector<ColumnStatistics> pairs;

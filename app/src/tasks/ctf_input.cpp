@@ -34,9 +34,8 @@ std::uint64_t CtfInput::clustersReadAhead() const {
   return std::min(kClustersOfThread * (threads_ - 1), file_.root().size());
 }
 
-CompressedFrameInfo CtfInput::examine(const std::string& name) {
-  constexpr std::uint64_t kBytesOfClusterAhead = 20;
-  ctf::Entry entry = file_.describe(entryOf(name));
+ctf::Entry CtfInput::checkedEntry(std::uint64_t index) {
+  ctf::Entry entry = file_.describe(index);
   detail::within(file_.placeOf(entry.index), [&] {
     if (entry.needsDictionary()) {
       if (job_.dictionary && !usesDictionary()) dictionary_ = ctf::readDictionary(*job_.dictionary);
@@ -44,12 +43,33 @@ CompressedFrameInfo CtfInput::examine(const std::string& name) {
     }
     detail::settleConditions(entry.header, entry.isBlank, {job_.expect.solenoidBz, job_.expect.maxTimeBin});
   });
-  chooseO2Variant(job_, entry.header);
+  return entry;
+}
+
+CompressedFrameInfo CtfInput::infoOf(const ctf::Entry& entry) const {
+  constexpr std::uint64_t kBytesOfClusterAhead = 20;
   // The payloads as they are read, and as they are made again.
-  const CompressedFrameInfo info{.header = entry.header,
-                                 .scratchBytes = 3 * entry.payloadBytes() + kBytesOfClusterAhead * clustersReadAhead()};
-  examined_.emplace(entry.index, std::move(entry));
-  return info;
+  return {.header = entry.header,
+          .scratchBytes = 3 * entry.payloadBytes() + kBytesOfClusterAhead * clustersReadAhead()};
+}
+
+CompressedFrameInfo CtfInput::examine(const std::string& name) {
+  const std::uint64_t index = entryOf(name);
+  return infoOf(examined_.emplace(index, checkedEntry(index)).first->second);
+}
+
+void CtfInput::readOnTrial(std::uint64_t index, Slot& slot) {
+  decoded_.clear();
+  ctf::FrameDecoding trial;
+  trial.frame.entry = checkedEntry(index);
+  trial.frame.payloads = file_.payloads(trial.frame.entry);
+  trial.columns = std::exchange(slot.columns.host(), {});
+  decodeFrames(slot.exec, {&trial, 1}, counts(), threads_);
+  if (trial.error) std::rethrow_exception(trial.error);
+  slot.columns.host() = trial.columns;
+  takeO2Columns(slot);
+  // The first frame mostly settles the choice, and then need not be decoded again.
+  if (!examined_.empty() && examined_.begin()->first == index) decoded_.emplace(index, std::move(trial));
 }
 
 void CtfInput::decodeFrom(std::uint64_t first, Slot& slot) {

@@ -25,6 +25,10 @@ class CtfInput {
   /// Takes the examined frames in their order, of which some may be left out.
   void read(Slot& slot);
 
+  /// These two take any entry, examined or not, before the first `read`.
+  CompressedFrameInfo describe(std::uint64_t index) { return infoOf(checkedEntry(index)); }
+  void readOnTrial(std::uint64_t index, Slot& slot);
+
   /// An examined frame with its labels and triggers alone.
   detail::ctf::CtfFrame labelsOf(const std::string& name);
 
@@ -33,6 +37,8 @@ class CtfInput {
 
  private:
   [[nodiscard]] std::uint64_t clustersReadAhead() const;
+  detail::ctf::Entry checkedEntry(std::uint64_t index);
+  [[nodiscard]] CompressedFrameInfo infoOf(const detail::ctf::Entry& entry) const;
   void decodeFrom(std::uint64_t first, Slot& slot);
 
   const config::Job& job_;

@@ -21,15 +21,23 @@ class DecompressTask : public FileTask {
     unpackColumns(slot, workspace);
     timed(slot.result.seconds.transform, [&] {
       const DecompressionSettings& settings = job().decompression;
-      if (!slot.stored.hasOwnColumns) return decodeColumns(job(), settings, slot, workspace);
-      decodeColumns(job(), {settings.withTracks, {}}, slot, workspace);
-      detail::applyFilters(slot.exec, settings.filters, workspace, slot.frame.device(), &slot.kept);
+      decodeColumns(job(), settings.withTracks, slot, workspace);
+      if (const auto inexactness = inexactnessOf(slot.result); inexactness && !job().acceptInexact) {
+        throw Error(
+            ErrorKind::badData,
+            *inexactness + "; --accept-inexact, or accept_inexact=True in Python, gives the clusters as they decode");
+      }
+      detail::applyFilters(slot.exec, settings.filters, workspace, slot.frame.device(),
+                           slot.stored.hasOwnColumns ? &slot.kept : nullptr);
+      // The workspace's next frame runs on another instance.
+      if constexpr (kHasOwnDeviceMemory) slot.exec.fence("tpczip::filtered");
     });
     slot.frame.download(slot.exec);
   }
 
   void write(Slot& slot) override {
-    writeClusters(output(), slot, DecodedFrom{slot.stored.header, job().decompression.filters, slot.kept});
+    writeClusters(output(), slot,
+                  DecodedFrom{slot.stored.header, job().decompression.filters, slot.kept, slot.result.witnesses});
     if (ctfInput() != nullptr) writeCtfLabels(slot.result.name, slot.ctf);
     slot.result.clusters.filtered = slot.stored.header.nDecodedClusters() - slot.frame.host().time.size();
     noteVerified(ctfInput() == nullptr);

@@ -77,7 +77,7 @@ class ExportTask : public FileTask {
   void code(Slot& slot, Workspace& workspace) override {
     if (!isCompressed_) return;
     unpackColumns(slot, workspace);
-    timed(slot.result.seconds.verify, [&] { decodeColumns(job(), {}, slot, workspace); });
+    timed(slot.result.seconds.verify, [&] { decodeColumns(job(), false, slot, workspace); });
     slot.columns.download(slot.exec);
   }
 

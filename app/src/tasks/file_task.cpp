@@ -69,6 +69,12 @@ void FileTask::checkCarried(const std::string& frame) {
   if (outputKind_ == FileKind::compressed) std::ignore = detail::ctf::Archive(*input_).recipe(frame);
 }
 
+O2Frames FileTask::o2Frames() {
+  if (!ctf_) return {};
+  return {ctf_->frames().size(), [this](std::uint64_t entry) { return ctf_->describe(entry); },
+          [this](std::uint64_t entry, Slot& slot) { ctf_->readOnTrial(entry, slot); }};
+}
+
 void FileTask::begin() {
   if (!outputKind_) return;
   const bool isPart = file_.step == Step::part;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,6 +18,13 @@ struct MemoryNeed {
   std::uint64_t total = 0;     ///< Of one frame on its own.
   std::uint64_t slot = 0;      ///< The part of that in its slot, which overlap needs again.
   std::uint64_t clusters = 0;  ///< For cutting a file into parts, and for filling a GPU.
+};
+
+/// All compressed frames of one of O2's files by their index, whether or not the job selects them.
+struct O2Frames {
+  std::uint64_t count = 0;
+  std::function<CompressedFrameInfo(std::uint64_t)> describe;
+  std::function<void(std::uint64_t, Slot&)> read;
 };
 
 /// All of these outlive the task.
@@ -60,6 +68,8 @@ class FileTask {
 
   /// Checks a frame by its metadata alone.
   virtual MemoryNeed examine(const std::string& name) = 0;
+  /// For the choice of O2's variant, after the frames were examined. An HDF5 input has none.
+  virtual O2Frames o2Frames();
 
   /// Starts the output, if the task has an HDF5 file for one.
   void begin();

@@ -32,15 +32,18 @@ class ImportTask : public FileTask {
     return {bytes, bytes};
   }
 
+  O2Frames o2Frames() override {
+    return {isCompressed_ ? 1U : 0U, [this](std::uint64_t) { return CompressedFrameInfo{.header = buffer_.header()}; },
+            [this](std::uint64_t, Slot& slot) { read(slot); }};
+  }
+
   void read(Slot& slot) override {
     if (!isCompressed_) {
       timed(slot.result.seconds.read, [&] { buffer_.read(slot.exec, slot.frame.host()); });
       slot.result.clusters.input = slot.frame.host().time.size();
       return;
     }
-    HostCompressedFrame& columns = slot.columns.host();
-    timed(slot.result.seconds.read, [&] { buffer_.read(slot.exec, columns); });
-    chooseO2Variant(job(), columns.header);
+    timed(slot.result.seconds.read, [&] { buffer_.read(slot.exec, slot.columns.host()); });
     takeO2Columns(slot);
   }
 

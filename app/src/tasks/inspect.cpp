@@ -96,7 +96,7 @@ class InspectTask : public FileTask {
   void code(Slot& slot, Workspace& workspace) override {
     if (!found_.isCompressed) return;
     unpackColumns(slot, workspace);
-    timed(slot.result.seconds.verify, [&] { decodeColumns(job(), {}, slot, workspace); });
+    timed(slot.result.seconds.verify, [&] { decodeColumns(job(), false, slot, workspace); });
     slot.columns.download(slot.exec);
   }
 
@@ -142,6 +142,7 @@ class InspectTask : public FileTask {
     frame.header = slot.stored.header;
     frame.encoding = slot.stored.encoding == Encoding::ans ? "ans" : "columns";
     frame.verified = slot.stored.verified;
+    frame.witnesses = slot.result.witnesses;
     std::map<std::string, std::uint64_t> bytes =
         found_.isCtf ? describeEntry(slot.ctf.entry, frame) : storedBytesByColumn(slot);
     frame.overheadBytes = bytes["overhead"];

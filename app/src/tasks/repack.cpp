@@ -23,7 +23,7 @@ class RepackTask : public FileTask {
   void code(Slot& slot, Workspace& workspace) override {
     unpackColumns(slot, workspace);
     // Damage must not pass into a new file, so the digest is checked either before the coding or after it.
-    if (!verifies(slot)) timed(slot.result.seconds.verify, [&] { decodeColumns(job(), {}, slot, workspace); });
+    if (!verifies(slot)) timed(slot.result.seconds.verify, [&] { decodeColumns(job(), false, slot, workspace); });
     packColumns(job(), verifies(slot), slot, workspace);
   }
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "config/choices.hpp"
 #include "ctf/archive.hpp"
 #include "report/text.hpp"
 #include "tpczip/codec.hpp"
-#include "tpczip/internal/filters.hpp"
 #include "tpczip/internal/memory_needs.hpp"
 #include "tpczip/internal/reference.hpp"
 
@@ -39,13 +39,12 @@ void moveToCoding(double deflateSeconds, double& from, StageSeconds& seconds) {
   seconds.coding += deflateSeconds;
 }
 
-void decodeWithReference(const DecompressionSettings& settings, Slot& slot, Workspace& workspace) {
+void decodeWithReference(bool withTracks, Slot& slot) {
   const ExecSpace& exec = slot.exec;
   slot.columns.download(exec);
   exec.fence("tpczip::reference::columnsOnHost");
-  detail::referenceDecompress(slot.columns.host(), settings.withTracks, slot.frame.host());
+  detail::referenceDecompress(slot.columns.host(), withTracks, slot.frame.host());
   slot.frame.upload(exec);
-  if (settings.filters.any()) detail::applyFilters(exec, settings.filters, workspace, slot.frame.device());
   exec.fence("tpczip::reference::frameOnDevice");
 }
 
@@ -71,14 +70,11 @@ MemoryNeed needToDecompress(const config::Job& job, const CompressedFrameInfo& i
           detail::frameBytes(shape) + columns + (writesAns(job) ? columns : info.ansBytes), header.nStoredClusters()};
 }
 
-void chooseO2Variant(const config::Job& job, FrameHeader& header) {
-  if (header.hasO2Model()) header.trackModel = trackModelOf(job.compression.o2Variant);
-}
-
 void describeFrame(const FrameHeader& header, FrameResult& result) {
   result.digest = hexText(header.digest);
   result.truncation = truncationOf(header);
   result.foundTracks = header.nFoundTracks;
+  if (header.hasO2Model()) result.o2Variant = config::nameOf(static_cast<O2Variant>(header.trackModel - kTrackModelO2));
   result.clusters = {.input = header.nInputClusters,
                      .attached = header.nAttachedClusters,
                      .unattached = header.nUnattachedClusters,
@@ -86,6 +82,18 @@ void describeFrame(const FrameHeader& header, FrameResult& result) {
                      .lost = header.nLostClusters,
                      .clamped = header.nClampedClusters,
                      .cappedValues = header.nCappedValues};
+}
+
+std::optional<std::string> inexactnessOf(const FrameResult& frame) {
+  if (!frame.witnesses || !frame.witnesses->showInexact()) return std::nullopt;
+  const Witnesses& witnesses = *frame.witnesses;
+  const std::uint64_t attached = frame.clusters.attached - frame.clusters.lost;
+  return "about " + withCommas(witnesses.estimateInexact(attached)) + " of " + counted(attached, "attached cluster") +
+         ", or more, decode to wrong positions with the variant " + frame.o2Variant + ": " +
+         withCommas(witnesses.nOffCentre) + " of the " + withCommas(witnesses.nWitnesses) +
+         " of width 0 lie off centre, against " + withCommas(witnesses.nControlOffCentre) + " of " +
+         withCommas(witnesses.nControlWitnesses) +
+         " unattached ones; the field or the variant is wrong, or the encoder's arithmetic was not exact";
 }
 
 void readClusters(FileReader& input, Slot& slot) {
@@ -116,6 +124,7 @@ void readStoredFrame(FileReader& input, Slot& slot) {
     }
   });
   moveToCoding(input.takeInflateSeconds(), seconds.read, seconds);
+  slot.result.witnesses = slot.stored.witnesses;
   describeFrame(slot.stored.header, slot.result);
 }
 
@@ -136,9 +145,9 @@ void writeCompressed(FileWriter& output, const config::Job& job, bool verified, 
   const FrameHeader& header = slot.columns.device().header;
   timed(seconds.write, [&] {
     if (writesAns(job)) {
-      output.write(slot.result.name, header, slot.coded.host(), verified);
+      output.write(slot.result.name, header, slot.coded.host(), verified, slot.result.witnesses);
     } else {
-      output.write(slot.result.name, slot.columns.host(), verified);
+      output.write(slot.result.name, slot.columns.host(), verified, slot.result.witnesses);
     }
   });
   moveToCoding(output.takeDeflateSeconds(), seconds.write, seconds);
@@ -151,18 +160,26 @@ void unpackColumns(Slot& slot, Workspace& workspace) {
         [&] { decodeAns(slot.exec, slot.stored.header, slot.coded.device().view, workspace, slot.columns.device()); });
 }
 
-void decodeColumns(const config::Job& job, const DecompressionSettings& settings, Slot& slot, Workspace& workspace) {
+void decodeColumns(const config::Job& job, bool withTracks, Slot& slot, Workspace& workspace) {
+  const DecompressionSettings settings{withTracks, {}};
+  DeviceCompressedFrame& columns = slot.columns.device();
   const bool adopts = std::exchange(slot.lacksDigest, false);
   if (adopts) {
-    adoptColumns(slot.exec, slot.columns.device(), settings, workspace, slot.frame.device());
-    slot.stored.header = slot.columns.device().header;
+    adoptColumns(slot.exec, columns, settings, workspace, slot.frame.device());
+    slot.stored.header = columns.header;
     describeFrame(slot.stored.header, slot.result);
   }
   if (job.decoder == config::Decoder::reference) {
-    decodeWithReference(settings, slot, workspace);
+    decodeWithReference(withTracks, slot);
   } else if (!adopts) {
-    decompress(slot.exec, slot.columns.device(), settings, workspace, slot.frame.device());
+    decompress(slot.exec, columns, settings, workspace, slot.frame.device());
   }
+  // Columns of tpczip's own need no witnesses: they have the digest of their input.
+  if (!columns.header.hasO2Model() || columns.header.settingsKnown) return;
+  const Witnesses found = countWitnesses(slot.exec, columns, slot.frame.device(), workspace);
+  if (std::exchange(slot.result.witnesses, found).value_or(found) == found) return;
+  throw Error(ErrorKind::badData,
+              "nWitnesses, nOffCentre or their control: are not what decoding gives: the frame is damaged");
 }
 
 void packColumns(const config::Job& job, bool verify, Slot& slot, Workspace& workspace) {
@@ -173,7 +190,7 @@ void packColumns(const config::Job& job, bool verify, Slot& slot, Workspace& wor
   if (verify) {
     timed(seconds.verify, [&] {
       if (writesAns(job)) decodeAns(exec, FrameHeader(columns.header), slot.coded.device().view, workspace, columns);
-      decodeColumns(job, {}, slot, workspace);
+      decodeColumns(job, false, slot, workspace);
     });
   }
   if (writesAns(job)) {
@@ -184,7 +201,7 @@ void packColumns(const config::Job& job, bool verify, Slot& slot, Workspace& wor
 }
 
 void packO2Columns(const config::Job& job, Slot& slot, Workspace& workspace) {
-  timed(slot.result.seconds.transform, [&] { decodeColumns(job, {}, slot, workspace); });
+  timed(slot.result.seconds.transform, [&] { decodeColumns(job, false, slot, workspace); });
   packColumns(job, writesAns(job), slot, workspace);
 }
 

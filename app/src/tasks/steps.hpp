@@ -8,11 +8,10 @@ namespace tpczip::app {
 MemoryNeed needToCompress(const config::Job& job, const ClusterFrameInfo& info);
 MemoryNeed needToDecompress(const config::Job& job, const CompressedFrameInfo& info, bool withTracks = false);
 
-/// For a header from one of O2's files.
-void chooseO2Variant(const config::Job& job, FrameHeader& header);
-
 /// Puts a header's counts, digest and truncation into the result.
 void describeFrame(const FrameHeader& header, FrameResult& result);
+/// In words, if its witnesses show that a frame's attached clusters are not all where the encoder had them.
+std::optional<std::string> inexactnessOf(const FrameResult& frame);
 
 // On the thread that uses HDF5. The readers start the copy to the device.
 
@@ -31,8 +30,8 @@ void writeCompressed(FileWriter& output, const config::Job& job, bool verified, 
 void unpackColumns(Slot& slot, Workspace& workspace);
 
 /// Decodes the columns into the slot's frame on the device, with the job's decoder. That checks the digest,
-/// or takes it if the columns are O2's.
-void decodeColumns(const config::Job& job, const DecompressionSettings& settings, Slot& slot, Workspace& workspace);
+/// or takes it if the columns are O2's. It does the same with the counts of their witnesses.
+void decodeColumns(const config::Job& job, bool withTracks, Slot& slot, Workspace& workspace);
 
 /// Before `writeCompressed`: gives the columns the job's encoding, and starts the copy to the host. With `verify` it
 /// decodes that again, over the slot's frame.

@@ -98,7 +98,7 @@ class VerifyTask : private CheckedFile, public FileTask {
   void code(Slot& slot, Workspace& workspace) override {
     if (!isCompressed()) return;
     unpackColumns(slot, workspace);
-    timed(slot.result.seconds.transform, [&] { decodeColumns(job(), {}, slot, workspace); });
+    timed(slot.result.seconds.transform, [&] { decodeColumns(job(), false, slot, workspace); });
     if (ctf_) ctf_->code(slot);
     if (original_) timed(slot.result.seconds.verify, [&] { original_->code(slot); });
   }

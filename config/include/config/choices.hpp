@@ -19,6 +19,10 @@ constexpr auto choicesOf(SortOrder /*unused*/) { return detail::kSortOrderNames;
 constexpr auto choicesOf(Rejection /*unused*/) { return detail::kRejectionNames; }
 constexpr auto choicesOf(TrackModel /*unused*/) { return detail::kTrackModelNames; }
 constexpr auto choicesOf(O2Variant /*unused*/) { return detail::kO2VariantNames; }
+constexpr auto choicesOf(VariantChoice /*unused*/) {
+  constexpr auto kNames = detail::kO2VariantNames;
+  return std::to_array<std::string_view>({kNames[0], kNames[1], kNames[2], "auto"});
+}
 constexpr auto choicesOf(Kernels /*unused*/) { return std::to_array<std::string_view>({"auto", "host", "team"}); }
 constexpr auto choicesOf(Encoding /*unused*/) { return detail::kEncodingNames; }
 constexpr auto choicesOf(Format /*unused*/) { return std::to_array<std::string_view>({"auto", "ctf", "buffer"}); }

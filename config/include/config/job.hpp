@@ -19,6 +19,8 @@ enum class Encoding : std::uint8_t { columns, ans };
 enum class Overwrite : std::uint8_t { no, yes, stale };
 enum class Format : std::uint8_t { automatic, ctf, buffer };
 enum class Decoder : std::uint8_t { parallel, reference };
+/// The values of O2Variant, and one more.
+enum class VariantChoice : std::uint8_t { standard, angles2026, noClamps, automatic };
 
 /// One of `count` jobs that share the inputs. `index` counts from 0.
 struct Shard {
@@ -86,6 +88,8 @@ struct Job {
   DecompressionSettings decompression;
   bool salvageInDecompression = false;
   Expectations expect;
+  VariantChoice o2Variant = VariantChoice::automatic;  ///< `compression` has the one for writing.
+  bool acceptInexact = false;
   std::optional<Path> dictionary;
   std::uint32_t o2Modes = 7;  ///< Those that O2 will decode exported buffers with.
   Execution execution;
@@ -95,6 +99,10 @@ struct Job {
 
   [[nodiscard]] bool gives(const std::string& key) const { return givenKeys.contains(key); }
 };
+
+[[nodiscard]] inline std::optional<O2Variant> variantNamedBy(VariantChoice choice) {
+  return choice == VariantChoice::automatic ? std::nullopt : std::optional(static_cast<O2Variant>(choice));
+}
 
 [[nodiscard]] inline bool readsFiles(Task task) { return task != Task::simulate; }
 [[nodiscard]] inline bool printsItsResult(Task task) { return task == Task::inspect || task == Task::tune; }

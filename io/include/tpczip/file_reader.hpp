@@ -8,6 +8,7 @@
 #include "tpczip/columns.hpp"
 #include "tpczip/frame.hpp"
 #include "tpczip/io.hpp"
+#include "tpczip/witnesses.hpp"
 
 namespace tpczip {
 
@@ -30,6 +31,8 @@ struct CompressedFrameInfo {
   std::uint64_t ansBytes = 0;      ///< 0 with the encoding `columns`.
   std::uint64_t scratchBytes = 0;  ///< The most memory that `read` takes beside the frame, and frees again.
   bool hasOwnColumns = false;      ///< The user's, under `clusters/`.
+  /// Only for columns that O2 made with its track model, and not in files of release 1.
+  std::optional<Witnesses> witnesses{};
 };
 
 struct DatasetInfo {

@@ -15,6 +15,7 @@ struct DecodedFrom {
   Filters filters;
   /// For each decoded cluster, 0 if it was dropped. It is needed only for the user's own columns, if any was.
   std::span<const std::uint8_t> kept{};
+  std::optional<Witnesses> witnesses{};
 };
 
 namespace detail {
@@ -39,10 +40,11 @@ class FileWriter {
   /// A frame of a cluster file. `tracks/` and `hits/` are written if it has tracks, `attachment` if it has that.
   void write(const std::string& name, const HostFrame& frame, const std::optional<DecodedFrom>& from = std::nullopt);
   /// A frame of a compressed file, in the encoding `columns`.
-  void write(const std::string& name, const HostCompressedFrame& compressed, bool verified = false);
+  void write(const std::string& name, const HostCompressedFrame& compressed, bool verified = false,
+             const std::optional<Witnesses>& witnesses = std::nullopt);
   /// A frame of a compressed file, in the encoding `ans`.
-  void write(const std::string& name, const FrameHeader& header, const Bytes<MirrorSpace>& coded,
-             bool verified = false);
+  void write(const std::string& name, const FrameHeader& header, const Bytes<MirrorSpace>& coded, bool verified = false,
+             const std::optional<Witnesses>& witnesses = std::nullopt);
 
   /// Syncs the file, gives it its name and syncs the folder. Gives the file's size, or nothing if the name was taken
   /// and that file was kept.

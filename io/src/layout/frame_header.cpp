@@ -13,7 +13,8 @@ namespace {
 constexpr std::string_view kUnknownSetting = "unknown";
 constexpr std::array kLossAttributes{"nInputClusters",   "nRejectedClusters", "rejection",         "rejectQPtB5",
                                      "bitsCharge",       "bitsWidth",         "nCappedValues",     "nLostClusters",
-                                     "nClampedClusters", "truncated",         "nFilteredClusters", "filters"};
+                                     "nClampedClusters", "truncated",         "nFilteredClusters", "filters",
+                                     "nWitnesses",       "nOffCentre",        "nControlWitnesses", "nControlOffCentre"};
 constexpr std::int32_t kUnknownBits = -1;
 constexpr std::uint32_t kMostSignificantBits = 16;
 
@@ -55,6 +56,11 @@ void writeLossSettings(hid_t frame, const FrameHeader& header) {
   if (!header.hasO2Model()) return;
   writeNumber(frame, "nLostClusters", header.nLostClusters);
   writeNumber(frame, "nClampedClusters", header.nClampedClusters);
+}
+
+void writeWitnesses(hid_t frame, const std::optional<Witnesses>& witnesses) {
+  if (witnesses)
+    forEachWitnessCount([&](const char* name, std::uint64_t count) { writeNumber(frame, name, count); }, *witnesses);
 }
 
 void checkDerivedCount(Attributes& attributes, const std::string& name, std::uint64_t expected) {
@@ -136,6 +142,11 @@ CompressedFrameInfo readHeader(Attributes& attributes) {
   checkDerivedCount(attributes, "nAttachedClustersReduced", header.count(Length::residual));
   checkDerivedCount(attributes, "nSliceRows", header.count(Length::row));
   readSettings(attributes, header);
+  if (attributes.has("nWitnesses")) {
+    forEachWitnessCount(
+        [&](const char* name, std::uint64_t& count) { count = attributes.whole<std::uint64_t>(name, 0, kMaxClusters); },
+        info.witnesses.emplace());
+  }
   info.verified = attributes.whole<std::uint8_t>("verified", 0, 1) != 0;
   return info;
 }
@@ -148,7 +159,8 @@ void checkHeaderChecksum(Attributes& attributes, const CompressedFrameInfo& info
       "damaged");
 }
 
-void writeHeader(hid_t frame, const FrameHeader& header, Encoding encoding, bool verified) {
+void writeHeader(hid_t frame, const FrameHeader& header, Encoding encoding, bool verified,
+                 const std::optional<Witnesses>& witnesses) {
   writeNumber(frame, "nTracks", header.nTracks);
   if (header.nFoundTracks != 0) writeNumber(frame, "nFoundTracks", header.nFoundTracks);
   writeNumber(frame, "nAttachedClusters", header.nAttachedClusters);
@@ -163,6 +175,7 @@ void writeHeader(hid_t frame, const FrameHeader& header, Encoding encoding, bool
   writeChoice(frame, "encoding", kEncodingNames, encoding);
   writeChoice(frame, "sortOrder", kSortOrderNames, header.sortOrder, header.settingsKnown);
   writeLossSettings(frame, header);
+  writeWitnesses(frame, witnesses);
   writeNumber(frame, "verified", static_cast<std::uint8_t>(verified));
   writeNumber(frame, "headerChecksum", headerChecksum(header, verified));
 }
@@ -173,6 +186,7 @@ void writeLosses(hid_t frame, const DecodedFrom& from, std::uint64_t clusters) {
   writeNumber(frame, "truncated", static_cast<std::uint8_t>((from.header.nCompressionModes & kModeTruncate) != 0));
   writeNumber(frame, "nFilteredClusters", stored - std::min(stored, clusters));
   writeText(frame, "filters", filtersText(from.filters));
+  writeWitnesses(frame, from.witnesses);
 }
 
 bool isRecordOfLoss(std::string_view name) {

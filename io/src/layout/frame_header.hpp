@@ -13,7 +13,8 @@ CompressedFrameInfo readHeader(Attributes& attributes);
 /// Throws if the frame has a checksum and `info` does not match it.
 void checkHeaderChecksum(Attributes& attributes, const CompressedFrameInfo& info);
 
-void writeHeader(hid_t frame, const FrameHeader& header, Encoding encoding, bool verified);
+void writeHeader(hid_t frame, const FrameHeader& header, Encoding encoding, bool verified,
+                 const std::optional<Witnesses>& witnesses);
 
 /// Records on a decompressed frame with `clusters` clusters what was rejected, truncated and filtered.
 void writeLosses(hid_t frame, const DecodedFrom& from, std::uint64_t clusters);

@@ -21,7 +21,7 @@ def import_ctf(
         "input": [path],
         "output": archive,
         "expect": {"solenoid_bz": solenoid_bz, "max_time_bin": max_time_bin},
-        "o2": {"dictionary": dictionary, "variant": o2_variant or "standard"},
+        "o2": {"dictionary": dictionary, "variant": o2_variant or "auto"},
     }
     with progress_line() as show:
         outcome = execute(job, show_progress=show)

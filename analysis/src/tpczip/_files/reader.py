@@ -48,13 +48,23 @@ def open(
     solenoid_bz: float | None = None,
     max_time_bin: int | None = None,
     o2_variant: str | None = None,
+    accept_inexact: bool = False,
 ) -> "File":
     """Opens a cluster file, a compressed file or a CTF file for reading.
 
     With `fill_unwritten`, entries that were never written read as their column's fill value, and are no error.
+    With `accept_inexact`, a frame of O2's gives its clusters even if some of them decode to wrong positions.
     The other keywords are for CTF files alone, and say what `tpczip import` would need to be told.
     """
-    return File(path, fill_unwritten=fill_unwritten, dictionary=dictionary, solenoid_bz=solenoid_bz, max_time_bin=max_time_bin, o2_variant=o2_variant)
+    return File(
+        path,
+        fill_unwritten=fill_unwritten,
+        accept_inexact=accept_inexact,
+        dictionary=dictionary,
+        solenoid_bz=solenoid_bz,
+        max_time_bin=max_time_bin,
+        o2_variant=o2_variant,
+    )
 
 
 def _with_input_attributes(group: h5py.Group, own: dict[str, Any]) -> dict[str, Any]:
@@ -78,10 +88,18 @@ def _discard(root: h5py.File, folder: str) -> None:
 class File(Mapping[str, "Frame"]):
     """The frames of a file by name, in natural order: tf2 comes before tf10."""
 
-    def __init__(self, path: str | os.PathLike[str], *, fill_unwritten: bool = False, **ctf_options: Any) -> None:
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        fill_unwritten: bool = False,
+        accept_inexact: bool = False,
+        **ctf_options: Any,
+    ) -> None:
         self._fill_unwritten = fill_unwritten
         self.path = Path(path).expanduser().absolute()
         self._hdf5_path = self.path
+        self._accepts_inexact = accept_inexact
         self._removers: list[Callable[[], object]] = []
         self._checked: set[str] = set()
         with errors_at(str(self.path)), ExitStack() as on_failure:
@@ -262,7 +280,9 @@ class Frame:
             }
         )
 
-    def _selection(self, sectors: int | Iterable[int] | None, time_from: float, time_to: float, with_index: bool = False) -> dict[str, fmt.Array]:
+    def _selection(
+        self, sectors: int | Iterable[int] | None, time_from: float, time_to: float, with_index: bool = False
+    ) -> dict[str, fmt.Array]:
         """The columns of `clusters`, with each one's hit in place of its track. It needs no fit of the tracks."""
         chosen = sector_list(range(SECTORS) if sectors is None else sectors)
         wanted = np.array([sector in chosen for sector in range(SECTORS)])
@@ -349,7 +369,9 @@ class Frame:
 
     @cached_property
     def _decoded(self) -> "Frame":
-        return self._derive("decompress", decompression={"with_tracks": True})
+        return self._derive(
+            "decompress", decompression={"with_tracks": True}, o2={"accept_inexact": self.file._accepts_inexact}
+        )
 
     @cached_property
     def _repacked(self) -> "Frame":

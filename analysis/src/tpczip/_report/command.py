@@ -31,6 +31,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--frame", metavar="NAME", help="the frame to show in detail (default: the first with clusters)"
     )
+    parser.add_argument(
+        "--accept-inexact", action="store_true", help="also show clusters of O2's that do not decode exactly"
+    )
     parser.add_argument("--version", action="version", version=f"tpczip-report {__version__}")
     return parser
 
@@ -47,8 +50,12 @@ def _first_frame(file: File) -> Frame | None:
 
 def _page(arguments: argparse.Namespace) -> str:
     with ExitStack() as opened:
-        file = opened.enter_context(File(arguments.file))
-        against = opened.enter_context(File(arguments.against)) if arguments.against else None
+        file = opened.enter_context(File(arguments.file, accept_inexact=arguments.accept_inexact))
+        against = (
+            opened.enter_context(File(arguments.against, accept_inexact=arguments.accept_inexact))
+            if arguments.against
+            else None
+        )
         frame = _first_frame(file) if arguments.frame is None else _named_frame(file, arguments.frame)
         original = None if against is None or frame is None else _named_frame(against, frame.name)
         return report(file, frame, original)

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from .. import __version__, plots
 from .._files.reader import File, Frame
-from .._format import STRAYS
+from .._format import STRAYS, WITNESSES
 from .._measures.dedx import FEWEST_HITS, KEPT_PERCENT
 from .._measures.loss import Loss, measure_loss
 from .._measures.sizes import RAW_BITS, column_sizes, frame_size
@@ -60,11 +60,15 @@ def _o2_model(frame: Frame) -> Markup:
     strays = {kind: int(frame.header[name]) for kind, name in STRAYS.items()}
     stored = frame_size(frame).stored
     counts = {"stored": stored, **strays, "decoded": stored - strays["lost"]}
+    # The header of an archive that is older than these counts lacks them, but decoding gives them.
+    witnesses = frame.decoded().header if frame.settings.get("rejection") is None else {}
+    counts |= {kind: int(witnesses[name]) for kind, name in WITNESSES.items() if name in witnesses}
     return section(
         "O2's track model",
         f"The variant is {frame._o2_variant}. As in O2's decoder, the rest of a track is lost where a step fails, and "
         "a cluster beyond its row or the frame's end may be clamped into it. Sizes and residuals count the lost "
-        "clusters; the event display and the occupancy lack them.",
+        "clusters; the event display and the occupancy lack them. An attached cluster of width 0 that lies off the "
+        "centre of its pad or time bin has decoded wrongly, unless as many of the unattached ones do.",
         tiles({f"clusters {kind}": f"{count:,}" for kind, count in counts.items()}),
     )
 

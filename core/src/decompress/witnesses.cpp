@@ -1,0 +1,106 @@
+#include "tpczip/witnesses.hpp"
+
+#include <cmath>
+
+#include "execution/loops.hpp"
+#include "execution/segments.hpp"
+#include "frame/field_views.hpp"
+#include "tpczip/internal/frame_checks.hpp"
+
+namespace tpczip {
+namespace detail {
+namespace {
+
+constexpr U32 kWithinBin = 63;
+/// A tally has the witnesses in its low bits, and from this one on those that are off centre.
+constexpr int kOffCentreBit = 32;
+
+struct WitnessScratch : ScratchLayout {
+  static constexpr Pool kPool = Pool::early;
+  UnmanagedView<U32> rowStarts = buffer<U32>(kSectorRows + 1);
+};
+
+KOKKOS_FORCEINLINE_FUNCTION U64 tallyOf(const FieldViews& fields, std::size_t index, U32 time, U32 pad) {
+  const U32 timeBits = fields.sigmaTime(index) == 0 ? kWithinBin : 0;
+  const U32 padBits = fields.sigmaPad(index) == 0 ? kWithinBin : 0;
+  return U64{(timeBits | padBits) != 0} | U64{((time & timeBits) | (pad & padBits)) != 0} << kOffCentreBit;
+}
+
+Scalar tallyPositions(const Context& context, const FieldViews& fields) {
+  return sumOver(
+      context, "tpczip::countWitnesses::positions", static_cast<U32>(fields.time.size()),
+      KOKKOS_LAMBDA(std::size_t index) { return tallyOf(fields, index, fields.time(index), fields.pad(index)); });
+}
+
+/// A team to a row, for clusters whose times and pads are steps.
+struct StepTallying {
+  /// One sum carries both positions. The pads of 2^30 clusters stay below this bit.
+  static constexpr int kTimeBit = 40;
+
+  FieldViews steps;
+  Segments rows;
+  Scalar tally;
+
+  KOKKOS_FUNCTION void operator()(const Team& team) const {
+    const auto row = static_cast<U32>(team.league_rank());
+    const U32 first = rows.starts(row);
+    U64 own = 0;
+    Kokkos::parallel_scan(Kokkos::TeamThreadRange(team, rows.length(row)), [&](U32 at, U64& sum, bool isFinal) {
+      sum += U64{steps.time(first + at)} << kTimeBit | (steps.pad(first + at) & kWithinBin);
+      if (isFinal) own += tallyOf(steps, first + at, static_cast<U32>(sum >> kTimeBit), static_cast<U32>(sum));
+    });
+    if (own != 0) Kokkos::atomic_add(&tally(), own);
+  }
+};
+
+Scalar tallyUnattached(const Context& context, const DeviceCompressedFrame& compressed) {
+  const FieldViews fields = unattachedFieldsOf(compressed);
+  if ((compressed.header.nCompressionModes & kModeDifferences) == 0) return tallyPositions(context, fields);
+  const Segments rows = segmentsOf(context, compressed.nSliceRowClusters, context.scratch<WitnessScratch>().rowStarts);
+  checkLength("timeDiffU", fields.time.size(), rows.total);
+  Scalar tally = context.newScalar();
+  forEachTeam(context, "tpczip::countWitnesses::steps", kSectorRows, {128}, StepTallying{fields, rows, tally});
+  return tally;
+}
+
+double shareOf(std::uint64_t part, std::uint64_t whole) {
+  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
+}
+
+}  // namespace
+}  // namespace detail
+
+bool Witnesses::showInexact() const {
+  using detail::shareOf;
+  if (nControlOffCentre == 0) return nOffCentre != 0;
+  // The usual test of two proportions. A job has many frames, and chance must not refuse one of them.
+  constexpr double kDeviations = 5;
+  const double pooled = shareOf(nOffCentre + nControlOffCentre, nWitnesses + nControlWitnesses);
+  const double variance = pooled * (1 - pooled) * (shareOf(1, nWitnesses) + shareOf(1, nControlWitnesses));
+  const double excess = shareOf(nOffCentre, nWitnesses) - shareOf(nControlOffCentre, nControlWitnesses);
+  return excess > kDeviations * std::sqrt(variance);
+}
+
+std::uint64_t Witnesses::estimateInexact(std::uint64_t attached) const {
+  if (!showInexact()) return 0;
+  const double control = detail::shareOf(nControlOffCentre, nControlWitnesses);
+  const double share = (detail::shareOf(nOffCentre, nWitnesses) - control) / (1 - control);
+  return static_cast<std::uint64_t>(std::llround(share * static_cast<double>(attached)));
+}
+
+Witnesses countWitnesses(const ExecSpace& exec, const DeviceCompressedFrame& compressed, const DeviceFrame& frame,
+                         Workspace& workspace) {
+  detail::checkLengths(compressed);
+  detail::checkLengths(frame);
+  detail::checkLength("clusters/time", frame.time.size(), compressed.header.nDecodedClusters());
+  const detail::Context context(exec, workspace);
+  const detail::TimedRegion region = context.region("countWitnesses");
+  // The frame does not say which of its clusters are attached, but the columns have the others.
+  const detail::Scalar ofAll = detail::tallyPositions(context, detail::fieldsOf(frame));
+  const std::uint64_t control = context.valueOf(detail::tallyUnattached(context, compressed));
+  const std::uint64_t attached = context.valueOf(ofAll) - control;
+  return {static_cast<std::uint32_t>(attached), attached >> detail::kOffCentreBit, static_cast<std::uint32_t>(control),
+          control >> detail::kOffCentreBit};
+}
+
+}  // namespace tpczip

@@ -1,0 +1,156 @@
+"""The clusters of width 0 tell which variant of O2's model wrote a file, and whether it decodes exactly."""
+
+import json
+import shutil
+import struct
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from files import clusters, contents, frame_names
+from o2_files import DECODERS, attributes_of, columns_of, write_compressed_buffer
+from program import ROOT, SHARED, is_slow_under_sanitizers, refusal, report_of, run, statuses
+
+MODEL_IDS = {"standard": 2, "angles-2026": 3, "no-clamps": 4}
+COUNTS = ("nWitnesses", "nOffCentre", "nControlWitnesses", "nControlOffCentre")
+QUICK = ["--encoding=columns", "--set=storage.deflate_level=0"]
+FIELD_AT = 24
+
+
+def export_with(variant, source, buffer):
+    """Also leaves own.h5, which has the digest of the input."""
+    settings = ["--lossless", "--set=compression.model=o2", "--o2-variant", variant]
+    run("compress", source, "-o", "own.h5", "--overwrite", *settings, *QUICK)
+    run("export", "own.h5", "-o", buffer, "--o2-modes=6")
+
+
+def counts_of(path):
+    header = attributes_of(path)
+    return [header[name] for name in COUNTS]
+
+
+def counted_with_numpy(path):
+    _, time, pad, sigma_time, sigma_pad = clusters(path).T[:5]
+    with h5py.File(path) as file:
+        attached = np.zeros(len(time), bool)
+        attached[file["frames/tf0/hits/cluster"][()]] = True
+    witness = (sigma_time == 0) | (sigma_pad == 0)
+    off = ((sigma_time == 0) & (time % 64 != 0)) | ((sigma_pad == 0) & (pad % 64 != 0))
+    return [(kind & group).sum() for group in (attached, ~attached) for kind in (witness, off)]
+
+
+def spoil_field(buffer):
+    data = bytearray(Path(buffer).read_bytes())
+    struct.pack_into("<f", data, FIELD_AT, struct.unpack_from("<f", data, FIELD_AT)[0] * 1.001)
+    Path(buffer).write_bytes(data)
+
+
+@pytest.fixture
+def inexact(simulated):
+    """bad.o2bin and its import bad.h5, with a field that is 0.1% off."""
+    export_with("standard", simulated / "in/1.h5", "bad.o2bin")
+    spoil_field("bad.o2bin")
+    assert "decode to wrong positions" in run("import", "bad.o2bin", "-o", "bad.h5", *QUICK).stderr
+
+
+@is_slow_under_sanitizers
+@pytest.mark.parametrize("sample", ["pp-500k", "pbpb-2m"])
+@pytest.mark.parametrize(("right", "wrong"), [("standard", "angles-2026"), ("angles-2026", "standard")])
+def test_samples_get_their_variant_and_a_wrong_field_is_caught(shared, sample, right, wrong):
+    export_with(right, shared / f"frames/{sample}.h5", "a.o2bin")
+    assert run("import", "a.o2bin", "-o", "a.h5", *QUICK).stderr == ""
+    header = attributes_of("a.h5")
+    assert (header["trackModel"], header["digest"]) == (MODEL_IDS[right], attributes_of("own.h5")["digest"])
+    assert header["nWitnesses"] > 1000 and header["nOffCentre"] == header["nControlOffCentre"] == 0
+
+    run("import", "a.o2bin", "-o", "wrong.h5", "--o2-variant", wrong, *QUICK)
+    assert "o2.variant" in refusal("import", "a.o2bin", "-o", "wrong.h5", *QUICK)
+    spoil_field("a.o2bin")
+    run("import", "a.o2bin", "-o", "field.h5", *QUICK)
+    for archive in ("wrong.h5", "field.h5"):
+        assert "--accept-inexact" in refusal("decompress", archive, "-o", "d.h5")
+
+
+@pytest.mark.usefixtures("inexact")
+def test_inexact_clusters_are_counted_and_must_be_asked_for():
+    message = refusal("decompress", "bad.h5", "-o", "d.h5")
+    assert not Path("d.h5").exists()
+    # A filter that drops every witness must not hide them.
+    assert refusal("decompress", "bad.h5", "-o", "d.h5", "--set=decompression.qtot_cut=60000") == message
+    for key in DECODERS.values():
+        report = report_of(
+            "decompress", "bad.h5", "-o", "d.h5", "--overwrite", "--with-tracks", "--accept-inexact", key
+        )
+        *counts, estimate = report["frames"][0]["witnesses"].values()
+        assert counts == counts_of("bad.h5") == counts_of("d.h5") == counted_with_numpy("d.h5")
+    assert message.startswith(f"bad.h5: frame tf0: about {estimate:,} of ")
+    run("decompress", "own.h5", "-o", "true.h5")
+    moved = len(set(map(tuple, clusters("d.h5").tolist())) - set(map(tuple, clusters("true.h5").tolist())))
+    assert moved / 4 < estimate < 2 * moved
+    header = json.loads(run("inspect", "bad.h5", "--json").stdout)["frames"][0]["header"]
+    assert [header[name] for name in COUNTS] == counts
+    run("export", "bad.h5", "-o", "back.o2bin", "--o2-modes=6")
+    assert Path("back.o2bin").read_bytes() == Path("bad.o2bin").read_bytes()
+
+
+@pytest.mark.usefixtures("inexact")
+def test_only_a_job_that_accepts_inexact_clusters_takes_them_for_done():
+    exact, inexact = (["decompress", f"{name}.h5", "-o", f"d-{name}.h5"] for name in ("own", "bad"))
+    run(*exact)
+    run(*inexact, "--accept-inexact")
+    for job in (exact, inexact):
+        assert statuses(report_of(*job, "--accept-inexact")) == ["skipped"]
+    assert "o2.accept_inexact" in refusal(*inexact)
+
+
+@pytest.mark.usefixtures("inexact")
+def test_an_archive_without_counts_is_guarded_alike_and_false_counts_are_damage():
+    expected = refusal("decompress", "bad.h5", "-o", "d.h5")
+    counts = counts_of("bad.h5")
+    with h5py.File("bad.h5", "r+") as file:
+        file["frames/tf0"].attrs["nOffCentre"] = np.uint64(0)
+    assert "nOffCentre" in refusal("verify", "bad.h5")
+    with h5py.File("bad.h5", "r+") as file:
+        for name in COUNTS:
+            del file["frames/tf0"].attrs[name]
+    assert refusal("decompress", "bad.h5", "-o", "d.h5") == expected
+    run("repack", "bad.h5", "-o", "new.h5", "--encoding=ans")
+    assert counts_of("new.h5") == counts
+
+
+def test_an_import_of_release_1_is_done_for_the_variant_that_it_has():
+    for name in ("v1-columns.o2bin", "v1-imported-ans.h5"):
+        shutil.copy(ROOT / "tests/core/frozen" / name, name)
+    job = ["import", "v1-columns.o2bin", "-o", "v1-imported-ans.h5", "--encoding=ans"]
+    for variant in ("standard", "auto"):
+        assert statuses(report_of(*job, "--o2-variant", variant)) == ["skipped"]
+    assert "o2.variant" in refusal(*job, "--o2-variant=angles-2026")
+
+
+@pytest.mark.parametrize("name", ["nominal-m7", "o2model-nodiff"])
+def test_clusters_off_centre_are_no_fault_if_the_control_has_as_many(shared, name):
+    """These frames have random widths. On a tie the variant is the standard one."""
+    run("import", shared / f"golden/{name}.o2bin", "-o", "a.h5")
+    assert run("decompress", "a.h5", "-o", "d.h5", "--with-tracks").stderr == ""
+    assert counts_of("a.h5") == counted_with_numpy("d.h5") and min(counts_of("a.h5")) > 10
+    assert attributes_of("a.h5")["trackModel"] == MODEL_IDS["standard"]
+
+
+def test_no_clamps_is_chosen_where_it_alone_is_exact(simulated):
+    export_with("standard", simulated / "in/1.h5", "a.o2bin")
+    write_compressed_buffer("short.o2bin", columns_of("own.h5"), attributes_of("own.h5") | {"maxTimeBin": 100})
+    assert run("import", "short.o2bin", "-o", "a.h5").stderr == ""
+    header = attributes_of("a.h5")
+    assert (header["trackModel"], header["digest"]) == (MODEL_IDS["no-clamps"], attributes_of("own.h5")["digest"])
+
+
+@pytest.mark.usefixtures("shared")
+@pytest.mark.parametrize(("variant", "model"), [("auto", 2), ("angles-2026", 3)])
+def test_parts_on_other_ranks_take_the_variant_of_their_file(mpirun, variant, model):
+    job = ["import", SHARED / "ctf/ans1-entries.root", "--o2-variant", variant]
+    run(*job, "-o", "whole.h5")
+    run(*job, "-o", "parts.h5", "--set=execution.part_clusters=1000", launcher=mpirun(2))
+    assert contents("parts.h5") == contents("whole.h5")
+    headers = [attributes_of("parts.h5", f"frames/{name}") for name in frame_names("parts.h5")]
+    assert [header["trackModel"] for header in headers if header["nTracks"]] == [model] * 2
