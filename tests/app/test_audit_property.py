@@ -25,7 +25,7 @@ def tamper(archive, seed):
     with h5py.File(archive, "r+") as file:
         owner = choice([file, file["frames/tf0"]])
         del owner.attrs["carriedChecksum"]
-        group = owner.get(choice(["extra", "extra", "inputAttributes"]))
+        group = owner.get(choice(["extra", "extra", "inputAttributes", "clusters"]))
         if group is None:
             return
         if len(group) != 0:
@@ -67,6 +67,6 @@ def test_safe_means_that_nothing_is_lost():
     for first in range(0, CASES, CASES_OF_JOB):
         counts.update(outcomes(range(first, min(first + CASES_OF_JOB, CASES))))
     print(dict(counts))
-    assert counts.total() == CASES
+    assert sum(counts.values()) == CASES
     assert counts["safe"] > 0.4 * CASES and counts["unsafe, with a loss"] > 0.1 * CASES
     assert counts["unsafe, with no loss that h5py sees"] < 0.1 * CASES
