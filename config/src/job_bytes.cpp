@@ -54,6 +54,7 @@ template <class AnyJob, class Visitor>
 void forEachMember(AnyJob& job, const Visitor& visit) {
   visit(job.file);
   visit(job.givenKeys);
+  visit(job.compression);  // Whole, since it has a member that follows from a key without being one.
   forEachKey(job, [&](std::string_view /*key*/, auto& member, Bounds /*bounds*/) { visit(member); });
 }
 

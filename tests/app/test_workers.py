@@ -1,5 +1,6 @@
 """Frames that crash HDF5, and workers that are killed."""
 
+import json
 import os
 import signal
 import struct
@@ -75,7 +76,8 @@ def test_idle_worker_that_is_killed_is_replaced_by_a_new_process(mpirun):
 
 @pytest.mark.usefixtures("one_file")
 def test_new_worker_has_the_job_although_its_file_is_gone():
-    Path("job.json").write_text('{"input": "a.h5", "frames": "tf1..", "compression": {"sort_order": "pad"}}')
+    job = {"input": "a.h5", "frames": "tf1..", "compression": {"model": "o2"}, "o2": {"variant": "angles-2026"}}
+    Path("job.json").write_text(json.dumps(job))
     run("run", "job.json", "-o", "plain.h5")
     with hanging_at("c.h5", "run", "job.json", "-o", "c.h5") as rank:
         Path("job.json").unlink()

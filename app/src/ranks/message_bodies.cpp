@@ -10,6 +10,17 @@
 #include "report/results.hpp"
 #include "worker/work.hpp"
 
+/// Not every release of the library has this.
+template <class T>
+struct nlohmann::adl_serializer<std::optional<T>> {
+  // NOLINTBEGIN(readability-identifier-naming)
+  static void to_json(json& to, const std::optional<T>& from) { to = from ? json(*from) : json(); }
+  static void from_json(const json& from, std::optional<T>& to) {
+    to = from.is_null() ? std::nullopt : std::optional(from.get<T>());
+  }
+  // NOLINTEND(readability-identifier-naming)
+};
+
 template <>
 struct nlohmann::adl_serializer<tpczip::config::Job> {
   // NOLINTBEGIN(readability-identifier-naming)
@@ -31,15 +42,6 @@ namespace tpczip::detail {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileSurvey, linked, hasAllLinks, frames, isCompressed, holdsCtfFile, ctfName,
                                    isDictionary)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpu, name, id, freeBytes)
-
-// NOLINTBEGIN(readability-identifier-naming)
-void to_json(nlohmann::json& to, const std::optional<Gpu>& from) {
-  to = from ? nlohmann::json(*from) : nlohmann::json();
-}
-void from_json(const nlohmann::json& from, std::optional<Gpu>& to) {
-  to = from.is_null() ? std::nullopt : std::optional(from.get<Gpu>());
-}
-// NOLINTEND(readability-identifier-naming)
 
 }  // namespace tpczip::detail
 
