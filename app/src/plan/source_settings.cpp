@@ -33,6 +33,7 @@ bool mayChangeOutput(const std::string& key, config::Task task) {
   if (is("simulation.")) return task == Task::simulate;
   if (is("tune.")) return task == Task::tune;
   if (is("storage.encoding")) return task != Task::decompress && task != Task::simulate;
+  if (is("o2.accept_inexact")) return task == Task::decompress;
   if (is("o2.")) return task != Task::repack && task != Task::simulate;
   if (is("expect.")) return task == Task::decompress || task == Task::importO2;
   return true;
@@ -73,7 +74,6 @@ std::string sourceSettings(const config::Job& job) {
   if (!job.compression.findTracks) settings.erase("compression.find_tracks");
   if (!job.fillUnwritten) settings.erase("fill_unwritten");
   if (job.task == config::Task::compress) settings["o2.variant"] = config::nameOf(job.compression.o2Variant);
-  if (job.task != config::Task::decompress || !job.acceptInexact) settings.erase("o2.accept_inexact");
   return jsonText(settings);
 }
 
@@ -101,7 +101,7 @@ std::optional<std::string> differenceInSettings(const std::string& recorded, con
   if (before.contains(kSalvaged)) return "holds only what was salvaged from a damaged input";
   const nlohmann::json now = parseSettings(sourceSettings(job));
   // What passed as exact will do for a job that accepts more.
-  if (now.contains("o2.accept_inexact")) before["o2.accept_inexact"] = true;
+  if (now.value("o2.accept_inexact", false)) before["o2.accept_inexact"] = true;
   const auto differenceIn = [&](const std::string& key) -> std::optional<std::string> {
     const auto then = before.value(key, nlohmann::json());
     const auto asked = now.value(key, nlohmann::json());
