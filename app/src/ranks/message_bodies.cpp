@@ -35,15 +35,6 @@ namespace tpczip {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Witnesses, nWitnesses, nOffCentre, nControlWitnesses, nControlOffCentre)
 
-// NOLINTBEGIN(readability-identifier-naming)
-void to_json(nlohmann::json& to, const std::optional<Witnesses>& from) {
-  to = from ? nlohmann::json(*from) : nlohmann::json();
-}
-void from_json(const nlohmann::json& from, std::optional<Witnesses>& to) {
-  to = from.is_null() ? std::nullopt : std::optional(from.get<Witnesses>());
-}
-// NOLINTEND(readability-identifier-naming)
-
 }  // namespace tpczip
 
 namespace tpczip::detail {
