@@ -42,14 +42,13 @@ def test_keys_that_the_record_lacks_change_no_byte(task):
     run("compress", "a.h5", "-o", "c.h5", "--set=compression.model=o2", "--lossless")
     run("export", "c.h5", "-o", "c.o2bin", "--frames=tf0", "--o2-modes=6")
     words = {"compress": ["a.h5"], "simulate": ["--clusters=999"], "import": ["c.o2bin"]}.get(task, ["c.h5"])
-    run(task, *words, "-o", "plain.h5")
-    others = {key: value for key, value in other_values().items() if key not in settings_of("plain.h5")}
-    if task == "decompress":  # A filter that is off is null, and so is left out of the record.
-        others = {key: value for key, value in others.items() if not key.endswith(("_cut", "sectors"))}
-    if task == "compress":  # The record has it only where it is on.
-        del others["compression.find_tracks"]
+    others = other_values()
+    # The record leaves out some keys while they are off, so a second run shows those.
+    for output in ("plain.h5", "probe.h5", "other.h5"):
+        flags = [f"--set={key}={json.dumps(value)}" for key, value in others.items() if output != "plain.h5"]
+        run(task, *words, "-o", output, *flags)
+        others = {key: value for key, value in others.items() if key not in settings_of(output)}
     assert len(others) > 20
-    run(task, *words, "-o", "other.h5", *(f"--set={key}={json.dumps(value)}" for key, value in others.items()))
     assert Path("other.h5").read_bytes() == Path("plain.h5").read_bytes()
 
 

@@ -40,7 +40,7 @@ class TestSalvage:
         assert missing_frames("d.h5") == ["tf0", "tf2"]
 
     def test_repack_and_export(self):
-        run("compress", "a.h5", "-o", "c.h5", "--set", "compression.model=o2")
+        run("compress", "a.h5", "-o", "c.h5", "--lossy", "--set", "compression.model=o2")
         damage("c.h5", "frames/tf1/qTotU")
         run("repack", "c.h5", "-o", "r.h5", "--archive", "--salvage", status=1)
         assert (frame_names("r.h5"), missing_frames("r.h5")) == (["tf0", "tf2"], ["tf1"])
@@ -102,7 +102,7 @@ def test_stale_output_is_replaced_by_more_frames_but_not_by_fewer():
 
 def test_import_salvages_a_ctf_file(shared):
     shutil.copyfile(shared / "ctf/ans1-entries.root", "a.root")
-    run("import", "a.root", "-o", "whole.h5")
+    run("import", "a.root", "-o", "whole.h5", "--encoding=columns")
     with h5py.File("whole.h5") as file:
         payload_of_row_counts = int(file["frames/tf0/ctf"][1 + 22 * 20])
     with Path("a.root").open("r+b") as file:
