@@ -47,6 +47,10 @@ def test_only_a_dataset_with_an_entry_for_each_cluster_is_one(tmp_path):
     clusters = tpczip.open(tmp_path / "in.h5")["tf0"].clusters()
     assert clusters.keys() == [*NAMES, "attached", "track", "index"]
     assert clusters["index"].tolist() == [4, 5, 6] and clusters["index"].dtype.isnative
+    with h5py.File(write(tmp_path / "wide.h5", plain_clusters(3)), "r+") as file:
+        file["frames/tf0/clusters/xy"] = np.ones((2, 3))
+    with pytest.raises(tpczip.Error, match=r"clusters/xy: .*transpose it"):
+        tpczip.open(tmp_path / "wide.h5")["tf0"].clusters()
 
 
 def test_unwritten_entries_need_the_keyword(run, tmp_path):

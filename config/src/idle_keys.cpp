@@ -27,6 +27,8 @@ bool isUsedByTask(std::string_view key, Task task) {
       {"output", writesFiles(task)},
       {"overwrite", writesFiles(task)},
       {"salvage", readsFiles(task) && writesFiles(task)},
+      {"fill_unwritten", compresses || task == Task::verify || task == Task::inspect || task == Task::exportO2},
+      {"not_per_cluster", task == Task::compress || task == Task::decompress},
       {"against", task == Task::verify},
       {"format", task == Task::exportO2},
       {"json", printsItsResult(task)},

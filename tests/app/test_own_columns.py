@@ -34,8 +34,8 @@ def add_columns(frames=("tf0", "tf1", "tf2")):
             group["label"].attrs["by"] = 5
 
 
-def check_in_line(path, fields=len(FIELDS) + 1, before=None, frame="tf0"):
-    """The labels lead to clusters of the input that have the same first `fields` values. Gives the labels."""
+def check_in_line(path, fields=None, before=None, frame="tf0"):
+    """The labels lead to clusters of the input that have the same values, or first `fields` ones. Gives them."""
     with h5py.File(path) as file:
         group = file[f"frames/{frame}/clusters"]
         label = group["label"][()]
@@ -139,6 +139,12 @@ def test_values_for_each_cluster_under_extra_are_refused(form, flags):
     assert "a.h5: frame tf1: extra/mc/label: has an entry for each cluster" in message
     assert "clusters/" in message and "not_per_cluster" in message and not Path("c.h5").exists()
     run(*LOSSLESS, *flags, '--set=not_per_cluster=["extra/mc"]')
+
+
+def test_a_transposed_column_is_refused():
+    with h5py.File("a.h5", "r+") as file:
+        file["frames/tf1/clusters/xyz"] = np.ones((3, N))
+    assert "frame tf1: clusters/xyz: has an entry for each cluster along a later axis" in refusal(*LOSSLESS)
 
 
 def test_they_may_stay_under_extra_while_the_order_does_not_change():

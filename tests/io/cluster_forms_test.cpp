@@ -185,7 +185,8 @@ TEST_F(ClusterForms, UnwrittenChunksHoldTheFillValueOnlyIfAskedAndSkippedFilters
   std::fill_n(expected["clusters/qMax"].begin(), 100, 9);
   std::fill_n(expected["clusters/qMax"].begin() + 200, 100, 9);
   std::ranges::fill(expected["clusters/flags"], 0);
-  expectIoError([&] { loadClusters(); }, ErrorKind::badData, {"clusters/qMax: has entries that were never written"});
+  expectIoError([&] { return loadClusters(); }, ErrorKind::badData,
+                {"clusters/qMax: has entries that were never written"});
   options.fillUnwritten = true;
   expectClean();
 }

@@ -17,7 +17,17 @@ Report = dict[str, Any]
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]
 
-_OUTER_KEYS = ("overwrite", "frames", "input_root", "salvage", "report", "dry_run", "quiet", "fill_unwritten", "not_per_cluster")
+_OUTER_KEYS = (
+    "overwrite",
+    "frames",
+    "input_root",
+    "salvage",
+    "report",
+    "dry_run",
+    "quiet",
+    "fill_unwritten",
+    "not_per_cluster",
+)
 _KEYS = {
     **{name: ("execution", name) for name in ("threads", "kernels", "memory_limit_gib", "overlap", "part_clusters")},
     **{name: ("storage", name) for name in ("encoding", "deflate_level")},

@@ -73,7 +73,9 @@ class Table:
     def _rows(self) -> Rows:
         columns = [np.asarray(values) for values in self._columns.values()]
         rows = (
-            [GAP] * (1 + len(columns)) if index is None else [index, *(values[[index]].tolist()[0] for values in columns)]
+            [GAP] * (1 + len(columns))
+            if index is None
+            else [index, *(values[[index]].tolist()[0] for values in columns)]
             for index in shown_indices(len(self))
         )
         return [["", *self._columns], *rows]

@@ -24,7 +24,11 @@ Extents extentsOfColumn(const Handle& object, std::uint64_t clusters) {
   if (!object.isDataset() || hasReferences(Handle(H5Dget_type(object)))) return {};
   const Extents extents = extentsOf(Handle(H5Dget_space(object)));
   const auto axis = std::ranges::find_if(extents, [&](hsize_t extent) { return extent == clusters || extent != 1; });
-  return axis != extents.end() && *axis == clusters ? Extents(axis, extents.end()) : Extents();
+  if (axis != extents.end() && *axis == clusters) return {axis, extents.end()};
+  // Once clusters are dropped, another axis may have their number, and none could be told for theirs.
+  if (clusters > 1 && std::ranges::count(extents, clusters) != 0)
+    failFile("has an entry for each cluster along a later axis: transpose it, so that this axis is first");
+  return {};
 }
 
 struct OwnColumnSearch {

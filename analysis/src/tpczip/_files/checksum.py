@@ -1,4 +1,4 @@
-"""`carriedChecksum`, which covers the user's attributes, extra/ and columns. docs/specs/compressed-file.md defines it."""
+"""`carriedChecksum`, which covers all that is the user's own. docs/specs/compressed-file.md defines it."""
 
 import itertools
 import math

@@ -27,7 +27,7 @@ class OwnColumn:
         """The entries at `indices`, which rise."""
         start, stop = (int(indices[0]), int(indices[-1]) + 1) if len(indices) else (0, 0)
         box = tuple(slice(start, stop) if i == self.axis else slice(0, n) for i, n in enumerate(self.dataset.shape))
-        values = self._read(box, fills)[(0,) * self.axis][indices - start]
+        values: fmt.Array = self._read(box, fills)[(0,) * self.axis][indices - start]
         return values.astype(values.dtype.newbyteorder("="), copy=False)
 
     def _read(self, box: tuple[slice, ...], fills: bool) -> fmt.Array:
@@ -47,7 +47,11 @@ def _axis_of_clusters(item: Any, count: int) -> int | None:
     if not isinstance(item, h5py.Dataset) or item.id.get_type().detect_class(h5t.REFERENCE):
         return None
     axis = next((axis for axis, extent in enumerate(item.shape or ()) if extent == count or extent != 1), None)
-    return axis if axis is not None and item.shape[axis] == count else None
+    if axis is not None and item.shape[axis] == count:
+        return axis
+    if count > 1 and count in (item.shape or ()):
+        raise ValueError("has an entry for each cluster along a later axis: transpose it, so that this axis is first")
+    return None
 
 
 def _below(group: h5py.Group, path: str, count: int, seen: set[tuple[int, int]]) -> Iterator[tuple[str, OwnColumn]]:
@@ -59,9 +63,10 @@ def _below(group: h5py.Group, path: str, count: int, seen: set[tuple[int, int]])
             continue
         with within(below):
             item = member(group, name)
+            axis = _axis_of_clusters(item, count)
         if isinstance(item, h5py.Group):
             yield from _below(item, below, count, seen)
-        elif (axis := _axis_of_clusters(item, count)) is not None:
+        elif axis is not None:
             yield below, OwnColumn(item, axis)
 
 
