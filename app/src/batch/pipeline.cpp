@@ -76,8 +76,7 @@ class Pipeline {
   /// Buffers only grow, so overlap must fit beside the largest frame since they were last released.
   void makeRoomFor(const MemoryNeed& need) {
     const auto overlapOf = [&](const MemoryNeed& each) { return overlapFor(job_, each, memory_.bytes, onGpu_); };
-    largest_ = {std::max(largest_.total, need.total), std::max(largest_.slot, need.slot),
-                std::max(largest_.clusters, need.clusters)};
+    largest_ = {std::max(largest_.total, need.total), std::max(largest_.slot, need.slot)};
     if (overlapOf(need).slots >= 2 * overlapOf(largest_).slots) {
       retireDownTo(0);
       freeSlots_.clear();

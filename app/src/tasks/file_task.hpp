@@ -17,7 +17,7 @@ namespace tpczip::app {
 struct MemoryNeed {
   std::uint64_t total = 0;     ///< Of one frame on its own.
   std::uint64_t slot = 0;      ///< The part of that in its slot, which overlap needs again.
-  std::uint64_t clusters = 0;  ///< For cutting a file into parts, and for filling a GPU.
+  std::uint64_t clusters = 0;  ///< For cutting a file into parts.
 };
 
 /// All compressed frames of one of O2's files by their index, whether or not the job selects them.

@@ -46,7 +46,7 @@ void encodeAns(const ExecSpace& exec, const DeviceCompressedFrame& compressed, W
   for (const auto& coder : detail::ans::coders()) {
     if (coder.encode != nullptr && coder.encode(context, compressed, coded)) break;
   }
-  exec.fence("tpczip::encodeAns");
+  detail::waitFor(exec, "tpczip::encodeAns");
 }
 
 void decodeAns(const ExecSpace& exec, const FrameHeader& header, const DeviceView<const std::uint8_t>& coded,
@@ -56,7 +56,7 @@ void decodeAns(const ExecSpace& exec, const FrameHeader& header, const DeviceVie
   checkHeader(header);
   const auto prologue = detail::ans::checkedPrologue(context, header, coded);
   detail::ans::coderFor(prologue.method).decode(context, header, prologue, coded, compressed);
-  exec.fence("tpczip::decodeAns");
+  detail::waitFor(exec, "tpczip::decodeAns");
 }
 
 }  // namespace tpczip

@@ -163,7 +163,7 @@ void compressFrame(const ExecSpace& exec, const DeviceFrame& frame, const Compre
   // Only the model can tell where a step fails. The second pass ends those tracks there, and so meets no failure.
   const auto mostLengths = compression.fillColumns({}, header, compressed);
   if (mostLengths.size() != 0) compression.fillColumns(mostLengths, header, compressed);
-  exec.fence("tpczip::compress");
+  waitFor(exec, "tpczip::compress");
 }
 
 }  // namespace

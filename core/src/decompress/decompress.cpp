@@ -84,7 +84,7 @@ void decompress(const ExecSpace& exec, const DeviceCompressedFrame& compressed, 
   checkStrays("nLostClusters", found.nLostClusters, compressed.header.nLostClusters);
   checkStrays("nClampedClusters", found.nClampedClusters, compressed.header.nClampedClusters);
   detail::applyFilters(exec, settings.filters, workspace, frame);
-  exec.fence("tpczip::decompress");
+  detail::waitFor(exec, "tpczip::decompress");
 }
 
 void adoptColumns(const ExecSpace& exec, DeviceCompressedFrame& compressed, const DecompressionSettings& settings,
@@ -93,7 +93,7 @@ void adoptColumns(const ExecSpace& exec, DeviceCompressedFrame& compressed, cons
   detail::checkSettings(settings);
   compressed.header = decodeFrame({exec, workspace}, compressed, settings.withTracks, frame);
   detail::applyFilters(exec, settings.filters, workspace, frame);
-  exec.fence("tpczip::adoptColumns");
+  detail::waitFor(exec, "tpczip::adoptColumns");
 }
 
 }  // namespace tpczip

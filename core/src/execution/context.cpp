@@ -36,7 +36,7 @@ TimedRegion::TimedRegion(const ExecSpace& exec, WorkspaceState& state, std::stri
 
 TimedRegion::~TimedRegion() {
   if (state_->timing) {
-    exec_->fence("tpczip::stageTime");
+    waitFor(*exec_, "tpczip::stageTime");
     state_->seconds[name_] += timer_.seconds();
   }
   Kokkos::Profiling::popRegion();
@@ -93,11 +93,14 @@ void Context::copy(UnmanagedView<U8> to, UnmanagedView<const U8> from) const {
 }
 
 void Context::copyToDevice(UnmanagedView<U8> to, const void* from) const {
+  waitFor(*exec_, "tpczip::beforeCopy");
   copyBytes<DeviceSpace, Kokkos::HostSpace>(*exec_, to.data(), from, to.size());
   exec_->fence("tpczip::copyToDevice");
 }
 
 void Context::copyToHost(void* to, UnmanagedView<const U8> from) const {
+  // A copy of pageable memory would itself wait for the kernels, but keep the turn.
+  waitFor(*exec_, "tpczip::beforeCopy");
   copyBytes<Kokkos::HostSpace, DeviceSpace>(*exec_, to, from.data(), from.size());
   exec_->fence("tpczip::copyToHost");
 }

@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "execution/launch_turn.hpp"
 #include "execution/scratch.hpp"
 #include "tpczip/scan_types.hpp"
 #include "tpczip/workspace.hpp"
@@ -99,6 +100,7 @@ class Context {
   [[nodiscard]] U8* reserve(Pool pool, std::size_t bytes) const;
   void fillBytes(UnmanagedView<U8> bytes, U8 byte) const;
 
+  LaunchTurn turn_;
   const ExecSpace* exec_;
   WorkspaceState* state_;
   Resources resources_;

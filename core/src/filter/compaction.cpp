@@ -54,7 +54,7 @@ void keepMarked(const ExecSpace& exec, const ClusterMarks& marks, Workspace& wor
       KOKKOS_LAMBDA(std::size_t index) { fields.store(index, kept(index)); });
   forEachClusterField(
       [&](const char*, auto& view) { view = Kokkos::subview(view, Kokkos::make_pair(U32{0}, remaining)); }, frame);
-  exec.fence("tpczip::filter");
+  waitFor(exec, "tpczip::filter");
 }
 
 }  // namespace tpczip::detail
