@@ -17,9 +17,10 @@ namespace {
 /// The first entry that starts a key decides for it.
 bool isUsedByTask(std::string_view key, Task task) {
   const bool compresses = task == Task::compress || task == Task::tune;
-  const bool archives = task == Task::compress || task == Task::importO2 || task == Task::repack;
+  const bool archives = canBeAudited(task);
   const bool readsO2 =
       task == Task::importO2 || task == Task::decompress || task == Task::inspect || task == Task::verify;
+  const bool readsHdf5 = readsFiles(task) && task != Task::importO2;
   const std::initializer_list<std::pair<std::string_view, bool>> uses{
       {"input_root", readsFiles(task) && !printsItsResult(task)},
       {"input", readsFiles(task)},
@@ -29,6 +30,8 @@ bool isUsedByTask(std::string_view key, Task task) {
       {"salvage", readsFiles(task) && writesFiles(task)},
       {"fill_unwritten", compresses || task == Task::verify || task == Task::inspect || task == Task::exportO2},
       {"not_per_cluster", task == Task::compress || task == Task::decompress},
+      {"fill_unwritten", readsHdf5},
+      {"not_per_cluster", readsHdf5},
       {"against", task == Task::verify},
       {"format", task == Task::exportO2},
       {"json", printsItsResult(task)},

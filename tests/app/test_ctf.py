@@ -179,7 +179,7 @@ def test_archive_is_smaller_than_the_file():
 def test_file_of_three_gigabytes_takes_little_memory_each_way():
     with Path("wide.root").open("wb") as unpacked:
         subprocess.run(["xz", "-dc", CTF / "wide.root.xz"], stdout=unpacked, check=True)
-    for words in (("import", "wide.root", "-o", "a.h5"), ("export", "a.h5", "-o", "back.root")):
+    for words in (("import", "wide.root", "-o", "a.h5", "--encoding=columns"), ("export", "a.h5", "-o", "back.root")):
         with subprocess.Popen(command(*words, "--quiet"), env=environment()) as process:
             _, status, usage = os.wait4(process.pid, 0)
         assert status == 0 and usage.ru_maxrss < 500_000_000 / 1024

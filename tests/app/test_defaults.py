@@ -120,3 +120,9 @@ def test_setting_without_effect_is_named():
     printed = run("import", "a.o2bin", "-o", "i.h5", *flags).stderr
     assert "compression.find_tracks: has no effect on import" in printed
     assert "a.o2bin: storage.encoding: has no effect" in printed
+
+
+def test_variant_that_an_archive_overrules_is_named():
+    run(*COMPRESS, "--set=compression.model=o2", "--frames=tf0")
+    printed = run("decompress", "c.h5", "-o", "d.h5", "--o2-variant=angles-2026").stderr
+    assert "c.h5: o2.variant: has no effect" in printed

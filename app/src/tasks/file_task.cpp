@@ -118,8 +118,11 @@ void FileTask::openInput(std::optional<FileKind> kind) {
 }
 
 void FileTask::openInputOrCtf(std::optional<FileKind> kind) {
-  if (!detail::ctf::isRootFile(file_.input)) return openInput(kind);
-  openCtf();
+  if (detail::ctf::isRootFile(file_.input)) return openCtf();
+  openInput(kind);
+  if (config::variantNamedBy(job_.o2Variant))
+    io_.warn(file_.name() + ": o2.variant: has no effect on an HDF5 file, which stores its own; `import` sets that");
+  if (job_.dictionary) io_.warn(file_.name() + ": o2.dictionary: has no effect on an HDF5 file");
 }
 
 void FileTask::readCompressed(Slot& slot) {
