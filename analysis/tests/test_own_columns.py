@@ -63,6 +63,16 @@ def test_unwritten_entries_need_the_keyword(run, tmp_path):
         assert file["tf0"].clusters()["label"].tolist() == [7, -1, -1]
 
 
+def test_what_is_no_column_is_dropped_only_with_the_keyword(run, tmp_path):
+    with h5py.File(path := write(tmp_path / "in.h5", plain_clusters(3)), "r+") as file:
+        file["frames/tf0/clusters/short"] = [1, 2]
+    assert len(tpczip.open(path)["tf0"].clusters()) == 3
+    with pytest.raises(tpczip.Error, match=r"clusters/short is not part of the format.*drop_unplaced"):
+        tpczip.compress(path, tmp_path / "a.h5", quiet=True)
+    with pytest.warns(UserWarning, match="clusters/short"):
+        tpczip.compress(path, tmp_path / "a.h5", drop_unplaced=True, quiet=True)
+
+
 def test_a_changed_value_in_an_archive_is_noticed(run, tmp_path):
     run("compress", write(tmp_path / "in.h5", plain_clusters(2, label=[1, 2])), "-o", tmp_path / "a.h5")
     with h5py.File(tmp_path / "a.h5", "r+") as file:

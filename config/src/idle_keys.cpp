@@ -28,6 +28,7 @@ bool isUsedByTask(std::string_view key, Task task) {
       {"output", writesFiles(task)},
       {"overwrite", writesFiles(task)},
       {"salvage", readsFiles(task) && writesFiles(task)},
+      {"drop_unplaced", task == Task::compress || task == Task::repack},
       {"fill_unwritten", compresses || task == Task::verify || task == Task::inspect || task == Task::exportO2},
       {"not_per_cluster", task == Task::compress || task == Task::decompress},
       {"fill_unwritten", readsHdf5},

@@ -30,6 +30,7 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   visit("overwrite", job.overwrite, any);
   visit("salvage", job.salvage, any);
   visit("format", job.format, any);
+  visit("drop_unplaced", job.dropUnplaced, any);
   visit("fill_unwritten", job.fillUnwritten, any);
   visit("not_per_cluster", job.notPerCluster, any);
   visit("audit", job.audit, any);

@@ -11,7 +11,7 @@ void readStoredFrame(detail::ReaderState& state, const ExecSpace& exec, const st
   state.checkCarriedByRoot();
   state.checkCarried(name);
   state.withFrame<Stored>(name, [&](Stored& frame) {
-    frame.warnOfLosses("frame " + name, state.context);
+    frame.noteLosses("frame " + name, state.context);
     frame.read(exec, target, state.context);
   });
 }

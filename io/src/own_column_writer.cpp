@@ -32,9 +32,10 @@ std::optional<std::string> valuesPerClusterIn(StoredFrame& frame, std::uint64_t 
 }
 
 /// Only a program of the user's writes clusters without saying where they came from.
-void warnOfUnknownOrder(const StoredFrame& from, const std::string& place, IoContext& source) {
+void noteUnknownOrder(const StoredFrame& from, const std::string& place, IoContext& source) {
   for (const OwnMember& member : from.ownColumns().members)
-    source.warn(place, member.path + " is lost, since the order of the clusters that were written is unknown");
+    source.noteLoss(place,
+                    member.path + " would be lost, since the order of the clusters that were written is unknown");
 }
 
 [[noreturn]] void failOtherClusters() {
@@ -76,7 +77,7 @@ void writeOwnColumns(const OwnColumns& columns, const ClusterOrder& order, IoCon
 void carryOwnColumns(StoredClusterFrame& from, const WrittenClusters& written, const std::string& place, hid_t frame,
                      WriterState& output) {
   IoContext& source = output.origin->context;
-  if (written.header == nullptr) return warnOfUnknownOrder(from, place, source);
+  if (written.header == nullptr) return noteUnknownOrder(from, place, source);
   const std::optional<std::string> inExtra = valuesPerClusterIn(from, from.info(1).shape.clusters, *output.origin);
   if (from.ownColumns().empty() && !inExtra) return;
   const auto [order, digest] = from.orderAfter(*written.header, source);
@@ -88,7 +89,7 @@ void carryOwnColumns(StoredClusterFrame& from, const WrittenClusters& written, c
 void carryOwnColumns(StoredCompressedFrame& from, const WrittenClusters& written, const std::string& place, hid_t frame,
                      WriterState& output) {
   IoContext& source = output.origin->context;
-  if (written.header == nullptr) return warnOfUnknownOrder(from, place, source);
+  if (written.header == nullptr) return noteUnknownOrder(from, place, source);
   const FrameHeader header = from.info(1).header;
   const bool dropsSome = written.count != header.nDecodedClusters();
   if (dropsSome) {

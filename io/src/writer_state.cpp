@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include "ctf/archive.hpp"
+#include "hdf5/losses.hpp"
 #include "layout/natural_order.hpp"
 #include "own_column_writer.hpp"
 
@@ -23,6 +24,7 @@ void WriterState::addFrame(const std::string& name, FileKind frameKind, const st
         if (!isPart) carry(frame.carried(origin->root.kind), group, "frame " + name);
       });
       if (kind == FileKind::compressed && !isPart) ctf::Archive(*origin).carryFrame(name, *this);
+      origin->context.settleLosses(kind == FileKind::compressed);
       ++framesOfOrigin;
     }
     within(context.path(), [&] {
@@ -45,6 +47,7 @@ void WriterState::finishRoot(const std::optional<SourceRecord>& source) {
     if (origin) {
       origin->checkCarriedByRoot();
       within(origin->context.path(), [&] { carry(origin->root.carried, file, ""); });
+      origin->context.settleLosses(kind == FileKind::compressed);
       if (kind == FileKind::compressed)
         ctf::Archive(*origin).carryRoot(*this, framesOfOrigin == origin->root.frames.size());
     }
@@ -76,7 +79,7 @@ void WriterState::carry(const Carried& carried, hid_t target, const std::string&
     std::string newName = name;
     while (checked(H5Aexists(owner, newName.c_str()), kCannotWrite) != 0) newName.insert(0, "previous.");
     if (within(name, [&] { return copyAttribute(carried.attributeOwner, name, owner, newName); })) continue;
-    origin->context.warn(place, "the attribute " + name + " holds references and is lost");
+    noteLostReferences("the attribute " + name, place, origin->context);
   }
   if (holder.isOpen()) holder.close();
   if (carried.extra)

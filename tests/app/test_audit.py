@@ -83,7 +83,7 @@ class TestClusterFiles:
     def test_data_that_the_format_has_no_place_for(self):
         with h5py.File("in/b.h5", "r+") as file:
             file["frames/tf2/truth"] = [1, 2]
-        run_job()
+        run_job(drop_unplaced=True)
         assert "truth is not part of the format" in causes()["b.h5"]
 
     def test_frame_of_a_lossier_archive(self):
@@ -140,7 +140,7 @@ class TestClusterFiles:
             frame = file["frames/tf1"]
             frame.attrs["pair"] = np.array([(7, frame.ref)], [("n", "i4"), ("to", h5py.ref_dtype)])
             file.create_dataset("extra/pointers", data=[frame.ref], dtype=h5py.ref_dtype)
-        run_job()
+        run_job(drop_unplaced=True)
         assert [line.split(": holds references")[0] for line in causes()["b.h5"].splitlines()] == [
             "in/b.h5: extra/pointers",
             "in/b.h5: frame tf1: the attribute pair",
@@ -152,7 +152,7 @@ class TestClusterFiles:
             for owner in ("/", "frames", "frames/tf1", "frames/tf1/qTotU"):
                 file[owner].attrs["note"] = 1
             file["ctf/notes"] = [1]
-        run_job(task="repack", input="first", storage={"encoding": "ans"})
+        run_job(task="repack", input="first", drop_unplaced=True, storage={"encoding": "ans"})
         assert causes()["b.h5"].splitlines() == [
             "first/b.h5: the attribute note: is not in the output; the attribute note of frames: is not in the output; "
             "ctf is not part of the format, and not in the output",
@@ -225,7 +225,7 @@ class TestClusterFiles:
             file["frames/tf1"].attrs["solenoidBz"] = -5.0066791
             file["frames/tf2"].id.set_comment(b".", b"a comment")
         Path("in/b.h5").write_bytes(b"MATLAB" + Path("in/b.h5").read_bytes()[6:] + b"more")
-        run_job()
+        run_job(drop_unplaced=True)
         cause = causes()["b.h5"]
         for name in ("user block", "the 4 bytes after", "gain of clusters/qTot", "solenoidBz", "tf2: the comment"):
             assert name in cause
@@ -260,7 +260,7 @@ def test_import_of_some_frames(shared):
 
 def test_repack_of_an_import(shared):
     run("import", shared / "ctf/ans1-entries.root", "-o", "c.h5")
-    run_job(task="repack", input="c.h5", output="r.h5", overwrite=True)
+    run_job(task="repack", input="c.h5", output="r.h5", overwrite=True, drop_unplaced=True)
     assert report_of(*AUDIT)["safe"]
     with h5py.File("c.h5", "r+") as file:
         file["ctf/notes"] = [1]

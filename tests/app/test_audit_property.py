@@ -43,7 +43,7 @@ def outcomes(seeds):
     for seed in seeds:
         RandomFile(f"in/{seed}.h5", seed).write()
     job = {"input": "in", "output": "out/", "compression": {"truncate": False, "rejection": "none"}, "quiet": True}
-    Path("job.json").write_text(json.dumps(job))
+    Path("job.json").write_text(json.dumps(job | {"drop_unplaced": True}))
     run("run", "job.json", status=None)
     for seed in seeds:
         if seed % 8 == 0 and Path(f"out/{seed}.h5").exists():

@@ -152,7 +152,7 @@ def test_encoder_gives_o2s_residuals_for_the_sample_frames(shared, sample):
 @pytest.mark.parametrize("variant", MODEL_IDS)
 def test_encoder_writes_only_what_o2_decodes_exactly(shared, variant):
     source = shared / "golden/o2model-input.h5"
-    run("compress", source, "-o", "c.h5", "--lossless", O2, "--o2-variant", variant)
+    run("compress", source, "-o", "c.h5", "--lossless", O2, "--o2-variant", variant, "--drop-unplaced")
     run("verify", "c.h5", "--against", source)
     run("export", "c.h5", "-o", "buffers/", "--o2-modes=6")
     for frame in ("edges", "loopers", "zerofield", "late", "crossings"):

@@ -211,5 +211,6 @@ def test_the_audit_needs_the_keys_too_and_names_what_is_no_column():
     assert "fill_unwritten" in audit(1, compression=keys["compression"], not_per_cluster=["extra"])
     with h5py.File("a.h5", "r+") as file:
         file["frames/tf1/clusters/mc/short"] = [1, 2]
-    assert "clusters/mc/short is not part of the format" in run(*words, "--overwrite").stderr
-    assert "clusters/mc/short is not part of the format" in audit(1, **keys, not_per_cluster=["extra"])
+    assert "clusters/mc/short is not part of the format" in run(*words, "--overwrite", "--drop-unplaced").stderr
+    verdict = audit(1, **keys, not_per_cluster=["extra"], drop_unplaced=True)
+    assert "clusters/mc/short is not part of the format" in verdict

@@ -119,13 +119,16 @@ TEST_F(Carry, AnAttributeThatWouldGrowHugeAndEndlessNestingAreRefused) {
   EXPECT_THAT(listing(), testing::ElementsAre("file.h5"));
 }
 
-TEST_F(Carry, AReferenceCannotBeCarriedAndGetsAWarning) {
+TEST_F(Carry, AReferenceIsRefusedUnlessItMayBeDropped) {
   {
     const PlainHdf5 file(path);
     hobj_ref_t reference = {};
     H5Rcreate(&reference, file.id(), "frames", H5R_OBJECT, -1);
     file.setRaw("/", "pointer", H5T_STD_REF_OBJ, &reference);
   }
+  expectIoError([&] { goRound(); }, ErrorKind::badData, {"file.h5: the attribute pointer holds references"});
+  EXPECT_THAT(listing(), testing::ElementsAre("file.h5"));
+  options.dropUnplaced = true;
   goRound();
   EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("pointer holds references")));
 }

@@ -285,6 +285,7 @@ TEST_F(ClusterForms, WhatWouldBeLostGetsAWarningThatPointsToExtra) {
     PlainHdf5(path).put(name, {1});
   }
   PlainHdf5(path).setText(frame + "clusters/time", "unit", "1/64 bin");
+  options.dropUnplaced = true;
   EXPECT_TRUE(valuesOf(loadClusters()) == expected);
   using testing::HasSubstr;
   EXPECT_THAT(warnings, testing::UnorderedElementsAre(HasSubstr("file.h5: notes"), HasSubstr("frames/index"),

@@ -25,6 +25,7 @@ _OUTER_KEYS = (
     "report",
     "dry_run",
     "quiet",
+    "drop_unplaced",
     "fill_unwritten",
     "not_per_cluster",
 )

@@ -52,6 +52,9 @@ FileRun::FileRun(const config::Job& job, PlannedFile file, const NodeShare& shar
   io_.deflateLevel = static_cast<int>(job.storage.deflateLevel);
   io_.fillUnwritten = job.fillUnwritten;
   io_.notPerCluster = job.notPerCluster.value_or(std::vector<std::string>());
+  // Only these outputs stand in for an HDF5 input. The audit names the losses itself.
+  const bool standsIn = job.task == config::Task::compress || job.task == config::Task::repack;
+  io_.dropUnplaced = job.dropUnplaced || job.audit || !standsIn;
   io_.warn = [this](const std::string& text) { warn(text); };
 }
 
@@ -102,6 +105,7 @@ bool FileRun::recordsSource() const { return config::writesFiles(job_) && job_.t
 
 PlannedFrame FileRun::examine(const std::string& name, const MemoryLimit& limit) {
   MemoryNeed need = task_->examine(name);
+  task_->noteLosses(name);
   need.total += result_.nFrames * kBytesKeptOfFrame;
   result_.memoryBytes = std::max(result_.memoryBytes, need.total);
   result_.overlapMemoryBytes = std::max(result_.overlapMemoryBytes, need.total + need.slot);
@@ -164,6 +168,7 @@ std::vector<PlannedFrame> FileRun::open(const MemoryLimit& limit, const TrialRun
   for (const std::string& name : names) {
     if (isWorking()) attempt(Scope::frame, [&] { frames.push_back(examine(name, limit)); }, name);
   }
+  if (isWorking() && task_) attempt(Scope::file, [&] { task_->refuseLosses(); });
   if (isWorking() && existing_ == Existing::stale)
     attempt(Scope::file, [&] { checkNothingIsLost(file_, namesOfFrames(frames), false); });
   if (isWorking() && job_.dryRun) result_.status = FileStatus::planned;

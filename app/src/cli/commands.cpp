@@ -9,6 +9,8 @@ std::vector<Command> commands() {
                        "The smallest files, each frame decoded before it is written"};
   const Flag encoding = encodingFlag();
   const Flag salvage{"--salvage", "salvage", nullptr, "Write the intact frames of a damaged file"};
+  const Flag dropUnplaced{"--drop-unplaced", "drop_unplaced", nullptr,
+                          "Leave out what the output has no place for, with a warning"};
   const Flag findTracks{"--find-tracks", "compression.find_tracks", nullptr,
                         "Link unattached clusters into tracks, for a smaller file"};
   const Flag json{"--json", "json", nullptr, "Print JSON in place of tables"};
@@ -23,7 +25,7 @@ std::vector<Command> commands() {
       {Task::compress,
        "Compress cluster files, without loss unless the job asks for it",
        {archive},
-       {encoding, findTracks, salvage, variant},
+       {encoding, findTracks, salvage, dropUnplaced, variant},
        "  tpczip compress clusters.h5 -o compressed.h5\n"
        "  tpczip compress 'frames/*.h5' -o archive/ --archive --lossy --set compression.charge_bits=5"},
       {Task::decompress,
@@ -41,7 +43,7 @@ std::vector<Command> commands() {
       {Task::repack,
        "Change the encoding of compressed files; the columns stay",
        {archive},
-       {encoding, salvage},
+       {encoding, salvage, dropUnplaced},
        "  tpczip repack compressed.h5 -o small.h5 --encoding ans"},
       {Task::verify,
        "Check compressed files",

@@ -5,6 +5,7 @@
 #include "ctf/archive.hpp"
 #include "plan/inputs.hpp"
 #include "plan/write_gate.hpp"
+#include "reader_state.hpp"
 #include "report/text.hpp"
 #include "tasks/originals.hpp"
 #include "tasks/steps.hpp"
@@ -45,6 +46,7 @@ class ExportTask : public FileTask {
 
   /// The slot counts twice, since an existing buffer is read for comparison.
   MemoryNeed examine(const std::string& name) override {
+    warnOfOwnColumns(name);
     if (!isCompressed_) {
       const ClusterFrameInfo info = examineClusters(name);
       const std::uint64_t bytes = detail::frameBytes(info.shape);
@@ -99,6 +101,18 @@ class ExportTask : public FileTask {
   }
 
  private:
+  void warnOfOwnColumns(const std::string& name) {
+    std::string columns;
+    input().state().withAnyFrame(name, [&](const detail::StoredFrame& frame) {
+      for (const detail::OwnMember& member : frame.ownColumns().members) {
+        if (member.object.isDataset()) columns.append(columns.empty() ? "" : ", ").append(member.path);
+      }
+    });
+    if (columns.empty()) return;
+    io().warn(file().name() +
+              ": O2's buffer has no place for columns of your own, so these are left out: " + printable(columns));
+  }
+
   /// A buffer has no place for a source record, so one that exists counts as done if it holds this very frame.
   template <class Data>
   void writeBuffer(const Slot& slot, const Data& data, const Conditions& conditions) {

@@ -69,6 +69,16 @@ void FileTask::checkCarried(const std::string& frame) {
   if (outputKind_ == FileKind::compressed) std::ignore = detail::ctf::Archive(*input_).recipe(frame);
 }
 
+void FileTask::noteLosses(const std::string& frame) {
+  if (!input_ || io_.dropUnplaced) return;
+  detail::ReaderState& state = input_->state();
+  state.withAnyFrame(frame, [&](auto& stored) { stored.noteLosses("frame " + frame, state.context); });
+}
+
+void FileTask::refuseLosses() {
+  if (input_) input_->state().context.settleLosses(true);
+}
+
 O2Frames FileTask::o2Frames() {
   if (!ctf_) return {};
   return {ctf_->frames().size(), [this](std::uint64_t entry) { return ctf_->describe(entry); },

@@ -63,6 +63,11 @@ class FileTask {
   /// Reads what a frame carries, so that a salvage finds damage there before it has written a part of the frame.
   void checkCarried(const std::string& frame);
 
+  /// Looks for what a frame has that the output has no place for.
+  void noteLosses(const std::string& frame);
+  /// Throws if the root or one of those frames has any, unless the job drops it.
+  void refuseLosses();
+
   /// For an audit: throws for all outside the selected frames that the output lacks.
   virtual void accountForRest() {}
 

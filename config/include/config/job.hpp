@@ -74,6 +74,7 @@ struct Job {
   Overwrite overwrite = Overwrite::no;
   bool salvage = false;
   Format format = Format::automatic;  ///< What `export` writes.
+  bool dropUnplaced = false;
   bool fillUnwritten = false;
   std::optional<std::vector<std::string>> notPerCluster;
   bool audit = false;  ///< In place of the task, check that its inputs may be deleted.

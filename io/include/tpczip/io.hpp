@@ -28,6 +28,9 @@ struct IoOptions {
   /// Datasets and groups under a frame's `extra/`, such as "extra/gains", that have no entry for each cluster, although
   /// their length may say so. Without this such a dataset is an Error where the clusters change their order.
   std::vector<std::string> notPerCluster{};
+  /// For a FileReader: warns of what its file has that no output has a place for. Otherwise that is an Error of a
+  /// FileWriter that makes a compressed file from it.
+  bool dropUnplaced = false;
 };
 
 class Cancelled : public std::exception {

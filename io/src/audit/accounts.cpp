@@ -8,7 +8,7 @@
 #include "audit/copy_check.hpp"
 #include "audit/copy_search.hpp"
 #include "audit/own_column_search.hpp"
-#include "system/descriptor.hpp"
+#include "hdf5/losses.hpp"
 
 namespace tpczip::detail {
 namespace {
@@ -44,14 +44,10 @@ class GroupAccount {
   }
 
   void findOuterBytes() {
-    hsize_t userBlock = 0;
-    checked(H5Pget_userblock(Handle(H5Fget_create_plist(input_.file)), &userBlock));
-    haddr_t end = 0;
-    checked(H5Fget_eoa(input_.file, &end));
-    const Descriptor file = Descriptor::openToRead(input_.context.path());
-    if (!file.holdsOnlyZeros(0, userBlock)) search_.miss("the HDF5 user block: is not in the output");
-    if (end < file.size() && !file.holdsOnlyZeros(end, file.size()))
-      search_.miss("the " + std::to_string(file.size() - end) + " bytes after HDF5's end: are not in the output");
+    const OuterBytes outer(input_.file, input_.context.path());
+    if (outer.inUserBlock) search_.miss("the HDF5 user block: is not in the output");
+    if (outer.afterEnd != 0)
+      search_.miss("the " + std::to_string(outer.afterEnd) + " bytes after HDF5's end: are not in the output");
   }
 
   /// The frames themselves have accounts of their own.

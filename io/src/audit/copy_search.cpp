@@ -1,6 +1,7 @@
 #include "audit/copy_search.hpp"
 
 #include "audit/copy_check.hpp"
+#include "hdf5/losses.hpp"
 #include "hdf5/tree_walk.hpp"
 
 namespace tpczip::detail {
@@ -8,10 +9,6 @@ namespace {
 
 constexpr std::size_t kMostNamedFindings = 50;
 constexpr const char* kNotInOutput = "is not in the output";
-
-std::string commentOf(hid_t object) {
-  return textFrom([&](char* text, std::size_t size) { return H5Oget_comment(object, text, size); });
-}
 
 /// HDF5 gives an error, and not "no", if a group on the way is missing.
 bool hasLinkAt(hid_t home, const std::string& path) {

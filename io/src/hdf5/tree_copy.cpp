@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hdf5/attributes.hpp"
+#include "hdf5/losses.hpp"
 #include "hdf5/pieces.hpp"
 #include "hdf5/raw_values.hpp"
 #include "hdf5/tree_walk.hpp"
@@ -103,8 +104,9 @@ void copyFillValue(const Pieces& from, hid_t type, hid_t properties) {
 void copyAttributes(hid_t from, hid_t copy, const std::string& path, IoContext& source, const std::string& place) {
   for (const std::string& attribute : Names::ofAttributes(from).others()) {
     if (within(attribute, [&] { return copyAttribute(from, attribute, copy, attribute); })) continue;
-    source.warn(place, (path + ": the attribute " += attribute) + " holds references and is lost");
+    noteLostReferences(path + ": the attribute " += attribute, place, source);
   }
+  noteLostComment(from, path, place, source);
 }
 
 void copyTree(const Handle& object, hid_t parent, const std::string& name, IoContext& source, const std::string& place,
@@ -124,9 +126,7 @@ void copyTree(const Handle& object, hid_t parent, const std::string& name, IoCon
     Handle copy = from.isGroup() ? createGroup(parent, path) : Handle();
     if (!from.isGroup())
       copy = from.isDataset() ? copyDataset(from, parent, path, progress) : copyNamedType(from, parent, path);
-    if (from.isDataset() && hasReferences(Handle(H5Dget_type(from)))) {
-      source.warn(place, path + " holds references, which become null in another file");
-    }
+    if (from.isDataset() && hasReferences(Handle(H5Dget_type(from)))) noteLostReferences(path, place, source);
     copyAttributes(from, copy, path, source, place);
     copy.close();
     progress();

@@ -35,7 +35,11 @@ void writeChoice(hid_t frame, const std::string& name, const std::array<std::str
 
 void readSettings(Attributes& attributes, FrameHeader& header) {
   header.settingsKnown = attributes.text("rejection") != kUnknownSetting;
-  if (!header.settingsKnown) return;
+  if (!header.settingsKnown) {
+    // They say no more, but are the format's and not the user's.
+    for (const char* name : {"sortOrder", "rejectQPtB5", "bitsCharge", "bitsWidth"}) attributes.has(name);
+    return;
+  }
   header.sortOrder = readChoice<SortOrder>(attributes, "sortOrder", kSortOrderNames);
   header.rejection = readChoice<Rejection>(attributes, "rejection", kRejectionNames);
   header.rejectQPtB5 = attributes.real("rejectQPtB5");

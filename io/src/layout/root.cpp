@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "frame_visit.hpp"
+#include "hdf5/losses.hpp"
 #include "layout/natural_order.hpp"
 
 namespace tpczip::detail {
@@ -76,12 +77,12 @@ Root::Root(hid_t file, IoContext& context) {
       if (mayBeFrame(all->handle, name)) {
         frames.push_back(name);
       } else {
-        warnOfLostMember("frames/" + name, "", context);
+        noteLostMember("frames/" + name, "", context);
       }
     }
     std::ranges::sort(frames, naturallyBefore);
     framesGroup = std::move(all->handle);
-    warnOfLostAttributes(framesGroup, "frames", "", context);
+    noteLostAttributes(framesGroup, "frames", "", context);
   }
   if (stated) {
     kind = *stated;
@@ -103,10 +104,10 @@ Root::Root(hid_t file, IoContext& context) {
   if (!all && (!stated || !group.members.others().empty())) {
     failFile("frames: the group is missing; a tpczip file keeps each frame under /frames/<name>");
   }
-  warnOfLostMembers(group, "", "", context);
-  hsize_t userBlock = 0;
-  checked(H5Pget_userblock(Handle(H5Fget_create_plist(file)), &userBlock));
-  if (userBlock != 0) context.warn("", "the HDF5 user block would be lost: put what it holds under extra/");
+  noteLostMembers(group, "", "", context);
+  if (kind == FileKind::compressed && !carried.damage) noteStrayAttributes(otherAttributes, "", context);
+  noteLostComment(group.handle, "the root", "", context);
+  noteLostOuterBytes(file, context);
   if (!missingFrames.empty()) context.warn("", "was salvaged, and lacks the frames " + listOf(missingFrames));
 }
 
@@ -130,22 +131,30 @@ void writeRootAttributes(hid_t root, FileKind kind, const std::optional<SourceRe
   if (!source->stamp.empty()) writeText(root, "sourceStamp", source->stamp);
 }
 
-void warnOfLostMember(const std::string& name, const std::string& place, IoContext& context) {
-  context.warn(place, name +
-                          " is not part of the format and would be lost: clusters/ keeps a dataset whose first "
-                          "axis has an entry for each cluster, and extra/ all else");
+void noteLostMember(const std::string& name, const std::string& place, IoContext& context) {
+  context.noteLoss(place, name +
+                              " is not part of the format and would be lost: clusters/ keeps a dataset whose first "
+                              "axis has an entry for each cluster, and extra/ all else");
 }
 
-void warnOfLostMembers(const Group& group, const std::string& prefix, const std::string& place, IoContext& context) {
-  for (const std::string& name : group.members.others()) warnOfLostMember(prefix + name, place, context);
+void noteLostMembers(const Group& group, const std::string& prefix, const std::string& place, IoContext& context) {
+  for (const std::string& name : group.members.others()) noteLostMember(prefix + name, place, context);
 }
 
-void warnOfLostAttributes(hid_t object, const std::string& name, const std::string& place, IoContext& context) {
+void noteLostAttributes(hid_t object, const std::string& name, const std::string& place, IoContext& context) {
   const Names attributes = within(name, [&] { return Names::ofAttributes(object); });
+  within(name, [&] { noteLostComment(object, name, place, context); });
   if (attributes.all().empty()) return;
 
-  context.warn(place, "the attributes of " + name + " (" + listOf(attributes.all()) +
-                          ") would be lost: only those of the root, of a frame and under extra/ are kept");
+  context.noteLoss(place, "the attributes of " + name + " (" + listOf(attributes.all()) +
+                              ") would be lost: only those of the root, of a frame and under extra/ are kept");
+}
+
+void noteStrayAttributes(const std::vector<std::string>& names, const std::string& place, IoContext& context) {
+  if (names.empty()) return;
+  context.noteLoss(place, "the attributes " + listOf(names) +
+                              " would be lost: a compressed file keeps only those that it was written with, so add "
+                              "them to the cluster file");
 }
 
 }  // namespace tpczip::detail

@@ -12,7 +12,7 @@ namespace tpczip::detail {
 
 /// The root of a file of either kind.
 struct Root {
-  /// Throws unless it is a tpczip file of a known version. Warns of members that would be lost.
+  /// Throws unless it is a tpczip file of a known version. Notes the members that would be lost.
   Root(hid_t file, IoContext& context);
 
   [[nodiscard]] bool hasFrame(const std::string& name) const;
@@ -31,10 +31,12 @@ struct Root {
 
 void writeRootAttributes(hid_t root, FileKind kind, const std::optional<SourceRecord>& source);
 
-void warnOfLostMember(const std::string& name, const std::string& place, IoContext& context);
-/// Warns of the members of `group` that nothing has asked for. `prefix` goes before their names.
-void warnOfLostMembers(const Group& group, const std::string& prefix, const std::string& place, IoContext& context);
-/// Warns of the attributes of `object`, which is called `name`.
-void warnOfLostAttributes(hid_t object, const std::string& name, const std::string& place, IoContext& context);
+void noteLostMember(const std::string& name, const std::string& place, IoContext& context);
+/// Notes the members of `group` that nothing has asked for. `prefix` goes before their names.
+void noteLostMembers(const Group& group, const std::string& prefix, const std::string& place, IoContext& context);
+/// Notes the attributes and the comment of `object`, which is called `name`.
+void noteLostAttributes(hid_t object, const std::string& name, const std::string& place, IoContext& context);
+/// For those that were added to the root or a frame of a compressed file.
+void noteStrayAttributes(const std::vector<std::string>& names, const std::string& place, IoContext& context);
 
 }  // namespace tpczip::detail

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "hdf5/losses.hpp"
 #include "layout/regroup.hpp"
 #include "layout/stored_frame.hpp"
 #include "system/workers.hpp"
@@ -107,15 +108,16 @@ ClusterFrameInfo StoredClusterFrame::info(unsigned threads) const {
   return info;
 }
 
-void StoredClusterFrame::warnOfLosses(const std::string& place, IoContext& context) {
+void StoredClusterFrame::noteLosses(const std::string& place, IoContext& context) {
   within("extra", [&] { group_.members.find("extra"); });
-  warnOfLostMembers(group_, "", place, context);
+  noteLostMembers(group_, "", place, context);
+  noteLostComment(group_.handle, "the frame", place, context);
   for (const auto& [name, part] : parts_) {
-    warnOfLostMembers(part, name + "/", place, context);
-    warnOfLostAttributes(part.handle, name, place, context);
+    noteLostMembers(part, name + "/", place, context);
+    noteLostAttributes(part.handle, name, place, context);
   }
-  for (const std::string& path : own_.misfits) warnOfLostMember(path, place, context);
-  for (const auto& column : columns_) warnOfLostAttributes(column->dataset, column->name, place, context);
+  for (const std::string& path : own_.misfits) noteLostMember(path, place, context);
+  for (const auto& column : columns_) noteLostAttributes(column->dataset, column->name, place, context);
 }
 
 // Before the frame is allocated, so that a small file whose columns only claim to be long is refused at once.

@@ -1,5 +1,6 @@
 #include <array>
 
+#include "hdf5/losses.hpp"
 #include "layout/frame_header.hpp"
 #include "layout/stored_frame.hpp"
 
@@ -49,10 +50,13 @@ CompressedFrameInfo StoredCompressedFrame::info(unsigned threads) const {
   return info;
 }
 
-void StoredCompressedFrame::warnOfLosses(const std::string& place, IoContext& context) {
+void StoredCompressedFrame::noteLosses(const std::string& place, IoContext& context) {
   for (const char* name : {"extra", "inputAttributes", "ctf"}) within(name, [&] { group_.members.find(name); });
-  warnOfLostMembers(group_, "", place, context);
-  for (const std::string& path : own_.misfits) warnOfLostMember(path, place, context);
+  noteLostMembers(group_, "", place, context);
+  for (const std::string& path : own_.misfits) noteLostMember(path, place, context);
+  noteStrayAttributes(otherAttributes(FileKind::compressed), place, context);
+  noteLostComment(group_.handle, "the frame", place, context);
+  for (const auto& column : columns_) noteLostAttributes(column->dataset, column->name, place, context);
 }
 
 void StoredCompressedFrame::checkReadable(Encoding encoding) const {

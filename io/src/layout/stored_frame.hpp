@@ -50,8 +50,8 @@ class StoredClusterFrame : public StoredFrame {
   explicit StoredClusterFrame(Group group);
 
   [[nodiscard]] ClusterFrameInfo info(unsigned threads) const;
-  /// Warns of all in the frame that an output will not have.
-  void warnOfLosses(const std::string& place, IoContext& context);
+  /// Notes all in the frame that an output will not have.
+  void noteLosses(const std::string& place, IoContext& context);
   void read(const ExecSpace& exec, HostFrame& frame, IoContext& context) const;
 
   struct Order {
@@ -81,7 +81,7 @@ class StoredCompressedFrame : public StoredFrame {
   explicit StoredCompressedFrame(Group group);
 
   [[nodiscard]] CompressedFrameInfo info(unsigned threads) const;
-  void warnOfLosses(const std::string& place, IoContext& context);
+  void noteLosses(const std::string& place, IoContext& context);
   void read(const ExecSpace& exec, HostCompressedFrame& compressed, IoContext& context) const;
   void read(const ExecSpace& exec, Bytes<MirrorSpace>& coded, IoContext& context) const;
 

@@ -3,6 +3,13 @@
 #include <algorithm>
 
 namespace tpczip::detail {
+namespace {
+
+std::string lineAbout(const std::string& path, const std::string& place, const std::string& message) {
+  return printable(path + ": " + (place.empty() ? "" : place + ": ") + message);
+}
+
+}  // namespace
 
 IoContext::IoContext(const std::filesystem::path& path, IoOptions options)
     : path_(path.string()), options_(std::move(options)) {
@@ -31,7 +38,24 @@ void IoContext::checkMayFill() const {
 
 void IoContext::warn(const std::string& place, const std::string& message) {
   if (!options_.warn || !warned_.insert(message).second) return;
-  options_.warn(printable(path_ + ": " + (place.empty() ? "" : place + ": ") + message));
+  options_.warn(lineAbout(path_, place, message));
+}
+
+void IoContext::noteLoss(const std::string& place, const std::string& message) {
+  if (options_.dropUnplaced) return warn(place, message);
+  placeOfLoss_.try_emplace(message, place);
+}
+
+void IoContext::settleLosses(bool outputStandsIn) {
+  if (!outputStandsIn) {
+    for (const auto& [message, place] : std::exchange(placeOfLoss_, {})) warn(place, message);
+  }
+  if (placeOfLoss_.empty()) return;
+  const auto& [message, place] = *placeOfLoss_.begin();
+  const std::size_t more = placeOfLoss_.size() - 1;
+  failFile(lineAbout(path_, place, message) + ". To go on without it" +
+           (more == 0 ? "" : " and " + std::to_string(more) + " more, each named in a warning") +
+           ", add --drop-unplaced (the job's key drop_unplaced)");
 }
 
 }  // namespace tpczip::detail

@@ -3,6 +3,7 @@
 #include <bit>
 #include <chrono>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <new>
 #include <set>
@@ -61,6 +62,11 @@ class IoContext {
   void poll() const;
   /// Gives each `message` once a file, at the first place where it applies.
   void warn(const std::string& place, const std::string& message);
+  /// For what no output has a place for. It is a warning at once if the caller drops such things, and else waits for
+  /// `settleLosses`. It never throws, or a salvage would take it for damage.
+  void noteLoss(const std::string& place, const std::string& message);
+  /// Throws for the losses that wait if an output is to stand in for this file, and else warns of them.
+  void settleLosses(bool outputStandsIn);
 
   template <class Work>
   void timeAsCoding(const Work& work) {
@@ -74,6 +80,7 @@ class IoContext {
   std::string path_;
   IoOptions options_;
   std::set<std::string> warned_;
+  std::map<std::string, std::string> placeOfLoss_;  ///< The first place of each loss that waits.
   double codingSeconds_ = 0;
 };
 
