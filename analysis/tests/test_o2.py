@@ -80,7 +80,7 @@ def test_lost_clusters_are_stored_but_not_decoded(failures):
 def test_inexact_clusters_must_be_asked_for_but_their_columns_need_not(failures, tmp_path):
     frame = tpczip.open(failures)["tf0"]
     assert (frame.header["nWitnesses"], frame.header["nOffCentre"], len(frame.columns["qTotA"])) == (18, 17, 2021)
-    message = r"tf0: about 797 of 844 attached clusters, or more, decode to wrong positions.* accept_inexact=True"
+    message = r"tf0: about 797 to 844 of 844 attached clusters decode to wrong positions.* accept_inexact=True"
     for call in (frame.clusters, frame.tracks, frame.decoded, lambda: tpczip.decompress(failures, tmp_path / "d.h5")):
         with pytest.raises(tpczip.Error, match=message):
             call()

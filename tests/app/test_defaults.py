@@ -122,7 +122,11 @@ def test_setting_without_effect_is_named():
     assert "a.o2bin: storage.encoding: has no effect" in printed
 
 
-def test_variant_that_an_archive_overrules_is_named():
-    run(*COMPRESS, "--set=compression.model=o2", "--frames=tf0")
+def test_variant_and_dictionary_that_a_file_has_no_use_for_are_named():
+    run("export", "a.h5", "--frames=tf0", "-o", "a.o2bin")
+    flags = ["--solenoid-bz=5", "--max-time-bin=0", "--o2-variant=no-clamps", "--dictionary=a.h5"]
+    printed = run("import", "a.o2bin", "-o", "i.h5", *flags).stderr
+    assert "a.o2bin: o2.variant: has no effect" in printed and "a.o2bin: o2.dictionary: has no effect" in printed
+    run(*COMPRESS, "--frames=tf0")
     printed = run("decompress", "c.h5", "-o", "d.h5", "--o2-variant=angles-2026").stderr
     assert "c.h5: o2.variant: has no effect" in printed

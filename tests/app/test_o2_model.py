@@ -67,7 +67,11 @@ def test_lost_and_clamped_clusters_are_counted_warned_of_and_guarded(shared):
     clamped = attributes_of("c.h5")["nClampedClusters"]
     assert 0 < clamped <= 352
     assert f"1 cluster lost at a failed step of the track model, and {clamped} clamped" in done.stderr
-    counts = report_of("decompress", "c.h5", "-o", "d.h5")["frames"][0]["clusters"]
+    # The clamps move a sixth of these clusters, and the frame has no witnesses. It is exact without them.
+    assert "lost or clamped" in refusal("decompress", "c.h5", "-o", "d.h5")
+    run("import", shared / "golden/o2model-edges.o2bin", "-o", "exact.h5", "--o2-variant=no-clamps")
+    assert run("decompress", "exact.h5", "-o", "exact.d.h5").stderr == ""
+    counts = report_of("decompress", "c.h5", "-o", "d.h5", "--accept-inexact")["frames"][0]["clusters"]
     assert (counts["lost"], counts["clamped"], counts["filtered"]) == (1, clamped, 0)
     for attribute in ("nLostClusters", "nClampedClusters"):
         shutil.copy("c.h5", "changed.h5")

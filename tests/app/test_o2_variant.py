@@ -40,9 +40,23 @@ def counted_with_numpy(path):
     return [(kind & group).sum() for group in (attached, ~attached) for kind in (witness, off)]
 
 
-def spoil_field(buffer):
+def moved_between(decoded, true):
+    return len(set(map(tuple, clusters(decoded).tolist())) - set(map(tuple, clusters(true).tolist())))
+
+
+def make_it_of_release_1(path):
+    """Release 1 kept no counts, and its default for every job was the standard variant."""
+    with h5py.File(path, "r+") as file:
+        settings = json.loads(file.attrs["sourceSettings"]) | {"o2.variant": "standard"}
+        settings.pop("o2.accept_inexact", None)
+        file.attrs.update(sourceSettings=np.bytes_(json.dumps(settings)), writerVersion=np.bytes_("tpczip 1.0.0"))
+        for name in COUNTS:
+            file["frames/tf0"].attrs.pop(name, None)
+
+
+def spoil_field(buffer, factor=1.001):
     data = bytearray(Path(buffer).read_bytes())
-    struct.pack_into("<f", data, FIELD_AT, struct.unpack_from("<f", data, FIELD_AT)[0] * 1.001)
+    struct.pack_into("<f", data, FIELD_AT, struct.unpack_from("<f", data, FIELD_AT)[0] * factor)
     Path(buffer).write_bytes(data)
 
 
@@ -82,12 +96,12 @@ def test_inexact_clusters_are_counted_and_must_be_asked_for():
         report = report_of(
             "decompress", "bad.h5", "-o", "d.h5", "--overwrite", "--with-tracks", "--accept-inexact", key
         )
-        *counts, estimate = report["frames"][0]["witnesses"].values()
+        *counts, least, most = report["frames"][0]["witnesses"].values()
         assert counts == counts_of("bad.h5") == counts_of("d.h5") == counted_with_numpy("d.h5")
-    assert message.startswith(f"bad.h5: frame tf0: about {estimate:,} of ")
+    assert message.startswith(f"bad.h5: frame tf0: about {least:,} to {most:,} of ")
+    assert "import the original again with --overwrite-stale, or export" in message
     run("decompress", "own.h5", "-o", "true.h5")
-    moved = len(set(map(tuple, clusters("d.h5").tolist())) - set(map(tuple, clusters("true.h5").tolist())))
-    assert moved / 4 < estimate < 2 * moved
+    assert least <= moved_between("d.h5", "true.h5") <= most
     header = json.loads(run("inspect", "bad.h5", "--json").stdout)["frames"][0]["header"]
     assert [header[name] for name in COUNTS] == counts
     run("export", "bad.h5", "-o", "back.o2bin", "--o2-modes=6")
@@ -117,6 +131,73 @@ def test_an_archive_without_counts_is_guarded_alike_and_false_counts_are_damage(
     assert refusal("decompress", "bad.h5", "-o", "d.h5") == expected
     run("repack", "bad.h5", "-o", "new.h5", "--encoding=ans")
     assert counts_of("new.h5") == counts
+
+
+@pytest.mark.parametrize("name", ["nominal-m7", "o2model-crossings"])
+def test_clamps_show_a_grossly_wrong_field_where_the_witnesses_cannot(shared, name):
+    """The one frame has its control off centre, and the other has no witnesses."""
+    shutil.copyfile(shared / f"golden/{name}.o2bin", "a.o2bin")
+    run("import", "a.o2bin", "-o", "right.h5")
+    assert run("decompress", "right.h5", "-o", "right.d.h5").stderr == ""
+    spoil_field("a.o2bin", -0.4)
+    assert "the witnesses cannot tell" in run("import", "a.o2bin", "-o", "a.h5").stderr
+    message = refusal("decompress", "a.h5", "-o", "d.h5")
+    frame = report_of("decompress", "a.h5", "-o", "d.h5", "--accept-inexact")["frames"][0]
+    strays, attached = frame["clusters"]["lost"] + frame["clusters"]["clamped"], frame["clusters"]["attached"]
+    assert f"{strays:,} of {attached:,} attached clusters are lost or clamped" in message
+    assert (frame["witnesses"]["inexact_clusters"], frame["witnesses"]["inexact_clusters_up_to"]) == (strays, attached)
+    assert strays < moved_between("d.h5", "right.d.h5")
+
+
+def test_a_few_clamps_refuse_no_frame(shared):
+    run("import", shared / "golden/nominal-m7.o2bin", "-o", "a.h5", *QUICK)
+    run("decompress", "a.h5", "-o", "d.h5", "--with-tracks")
+    with h5py.File("d.h5") as file:
+        last_bin = clusters("d.h5")[file["frames/tf0/hits/cluster"][()], 1].max() // 64
+    write_compressed_buffer("b.o2bin", columns_of("a.h5"), attributes_of("a.h5") | {"maxTimeBin": last_bin - 1})
+    run("import", "b.o2bin", "-o", "b.h5")
+    assert 0 < report_of("decompress", "b.h5", "-o", "b.d.h5")["frames"][0]["clusters"]["clamped"] < 30
+
+
+def test_outputs_of_release_1_do_not_pass_for_auto_and_can_be_mended(simulated):
+    export_with("standard", simulated / "in/1.h5", "a.o2bin")
+    # So short a frame is exact only with no-clamps.
+    write_compressed_buffer("a.o2bin", columns_of("own.h5"), attributes_of("own.h5") | {"maxTimeBin": 100})
+    imports, decompresses = ["import", "a.o2bin", "-o", "a.h5"], ["decompress", "a.h5", "-o", "d.h5"]
+    run(*imports, "--o2-variant=standard")
+    make_it_of_release_1("a.h5")
+    run(*decompresses, "--accept-inexact")
+    make_it_of_release_1("d.h5")
+    for job in (imports, decompresses):
+        assert "the job lacks --o2-variant standard" in refusal(*job)
+        assert statuses(report_of(*job, "--o2-variant=standard")) == ["skipped"]
+    assert "is replaced" in run(*imports, "--overwrite-stale").stderr
+    run(*decompresses, "--overwrite-stale")
+    for job in (imports, decompresses):
+        assert statuses(report_of(*job)) == ["skipped"]
+    assert attributes_of("a.h5")["digest"] == attributes_of("own.h5")["digest"]
+    assert counts_of("d.h5") == counts_of("a.h5")
+
+
+def test_an_old_job_is_told_both_flags_at_once(shared):
+    job = ["import", shared / "ctf/ans1.root", "-o", "a.h5"]
+    run(*job, "--encoding=columns")
+    make_it_of_release_1("a.h5")
+    assert "the job lacks --encoding columns --o2-variant standard (" in refusal(*job)
+
+
+def test_an_archive_is_refused_for_another_variant_but_its_old_output_stays_done(simulated):
+    export_with("angles-2026", simulated / "in/1.h5", "a.o2bin")
+    run("import", "a.o2bin", "-o", "a.h5", "--o2-variant=angles-2026")
+    job = ["decompress", "a.h5", "-o", "d.h5"]
+    for words in (job, ["inspect", "a.h5"]):
+        expected = "a.h5: frame tf0: is stored with the variant angles-2026, but o2.variant is no-clamps"
+        assert refusal(*words, "--o2-variant=no-clamps").startswith(expected)
+    assert not Path("d.h5").exists()
+    assert run(*job, "--o2-variant=angles-2026").stderr == ""
+    make_it_of_release_1("d.h5")
+    for variant in ("standard", "auto"):
+        assert statuses(report_of(*job, "--o2-variant", variant)) == ["skipped"]
 
 
 def test_an_import_of_release_1_is_done_for_the_variant_that_it_has():

@@ -1,11 +1,13 @@
 #include "batch/existing_output.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "batch/source_record.hpp"
 #include "plan/inputs.hpp"
 #include "plan/source_settings.hpp"
 #include "reader_state.hpp"
+#include "report/inexactness.hpp"
 #include "report/text.hpp"
 #include "tasks/steps.hpp"
 
@@ -26,20 +28,47 @@ FileReader openExisting(const PlannedFile& file) {
   }
 }
 
-/// Whether nothing speaks against the standard variant, with which an output was made.
+bool isOfRelease1(const FileReader& output) { return output.writerVersion().starts_with("tpczip 1."); }
+
+/// Whether the frame has attached clusters of O2's that were taken to be of the standard variant.
+bool restsOnStandardVariant(const FrameHeader& header) {
+  return header.trackModel == trackModelOf(O2Variant::standard) && !header.settingsKnown && header.nTracks != 0;
+}
+
+bool countsSpeakForStandard(const CompressedFrameInfo& info) {
+  FrameResult frame;
+  describeFrame(info.header, frame);
+  frame.witnesses = info.witnesses;
+  return info.witnesses && !inexactnessOf(frame);
+}
+
+/// Whether an output whose record has the standard variant is as good as one that `auto` would make.
 bool standardVariantWillDo(const config::Job& job, const PlannedFile& file) {
-  if (job.task == config::Task::decompress) return !detail::ctf::isRootFile(file.input);
-  // An archive is exact with any variant, and `decompress` counts the witnesses that it lacks.
   const FileReader output(file.output);
-  return output.kind() == FileKind::clusters || std::ranges::none_of(output.frames(), [&](const std::string& frame) {
-           return output.compressedInfo(frame).witnesses.value_or(Witnesses{}).showInexact();
+  if (job.task != config::Task::decompress) {
+    return output.kind() == FileKind::clusters || std::ranges::all_of(output.frames(), [&](const std::string& frame) {
+             const CompressedFrameInfo info = output.compressedInfo(frame);
+             return !restsOnStandardVariant(info.header) || countsSpeakForStandard(info);
+           });
+  }
+  if (detail::ctf::isRootFile(file.input)) return false;
+  // An archive decodes with its own variant, but release 1 gave the clusters without counting the witnesses.
+  if (!isOfRelease1(output)) return true;
+  const std::set<std::string> written(output.frames().begin(), output.frames().end());
+  const FileReader input(file.input);
+  return input.kind() == FileKind::clusters || std::ranges::none_of(input.frames(), [&](const std::string& frame) {
+           return written.contains(frame) && restsOnStandardVariant(input.compressedInfo(frame).header);
          });
+}
+
+std::optional<std::string> differenceFromJob(const config::Job& job, const PlannedFile& file,
+                                             const SourceRecord& recorded) {
+  return differenceInSettings(recorded.settings, job, [&] { return standardVariantWillDo(job, file); });
 }
 
 std::optional<std::string> differenceInSource(const config::Job& job, const PlannedFile& file,
                                               const SourceRecord& recorded, Trust trust, const IoOptions& io) {
-  const std::optional<std::string> difference =
-      differenceInSettings(recorded.settings, job, [&] { return standardVariantWillDo(job, file); });
+  const std::optional<std::string> difference = differenceFromJob(job, file, recorded);
   return difference ? difference : differenceInInput(file, recorded, trust, io);
 }
 
@@ -110,8 +139,7 @@ Existing examineOutput(const TaskSetup& setup, FileResult& result) {
     if (setup.job.overwrite != config::Overwrite::stale)
       failExisting(file, *difference, "--overwrite-stale or --overwrite");
     // A job that was written for version 1 may have meant to keep this file.
-    if (output.writerVersion().starts_with("tpczip 1.") &&
-        differenceInSettings(recorded->settings, setup.job, [] { return true; }))
+    if (isOfRelease1(output) && differenceFromJob(setup.job, file, *recorded))
       setup.io.warn(file.output.string() + ": is replaced, since it " + *difference);
     return Existing::stale;
   }

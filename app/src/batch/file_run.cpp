@@ -9,6 +9,7 @@
 #include "plan/source_settings.hpp"
 #include "ranks/message_bodies.hpp"
 #include "report/console.hpp"
+#include "report/inexactness.hpp"
 #include "report/text.hpp"
 #include "tasks/steps.hpp"
 
@@ -231,7 +232,7 @@ void FileRun::write(Slot& slot, std::future<void>& coded) {
          " clamped into the row or the frame; a wrong field or --o2-variant can cause this");
   }
   if (const auto inexactness = inexactnessOf(slot.result))
-    warn(placeOf(file_.name(), slot.result.name) + ": " + *inexactness);
+    warn(placeOf(file_.name(), slot.result.name) + ": " + inexactness->words);
   result_.frames.push_back(std::move(slot.result));
 }
 

@@ -25,7 +25,7 @@ std::string adviceOnLackingFlags(const nlohmann::json& recorded, const nlohmann:
   if (!flag.empty() && wasRecorded("compression.truncate", true) && wasRecorded("compression.rejection", "A"))
     flag = "--lossy";
   if (lacks("storage.encoding", "columns")) flag = "--encoding columns";
-  if (flag.empty() && lacks("o2.variant", "standard")) flag = "--o2-variant standard";
+  if (lacks("o2.variant", "standard")) flag.append(flag.empty() ? "" : " ").append("--o2-variant standard");
   return flag.empty() ? "" : "; to take it for done, the job lacks " + flag + " (in a job file, " + keys + ")";
 }
 

@@ -7,6 +7,7 @@
 
 #include "config/job_json.hpp"
 #include "plan/write_gate.hpp"
+#include "report/inexactness.hpp"
 #include "report/text.hpp"
 #include "system/context.hpp"
 #include "system/pending_file.hpp"
@@ -63,11 +64,13 @@ ordered_json verdictOfAudit(const FileResult& result) {
 ordered_json witnessEntry(const FrameResult& frame) {
   if (!frame.witnesses) return nullptr;
   const Witnesses& witnesses = *frame.witnesses;
+  const Inexactness inexactness = inexactnessOf(frame).value_or(Inexactness{});
   return {{"count", witnesses.nWitnesses},
           {"off_centre", witnesses.nOffCentre},
           {"control_count", witnesses.nControlWitnesses},
           {"control_off_centre", witnesses.nControlOffCentre},
-          {"inexact_clusters", witnesses.estimateInexact(frame.clusters.attached - frame.clusters.lost)}};
+          {"inexact_clusters", inexactness.least},
+          {"inexact_clusters_up_to", inexactness.most}};
 }
 
 ordered_json frameEntry(const PlannedFile& file, const FrameResult& frame) {

@@ -1,8 +1,13 @@
+#include "report/inexactness.hpp"
 #include "tasks/steps.hpp"
 #include "tpczip/internal/filters.hpp"
 
 namespace tpczip::app {
 namespace {
+
+constexpr const char* kHowToMendArchive =
+    "; to find the variant anew or to give another field, import the original again with --overwrite-stale, or export "
+    "this archive and import that if the original is gone";
 
 class DecompressTask : public FileTask {
  public:
@@ -23,9 +28,9 @@ class DecompressTask : public FileTask {
       const DecompressionSettings& settings = job().decompression;
       decodeColumns(job(), settings.withTracks, slot, workspace);
       if (const auto inexactness = inexactnessOf(slot.result); inexactness && !job().acceptInexact) {
-        throw Error(
-            ErrorKind::badData,
-            *inexactness + "; --accept-inexact, or accept_inexact=True in Python, gives the clusters as they decode");
+        throw Error(ErrorKind::badData,
+                    inexactness->words + (ctfInput() == nullptr ? kHowToMendArchive : "") +
+                        "; --accept-inexact, or accept_inexact=True in Python, gives the clusters as they decode");
       }
       detail::applyFilters(slot.exec, settings.filters, workspace, slot.frame.device(),
                            slot.stored.hasOwnColumns ? &slot.kept : nullptr);

@@ -1,5 +1,7 @@
 #include "tasks/file_task.hpp"
 
+#include <algorithm>
+
 #include "config/choices.hpp"
 #include "ctf/archive.hpp"
 #include "part_file.hpp"
@@ -11,6 +13,19 @@
 #include "writer_state.hpp"
 
 namespace tpczip::app {
+namespace {
+
+bool mayHaveO2Model(const FileReader& input) {
+  try {
+    return input.kind() == FileKind::compressed && std::ranges::any_of(input.frames(), [&](const std::string& frame) {
+             return input.compressedInfo(frame).header.hasO2Model();
+           });
+  } catch (const Error&) {
+    return true;  // A damaged frame fails in its own turn.
+  }
+}
+
+}  // namespace
 
 std::vector<std::string> FileTask::frames() { return selected(ctf_ ? ctf_->frames() : input().frames()); }
 
@@ -130,8 +145,9 @@ void FileTask::openInput(std::optional<FileKind> kind) {
 void FileTask::openInputOrCtf(std::optional<FileKind> kind) {
   if (detail::ctf::isRootFile(file_.input)) return openCtf();
   openInput(kind);
-  if (config::variantNamedBy(job_.o2Variant))
-    io_.warn(file_.name() + ": o2.variant: has no effect on an HDF5 file, which stores its own; `import` sets that");
+  expectedVariant_ = config::variantNamedBy(job_.o2Variant);
+  if (expectedVariant_ && !mayHaveO2Model(*input_))
+    io_.warn(file_.name() + ": o2.variant: has no effect on a file without O2's track model");
   if (job_.dictionary) io_.warn(file_.name() + ": o2.dictionary: has no effect on an HDF5 file");
 }
 
@@ -152,6 +168,12 @@ CompressedFrameInfo FileTask::examineCompressed(const std::string& name) {
   if (ctf_) return ctf_->examine(name);
   const CompressedFrameInfo info = input().compressedInfo(name);
   checkExpected(name, info.header.solenoidBz, info.header.maxTimeBin);
+  if (expectedVariant_ && info.header.hasO2Model() && info.header.trackModel != trackModelOf(*expectedVariant_)) {
+    throw Error(ErrorKind::badData, placeOf(file_.name(), name) + ": is stored with the variant " +
+                                        config::nameOf(static_cast<O2Variant>(info.header.trackModel - kTrackModelO2)) +
+                                        ", but o2.variant is " + config::nameOf(*expectedVariant_) +
+                                        "; leave that out, or import the frame again with it");
+  }
   return info;
 }
 

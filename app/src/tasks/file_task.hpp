@@ -128,6 +128,7 @@ class FileTask {
   const PlannedFile& file_;
   const IoOptions& io_;
   std::optional<FileKind> outputKind_;
+  std::optional<O2Variant> expectedVariant_;  ///< What the job names for an archive, which has its own.
   std::optional<bool> allVerified_;
   bool replaces_ = false;
   std::unique_ptr<FileReader> input_;

@@ -1,3 +1,4 @@
+#include "config/choices.hpp"
 #include "tasks/steps.hpp"
 #include "tpczip/internal/memory_needs.hpp"
 #include "tpczip/o2_buffers.hpp"
@@ -14,6 +15,9 @@ class ImportTask : public FileTask {
     willWrite(isCompressed_ ? FileKind::compressed : FileKind::clusters);
     if (!isCompressed_ && job().storage.encoding == config::Encoding::ans)
       io().warn(file().name() + ": storage.encoding: has no effect on clusters that are not compressed; see compress");
+    if (!isCompressed_ && config::variantNamedBy(job().o2Variant))
+      io().warn(file().name() + ": o2.variant: has no effect on clusters that are not compressed");
+    if (job().dictionary) io().warn(file().name() + ": o2.dictionary: has no effect on a buffer or a dump");
   }
 
   /// A buffer holds one frame and no name for it.

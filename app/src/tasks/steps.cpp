@@ -84,18 +84,6 @@ void describeFrame(const FrameHeader& header, FrameResult& result) {
                      .cappedValues = header.nCappedValues};
 }
 
-std::optional<std::string> inexactnessOf(const FrameResult& frame) {
-  if (!frame.witnesses || !frame.witnesses->showInexact()) return std::nullopt;
-  const Witnesses& witnesses = *frame.witnesses;
-  const std::uint64_t attached = frame.clusters.attached - frame.clusters.lost;
-  return "about " + withCommas(witnesses.estimateInexact(attached)) + " of " + counted(attached, "attached cluster") +
-         ", or more, decode to wrong positions with the variant " + frame.o2Variant + ": " +
-         withCommas(witnesses.nOffCentre) + " of the " + withCommas(witnesses.nWitnesses) +
-         " of width 0 lie off centre, against " + withCommas(witnesses.nControlOffCentre) + " of " +
-         withCommas(witnesses.nControlWitnesses) +
-         " unattached ones; the field or the variant is wrong, or the encoder's arithmetic was not exact";
-}
-
 void readClusters(FileReader& input, Slot& slot) {
   timed(slot.result.seconds.read, [&] { input.read(slot.exec, slot.result.name, slot.frame.host()); });
   slot.result.clusters.input = slot.frame.host().time.size();

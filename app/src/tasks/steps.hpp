@@ -10,8 +10,6 @@ MemoryNeed needToDecompress(const config::Job& job, const CompressedFrameInfo& i
 
 /// Puts a header's counts, digest and truncation into the result.
 void describeFrame(const FrameHeader& header, FrameResult& result);
-/// In words, if its witnesses show that a frame's attached clusters are not all where the encoder had them.
-std::optional<std::string> inexactnessOf(const FrameResult& frame);
 
 // On the thread that uses HDF5. The readers start the copy to the device.
 
