@@ -68,6 +68,9 @@ FileSurvey surveyFile(const std::filesystem::path& path) {
     const FileReader reader(path);
     survey.frames = reader.frames();
     survey.isCompressed = reader.kind() == FileKind::compressed;
+    const SourceRecord source = reader.source().value_or(SourceRecord{});
+    survey.sourceSize = source.size;
+    survey.sourceHash = source.hash;
     survey.holdsCtfFile = ctf::Archive(reader).original().has_value();
     survey.ctfName = ctf::Archive(reader).entry().name;
   } catch (const Error&) {

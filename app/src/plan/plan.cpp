@@ -11,6 +11,7 @@
 #include "plan/shards.hpp"
 #include "plan/write_gate.hpp"
 #include "tpczip/error.hpp"
+#include "tpczip/io.hpp"
 
 namespace tpczip::app {
 namespace {
@@ -35,15 +36,44 @@ Path nameInFolder(const Job& job, const Path& input) {
   failPlan(input, "is not below input_root, " + job.inputRoot->string());
 }
 
+/// Whether the last part of a name tells files apart, as in run.root.1 or dump.2, and not kinds of file.
+bool endsInSerial(const Path& name) {
+  const std::string ending = name.extension();
+  if (ending.size() < 2 || ending == ".root") return false;
+  return name.stem().extension() == ".root" || ending.find_first_not_of("0123456789", 1) == std::string::npos;
+}
+
 Path outputInFolder(const Job& job, const Path& folder, const Path& input, const Surveyor& survey) {
   if (job.task == Task::simulate) return folder / "simulated.h5";
   Path output = folder / nameInFolder(job, input);
+  if (job.task == Task::importO2 && endsInSerial(input)) return output += ".h5";
   if (job.task == Task::importO2 || (job.task == Task::decompress && input.extension() == ".root"))
     output.replace_extension(".h5");
   if (job.task != Task::exportO2) return output;
   if (!restoresCtfFile(job, [&] { return survey(input).holdsCtfFile; })) return output.replace_extension(".o2bin");
   if (const std::string name = survey(input).ctfName; !name.empty()) return output.replace_filename(name);
   return output.replace_extension(output.stem().extension() == ".root" ? "" : ".root");
+}
+
+bool isMadeFrom(const detail::FileSurvey& output, const PlannedFile& file) {
+  try {
+    return file.inputBytes != 0 && output.sourceSize == file.inputBytes && output.sourceHash == hashFile(file.input);
+  } catch (const Error&) {
+    return false;  // The input fails in its turn.
+  }
+}
+
+/// Release 1 imported run.root.1 as run.root.h5. Such a file stays that input's output, so that it is not stored twice.
+void adoptOutputsWithoutSerial(const Surveyor& survey, std::vector<PlannedFile>& files) {
+  std::set<Path> taken;
+  for (const PlannedFile& file : files) taken.insert(file.output);
+  for (PlannedFile& file : files) {
+    if (!endsInSerial(file.input) || entryExists(file.output)) continue;
+    const Path former = Path(file.output).replace_extension().replace_extension(".h5");
+    if (taken.contains(former) || !entryExists(former) || !isMadeFrom(survey(former), file)) continue;
+    file.output = former;
+    taken.insert(former);
+  }
 }
 
 void nameOutputs(const Job& job, const Path& out, bool isOnePlainName, const Surveyor& survey,
@@ -57,6 +87,7 @@ void nameOutputs(const Job& job, const Path& out, bool isOnePlainName, const Sur
     file.output = isNamed ? out : outputInFolder(job, out, file.input, survey);
     file.outputIsNamed = isNamed;
   }
+  if (job.task == Task::importO2 && !isNamed) adoptOutputsWithoutSerial(survey, files);
 }
 
 void nameOriginals(const Job& job, const Path& against, const Surveyor& survey, std::vector<PlannedFile>& files) {

@@ -40,7 +40,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Witnesses, nWitnesses, nOffCentre, nControlWi
 namespace tpczip::detail {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileSurvey, linked, hasAllLinks, frames, isCompressed, holdsCtfFile, ctfName,
-                                   isDictionary)
+                                   isDictionary, sourceSize, sourceHash)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpu, name, id, freeBytes)
 
 }  // namespace tpczip::detail
