@@ -20,7 +20,6 @@ bool isUsedByTask(std::string_view key, Task task) {
   const bool archives = canBeAudited(task);
   const bool readsO2 =
       task == Task::importO2 || task == Task::decompress || task == Task::inspect || task == Task::verify;
-  const bool readsHdf5 = readsFiles(task) && task != Task::importO2;
   const std::initializer_list<std::pair<std::string_view, bool>> uses{
       {"input_root", readsFiles(task) && !printsItsResult(task)},
       {"input", readsFiles(task)},
@@ -30,9 +29,7 @@ bool isUsedByTask(std::string_view key, Task task) {
       {"salvage", readsFiles(task) && writesFiles(task)},
       {"drop_unplaced", task == Task::compress || task == Task::repack},
       {"fill_unwritten", compresses || task == Task::verify || task == Task::inspect || task == Task::exportO2},
-      {"not_per_cluster", task == Task::compress || task == Task::decompress},
-      {"fill_unwritten", readsHdf5},
-      {"not_per_cluster", readsHdf5},
+      {"not_per_cluster", task == Task::compress || task == Task::decompress || task == Task::verify},
       {"against", task == Task::verify},
       {"format", task == Task::exportO2},
       {"json", printsItsResult(task)},

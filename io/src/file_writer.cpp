@@ -129,7 +129,13 @@ void FileWriter::write(const std::string& name, const FrameHeader& header, const
 
 void detail::copyFrame(const FileReader& part, const std::string& name, FileWriter& output) {
   WriterState& state = output.state();
-  state.addFrame(name, part.kind(), std::nullopt, [&](hid_t group) {
+  const bool isCompressed = part.kind() == FileKind::compressed;
+  const FrameHeader header = isCompressed ? part.compressedInfo(name).header : FrameHeader{};
+  const WrittenClusters written{
+      .header = isCompressed ? &header : nullptr,
+      .count = isCompressed ? header.nDecodedClusters() : part.clusterInfo(name).shape.clusters,
+      .isFromPart = true};
+  state.addFrame(name, part.kind(), written, [&](hid_t group) {
     part.state().withAnyFrame(name, [&](const auto& frame) {
       copyInto(group, frame, state);
       writeOwnColumns(frame.ownColumns(), std::nullopt, part.state().context, "frame " + name, group, state);

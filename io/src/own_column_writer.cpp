@@ -26,9 +26,17 @@ void writeOwnColumn(const OwnMember& column, const ClusterOrder& order, const Io
                output.packing());
 }
 
-std::optional<std::string> valuesPerClusterIn(StoredFrame& frame, std::uint64_t clusters, const ReaderState& origin) {
-  const Carried carried = frame.carried(origin.root.kind);
-  return carried.extra ? findValuesPerCluster(*carried.extra, clusters, origin.context) : std::nullopt;
+/// A frame's own values are searched where it is coded. The root's wait for the join, since each part opens it anew.
+std::optional<std::string> valuesPerCluster(StoredFrame& frame, std::uint64_t clusters, const WrittenClusters& written,
+                                            const WriterState& output) {
+  auto found = written.isFromPart ? std::nullopt : output.origin->valuesPerClusterIn(frame, clusters);
+  return found || output.isPart ? found : output.origin->valuesPerClusterInRoot(clusters);
+}
+
+[[noreturn]] void failValuesPerCluster(const std::string& name) {
+  failFile(printable(name) +
+           ": has an entry for each cluster, and would no longer line up with them. Move it to the frame's clusters/, "
+           "where it follows them, or name it in the job's key not_per_cluster");
 }
 
 /// Only a program of the user's writes clusters without saying where they came from.
@@ -78,25 +86,25 @@ void carryOwnColumns(StoredClusterFrame& from, const WrittenClusters& written, c
                      WriterState& output) {
   IoContext& source = output.origin->context;
   if (written.header == nullptr) return noteUnknownOrder(from, place, source);
-  const std::optional<std::string> inExtra = valuesPerClusterIn(from, from.info(1).shape.clusters, *output.origin);
-  if (from.ownColumns().empty() && !inExtra) return;
+  const std::optional<std::string> loose = valuesPerCluster(from, from.clusters(), written, output);
+  const bool writesColumns = !from.ownColumns().empty() && !written.isFromPart;
+  if (!writesColumns && !loose) return;
   const auto [order, digest] = from.orderAfter(*written.header, source);
   if (digest != written.header->digest) failOtherClusters();
-  if (order && inExtra) within(*inExtra, failValuesPerCluster);
-  writeOwnColumns(from.ownColumns(), order, source, place, frame, output);
+  if (order && loose) failValuesPerCluster(*loose);
+  if (writesColumns) writeOwnColumns(from.ownColumns(), order, source, place, frame, output);
 }
 
 void carryOwnColumns(StoredCompressedFrame& from, const WrittenClusters& written, const std::string& place, hid_t frame,
                      WriterState& output) {
   IoContext& source = output.origin->context;
-  if (written.header == nullptr) return noteUnknownOrder(from, place, source);
+  if (written.header == nullptr && !written.isFromPart) return noteUnknownOrder(from, place, source);
   const FrameHeader header = from.info(1).header;
   const bool dropsSome = written.count != header.nDecodedClusters();
   if (dropsSome) {
-    if (const auto inExtra = valuesPerClusterIn(from, header.nDecodedClusters(), *output.origin))
-      within(*inExtra, failValuesPerCluster);
+    if (const auto loose = valuesPerCluster(from, from.clusters(), written, output)) failValuesPerCluster(*loose);
   }
-  if (from.ownColumns().empty()) return;
+  if (from.ownColumns().empty() || written.isFromPart) return;
   if (header.digest != written.header->digest) failOtherClusters();
   writeOwnColumns(from.ownColumns(), dropsSome ? ClusterOrder(indicesOfKept(written)) : std::nullopt, source, place,
                   frame, output);

@@ -23,6 +23,31 @@ void ReaderState::checkOwnColumns(const std::string& frame) {
   });
 }
 
+std::optional<std::string> ReaderState::valuesPerClusterIn(StoredFrame& frame, std::uint64_t clusters) const {
+  return LooseValues::ofFrame(frame.carried(root.kind), frame.ownColumns(), context).find(clusters);
+}
+
+std::optional<std::string> ReaderState::valuesPerClusterInRoot(std::uint64_t clusters) {
+  if (!looseInRoot_) {
+    looseInRoot_ = LooseValues::ofRoot(root.carried, context);
+    if (!looseInRoot_->empty()) perClusterOfFile_ = looseInRoot_->find(countClusters());
+  }
+  return perClusterOfFile_ ? perClusterOfFile_ : looseInRoot_->find(clusters);
+}
+
+std::uint64_t ReaderState::countClusters() {
+  std::uint64_t clusters = 0;
+  for (const std::string& frame : root.frames) {
+    context.poll();
+    try {
+      clusters += withAnyFrame(frame, [](const auto& stored) { return stored.clusters(); });
+    } catch (const Error&) {
+      continue;  // It fails in its own turn.
+    }
+  }
+  return clusters;
+}
+
 Inventory ReaderState::inventory(const std::optional<std::string>& frame) {
   constexpr auto kPurpose = Inventory::Purpose::comparison;
   if (frame) {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "layout/loose_values.hpp"
 #include "layout/stored_frame.hpp"
 
 namespace tpczip::detail {
@@ -39,6 +40,10 @@ struct ReaderState {
   void checkCarriedByRoot();
   /// Throws unless the user's own columns of a frame can be read.
   void checkOwnColumns(const std::string& frame);
+  /// Each names a dataset or attribute that is copied as it is, although it has an entry for each of a frame's
+  /// `clusters`. In the root that may also be one for each cluster of the file. The root is searched once.
+  std::optional<std::string> valuesPerClusterIn(StoredFrame& frame, std::uint64_t clusters) const;
+  std::optional<std::string> valuesPerClusterInRoot(std::uint64_t clusters);
   /// Of a frame, or without one of the root, for comparing with another file's.
   Inventory inventory(const std::optional<std::string>& frame);
 
@@ -50,6 +55,10 @@ struct ReaderState {
   bool dropsCtfRecipes = false;  ///< Nor the recipes and their dictionary.
 
  private:
+  std::uint64_t countClusters();
+
+  std::optional<LooseValues> looseInRoot_;
+  std::optional<std::string> perClusterOfFile_;
   std::set<std::string> checkedFrames_;
   bool rootIsChecked_ = false;
 };

@@ -8,7 +8,7 @@
 
 namespace tpczip::detail {
 
-void WriterState::addFrame(const std::string& name, FileKind frameKind, const std::optional<WrittenClusters>& written,
+void WriterState::addFrame(const std::string& name, FileKind frameKind, const WrittenClusters& written,
                            const std::function<void(hid_t)>& fill) {
   step([&] {
     Handle group = within(context.path() + ": frame " + name, [&] {
@@ -20,7 +20,7 @@ void WriterState::addFrame(const std::string& name, FileKind frameKind, const st
     if (origin && origin->root.hasFrame(name)) {
       origin->checkCarried(name);
       origin->withAnyFrame(name, [&](auto& frame) {
-        if (written) carryOwnColumns(frame, *written, "frame " + name, group, *this);
+        carryOwnColumns(frame, written, "frame " + name, group, *this);
         if (!isPart) carry(frame.carried(origin->root.kind), group, "frame " + name);
       });
       if (kind == FileKind::compressed && !isPart) ctf::Archive(*origin).carryFrame(name, *this);

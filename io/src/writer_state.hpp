@@ -13,6 +13,7 @@ struct WrittenClusters {
   const FrameHeader* header = nullptr;  ///< Of the frame, or of what it was decoded from. Null if that is unknown.
   std::uint64_t count = 0;
   std::span<const std::uint8_t> kept{};  ///< As in DecodedFrom.
+  bool isFromPart = false;  ///< Which has the own columns already. A part of a cluster file gives no header.
 };
 
 struct WriterState {
@@ -45,9 +46,8 @@ struct WriterState {
     isUsable = true;
   }
 
-  /// Calls fill(group) for a new frame, and then carries along what the origin's frame of that name has. Without
-  /// `written`, `fill` sees to the user's own columns.
-  void addFrame(const std::string& name, FileKind frameKind, const std::optional<WrittenClusters>& written,
+  /// Calls fill(group) for a new frame, and then carries along what the origin's frame of that name has.
+  void addFrame(const std::string& name, FileKind frameKind, const WrittenClusters& written,
                 const std::function<void(hid_t)>& fill);
   /// Writes the root, carries the origin's along, and closes the HDF5 file.
   void finishRoot(const std::optional<SourceRecord>& source);

@@ -6,7 +6,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from files import FIELDS, change, clusters, damage, frame_names, in_canonical_order, table_of
+from files import FIELDS, change, clusters, damage, flip_bit, frame_names, in_canonical_order, table_of
 from program import refusal, run
 
 pytestmark = pytest.mark.usefixtures("one_file")
@@ -132,11 +132,11 @@ def test_unwritten_entries_are_refused_unless_the_fill_value_is_asked_for():
 @pytest.mark.parametrize("form", ["flat", "wide", "link"])
 def test_values_for_each_cluster_under_extra_are_refused(form, flags):
     with h5py.File("a.h5", "r+") as file:
-        file["extra/labels"] = np.arange(N)
-        forms = {"flat": np.arange(N), "wide": np.ones((3, N)), "link": h5py.SoftLink("/extra/labels")}
-        file["frames/tf1/extra/mc/label"] = forms[form]
+        file["extra/mc/labels"] = np.arange(N)
+        forms = {"flat": np.arange(N), "wide": np.ones((3, N)), "link": h5py.SoftLink("/extra/mc/labels")}
+        file["frames/tf0/extra/mc/label"] = forms[form]
     message = refusal(*LOSSLESS, *flags, '--set=not_per_cluster=["extra/m"]')
-    assert "a.h5: frame tf1: extra/mc/label: has an entry for each cluster" in message
+    assert "a.h5: frame tf0: extra/mc/label: has an entry for each cluster" in message
     assert "clusters/" in message and "not_per_cluster" in message and not Path("c.h5").exists()
     run(*LOSSLESS, *flags, '--set=not_per_cluster=["extra/mc"]')
 
@@ -214,3 +214,85 @@ def test_the_audit_needs_the_keys_too_and_names_what_is_no_column():
     assert "clusters/mc/short is not part of the format" in run(*words, "--overwrite", "--drop-unplaced").stderr
     verdict = audit(1, **keys, not_per_cluster=["extra"], drop_unplaced=True)
     assert "clusters/mc/short is not part of the format" in verdict
+
+
+# Where the values lie, which attribute they are, how many, and what the message and not_per_cluster call them.
+LOOSE = {
+    "frame": ("frames/tf1/extra/id", None, N, "extra/id", "extra/id"),
+    "root": ("extra/id", None, N, "extra/id of the root", "extra/id"),
+    "all frames": ("extra/id", None, 3 * N, "extra/id of the root", "extra"),
+    "triggers": ("frames/tf1/extra/triggers/id", None, N, "extra/triggers/id", "extra/triggers"),
+    "attribute": ("frames/tf1", "id", N, "the attribute id", "id"),
+    "root attribute": ("/", "id", N, "the attribute id of the root", "id"),
+    "group attribute": ("frames/tf1/extra/mc", "id", N, "the attribute id of extra/mc", "extra/mc"),
+}
+
+
+def add_loose_values(place):
+    """Gives the start of the message, and the name for not_per_cluster."""
+    path, attribute, length, title, name = LOOSE[place]
+    with h5py.File("a.h5", "r+") as file:
+        if attribute:
+            file.require_group(path).attrs[attribute] = np.arange(length, dtype="u2")
+        else:
+            file[path] = np.arange(length)
+    return f": {title}: has an entry for each cluster", name
+
+
+@pytest.mark.parametrize("place", LOOSE)
+def test_values_that_cannot_follow_fail_the_writer_against_and_the_audit(place):
+    cause, name = add_loose_values(place)
+    for flags in ([], [PARTS]):
+        assert cause in refusal(*LOSSLESS, *flags) and not Path("c.h5").exists()
+    named = f'--set=not_per_cluster=["{name}"]'
+    run(*LOSSLESS, PARTS, named)
+    for verdict in (run("verify", "c.h5", "--against", "a.h5", status=1).stderr, audit(1)):
+        assert cause in verdict and "--overwrite writes the output anew" in verdict
+    assert run("verify", "c.h5", "--against", "a.h5", named).stderr == ""
+    audit(0, not_per_cluster=[name])
+
+
+@pytest.mark.parametrize("place", ["root", "all frames", "attribute"])
+def test_values_that_cannot_follow_pass_until_a_filter_drops_clusters(place):
+    run(*LOSSLESS)
+    run("decompress", "c.h5", "-o", "a.h5", "--overwrite")
+    cause, _ = add_loose_values(place)
+    run(*LOSSLESS, PARTS, "--overwrite")
+    audit(0)
+    run("decompress", "c.h5", "-o", "d.h5", PARTS)
+    for flags in ([], [PARTS]):
+        assert cause in refusal("decompress", "c.h5", "-o", "f.h5", *FILTERS, *flags)
+
+
+def test_triggers_and_other_lengths_are_not_per_cluster():
+    with h5py.File("a.h5", "r+") as file:
+        file["frames/tf0/extra/triggers/orbit"] = np.arange(N)
+        file["extra/gains"] = np.ones(N + 1)
+    run(*LOSSLESS)
+    audit(0)
+
+
+def test_overwrite_mends_an_archive_without_the_columns():
+    add_columns(["tf1"])
+    run(*LOSSLESS)
+    with h5py.File("c.h5", "r+") as file:
+        del file["frames/tf1"].attrs["carriedChecksum"], file["frames/tf1/clusters"]
+    assert "clusters/label: is not in the output, which compress with --overwrite writes anew" in audit(1)
+    run(*LOSSLESS, "--overwrite")
+    audit(0)
+
+
+@pytest.mark.parametrize(
+    ("value", "path"),
+    [(np.bytes_("MARKED"), "d.h5"), (np.frombuffer(b"MARKED..", "u8")[0], "d.h5"), ("MARKED", "c.h5")],
+)
+def test_damage_to_a_scalar_is_noticed_and_an_edit_is_legal(value, path):
+    with h5py.File("a.h5", "r+") as file:
+        file["frames/tf0/extra/note"] = value
+    run(*LOSSLESS)
+    run("decompress", "c.h5", "-o", "d.h5")
+    with h5py.File("d.h5", "r+") as file:
+        file["frames/tf0/extra/note"][()] = value
+    run("compress", "d.h5", "-o", "edited.h5")
+    flip_bit(path, Path(path).read_bytes().index(b"MARKED"))
+    assert f"{path}: frame tf0: " in refusal("compress" if path == "d.h5" else "decompress", path, "-o", "e.h5")

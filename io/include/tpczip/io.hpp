@@ -25,8 +25,8 @@ struct IoOptions {
   std::vector<std::filesystem::path> madeFrom{};
   /// Reads the fill value for entries of a cluster file's columns that were never written. Otherwise they are an Error.
   bool fillUnwritten = false;
-  /// Datasets and groups under a frame's `extra/`, such as "extra/gains", that have no entry for each cluster, although
-  /// their length may say so. Without this such a dataset is an Error where the clusters change their order.
+  /// Attributes, and datasets and groups such as "extra/gains", of a frame or of the root, that have no entry for each
+  /// cluster although they have that length. Without this each is an Error where the clusters change their order.
   std::vector<std::string> notPerCluster{};
   /// For a FileReader: warns of what its file has that no output has a place for. Otherwise that is an Error of a
   /// FileWriter that makes a compressed file from it.

@@ -79,10 +79,7 @@ class GroupAccount {
 
   void findOwnColumnsOf(StoredClusterFrame& frame, const std::string& name, ReaderState& output) {
     for (const std::string& path : frame.ownColumns().misfits) missMember(path);
-    const std::optional<Handle> extra = frame.carried(FileKind::clusters).extra;
-    const auto inExtra =
-        extra ? findValuesPerCluster(*extra, frame.info(1).shape.clusters, input_.context) : std::nullopt;
-    findOwnColumns(frame, name, inExtra, input_, output, search_);
+    findOwnColumns(frame, name, input_, output, search_);
   }
 
   /// They keep their order, so `close` finds them as it does any other member.

@@ -36,18 +36,25 @@ void checkCopyOfColumn(const OwnMember& column, const ClusterOrder& order, const
 
 }  // namespace
 
-void findOwnColumns(const StoredClusterFrame& frame, const std::string& name, const std::optional<std::string>& inExtra,
-                    ReaderState& input, ReaderState& output, CopySearch& search) {
-  if (frame.ownColumns().empty() && !inExtra) return;
+void findOwnColumns(StoredClusterFrame& frame, const std::string& name, ReaderState& input, ReaderState& output,
+                    CopySearch& search) {
+  std::optional<std::string> loose = input.valuesPerClusterIn(frame, frame.clusters());
+  if (!loose) loose = input.valuesPerClusterInRoot(frame.clusters());
+  if (frame.ownColumns().empty() && !loose) return;
   const StoredCompressedFrame copy(output.root.openFrame(name));
   const FrameHeader header = copy.info(1).header;
   const StoredClusterFrame::Order order = frame.orderAfter(header, input.context);
   if (order.digest != header.digest) return search.miss("the output has other clusters");
-  if (order.indices && inExtra) search.check(*inExtra, failValuesPerCluster);
+  if (order.indices && loose) {
+    search.miss(*loose +
+                ": has an entry for each cluster, and does not line up with them in the output. Once it is moved to "
+                "the frame's clusters/, compress with --overwrite writes the output anew. If it is not per cluster, "
+                "name it in the job's key not_per_cluster");
+  }
   for (const OwnMember& member : frame.ownColumns().members) {
     search.check(member.path, [&] {
       const OwnMember* const found = ownMemberAt(copy, member.path);
-      if (found == nullptr) failFile("is not in the output");
+      if (found == nullptr) failFile("is not in the output, which compress with --overwrite writes anew");
       if (member.object.isDataset()) checkCopyOfColumn(member, order.indices, *found, input.context);
       search.findAttributes(member.object, Names::ofAttributes(member.object).all(), found->object, member.path);
     });
@@ -55,9 +62,9 @@ void findOwnColumns(const StoredClusterFrame& frame, const std::string& name, co
 }
 
 void compareOwnColumns(ReaderState& original, ReaderState& archive, const std::string& frame) {
-  original.withFrame<StoredClusterFrame>(frame, [&](const StoredClusterFrame& stored) {
+  original.withFrame<StoredClusterFrame>(frame, [&](StoredClusterFrame& stored) {
     CopySearch search(original.file, original.context);
-    findOwnColumns(stored, frame, std::nullopt, original, archive, search);
+    findOwnColumns(stored, frame, original, archive, search);
     const StoredCompressedFrame copy(archive.root.openFrame(frame));
     for (const OwnMember& member : copy.ownColumns().members) {
       if (ownMemberAt(stored, member.path) == nullptr) search.miss(member.path + ": is in the output alone");

@@ -4,7 +4,6 @@
 #include <filesystem>
 
 #include "hdf5/heap_check.hpp"
-#include "hdf5/tree_walk.hpp"
 #include "hdf5/types.hpp"
 #include "tpczip/internal/frame_columns.hpp"
 
@@ -68,11 +67,6 @@ struct OwnColumnSearch {
   }
 };
 
-bool liesUnder(const std::string& path, std::string top) {
-  if (!top.ends_with('/')) top += '/';
-  return (path + '/').starts_with(top);
-}
-
 }  // namespace
 
 OwnColumns::OwnColumns(Group& clusters, std::uint64_t count) {
@@ -116,34 +110,6 @@ OwnValues::OwnValues(const OwnMember& column, const IoContext& context)
     if (!source_.backing.isVirtual()) heaps.check(bytesOfBox(count, H5T_NATIVE_CHAR), readAs);
     readAs(source_.type, ofCluster(offset[axis]));
   }
-}
-
-std::optional<std::string> findValuesPerCluster(const Handle& extra, std::uint64_t clusters, const IoContext& context) {
-  constexpr std::string_view kTop = "extra/";
-  std::optional<std::string> found;
-  const auto look = [&](const std::string& path, const Handle& object) {
-    if (found || !object.isDataset() || liesUnder(path, "extra/triggers")) return;
-    if (std::ranges::count(extentsOf(Handle(H5Dget_space(object))), clusters) == 0) return;
-    if (std::ranges::none_of(context.notPerCluster(), [&](const std::string& top) { return liesUnder(path, top); }))
-      found = path;
-  };
-  const auto lookBehind = [&](const std::string& path, const Link& link) {
-    // Such a link leads to the column of the output, which is in line.
-    if (link.file.empty() && link.object.find("/clusters/") != std::string::npos) return;
-    try {
-      look(path, openMember(extra, path.substr(kTop.size())));
-    } catch (const Error&) {
-      return;  // A link may lead nowhere.
-    }
-  };
-  if (clusters != 0) walkTree(extra, "extra", {look, lookBehind});
-  return found;
-}
-
-void failValuesPerCluster() {
-  failFile(
-      "has an entry for each cluster, and would no longer line up with them. Move it to clusters/, where it "
-      "follows them, or name it in the job's key not_per_cluster");
 }
 
 }  // namespace tpczip::detail

@@ -51,10 +51,4 @@ class OwnValues {
   std::size_t bytesOfCluster_;
 };
 
-/// The first dataset in a frame's `extra` with an axis of `clusters` entries, of which `context` does not say that it
-/// is not per cluster.
-std::optional<std::string> findValuesPerCluster(const Handle& extra, std::uint64_t clusters, const IoContext& context);
-/// Throws the error for such a dataset, with the remedy.
-void failValuesPerCluster();
-
 }  // namespace tpczip::detail

@@ -50,6 +50,7 @@ class StoredClusterFrame : public StoredFrame {
   explicit StoredClusterFrame(Group group);
 
   [[nodiscard]] ClusterFrameInfo info(unsigned threads) const;
+  [[nodiscard]] std::uint64_t clusters() const { return info_.shape.clusters; }
   /// Notes all in the frame that an output will not have.
   void noteLosses(const std::string& place, IoContext& context);
   void read(const ExecSpace& exec, HostFrame& frame, IoContext& context) const;
@@ -81,6 +82,7 @@ class StoredCompressedFrame : public StoredFrame {
   explicit StoredCompressedFrame(Group group);
 
   [[nodiscard]] CompressedFrameInfo info(unsigned threads) const;
+  [[nodiscard]] std::uint64_t clusters() const { return info_.header.nDecodedClusters(); }
   void noteLosses(const std::string& place, IoContext& context);
   void read(const ExecSpace& exec, HostCompressedFrame& compressed, IoContext& context) const;
   void read(const ExecSpace& exec, Bytes<MirrorSpace>& coded, IoContext& context) const;
