@@ -78,7 +78,7 @@ std::map<std::string, std::string> causesInOtherKeys(const Job& job) {
   idleIf(!compression.differences, "without compression.differences", {"compression.sort_order", "tune.sort_order"});
   idleIf(!compression.trackModel, "without compression.track_model",
          {"compression.find_tracks", "compression.model", "tune.find_tracks"});
-  idleIf((tunes || job.task == Task::compress) && !(compression.trackModel && compression.model == TrackModel::o2),
+  idleIf((tunes || job.task == Task::compress) && (!compression.trackModel || compression.model != TrackModel::o2),
          "without O2's track model", {"o2.variant"});
   idleIf(job.task == Task::compress && !job.verify && !job.audit, "without compression.verify",
          {"decompression.decoder"});

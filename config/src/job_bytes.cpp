@@ -1,4 +1,3 @@
-#include <cstring>
 #include <optional>
 #include <ranges>
 #include <stdexcept>
@@ -41,7 +40,7 @@ Type takeBytes(std::string_view& bytes) {
     value = takeBytes<std::string>(bytes);
   } else if constexpr (std::is_trivially_copyable_v<Type>) {
     if (bytes.size() < sizeof value) throw std::logic_error("a packed job is cut short");
-    std::memcpy(&value, bytes.data(), sizeof value);
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
     bytes.remove_prefix(sizeof value);
   } else {
     for (auto left = takeBytes<std::size_t>(bytes); left != 0; --left)
