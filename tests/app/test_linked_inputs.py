@@ -10,6 +10,7 @@ from program import refusal, report_of, run, statuses
 
 pytestmark = pytest.mark.usefixtures("one_file")
 PAD = "frames/tf0/clusters/pad"
+COPY_OF_PAD_MAY_STAY = '--set=not_per_cluster=["extra/pad"]'
 
 
 def link_frames():
@@ -30,7 +31,7 @@ def make_pads_virtual(source="a.h5", name=PAD, gap=0):
 @pytest.mark.parametrize("make", [link_frames, make_pads_virtual])
 def test_an_output_is_done_only_while_the_linked_files_are_unchanged(make):
     make()
-    job = ["compress", "linked.h5", "-o", "c.h5"]
+    job = ["compress", "linked.h5", "-o", "c.h5", COPY_OF_PAD_MAY_STAY]
     assert statuses(report_of(*job)) == ["done"]
     assert statuses(report_of(*job)) == ["skipped"]
     with h5py.File("a.h5", "r+") as file:
@@ -48,7 +49,7 @@ def test_an_output_never_replaces_a_linked_file(make):
 
 def test_a_virtual_dataset_may_have_its_source_in_the_same_file():
     make_pads_virtual(".", "extra/pad")
-    run("compress", "linked.h5", "-o", "c.h5")
+    run("compress", "linked.h5", "-o", "c.h5", COPY_OF_PAD_MAY_STAY)
     run("compress", "a.h5", "-o", "plain.h5")
     assert contents("c.h5").items() >= contents("plain.h5", attributes=False).items()
 
