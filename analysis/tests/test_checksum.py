@@ -80,7 +80,7 @@ def archive(run, tmp_path):
             group.attrs.update(run=7, period="é", calibrated=True)
             fill(group.create_group("extra"))
             group.create_dataset("extra/lzf", data=np.arange(99), chunks=(50,), compression="lzf")
-    run("compress", path, "-o", tmp_path / "out.h5")
+    run("compress", path, "-o", tmp_path / "out.h5", "--drop-unplaced")
     return tmp_path / "out.h5"
 
 

@@ -39,7 +39,7 @@ def by_the_executable(sample, run, fills):
 
     archive, decoded = sample.folder / "archive.h5", sample.folder / "decoded.h5"
     words = [os.environ["TPCZIP_EXECUTABLE"], "compress", sample.path, "-o", archive, "--lossless", "-q", "--threads=1"]
-    words += ["--drop-unplaced", "--set=not_per_cluster=extra/packed"]
+    words += ["--drop-unplaced", '--set=not_per_cluster=["extra/packed", "extra/pad"]']
     words += ["--set=fill_unwritten=true"] if fills else []
     done = subprocess.run(words, capture_output=True, text=True, timeout=60, preexec_fn=limit)
     if done.returncode != 0:
