@@ -29,7 +29,9 @@ def make_frames_crash(*frames):
 @pytest.mark.usefixtures("one_file")
 @pytest.mark.parametrize("bad", [["tf1"], ["tf0", "tf2"]])
 @pytest.mark.parametrize("flags", [[], ["--set=execution.part_clusters=1"]])
-def test_salvage_leaves_out_only_the_frames_that_crash(bad, flags):
+def test_salvage_leaves_out_only_the_frames_that_crash(bad, flags, monkeypatch):
+    # The address sanitizer would report the crash itself.
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":handle_sigfpe=0")
     make_frames_crash(*bad)
     job = ["compress", "old.h5", "-o", "out/c.h5", "--lossless", *flags]
     assert refusal(*job).startswith(f"old.h5: frame {bad[0]}: ")
