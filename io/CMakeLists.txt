@@ -13,7 +13,7 @@ set_target_properties(tpczip_io PROPERTIES EXPORT_NAME io POSITION_INDEPENDENT_C
 target_compile_definitions(tpczip_io PRIVATE TPCZIP_WRITER_VERSION="${PROJECT_VERSION}")
 # The private headers in src/ are visible inside this build and are never installed.
 target_include_directories(tpczip_io PUBLIC
-  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${CMAKE_CURRENT_SOURCE_DIR}/src>"
+  "$<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include;${CMAKE_CURRENT_SOURCE_DIR}/internal;${CMAKE_CURRENT_SOURCE_DIR}/src>"
   $<INSTALL_INTERFACE:include>)
 target_include_directories(tpczip_io SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 target_link_libraries(tpczip_io INTERFACE $<BUILD_INTERFACE:hdf5::hdf5> PUBLIC $<BUILD_INTERFACE:tpczip_core_internal>)

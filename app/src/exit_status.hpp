@@ -7,7 +7,7 @@
 
 #include "tpczip/error.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 
 inline constexpr int kExitDone = 0;
 inline constexpr int kExitFailed = 1;
@@ -33,4 +33,4 @@ inline int exitStatusOf(const Error& error) {
   return error.kind() == ErrorKind::badArgument ? kExitWrongCall : kExitFailed;
 }
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

@@ -4,7 +4,7 @@
 #include <thread>
 
 #include <nlohmann/json.hpp>
-#include "batch/coordinator.hpp"
+#include "ranks/coordinator.hpp"
 #include "cli/command_line.hpp"
 #include "cli/kokkos_flags.hpp"
 #include "config/idle_keys.hpp"
@@ -16,7 +16,7 @@
 #include "ranks/launch.hpp"
 #include "report/console.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 namespace {
 
 /// Takes a step on all ranks, and gives each the same exit status. The first rank that failed says why.
@@ -106,12 +106,12 @@ int runCall(int argc, const char* const* argv) {
 }
 
 }  // namespace
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs
 
 int main(int argc, char** argv) {
   // The library turns locks off for the files that it opens, but only this reaches those that they link to.
   setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
-  namespace app = tpczip::app;
+  namespace app = tpczip::jobs;
   app::catchStopSignals();
   try {
     const int status = app::runCall(argc, argv);

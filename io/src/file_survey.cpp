@@ -1,4 +1,4 @@
-#include "file_survey.hpp"
+#include "tpczip/file_survey.hpp"
 
 #include "ctf/archive.hpp"
 #include "hdf5/linked_files.hpp"
@@ -8,42 +8,42 @@
 namespace tpczip::detail {
 namespace {
 
-Contents contentsOfHdf5(const std::filesystem::path& path) {
+FileFormat formatOfHdf5(const std::filesystem::path& path) {
   const QuietHdf5 quiet;
   const Handle file = openHdf5File(path);
   Group root(openMember(file, "."));
   Attributes attributes(root.handle);
   const std::string format = attributes.isText("format") ? attributes.text("format") : "";
   for (const auto& [name, contents] :
-       {std::pair("tpczip.clusters", Contents::clusters), {"tpczip.compressed", Contents::compressed}}) {
+       {std::pair("tpczip.clusters", FileFormat::clusters), {"tpczip.compressed", FileFormat::compressed}}) {
     if (equalIgnoringCase(format, name)) return contents;
   }
-  if (attributes.has("format") || !root.members.find("frames")) return Contents::otherHdf5;
+  if (attributes.has("format") || !root.members.find("frames")) return FileFormat::otherHdf5;
   IoContext context(path, {});
-  return Root(file, context).kind == FileKind::clusters ? Contents::clusters : Contents::compressed;
+  return Root(file, context).kind == FileKind::clusters ? FileFormat::clusters : FileFormat::compressed;
 }
 
-Contents contentsOfO2File(const std::filesystem::path& path) {
+FileFormat formatOfO2File(const std::filesystem::path& path) {
   // Stated conditions serve a buffer that lacks them, but contradict one that has others.
   for (const Conditions& conditions : {Conditions{}, Conditions{0.0F, 0}}) {
     try {
-      return O2Reader(path, conditions).format() == O2Format::dump ? Contents::o2Dump : Contents::o2Buffer;
+      return O2Reader(path, conditions).format() == O2Format::dump ? FileFormat::o2Dump : FileFormat::o2Buffer;
     } catch (const Error&) {
       continue;
     }
   }
-  return Contents::unknown;
+  return FileFormat::unknown;
 }
 
 }  // namespace
 
-Contents contentsOf(const std::filesystem::path& path) {
+FileFormat formatOf(const std::filesystem::path& path) {
   within(path.string(), [&] { Descriptor::openToRead(path); });
-  if (ctf::isRootFile(path)) return Contents::root;
+  if (ctf::isRootFile(path)) return FileFormat::root;
   try {
-    return contentsOfHdf5(path);
+    return formatOfHdf5(path);
   } catch (const Error&) {
-    return contentsOfO2File(path);
+    return formatOfO2File(path);
   }
 }
 

@@ -1,6 +1,6 @@
 #include "part_file.hpp"
 
-#include "system/hash.hpp"
+#include "tpczip/internal/hash.hpp"
 #include "writer_state.hpp"
 
 namespace tpczip::detail {

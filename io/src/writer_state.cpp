@@ -3,7 +3,7 @@
 #include <algorithm>
 #include "ctf/archive.hpp"
 #include "hdf5/losses.hpp"
-#include "layout/natural_order.hpp"
+#include "tpczip/internal/natural_order.hpp"
 #include "own_column_writer.hpp"
 
 namespace tpczip::detail {

@@ -35,7 +35,7 @@ class Unit:
 
     def needs_gpu_check(self) -> bool:
         """The product's code that a GPU compiler gets, and whatever has kernels, also in the headers beside it."""
-        if self.sources[0].relative_to(ROOT).parts[0] in ("core", "simulate", "io", "app"):
+        if self.sources[0].relative_to(ROOT).parts[0] in ("core", "simulate", "io", "jobs", "app"):
             return True
         headers = {header for source in self.sources for header in source.parent.glob("*.hpp")}
         return any(KERNEL.search(file.read_text(encoding="utf-8")) for file in [*self.sources, *headers])

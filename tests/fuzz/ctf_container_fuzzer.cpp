@@ -12,7 +12,7 @@
 
 #include "ctf/recipe.hpp"
 #include "mutated_frame.hpp"
-#include "system/hash.hpp"
+#include "tpczip/internal/hash.hpp"
 
 namespace {
 

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "system/descriptor.hpp"
+#include "tpczip/internal/descriptor.hpp"
 #include "tpczip/o2_buffers.hpp"
 
 namespace {

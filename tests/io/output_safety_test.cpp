@@ -11,7 +11,7 @@
 
 #include "plain_hdf5.hpp"
 #include "samples.hpp"
-#include "system/pending_file.hpp"
+#include "tpczip/internal/pending_file.hpp"
 #include "system_faults.hpp"
 #include "tpczip/o2_buffers.hpp"
 

@@ -14,7 +14,7 @@
 #include "plan/write_gate.hpp"
 #include "tpczip/error.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 namespace {
 
 constexpr const char* kMainFooter = R"(Examples:
@@ -204,4 +204,4 @@ std::variant<config::Job, std::string> readCommandLine(int argc, const char* con
   return CommandLine().read(argc, argv);
 }
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

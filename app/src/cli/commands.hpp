@@ -5,7 +5,7 @@
 
 #include "config/job.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 
 /// A flag is a short way to set a job key.
 struct Flag {
@@ -47,4 +47,4 @@ Preset losslessPreset();
 Preset lossyPreset();
 Flag encodingFlag();
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

@@ -12,7 +12,7 @@
 #include <omp.h>
 #endif
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 namespace {
 
 bool userChoosesGpu(const std::vector<std::string>& flags) {
@@ -71,4 +71,4 @@ std::optional<detail::Gpu> BackEnd::gpu() const {
   return detail::Gpu{"pretended GPU", std::to_string(number), std::uint64_t{1} << 30};
 }
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

@@ -7,7 +7,7 @@
 #include "machine/gpu_seat.hpp"
 #include "tpczip/internal/gpu.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 
 /// The name of Kokkos' execution space, such as OpenMP or Cuda.
 std::string backEndName();
@@ -31,4 +31,4 @@ class BackEnd {
   std::optional<GpuSeat> seat_;
 };
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

@@ -6,7 +6,7 @@
 #include <cerrno>
 #include <string>
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 
 // A seat is a name among Linux's abstract sockets: only one process can have it, and it needs no file. Nothing listens.
 GpuSeat::GpuSeat(unsigned gpus, int wanted)
@@ -21,4 +21,4 @@ GpuSeat::GpuSeat(unsigned gpus, int wanted)
   }
 }
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

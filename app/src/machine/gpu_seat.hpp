@@ -1,8 +1,8 @@
 #pragma once
 
-#include "system/descriptor.hpp"
+#include "tpczip/internal/descriptor.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 
 inline constexpr int kNoSeat = -1;
 
@@ -20,4 +20,4 @@ class GpuSeat {
   unsigned gpu_;
 };
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

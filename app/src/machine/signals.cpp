@@ -6,9 +6,9 @@
 #include <csignal>
 
 #include "exit_status.hpp"
-#include "system/pending_file.hpp"
+#include "tpczip/internal/pending_file.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 namespace {
 
 std::atomic<bool> signalsAreDeferred = false;
@@ -44,4 +44,4 @@ void exitAtOnce(int status) {
   _exit(status);
 }
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

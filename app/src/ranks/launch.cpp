@@ -10,7 +10,7 @@
 #include "machine/system_files.hpp"
 #include "plan/inputs.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 namespace {
 
 /// SLURM_NTASKS would not do: a batch script has it too, where a plain start is one process.
@@ -64,4 +64,4 @@ bool Launch::spreads(const config::Job& job) const {
   return isTask || hasWorkForSeveral(job);
 }
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

@@ -2,7 +2,7 @@
 
 #include "config/job.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 
 /// How this process was started, as far as its environment tells. Finding that out waits for no other process.
 struct Launch {
@@ -17,4 +17,4 @@ struct Launch {
   unsigned rank = 0;
 };
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

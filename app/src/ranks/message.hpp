@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 
 enum class Subject : std::uint8_t {
   // From a worker, through its rank, to rank 0, and back.
@@ -32,4 +32,4 @@ struct Message {
   std::string body;
 };
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

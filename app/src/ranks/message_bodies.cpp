@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/job_json.hpp"
-#include "file_survey.hpp"
+#include "tpczip/file_survey.hpp"
 #include "machine/memory.hpp"
 #include "plan/plan.hpp"
 #include "ranks/node_share.hpp"
@@ -45,7 +45,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Gpu, name, id, freeBytes)
 
 }  // namespace tpczip::detail
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(NodeShare, cpus, threads, ranksOnNode, rank)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MemoryLimit, bytes, origin)
@@ -94,7 +94,7 @@ Body unpack(const std::string& bytes) {
   template std::string pack(const Body&); \
   template Body unpack<Body>(const std::string&);
 // NOLINTEND(bugprone-macro-parentheses)
-TPCZIP_MESSAGE_BODY(detail::FileSurvey)
+TPCZIP_MESSAGE_BODY(FileSurvey)
 TPCZIP_MESSAGE_BODY(WorkOrder)
 TPCZIP_MESSAGE_BODY(NodeShare)
 TPCZIP_MESSAGE_BODY(MemoryLimit)
@@ -103,4 +103,4 @@ TPCZIP_MESSAGE_BODY(PlannedFile)
 TPCZIP_MESSAGE_BODY(FileResult)
 #undef TPCZIP_MESSAGE_BODY
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

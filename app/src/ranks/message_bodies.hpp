@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 
 // What processes tell each other, as bytes. Names and paths arrive unchanged, whether or not they are UTF-8.
 // message_bodies.cpp lists the types.
@@ -11,4 +11,4 @@ std::string pack(const Body& body);
 template <class Body>
 Body unpack(const std::string& bytes);
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

@@ -9,7 +9,7 @@
 
 #include "ranks/message_bodies.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 namespace {
 
 std::string hostName() {
@@ -62,4 +62,4 @@ std::vector<RankDevice> shareGpus(Ranks& ranks, RankDevice own) {
   return devices;
 }
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

@@ -10,7 +10,7 @@
 #include "ranks/ranks.hpp"
 #include "tpczip/internal/gpu.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 
 /// This rank's part of its node.
 struct NodeShare {
@@ -34,4 +34,4 @@ struct RankDevice {
 /// The devices of all ranks, with each GPU's memory divided among those that use it. All ranks must call it.
 std::vector<RankDevice> shareGpus(Ranks& ranks, RankDevice own);
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

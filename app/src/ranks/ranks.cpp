@@ -14,7 +14,7 @@
 #include "machine/system_files.hpp"
 #include "tpczip/error.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 
 #ifdef TPCZIP_WITH_MPI
 
@@ -115,4 +115,4 @@ std::optional<Message> Ranks::receive() { return std::nullopt; }
 
 #endif
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

@@ -7,7 +7,7 @@
 #include <vector>
 #include "ranks/message.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 
 /// The processes that a launcher started together. Neither sending nor receiving waits.
 class Ranks {
@@ -43,4 +43,4 @@ class Ranks {
   bool cutOff_ = false;
 };
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

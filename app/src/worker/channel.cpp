@@ -6,7 +6,7 @@
 #include <array>
 #include <cerrno>
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 namespace {
 
 /// The subject, and the length of the body.
@@ -47,4 +47,4 @@ std::optional<Message> Channel::receive() {
   return message;
 }
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "ranks/message.hpp"
-#include "system/descriptor.hpp"
+#include "tpczip/internal/descriptor.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 
 /// One end of the socket between a rank and its worker.
 class Channel {
@@ -28,4 +28,4 @@ class Channel {
   std::mutex sending_;
 };
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

@@ -10,15 +10,15 @@
 
 #include "batch/pipeline.hpp"
 #include "exit_status.hpp"
-#include "file_survey.hpp"
-#include "frame_visit.hpp"
+#include "tpczip/file_survey.hpp"
+#include "tpczip/internal/frame_visit.hpp"
 #include "machine/back_end.hpp"
 #include "machine/signals.hpp"
 #include "ranks/message_bodies.hpp"
 #include "report/console.hpp"
 #include "tasks/file_task.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 namespace {
 
 class RankAsDispatcher : public Dispatcher {
@@ -101,7 +101,7 @@ int work(WorkOrder order, Channel& rank, int startLog) {
   try {
     std::optional<Message> message = rank.receive();
     for (; message && message->subject == Subject::survey; message = rank.receive()) {
-      rank.send(Subject::survey, pack(detail::surveyFile(message->body)));
+      rank.send(Subject::survey, pack(surveyFile(message->body)));
     }
     if (!message) return kExitDone;
     const auto share = unpack<NodeShare>(message->body);
@@ -131,4 +131,4 @@ int workAsNewProcess(int socket, int startLog) {
   return order ? work(unpack<WorkOrder>(order->body), rank, startLog) : kExitWrongCall;
 }
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

@@ -4,7 +4,7 @@
 #include "machine/gpu_seat.hpp"
 #include "worker/channel.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 
 struct WorkOrder {
   config::Job job;
@@ -22,4 +22,4 @@ inline constexpr const char* kWorkerFlag = "--as-worker";
 /// Takes the order from the socket, and then does the same.
 int workAsNewProcess(int socket, int startLog);
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

@@ -20,7 +20,7 @@
 #include "report/console.hpp"
 #include "report/results.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 namespace {
 
 /// Kokkos follows its complaint with a backtrace.
@@ -88,10 +88,10 @@ std::optional<Message> Worker::ask(Subject subject, const std::string& body, End
   }
 }
 
-detail::FileSurvey Worker::survey(const config::Path& file) {
+FileSurvey Worker::survey(const config::Path& file) {
   End end;
   const std::optional<Message> answer = ask(Subject::survey, file.native(), end);
-  return process_ != 0 && answer ? unpack<detail::FileSurvey>(answer->body) : detail::FileSurvey{};
+  return process_ != 0 && answer ? unpack<FileSurvey>(answer->body) : FileSurvey{};
 }
 
 std::string Worker::takeStartLog() const {
@@ -158,4 +158,4 @@ std::vector<Message> Worker::stop() {
   return last;
 }
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

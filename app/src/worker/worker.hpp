@@ -2,12 +2,12 @@
 
 #include <sys/types.h>
 
-#include "file_survey.hpp"
+#include "tpczip/file_survey.hpp"
 #include "machine/memory.hpp"
 #include "ranks/node_share.hpp"
 #include "worker/work.hpp"
 
-namespace tpczip::app {
+namespace tpczip::jobs {
 
 /// The child process in which a rank opens its files and runs its kernels. A bad file can crash HDF5 or bring on the
 /// system's killer for want of memory, and the rank must live to name it. It dies with its rank.
@@ -20,7 +20,7 @@ class Worker {
   ~Worker() { stop(); }
 
   /// Before `start`. A file that kills the worker gives an empty survey.
-  detail::FileSurvey survey(const config::Path& file);
+  FileSurvey survey(const config::Path& file);
   /// Has it start Kokkos. Throws with Kokkos' message if that fails.
   RankDevice start(const NodeShare& share);
   /// After `start`: has it ask for files.
@@ -59,4 +59,4 @@ class Worker {
   pid_t process_ = 0;
 };
 
-}  // namespace tpczip::app
+}  // namespace tpczip::jobs

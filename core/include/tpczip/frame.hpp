@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "tpczip/settings.hpp"
+#include "tpczip/header.hpp"
 #include "tpczip/spaces.hpp"
 
 namespace tpczip {
@@ -18,13 +18,6 @@ struct Cluster {
   std::uint8_t flags;
   std::uint8_t sector;
   std::uint8_t row;
-};
-
-struct FrameShape {
-  std::uint64_t clusters = 0;
-  std::uint64_t tracks = 0;
-  std::uint64_t hits = 0;
-  bool hasAttachment = false;
 };
 
 /// A frame of clusters, grouped by sector and then by row, with its tracks.
@@ -67,8 +60,5 @@ struct Frame {
 
 using DeviceFrame = Frame<DeviceSpace>;
 using HostFrame = Frame<MirrorSpace>;
-
-/// Throws if a frame of this shape is over the format's limits.
-void checkLimits(const FrameShape& shape);
 
 }  // namespace tpczip

@@ -7,39 +7,11 @@
 
 #include "tpczip/columns.hpp"
 #include "tpczip/frame.hpp"
+#include "tpczip/frame_info.hpp"
 #include "tpczip/io.hpp"
 #include "tpczip/witnesses.hpp"
 
 namespace tpczip {
-
-enum class FileKind : std::uint8_t { clusters, compressed };
-enum class Encoding : std::uint8_t { columns, ans };
-
-/// A frame of a cluster file, as its metadata gives it.
-struct ClusterFrameInfo {
-  FrameShape shape;
-  float solenoidBz = 0;
-  std::int32_t maxTimeBin = 0;
-  std::uint64_t scratchBytes = 0;  ///< The most memory that `read` takes beside the frame, and frees again.
-};
-
-/// A frame of a compressed file, as its metadata gives it.
-struct CompressedFrameInfo {
-  FrameHeader header;
-  Encoding encoding = Encoding::columns;
-  bool verified = false;
-  std::uint64_t ansBytes = 0;      ///< 0 with the encoding `columns`.
-  std::uint64_t scratchBytes = 0;  ///< The most memory that `read` takes beside the frame, and frees again.
-  bool hasOwnColumns = false;      ///< The user's, under `clusters/`.
-  /// Only for columns that O2 made with its track model, and not in files of release 1.
-  std::optional<Witnesses> witnesses{};
-};
-
-struct DatasetInfo {
-  std::string name;  ///< Below the frame, such as `clusters/time`, `qTotU` or `ans`.
-  std::uint64_t entries = 0;
-  std::uint64_t storedBytes = 0;
-};
 
 namespace detail {
 struct ReaderState;

@@ -2,21 +2,11 @@
 
 #include <memory>
 #include <optional>
-#include <span>
 #include <string>
 
 #include "tpczip/file_reader.hpp"
 
 namespace tpczip {
-
-/// Where decompressed clusters came from, so that their frame can record what was rejected, truncated and filtered.
-struct DecodedFrom {
-  FrameHeader header;
-  Filters filters;
-  /// For each decoded cluster, 0 if it was dropped. It is needed only for the user's own columns, if any was.
-  std::span<const std::uint8_t> kept{};
-  std::optional<Witnesses> witnesses{};
-};
 
 namespace detail {
 struct WriterState;

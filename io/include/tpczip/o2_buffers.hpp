@@ -5,6 +5,7 @@
 
 #include "tpczip/columns.hpp"
 #include "tpczip/frame.hpp"
+#include "tpczip/frame_info.hpp"
 #include "tpczip/io.hpp"
 
 namespace tpczip {
@@ -13,13 +14,6 @@ enum class O2Format : std::uint8_t {
   clusters,    ///< ClusterCountIndex followed by ClusterNative records.
   compressed,  ///< CompressedClustersFlat.
   dump,        ///< A whole frame with its tracks, written through tpczip/o2_dump.hpp.
-};
-
-/// The field and the frame length as the user states them. Each fills in for a buffer that lacks it, and is an Error
-/// if the buffer says otherwise. One that neither has is an Error too.
-struct Conditions {
-  std::optional<float> solenoidBz;
-  std::optional<std::int32_t> maxTimeBin;
 };
 
 namespace detail {

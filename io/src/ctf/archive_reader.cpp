@@ -3,7 +3,7 @@
 #include <tuple>
 
 #include "chunks/filters.hpp"
-#include "system/hash.hpp"
+#include "tpczip/internal/hash.hpp"
 
 namespace tpczip::detail::ctf {
 namespace {

@@ -1,6 +1,6 @@
 #include "ctf/archive_layout.hpp"
 
-#include "system/hash.hpp"
+#include "tpczip/internal/hash.hpp"
 
 namespace tpczip::detail::ctf {
 namespace {

@@ -3,7 +3,7 @@
 #include <array>
 #include <bit>
 
-#include "system/context.hpp"
+#include "tpczip/internal/io_context.hpp"
 #include "tpczip/columns.hpp"
 
 namespace tpczip::detail::ctf {

@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "system/context.hpp"
+#include "tpczip/internal/io_context.hpp"
 
 namespace tpczip::detail::ctf {
 namespace {

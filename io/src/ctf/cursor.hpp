@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "system/context.hpp"
+#include "tpczip/internal/io_context.hpp"
 
 namespace tpczip::detail::ctf {
 

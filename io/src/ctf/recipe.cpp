@@ -2,7 +2,7 @@
 
 #include "ctf/block_coding.hpp"
 #include "ctf/word_list.hpp"
-#include "system/hash.hpp"
+#include "tpczip/internal/hash.hpp"
 #include "system/workers.hpp"
 
 namespace tpczip::detail::ctf {

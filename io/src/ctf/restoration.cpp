@@ -1,6 +1,6 @@
 #include "ctf/restoration.hpp"
 
-#include "system/hash.hpp"
+#include "tpczip/internal/hash.hpp"
 
 namespace tpczip::detail::ctf {
 

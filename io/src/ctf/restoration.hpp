@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ctf/archive.hpp"
-#include "system/pending_file.hpp"
+#include "tpczip/internal/pending_file.hpp"
 
 namespace tpczip::detail::ctf {
 

@@ -12,7 +12,7 @@
 
 #include "chunks/filters.hpp"
 #include "ctf/cursor.hpp"
-#include "system/hash.hpp"
+#include "tpczip/internal/hash.hpp"
 
 namespace tpczip::detail::ctf {
 namespace {

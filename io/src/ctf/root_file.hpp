@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ctf/cursor.hpp"
-#include "system/descriptor.hpp"
+#include "tpczip/internal/descriptor.hpp"
 
 namespace tpczip::detail::ctf {
 
@@ -26,9 +26,6 @@ struct Key {
 
 /// Reads the fields that all keys have, and leaves the cursor behind them.
 Key readKey(Cursor& cursor);
-
-/// Whether the file can be read and starts as ROOT's do.
-bool isRootFile(const std::filesystem::path& path);
 
 /// The records of a ROOT file. The texts of its errors do not name the file.
 class RootFile {

@@ -5,7 +5,7 @@
 #include <limits>
 #include <numeric>
 
-#include "system/context.hpp"
+#include "tpczip/internal/io_context.hpp"
 #include "tpczip/internal/exact_float.hpp"
 
 namespace tpczip::detail::ctf {

@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include "ctf/block.hpp"
-#include "system/context.hpp"
+#include "tpczip/internal/io_context.hpp"
 
 namespace tpczip::detail::ctf {
 

@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <limits>
 
-#include "system/descriptor.hpp"
+#include "tpczip/internal/descriptor.hpp"
 
 namespace tpczip::detail {
 namespace {

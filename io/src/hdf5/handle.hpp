@@ -8,7 +8,7 @@
 #include <utility>
 
 #include <vector>
-#include "system/context.hpp"
+#include "tpczip/internal/io_context.hpp"
 
 #ifdef __NVCC__
 // HDF5's constants expand to (H5open(), value), and nvcc drops those brackets inside a braced list.

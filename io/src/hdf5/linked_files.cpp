@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "frame_visit.hpp"
+#include "tpczip/internal/frame_visit.hpp"
 #include "hdf5/backing.hpp"
 #include "hdf5/objects.hpp"
 

@@ -1,7 +1,7 @@
 #include "hdf5/losses.hpp"
 
 #include "hdf5/objects.hpp"
-#include "system/descriptor.hpp"
+#include "tpczip/internal/descriptor.hpp"
 
 namespace tpczip::detail {
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "hdf5/handle.hpp"
-#include "system/context.hpp"
+#include "tpczip/internal/io_context.hpp"
 
 // What an HDF5 file can hold and no copy of it keeps.
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "hdf5/handle.hpp"
-#include "system/pending_file.hpp"
+#include "tpczip/internal/pending_file.hpp"
 
 namespace tpczip::detail {
 

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "hdf5/objects.hpp"
-#include "system/descriptor.hpp"
+#include "tpczip/internal/descriptor.hpp"
 
 namespace tpczip::detail {
 namespace {

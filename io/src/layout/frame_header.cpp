@@ -4,7 +4,7 @@
 #include <array>
 #include <bit>
 
-#include "system/hash.hpp"
+#include "tpczip/internal/hash.hpp"
 #include "tpczip/internal/setting_names.hpp"
 
 namespace tpczip::detail {

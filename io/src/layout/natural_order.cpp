@@ -1,4 +1,4 @@
-#include "layout/natural_order.hpp"
+#include "tpczip/internal/natural_order.hpp"
 
 #include <algorithm>
 

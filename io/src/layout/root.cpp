@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "frame_visit.hpp"
+#include "tpczip/internal/frame_visit.hpp"
 #include "hdf5/losses.hpp"
-#include "layout/natural_order.hpp"
+#include "tpczip/internal/natural_order.hpp"
 
 namespace tpczip::detail {
 namespace {

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "o2/layouts.hpp"
-#include "system/context.hpp"
-#include "system/descriptor.hpp"
+#include "tpczip/internal/io_context.hpp"
+#include "tpczip/internal/descriptor.hpp"
 #include "tpczip/o2_buffers.hpp"
 
 namespace tpczip::detail {

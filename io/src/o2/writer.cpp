@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "o2/o2_file.hpp"
-#include "system/pending_file.hpp"
+#include "tpczip/internal/pending_file.hpp"
 #include "tpczip/internal/frame_checks.hpp"
 
 namespace tpczip {

@@ -1,4 +1,4 @@
-#include "system/descriptor.hpp"
+#include "tpczip/internal/descriptor.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

@@ -1,4 +1,4 @@
-#include "system/hash.hpp"
+#include "tpczip/internal/hash.hpp"
 
 #include <sys/stat.h>
 
@@ -7,8 +7,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "system/context.hpp"
-#include "system/descriptor.hpp"
+#include "tpczip/internal/io_context.hpp"
+#include "tpczip/internal/descriptor.hpp"
 
 namespace tpczip {
 

@@ -1,4 +1,4 @@
-#include "system/pending_file.hpp"
+#include "tpczip/internal/pending_file.hpp"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -13,7 +13,7 @@
 #include <cstdio>
 #include <vector>
 
-#include "system/temporary_names.hpp"
+#include "tpczip/internal/temporary_names.hpp"
 
 namespace tpczip::detail {
 namespace {

@@ -1,4 +1,4 @@
-#include "system/printable.hpp"
+#include "tpczip/internal/printable.hpp"
 
 #include <algorithm>
 #include <array>

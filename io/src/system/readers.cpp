@@ -1,4 +1,4 @@
-#include "system/readers.hpp"
+#include "tpczip/internal/readers.hpp"
 
 #include <sys/stat.h>
 #include <sys/xattr.h>

@@ -1,4 +1,4 @@
-#include "system/temporary_names.hpp"
+#include "tpczip/internal/temporary_names.hpp"
 
 #include <unistd.h>
 
@@ -11,8 +11,8 @@
 #include <random>
 #include <string>
 
-#include "system/hash.hpp"
-#include "system/pending_file.hpp"
+#include "tpczip/internal/hash.hpp"
+#include "tpczip/internal/pending_file.hpp"
 
 namespace tpczip::detail {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 
-#include "tpczip/frame.hpp"
 #include "tpczip/header.hpp"
 
 namespace tpczip::detail {

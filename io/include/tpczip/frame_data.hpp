@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "tpczip/columns.hpp"
+#include "tpczip/frame.hpp"
+#include "tpczip/frame_info.hpp"
+
+namespace tpczip {
+
+namespace detail {
+struct Baggage;
+}
+
+/// One frame in host memory, on its way from a FrameSource to a FrameSink. Keep it from frame to frame: its memory is
+/// reused.
+struct FrameData {
+  std::string name;
+  ExecSpace exec{};  ///< It is only fenced, before the memory grows.
+
+  HostFrame clusters{};
+  std::optional<DecodedFrom> decodedFrom{};  ///< For a sink, if the clusters are those of a compressed frame.
+
+  CompressedFrameInfo info{};  ///< Its encoding says which of the next two holds a compressed frame.
+  HostCompressedFrame columns{};
+  Bytes<MirrorSpace> coded{};
+
+  /// What else a format needs of the frame, such as the payloads of a CTF file's entry.
+  std::shared_ptr<detail::Baggage> baggage{};
+};
+
+}  // namespace tpczip

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "tpczip/frame_source.hpp"
+
+namespace tpczip {
+
+/// What becomes of a file that has an output's name.
+enum class Replace : std::uint8_t { never, ifDifferent, always };
+
+struct SinkOptions {
+  IoOptions io{};
+  Replace replace = Replace::always;
+  /// Called with an existing file and the output's format before that replaces it. It may throw.
+  std::function<void(const std::filesystem::path&, FileFormat)> checkMayReplace{};
+  /// An HDF5 output is a part: some frames of a larger output, which takes them with `copyFromPart`.
+  bool isPart = false;
+  /// For O2's buffers, of which each holds one frame: the file for a frame, in the place of the sink's own path.
+  std::function<std::filesystem::path(const std::string&)> pathOfFrame{};
+  std::uint32_t modesOfO2 = 7;  ///< Those that O2 will decode a buffer with.
+};
+
+/// What a sink wants of a compressed frame, in whichever encoding it is to be written.
+struct SinkNeeds {
+  bool columns = false;
+  bool clusters = false;
+  bool provesColumns = false;  ///< It checks them more closely than their digest does.
+};
+
+/// The memory that a sink takes for a frame, beside the frame itself.
+struct SinkMemory {
+  std::uint64_t total = 0;
+  std::uint64_t withFrame = 0;  ///< The part of that which stays with the FrameData.
+};
+
+/// What is known only when all frames have been written.
+struct SinkEnding {
+  std::optional<SourceRecord> source{};
+  std::vector<std::string> missingFrames{};  ///< Those that a salvage left out.
+  std::string noteOfPart{};
+};
+
+struct SinkResult {
+  std::uint64_t bytes = 0;
+  bool keptExisting = false;        ///< Nothing was written, since the name was taken.
+  std::set<std::string> notKept{};  ///< For an audit: the format's standing exceptions that apply, in words.
+};
+
+/// Takes frames into a file of any format. The file gets its name only in `commit`, and without that nothing is left.
+/// A frame goes through `fetch`, `prepare` and `write`. Only `prepare` may run on another thread, beside other calls.
+class FrameSink {
+ public:
+  FrameSink() = default;
+  FrameSink(const FrameSink&) = delete;
+  FrameSink& operator=(const FrameSink&) = delete;
+  virtual ~FrameSink() = default;
+
+  [[nodiscard]] virtual SinkNeeds needs() const { return {}; }
+  /// Gives those of the origin's frames `names` that it still wants. Throws if it cannot take this selection.
+  virtual std::vector<std::string> accept(std::vector<std::string> names) { return names; }
+  /// Throws if it cannot take this frame of the origin.
+  virtual SinkMemory examine(const std::string& /*name*/) { return {}; }
+
+  /// Starts the file now, and not with the first frame.
+  virtual void begin() {}
+  /// Reads what it needs of the origin beside the frame.
+  virtual void fetch(FrameData& /*frame*/) {}
+  /// Does the work that needs no file. Its errors name neither the file nor the frame.
+  virtual void prepare(FrameData& /*frame*/) {}
+  virtual void write(FrameData& frame) = 0;
+  /// In the place of the last three, and with the same bytes. Only HDF5 outputs have parts.
+  virtual void copyFromPart(FrameSource& part, const std::string& name);
+
+  virtual SinkResult commit(const SinkEnding& ending) = 0;
+};
+
+/// `origin` is the source that the frames come from, if any, and must outlive the sink. The sink takes along what that
+/// carries beside its frames. A CTF file can only be made from its archive.
+std::unique_ptr<FrameSink> createSink(const std::filesystem::path& path, FileFormat format,
+                                      const SinkOptions& options = {}, FrameSource* origin = nullptr);
+
+/// The note that a part ends with. Nothing unless the part exists and is whole.
+std::optional<std::string> noteOfPart(const std::filesystem::path& path);
+
+/// A sink that writes nothing. It takes the decoded frames of a copy, and throws where they differ from the original.
+class FrameCheck : public FrameSink {
+ public:
+  /// For an audit: throws for all outside the frames that the copy lacks.
+  virtual void accountForRoot() {}
+};
+
+struct CheckOptions {
+  IoOptions io{};
+  /// Makes the check an audit, which takes nothing on the copy's word: these are the settings that it must have.
+  std::optional<CompressionSettings> auditedSettings{};
+};
+
+/// The checks of one of tpczip's files beyond its digests: against `original`, if that is given, and of the CTF file
+/// that it restores. Both sources must outlive them.
+std::vector<std::unique_ptr<FrameCheck>> createChecks(FrameSource& copy, FrameSource* original,
+                                                      const CheckOptions& options = {});
+
+}  // namespace tpczip

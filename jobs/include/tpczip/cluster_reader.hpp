@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "tpczip/columns.hpp"
+#include "tpczip/frame.hpp"
+#include "tpczip/frame_source.hpp"
+
+namespace tpczip {
+
+struct ClusterReaderOptions {
+  SourceOptions source{};
+  std::optional<O2Variant> o2Variant{};  ///< For one of O2's files. Without it, the first frames are tried with each.
+  bool acceptInexact = false;            ///< Gives the clusters of a frame of O2's even if some decode wrongly.
+};
+
+/// An open file of any format, which gives its frames on the device as `tpczip decompress` would write them. It keeps
+/// its buffers from frame to frame, so destroy it before Kokkos is finalised.
+class ClusterReader {
+ public:
+  explicit ClusterReader(const std::filesystem::path& path, const ClusterReaderOptions& options = {});
+  ClusterReader(ClusterReader&&) noexcept;
+  ClusterReader& operator=(ClusterReader&&) noexcept;
+  ~ClusterReader();
+
+  [[nodiscard]] const std::vector<std::string>& frames() const;
+  /// For the metadata.
+  [[nodiscard]] FrameSource& source() const;
+
+  /// Decodes into the memory of `frame`, and waits for that. Gives what the file and the decoding say of a compressed
+  /// frame. A frame of a cluster file comes with all its tracks.
+  std::optional<CompressedFrameInfo> read(const std::string& name, DeviceFrame& frame,
+                                          const DecompressionSettings& settings = {});
+  /// The 23 columns of a compressed frame, once their digest has been checked. They may be inexact.
+  CompressedFrameInfo read(const std::string& name, DeviceCompressedFrame& columns);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tpczip

@@ -1,0 +1,185 @@
+#include "batch/existing_output.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "batch/source_record.hpp"
+#include "plan/inputs.hpp"
+#include "plan/source_settings.hpp"
+#include "reader_state.hpp"
+#include "report/inexactness.hpp"
+#include "report/text.hpp"
+#include "tasks/steps.hpp"
+
+namespace tpczip::jobs {
+namespace {
+
+[[noreturn]] void failExisting(const PlannedFile& file, const std::string& cause, const char* flag = "--overwrite") {
+  throw Error(ErrorKind::io, file.output.string() + ": exists and " + cause + "; " + flag + " would replace it");
+}
+
+FileReader openExisting(const PlannedFile& file) {
+  try {
+    FileReader output(file.output);
+    if (const auto& damage = output.state().root.carried.damage) throw Error(*damage);
+    return output;
+  } catch (const Error&) {
+    failExisting(file, "cannot be read as an output of tpczip");
+  }
+}
+
+bool isOfRelease1(const FileReader& output) { return output.writerVersion().starts_with("tpczip 1."); }
+
+/// Whether the frame has attached clusters of O2's that were taken to be of the standard variant.
+bool restsOnStandardVariant(const FrameHeader& header) {
+  return header.trackModel == trackModelOf(O2Variant::standard) && !header.settingsKnown && header.nTracks != 0;
+}
+
+bool countsSpeakForStandard(const CompressedFrameInfo& info) {
+  FrameResult frame;
+  describeFrame(info.header, frame);
+  frame.witnesses = info.witnesses;
+  return info.witnesses && !inexactnessOf(frame);
+}
+
+/// Whether an output whose record has the standard variant is as good as one that `auto` would make.
+bool standardVariantWillDo(const config::Job& job, const PlannedFile& file) {
+  const FileReader output(file.output);
+  if (job.task != config::Task::decompress) {
+    return output.kind() == FileKind::clusters || std::ranges::all_of(output.frames(), [&](const std::string& frame) {
+             const CompressedFrameInfo info = output.compressedInfo(frame);
+             return !restsOnStandardVariant(info.header) || countsSpeakForStandard(info);
+           });
+  }
+  if (detail::ctf::isRootFile(file.input)) return false;
+  // An archive decodes with its own variant, but release 1 gave the clusters without counting the witnesses.
+  if (!isOfRelease1(output)) return true;
+  const std::set<std::string> written(output.frames().begin(), output.frames().end());
+  const FileReader input(file.input);
+  return input.kind() == FileKind::clusters || std::ranges::none_of(input.frames(), [&](const std::string& frame) {
+           return written.contains(frame) && restsOnStandardVariant(input.compressedInfo(frame).header);
+         });
+}
+
+std::optional<std::string> differenceFromJob(const config::Job& job, const PlannedFile& file,
+                                             const SourceRecord& recorded) {
+  return differenceInSettings(recorded.settings, job, [&] { return standardVariantWillDo(job, file); });
+}
+
+std::optional<std::string> differenceInSource(const config::Job& job, const PlannedFile& file,
+                                              const SourceRecord& recorded, Trust trust, const IoOptions& io) {
+  const std::optional<std::string> difference = differenceFromJob(job, file, recorded);
+  return difference ? difference : differenceInInput(file, recorded, trust, io);
+}
+
+/// The input is not read, so this holds the output's frames to the job's expectations.
+FrameResult describeDoneFrame(const TaskSetup& setup, const FileReader& output, const std::string& name,
+                              FileResult& result) {
+  FrameResult frame;
+  frame.name = name;
+  frame.rank = result.rank;
+  const auto check = [&](const auto& info) {
+    detail::within(placeOf(setup.file.output, name),
+                   [&] { checkExpectations(setup.job.expect, info.solenoidBz, info.maxTimeBin); });
+  };
+  if (output.kind() == FileKind::clusters) {
+    const ClusterFrameInfo info = output.clusterInfo(name);
+    check(info);
+    frame.clusters.input = info.shape.clusters;
+    return frame;
+  }
+  const CompressedFrameInfo info = output.compressedInfo(name);
+  check(info.header);
+  describeFrame(info.header, frame);
+  frame.witnesses = info.witnesses;
+  result.verifiedWhenWritten = result.verifiedWhenWritten && info.verified;
+  return frame;
+}
+
+/// A decompressed file has neither the digests nor all of the counts.
+void describeFromCompressedInput(const PlannedFile& file, std::vector<FrameResult>& frames) {
+  if (detail::ctf::isRootFile(file.input)) return;
+  const FileReader input(file.input);
+  for (FrameResult& frame : frames) {
+    const std::uint64_t written = frame.clusters.input;
+    const CompressedFrameInfo info = input.compressedInfo(frame.name);
+    const FrameHeader& header = info.header;
+    describeFrame(header, frame);
+    frame.witnesses = info.witnesses;
+    frame.clusters.filtered = header.nDecodedClusters() - std::min(written, header.nDecodedClusters());
+  }
+}
+
+void markAsSkipped(const TaskSetup& setup, const FileReader& output, FileResult& result) {
+  const bool hasCompressedFrames = output.kind() == FileKind::compressed && !output.frames().empty();
+  result.verified = false;
+  result.verifiedWhenWritten = hasCompressedFrames;
+  result.frames.clear();
+  for (const std::string& name : output.frames())
+    result.frames.push_back(describeDoneFrame(setup, output, name, result));
+  if (setup.job.report && setup.job.task == config::Task::decompress)
+    describeFromCompressedInput(setup.file, result.frames);
+  if (setup.job.verify && hasCompressedFrames && !result.verifiedWhenWritten) {
+    setup.io.warn(setup.file.output.string() + ": was done before, but not verified; `tpczip verify` checks it");
+  }
+  result.status = FileStatus::skipped;
+  result.bytes = std::filesystem::file_size(setup.file.output);
+}
+
+}  // namespace
+
+Existing examineOutput(const TaskSetup& setup, FileResult& result) {
+  const PlannedFile& file = setup.file;
+  if (!entryExists(file.output)) return Existing::absent;
+  const FileReader output = openExisting(file);
+  const std::optional<SourceRecord> recorded = output.source();
+  if (!recorded) failExisting(file, "has no source record");
+  if (const auto difference = differenceInSource(setup.job, file, *recorded, Trust::stamps, setup.io)) {
+    if (!isMadeBy(recorded->settings, setup.job.task)) failExisting(file, *difference);
+    if (setup.job.overwrite != config::Overwrite::stale)
+      failExisting(file, *difference, "--overwrite-stale or --overwrite");
+    // A job that was written for version 1 may have meant to keep this file.
+    if (isOfRelease1(output) && differenceFromJob(setup.job, file, *recorded))
+      setup.io.warn(file.output.string() + ": is replaced, since it " + *difference);
+    return Existing::stale;
+  }
+  markAsSkipped(setup, output, result);
+  return Existing::done;
+}
+
+void checkNothingIsLost(const PlannedFile& file, std::vector<std::string> frames, bool isDamaged) {
+  if (!entryExists(file.output)) return;
+  const FileReader old = openExisting(file);
+  std::ranges::sort(frames);
+  std::vector<std::string> lost = old.frames();
+  std::erase_if(lost, [&](const std::string& frame) { return std::ranges::binary_search(frames, frame); });
+  if (!lost.empty()) {
+    failExisting(file, "has " + counted(lost.size(), "frame") + " that the new output would lack (" + lost.front() +
+                           (lost.size() > 1 ? ", ...)" : ")"));
+  }
+  if (isDamaged && !isSalvaged(old.source().value_or(SourceRecord{}).settings))
+    failExisting(file, "is whole, while the new output would hold only what was salvaged");
+}
+
+void checkOriginOfOutput(const config::Job& job, const PlannedFile& file, const IoOptions& io, FileResult& result) {
+  const auto fail = [&](const std::string& cause) {
+    throw Error(ErrorKind::badData, file.output.string() + ": " + cause);
+  };
+  if (!entryExists(file.output)) fail("the output is missing");
+  const FileReader output(file.output);
+  const std::optional<SourceRecord> recorded = output.source();
+  if (!recorded) return fail("has no source record");
+  result.missingFrames = output.state().root.missingFrames;
+  if (isSalvaged(recorded->settings)) {
+    std::string lacked;
+    for (const std::string& frame : result.missingFrames)
+      lacked += (lacked.empty() ? ", and lacks the frames " : ", ") + frame;
+    fail("was salvaged from a damaged input" + lacked);
+  }
+  if (const auto difference = differenceInSource(job, file, *recorded, Trust::nothing, io)) fail(*difference);
+  if (const auto linked = output.linkedFiles(); !linked.empty())
+    fail("keeps some of its values in " + linked[0].string() + "; --overwrite would copy them");
+  result.bytes = std::filesystem::file_size(file.output);
+}
+
+}  // namespace tpczip::jobs

@@ -1,0 +1,285 @@
+#include "batch/file_run.hpp"
+
+#include <algorithm>
+
+#include "ctf/root_file.hpp"
+#include "exit_status.hpp"
+#include "tpczip/internal/frame_visit.hpp"
+#include "part_file.hpp"
+#include "plan/source_settings.hpp"
+#include "ranks/message_bodies.hpp"
+#include "report/console.hpp"
+#include "report/inexactness.hpp"
+#include "report/text.hpp"
+#include "tasks/steps.hpp"
+
+namespace tpczip::jobs {
+namespace {
+
+constexpr std::size_t kMostWarningsOfFile = 50;
+/// What the worker and its rank together keep of each frame until its file ends: its metadata, and its result.
+constexpr std::uint64_t kBytesKeptOfFrame = std::uint64_t{10} << 10;
+
+std::unique_ptr<FileTask> makeTask(const TaskSetup& setup) {
+  // In the order of config::Task.
+  constexpr std::array kMakers{compressTask, decompressTask, repackTask, verifyTask, inspectTask,
+                               simulateTask, tuneTask,       importTask, exportTask};
+  return setup.job.audit ? verifyTask(setup) : kMakers.at(static_cast<std::size_t>(setup.job.task))(setup);
+}
+
+template <class Frames>
+std::vector<std::string> namesOfFrames(const Frames& frames) {
+  std::vector<std::string> names(frames.size());
+  std::ranges::transform(frames, names.begin(), &Frames::value_type::name);
+  return names;
+}
+
+/// In any other encoding, the archive of a CTF file is larger than that file.
+std::optional<config::Job> withEncodingFor(const PlannedFile& file, const config::Job& job) {
+  if (job.storage.encoding) return std::nullopt;
+  config::Job settled = job;
+  settled.storage.encoding = detail::ctf::isRootFile(file.input) ? config::Encoding::ans : config::Encoding::columns;
+  return settled;
+}
+
+}  // namespace
+
+FileRun::FileRun(const config::Job& job, PlannedFile file, const NodeShare& share)
+    : jobOfFile_(withEncodingFor(file, job)),
+      job_(jobOfFile_ ? *jobOfFile_ : job),
+      file_(std::move(file)),
+      result_(resultFor(file_, share.rank)) {
+  io_.threads = share.threads;
+  io_.deflateLevel = static_cast<int>(job.storage.deflateLevel);
+  io_.fillUnwritten = job.fillUnwritten;
+  io_.notPerCluster = job.notPerCluster.value_or(std::vector<std::string>());
+  // Only these outputs stand in for an HDF5 input. The audit names the losses itself.
+  const bool standsIn = job.task == config::Task::compress || job.task == config::Task::repack;
+  io_.dropUnplaced = job.dropUnplaced || job.audit || !standsIn;
+  io_.warn = [this](const std::string& text) { warn(text); };
+}
+
+template <class Action>
+bool FileRun::attempt(Scope scope, const Action& action, const std::string& frame) {
+  try {
+    const detail::FrameVisit visit(frame);
+    action();
+    return true;
+  } catch (...) {
+    Error error = currentError();
+    const auto names = [&](const config::Path& path) {
+      return !path.empty() && printable(error.what()).starts_with(printable(path.native()) + ": ");
+    };
+    if (!names(file_.input) && !names(file_.output) && !names(file_.original)) error = error.within(file_.name());
+    if (scope == Scope::file || !(isCheck() || config::salvages(job_))) {
+      fail(error);
+      return false;
+    }
+    frameErrors_.emplace_back(error.what());
+    if (isCheck()) return false;
+    if (!frame.empty()) result_.missingFrames.push_back(frame);
+    // The join meets the same fault again.
+    if (file_.step != Step::part)
+      warn(std::string(error.what()) + (frame.empty() ? "; this is left out" : "; this frame is left out"));
+  }
+  return false;
+}
+
+void FileRun::fail(const Error& error) {
+  if (hasFailed()) return;
+  result_.status = FileStatus::failed;
+  if (isCheck()) result_.errors = frameErrors_;
+  if (std::ranges::count(result_.errors, error.what()) == 0) result_.errors.emplace_back(error.what());
+  result_.exitStatus = exitStatusOf(error);
+  result_.verified = result_.verifiedWhenWritten = false;
+  if (result_.bytes == 0 || job_.audit) result_.frames.clear();
+}
+
+void FileRun::warn(const std::string& text) {
+  std::vector<std::string>& warnings = result_.warnings;
+  if (warnings.size() > kMostWarningsOfFile || std::ranges::find(warnings, text) != warnings.end()) return;
+  warnings.push_back(warnings.size() < kMostWarningsOfFile ? text : file_.name() + ": further warnings are left out");
+  if (!holdsWarnings_) console::warning(warnings.back());
+}
+
+bool FileRun::recordsSource() const { return config::writesFiles(job_) && job_.task != config::Task::exportO2; }
+
+PlannedFrame FileRun::examine(const std::string& name, const MemoryLimit& limit) {
+  MemoryNeed need = task_->examine(name);
+  task_->noteLosses(name);
+  need.total += result_.nFrames * kBytesKeptOfFrame;
+  result_.memoryBytes = std::max(result_.memoryBytes, need.total);
+  result_.overlapMemoryBytes = std::max(result_.overlapMemoryBytes, need.total + need.slot);
+  if (need.total <= limit.bytes) return {name, need};
+  throw Error(ErrorKind::limit, placeOf(file_.name(), name) + ": needs " + bytesText(need.total) +
+                                    " of memory, over the limit of " + bytesText(limit.bytes) + " (" + limit.origin +
+                                    ")");
+}
+
+void FileRun::dropDamageOutsideFrames() {
+  if (!config::salvages(job_)) return;
+  attempt(Scope::frame, [&] { task_->dropDamageOutsideFrames(); });
+  attempt(Scope::frame, [&] { task_->dropDamageOfCtfFile(); });
+}
+
+std::vector<std::string> FileRun::openTask() {
+  if (recordsSource() || job_.audit) openRecord_ = OpenRecord(job_, file_.input);
+  if (file_.step == Step::part) {
+    if (openRecord_.soFar().stamp != file_.part.inputStamp) throw Error(ErrorKind::io, "changed while it was read");
+    if (detail::noteOfPart(file_.part.path)) return {};
+    task_ = makeTask(setup());
+    io_.madeFrom = file_.part.inputs;
+    dropDamageOutsideFrames();
+    return file_.part.frames;
+  }
+  if (job_.audit) checkOriginOfOutput(job_, file_, io_, result_);
+  if (recordsSource() && job_.overwrite != config::Overwrite::yes) existing_ = examineOutput(setup(), result_);
+  if (existing_ == Existing::done) return {};
+  task_ = makeTask(setup());
+  if (job_.overwrite == config::Overwrite::yes || existing_ == Existing::stale) task_->replaceOutput();
+  if (config::writesFiles(job_)) io_.madeFrom = task_->linkedInputs();
+  if (recordsSource()) openRecord_.addLinks(io_.madeFrom);
+  if (!file_.input.empty()) io_.madeFrom.push_back(file_.input);
+  std::vector<std::string> names = task_->frames();
+  dropDamageOutsideFrames();
+  task_->checkOutsideFrames();
+  if (job_.audit) attempt(Scope::frame, [&] { task_->accountForRest(); });
+  return names;
+}
+
+void FileRun::cut(const std::vector<PlannedFrame>& frames) {
+  std::vector<CountedFrame> counted;
+  counted.reserve(frames.size());
+  for (const PlannedFrame& frame : frames) counted.push_back({frame.name, frame.need.clusters});
+  std::vector<Part> parts = cutIntoParts(job_, file_, openRecord_.soFar(), counted);
+  if (file_.step == Step::join) {
+    parts_ = PartReader(parts);
+  } else {
+    removeOtherParts(file_.output, parts);
+    for (Part& part : parts) part.inputs = io_.madeFrom;
+    result_.parts = std::move(parts);
+  }
+}
+
+std::vector<PlannedFrame> FileRun::open(const MemoryLimit& limit, const TrialRunner& runTrial) {
+  std::vector<std::string> names;
+  attempt(Scope::file, [&] { names = openTask(); });
+  result_.nFrames = names.size();
+  std::vector<PlannedFrame> frames;
+  for (const std::string& name : names) {
+    if (isWorking()) attempt(Scope::frame, [&] { frames.push_back(examine(name, limit)); }, name);
+  }
+  if (isWorking() && task_) attempt(Scope::file, [&] { task_->refuseLosses(); });
+  if (isWorking() && existing_ == Existing::stale)
+    attempt(Scope::file, [&] { checkNothingIsLost(file_, namesOfFrames(frames), false); });
+  if (isWorking() && job_.dryRun) result_.status = FileStatus::planned;
+  if (isWorking() && file_.step == Step::file)
+    attempt(Scope::file, [&] { result_.o2Variant = chooseO2Variant(job_, task_->o2Frames(), limit.bytes, runTrial); });
+  if (isWorking() && recordsSource() && file_.step != Step::part) attempt(Scope::file, [&] { cut(frames); });
+  // The warnings of a file that is cut come again in its parts and its join, which prints each once.
+  holdsWarnings_ = file_.step == Step::part || !result_.parts.empty();
+  if (!holdsWarnings_) std::ranges::for_each(result_.warnings, console::warning);
+  if (isWorking()) attempt(Scope::file, [&] { task_->begin(); });
+  if (!isWorking()) frames.clear();
+  return frames;
+}
+
+bool FileRun::read(const std::string& name, Slot& slot) {
+  slot.result = {};
+  slot.result.name = name;
+  slot.result.rank = result_.rank;
+  // A frame whose part is missing or damaged is simply coded again.
+  slot.part = parts_.partWith(name);
+  return slot.part != nullptr || attempt(
+                                     Scope::frame,
+                                     [&] {
+                                       task_->read(slot);
+                                       if (slot.lacksDigest) setO2Variant(result_.o2Variant, slot);
+                                       if (config::salvages(job_)) task_->checkCarried(name);
+                                     },
+                                     name);
+}
+
+void FileRun::code(Slot& slot, Workspace& workspace) {
+  if (slot.part) return;
+  workspace.takeSeconds();  // Those of a frame that failed.
+  try {
+    slot.waitForCopies();
+    task_->code(slot, workspace);
+  } catch (...) {
+    slot.waitForCopies();  // The workspace's next frame runs on another instance.
+    throw currentError().within(placeOf(job_.audit ? file_.output.string() : file_.name(), slot.result.name));
+  }
+  slot.result.seconds.kernels = workspace.takeSeconds();
+}
+
+void FileRun::takeFromPart(Slot& slot, const OpenPart& part) {
+  for (const std::string& warning : part.result.warnings) warn(warning);
+  slot.result = *std::ranges::find(part.result.frames, slot.result.name, &FrameResult::name);
+  timed(slot.result.seconds.write, [&] { task_->copyFromPart(part.reader, slot.result.name, part.result.verified); });
+}
+
+void FileRun::write(Slot& slot, std::future<void>& coded) {
+  const bool isCoded = attempt(Scope::frame, [&] { coded.get(); }, slot.result.name);
+  const std::shared_ptr<const OpenPart> part = std::exchange(slot.part, nullptr);
+  slot.waitForCopies();
+  if (!isCoded || hasFailed()) return;
+  if (!attempt(isCheck() ? Scope::frame : Scope::file, [&] { part ? takeFromPart(slot, *part) : task_->write(slot); }))
+    return;
+  if (const ClusterCounts& clusters = slot.result.clusters; clusters.lost != 0 || clusters.clamped != 0) {
+    warn(placeOf(file_.name(), slot.result.name) + ": as in O2's decoder, " + counted(clusters.lost, "cluster") +
+         " lost at a failed step of the track model, and " + withCommas(clusters.clamped) +
+         " clamped into the row or the frame; a wrong field or --o2-variant can cause this");
+  }
+  if (const auto inexactness = inexactnessOf(slot.result))
+    warn(placeOf(file_.name(), slot.result.name) + ": " + inexactness->words);
+  result_.frames.push_back(std::move(slot.result));
+}
+
+void FileRun::finishRecord() {
+  if (isWorking() && recordsSource() && file_.step != Step::part)
+    attempt(Scope::file, [&] { source_ = openRecord_.finish(io_); });
+}
+
+void FileRun::commit() {
+  if (file_.step == Step::part || job_.audit) openRecord_.checkUnchanged();
+  if (file_.step == Step::part) {
+    result_.verified = task_->hasVerifiedAll();
+    return task_->finishPart(pack(result_));
+  }
+  const bool lostSome = !frameErrors_.empty();
+  if (lostSome && (isCheck() || result_.frames.empty())) throw Error(ErrorKind::badData, frameErrors_.front());
+  if (existing_ == Existing::stale) {
+    // The same salvage as before loses nothing more.
+    const bool readsNewSalvage =
+        task_->readsSalvage() && FileReader(file_.output).source().value_or(SourceRecord{}).hash != source_.hash;
+    checkNothingIsLost(file_, namesOfFrames(result_.frames), lostSome || readsNewSalvage);
+  }
+  if (lostSome) source_.settings = markSalvaged(source_.settings);
+  const Stopwatch watch;
+  task_->finish(source_, result_);
+  if (!result_.frames.empty() && result_.status != FileStatus::skipped)
+    result_.frames.back().seconds.write += watch.seconds();
+  if (config::writesFiles(job_)) result_.verifiedWhenWritten = result_.verified;
+  // Another run has taken the name meanwhile. Its file is as good if it has the same source.
+  if (result_.status == FileStatus::skipped && recordsSource() && examineOutput(setup(), result_) != Existing::done) {
+    throw Error(ErrorKind::io, file_.output.string() + ": another program made this file meanwhile");
+  }
+  if (lostSome) {
+    throw Error(ErrorKind::badData, frameErrors_.front() + "; salvaged " + withCommas(result_.frames.size()) + " of " +
+                                        counted(result_.nFrames, "frame") + " into " + file_.output.string());
+  }
+}
+
+FileResult FileRun::close() {
+  if (isWorking()) attempt(Scope::file, [&] { commit(); });
+  task_.reset();
+  parts_ = {};
+  return std::move(result_);
+}
+
+double FileRun::shareDone() const {
+  return ratioOf(static_cast<double>(result_.frames.size()), static_cast<double>(result_.nFrames));
+}
+
+}  // namespace tpczip::jobs

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+
+#include "config/job.hpp"
+#include "tasks/file_task.hpp"
+
+namespace tpczip::jobs {
+
+/// How many frames a worker has in hand.
+struct Overlap {
+  std::size_t coded = 1;  ///< At once, each by a queue with a workspace of its own.
+  std::size_t slots = 1;  ///< Those, and the ones that are being read, copied or written.
+};
+
+/// The most that is of use for frames of this need, within `memoryBytes`.
+Overlap overlapFor(const config::Job& job, const MemoryNeed& need, std::uint64_t memoryBytes, bool onGpu);
+
+}  // namespace tpczip::jobs

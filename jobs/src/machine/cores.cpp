@@ -1,0 +1,103 @@
+#include "machine/cores.hpp"
+
+#include <sched.h>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+#include <algorithm>
+#include <fstream>
+#include <limits>
+#include <set>
+#include <thread>
+
+#include "machine/system_files.hpp"
+
+namespace tpczip::jobs {
+namespace {
+
+/// OpenMP narrows the first thread to one place before `main` starts, so only its places tell what was allowed.
+Cpus cpusOfOpenMpPlaces() {
+  Cpus cpus;
+#ifdef _OPENMP
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    const std::size_t before = cpus.size();
+    cpus.resize(before + omp_get_place_num_procs(place));
+    omp_get_place_proc_ids(place, cpus.data() + before);
+  }
+#endif
+  return cpus;
+}
+
+Cpus cpusOfThisThread() {
+  cpu_set_t mask;
+  const bool known = sched_getaffinity(0, sizeof mask, &mask) == 0;
+  const int end = known ? CPU_SETSIZE : static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+  Cpus cpus;
+  for (int cpu = 0; cpu < end; ++cpu) {
+    if (!known || CPU_ISSET(cpu, &mask)) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+std::optional<unsigned> quotaOf(const std::filesystem::path& cgroup) {
+  std::uint64_t quota = numberInFile(cgroup / "cpu.cfs_quota_us").value_or(0);
+  std::uint64_t period = numberInFile(cgroup / "cpu.cfs_period_us").value_or(0);
+  if (quota == 0) std::ifstream(cgroup / "cpu.max") >> quota >> period;
+  if (quota == 0 || period == 0) return std::nullopt;
+  return static_cast<unsigned>((quota + period - 1) / period);
+}
+
+}  // namespace
+
+Cpus allowedCpus() {
+  Cpus cpus = cpusOfOpenMpPlaces();
+  if (cpus.empty()) cpus = cpusOfThisThread();
+  std::set<std::pair<std::uint64_t, int>> byCore;
+  for (const int cpu : cpus) {
+    const std::string siblings = "/sys/devices/system/cpu/cpu" + std::to_string(cpu) + "/topology/thread_siblings_list";
+    byCore.emplace(numberInFile(siblings).value_or(cpu), cpu);
+  }
+  cpus.clear();
+  for (const auto& [core, cpu] : byCore) cpus.push_back(cpu);
+  return cpus;
+}
+
+Cpus partOf(const Cpus& cpus, unsigned index, unsigned count, unsigned least) {
+  if (cpus.size() / count < least) return cpus;
+  const auto boundary = [&](std::size_t part) { return cpus.begin() + static_cast<long>(cpus.size() * part / count); };
+  return {boundary(index), boundary(index + 1)};
+}
+
+void stayOn(const Cpus& cpus) {
+  cpu_set_t mask;
+  CPU_ZERO(&mask);
+  for (const int cpu : cpus) CPU_SET(cpu, &mask);
+  sched_setaffinity(0, sizeof mask, &mask);  // Where it is refused, the system places the threads.
+}
+
+bool openMpBindsThreads() { return !cpusOfOpenMpPlaces().empty(); }
+
+std::optional<unsigned> threadsInEnvironment() {
+  const auto threads = countInEnvironment("KOKKOS_NUM_THREADS");
+  return threads ? threads : countInEnvironment("OMP_NUM_THREADS");
+}
+
+unsigned threadLimit() {
+#ifdef _OPENMP
+  return static_cast<unsigned>(omp_get_thread_limit());
+#else
+  return std::numeric_limits<unsigned>::max();
+#endif
+}
+
+std::optional<unsigned> cpuQuota() {
+  std::optional<unsigned> least;
+  for (const auto& cgroup : cgroupFolders("cpu")) {
+    if (const auto quota = quotaOf(cgroup)) least = std::min(*quota, least.value_or(*quota));
+  }
+  return least;
+}
+
+}  // namespace tpczip::jobs

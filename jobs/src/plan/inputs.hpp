@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "config/job.hpp"
+
+namespace tpczip::jobs {
+
+struct Inputs {
+  std::vector<config::Path> files;  ///< Each once. A name that was given plainly is here even if it is missing.
+  bool isOnePlainName = false;
+};
+
+/// Expands the job's folders, patterns and list file. Throws for one that gives no file.
+Inputs findInputs(const config::Job& job);
+
+/// The absolute path without links, dots or a last slash, as far as it exists.
+config::Path realPath(const config::Path& path);
+
+/// The same for its folder alone, so that a link keeps its own name.
+config::Path realEntry(const config::Path& path);
+
+bool isFolder(const config::Path& path);
+/// A link that leads nowhere exists too.
+bool entryExists(const config::Path& path);
+bool hasWildcard(const config::Path& path);
+
+/// The HDF5 and ROOT files that a pattern for archives stands for, once it is moved to the folder of their originals.
+std::vector<config::Path> originalsMatching(const config::Path& pattern);
+
+}  // namespace tpczip::jobs

@@ -1,0 +1,124 @@
+#include "plan/source_settings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+#include <string_view>
+
+#include "config/choices.hpp"
+#include "config/job_json.hpp"
+#include "plan/lacking_flags.hpp"
+#include "report/text.hpp"
+
+namespace tpczip::jobs {
+namespace {
+
+constexpr const char* kSalvaged = "salvaged";
+
+/// They say what to work on, where the results go and how the work is done. `o2.dictionary` is among them since a CTF
+/// file names its dictionary itself, and no other decodes it. `drop_unplaced` only lifts a refusal.
+constexpr auto kKeysOfTheRun =
+    std::to_array<std::string_view>({"input", "input_list", "output", "input_root", "overwrite", "salvage",
+                                     "drop_unplaced", "audit", "report", "against", "shard", "dry_run", "quiet", "json",
+                                     "execution.", "decompression.decoder", "decompression.salvage", "o2.dictionary"});
+
+/// Every key is recorded unless it is named here, so one that is added later cannot be forgotten.
+bool mayChangeOutput(const std::string& key, config::Task task) {
+  using config::Task;
+  const auto is = [&](std::string_view name) { return name.ends_with('.') ? key.starts_with(name) : key == name; };
+  if (std::ranges::any_of(kKeysOfTheRun, is)) return false;
+  if (is("format") || is("o2.modes")) return task == Task::exportO2;
+  if (is("compression.verify")) return task == Task::compress || task == Task::repack;
+  if (is("compression.")) return task == Task::compress;
+  if (is("decompression.")) return task == Task::decompress;
+  if (is("simulation.")) return task == Task::simulate;
+  if (is("tune.")) return task == Task::tune;
+  if (is("storage.encoding")) return task != Task::decompress && task != Task::simulate;
+  if (is("o2.accept_inexact")) return task == Task::decompress;
+  if (is("o2.")) return task != Task::repack && task != Task::simulate;
+  if (is("expect.")) return task == Task::decompress || task == Task::importO2;
+  return true;
+}
+
+/// Whether two values of a key, which differ, give the same data all the same.
+bool giveTheSameData(const std::string& key, const nlohmann::json& then, const nlohmann::json& asked) {
+  // The frames of an output that is done are held to the job's expectations anyway.
+  if (key.starts_with("expect.")) return then.is_null() || asked.is_null();
+  // These only lift a refusal.
+  if (key == "fill_unwritten") return then.is_null();
+  return key == "not_per_cluster" || key == "storage.deflate_level" || key == "compression.verify";
+}
+
+/// A file may hold anything here. Settings are a flat object, and whatever lies deeper is dropped.
+nlohmann::ordered_json parseSettings(const std::string& settings) {
+  const auto isShallow = [](int depth, auto /*event*/, auto& /*value*/) { return depth <= 2; };
+  nlohmann::ordered_json parsed = nlohmann::ordered_json::parse(settings, isShallow, false);
+  return parsed.is_object() ? parsed : nlohmann::ordered_json::object();
+}
+
+}  // namespace
+
+std::string sourceSettings(const config::Job& job) {
+  const nlohmann::ordered_json all = config::toJson(job);
+  nlohmann::ordered_json settings;
+  const auto record = [&](const std::string& key, const nlohmann::ordered_json& value) {
+    if (!value.is_null() && mayChangeOutput(key, job.task)) settings[key] = value;
+  };
+  for (const auto& [name, value] : all.items()) {
+    if (value.is_object()) {
+      for (const auto& [key, inner] : value.items()) record(name + '.' += key, inner);
+    } else {
+      record(name, value);
+    }
+  }
+  // Left out where it is off, so that the record is the one that releases without the key write.
+  if (!job.compression.findTracks) settings.erase("compression.find_tracks");
+  if (!job.fillUnwritten) settings.erase("fill_unwritten");
+  if (job.task == config::Task::compress) settings["o2.variant"] = config::nameOf(job.compression.o2Variant);
+  return jsonText(settings);
+}
+
+bool isMadeBy(const std::string& settings, config::Task task) {
+  return parseSettings(settings)["task"] == config::nameOf(task);
+}
+
+bool isSalvaged(const std::string& settings) { return parseSettings(settings).contains(kSalvaged); }
+
+std::string markSalvaged(const std::string& settings) {
+  nlohmann::ordered_json marked = parseSettings(settings);
+  marked[kSalvaged] = true;
+  return jsonText(marked);
+}
+
+std::optional<std::string> differenceInSettings(const std::string& recorded, const config::Job& job,
+                                                const std::function<bool()>& standardWillDo) {
+  config::Job defaults;
+  defaults.task = job.task;
+  defaults.compression = kLossy;                         // A record never passes for lossless by saying nothing.
+  defaults.o2Variant = config::VariantChoice::standard;  // The only one before there was a key for it.
+  nlohmann::json before = parseSettings(sourceSettings(defaults));
+  before["task"] = nullptr;
+  before.update(nlohmann::json(parseSettings(recorded)));
+  if (before.contains(kSalvaged)) return "holds only what was salvaged from a damaged input";
+  const nlohmann::json now = parseSettings(sourceSettings(job));
+  // What passed as exact will do for a job that accepts more.
+  if (now.value("o2.accept_inexact", false)) before["o2.accept_inexact"] = true;
+  const auto differenceIn = [&](const std::string& key) -> std::optional<std::string> {
+    const auto then = before.value(key, nlohmann::json());
+    const auto asked = now.value(key, nlohmann::json());
+    if (then == asked || giveTheSameData(key, then, asked)) return std::nullopt;
+    return "was made with other settings (" + key + " " + jsonText(then) + ", now " + jsonText(asked) + ")" +
+           (key == "task" ? "" : adviceOnLackingFlags(before, now, job));
+  };
+  if (auto difference = differenceIn("task")) return difference;
+  if (now.value("o2.variant", "") == "auto" && before["o2.variant"] == "standard" && standardWillDo())
+    before["o2.variant"] = "auto";
+  for (const nlohmann::json* keys : {&now, &std::as_const(before)}) {
+    for (const auto& item : keys->items()) {
+      if (auto difference = differenceIn(item.key())) return difference;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace tpczip::jobs

@@ -1,0 +1,73 @@
+#include "report/inexactness.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/text.hpp"
+
+namespace tpczip::jobs {
+namespace {
+
+double controlShareOf(const Witnesses& witnesses) {
+  return ratioOf(static_cast<double>(witnesses.nControlOffCentre), static_cast<double>(witnesses.nControlWitnesses));
+}
+
+/// Whether the witnesses would show it if this share of the attached clusters were off.
+bool wouldShowShare(Witnesses witnesses, double share) {
+  const double control = controlShareOf(witnesses);
+  const double offCentre = (control + (1 - control) * share) * static_cast<double>(witnesses.nWitnesses);
+  witnesses.nOffCentre = static_cast<std::uint64_t>(offCentre);
+  return witnesses.showInexact();
+}
+
+/// For witnesses that show an inexact frame. They are a sample, so this starts from Wilson's upper limit.
+double largestShareOff(const Witnesses& witnesses) {
+  constexpr double kSquaredDeviations = 5 * 5;
+  // A witness mostly tests one coordinate, and a cluster is off if either is.
+  constexpr double kCoordinates = 2;
+  const auto all = static_cast<double>(witnesses.nWitnesses);
+  const auto off = static_cast<double>(witnesses.nOffCentre);
+  const double margin = std::sqrt(kSquaredDeviations * (off * (all - off) / all + kSquaredDeviations / 4));
+  const double limit = (off + kSquaredDeviations / 2 + margin) / (all + kSquaredDeviations);
+  const double control = controlShareOf(witnesses);
+  return std::min(1.0, kCoordinates * (limit - control) / (1 - control));
+}
+
+std::string wordsForWitnesses(const Witnesses& witnesses) {
+  return withCommas(witnesses.nOffCentre) + " of the " + withCommas(witnesses.nWitnesses) +
+         " of width 0 lie off centre, against " + withCommas(witnesses.nControlOffCentre) + " of " +
+         withCommas(witnesses.nControlWitnesses) + " unattached ones";
+}
+
+Inexactness shownByWitnesses(const FrameResult& frame, const Witnesses& witnesses) {
+  const std::uint64_t decoded = frame.clusters.attached - frame.clusters.lost;
+  const std::uint64_t least = witnesses.estimateInexact(decoded);
+  const auto most = static_cast<std::uint64_t>(std::llround(largestShareOff(witnesses) * static_cast<double>(decoded)));
+  return {least, most,
+          "about " + withCommas(least) + (most == least ? "" : " to " + withCommas(most)) + " of " +
+              counted(decoded, "attached cluster") + " decode to wrong positions with the variant " + frame.o2Variant +
+              ": " + wordsForWitnesses(witnesses) +
+              "; the field or the variant is wrong, or the encoder's arithmetic was not exact"};
+}
+
+}  // namespace
+
+std::optional<Inexactness> inexactnessOf(const FrameResult& frame) {
+  if (!frame.witnesses) return std::nullopt;
+  const Witnesses& witnesses = *frame.witnesses;
+  if (witnesses.showInexact()) return shownByWitnesses(frame, witnesses);
+
+  // Sound data has a few clamps too, at the ends of the rows and of the frame.
+  constexpr double kNotableShare = 0.01;
+  const std::uint64_t attached = frame.clusters.attached;
+  const std::uint64_t strays = frame.clusters.lost + frame.clusters.clamped;
+  const double share = ratioOf(static_cast<double>(strays), static_cast<double>(attached));
+  if (share <= kNotableShare || wouldShowShare(witnesses, share)) return std::nullopt;
+  return Inexactness{strays, attached,
+                     withCommas(strays) + " of " + counted(attached, "attached cluster") +
+                         " are lost or clamped with the variant " + frame.o2Variant +
+                         ", and the witnesses cannot tell whether the others decode to wrong positions: " +
+                         wordsForWitnesses(witnesses) + "; the field, the frame's length or the variant may be wrong"};
+}
+
+}  // namespace tpczip::jobs

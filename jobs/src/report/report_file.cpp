@@ -1,0 +1,203 @@
+#include "report/report_file.hpp"
+
+#include <array>
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "config/job_json.hpp"
+#include "plan/write_gate.hpp"
+#include "report/inexactness.hpp"
+#include "report/text.hpp"
+#include "tpczip/internal/io_context.hpp"
+#include "tpczip/internal/pending_file.hpp"
+
+namespace tpczip::jobs {
+namespace {
+
+using nlohmann::ordered_json;
+
+constexpr const char* kRunning = "running";
+constexpr const char* kBetweenItems = ",\n    ";
+
+ordered_json textOrNull(const std::string& text) { return text.empty() ? ordered_json() : ordered_json(text); }
+
+ordered_json causeOf(const FileResult& result) {
+  std::string cause;
+  for (const std::string& error : result.errors) cause += (cause.empty() ? "" : "\n") + error;
+  return textOrNull(cause);
+}
+
+ordered_json fileEntry(const PlannedFile& file, const FileResult& result) {
+  constexpr std::array kStatusNames{"done", "skipped", "failed", "planned"};
+  return {{"input", textOrNull(file.input)},
+          {"output", textOrNull(file.output)},
+          {"status", kStatusNames.at(static_cast<std::size_t>(result.status))},
+          {"error", causeOf(result)},
+          {"bytes", result.bytes},
+          {"verified", result.verified},
+          {"verified_when_written", result.verifiedWhenWritten},
+          {"missing_frames", result.missingFrames},
+          {"input_bytes", file.inputBytes},
+          {"rank", result.rank},
+          {"warnings", result.warnings}};
+}
+
+ordered_json verdictOfAudit(const FileResult& result) {
+  if (result.status != FileStatus::done) return {{"safe", false}, {"cause", causeOf(result)}, {"discarded", nullptr}};
+  ClusterCounts clusters;
+  std::set<std::string> truncations;
+  for (const FrameResult& frame : result.frames) {
+    clusters += frame.clusters;
+    if (!frame.truncation.empty() && !frame.truncation.starts_with("nothing")) truncations.insert(frame.truncation);
+  }
+  return {{"safe", true},
+          {"cause", nullptr},
+          {"discarded",
+           {{"rejected_clusters", clusters.rejected},
+            {"truncated", truncations},
+            {"capped_values", clusters.cappedValues},
+            {"frames", ordered_json::array()},
+            {"other", result.notKept}}}};
+}
+
+ordered_json witnessEntry(const FrameResult& frame) {
+  if (!frame.witnesses) return nullptr;
+  const Witnesses& witnesses = *frame.witnesses;
+  const Inexactness inexactness = inexactnessOf(frame).value_or(Inexactness{});
+  return {{"count", witnesses.nWitnesses},
+          {"off_centre", witnesses.nOffCentre},
+          {"control_count", witnesses.nControlWitnesses},
+          {"control_off_centre", witnesses.nControlOffCentre},
+          {"inexact_clusters", inexactness.least},
+          {"inexact_clusters_up_to", inexactness.most}};
+}
+
+ordered_json frameEntry(const PlannedFile& file, const FrameResult& frame) {
+  const ClusterCounts& clusters = frame.clusters;
+  const StageSeconds& seconds = frame.seconds;
+  return {{"input", textOrNull(file.input)},
+          {"name", frame.name},
+          {"digest", textOrNull(frame.digest)},
+          {"clusters",
+           {{"input", clusters.input},
+            {"attached", clusters.attached},
+            {"unattached", clusters.unattached},
+            {"rejected", clusters.rejected},
+            {"filtered", clusters.filtered},
+            {"lost", clusters.lost},
+            {"clamped", clusters.clamped}}},
+          {"capped_values", clusters.cappedValues},
+          {"found_tracks", frame.foundTracks},
+          {"o2_variant", textOrNull(frame.o2Variant)},
+          {"witnesses", witnessEntry(frame)},
+          {"rank", frame.rank},
+          {"queue", frame.queue},
+          {"seconds",
+           {{"read", seconds.read},
+            {"transform", seconds.transform},
+            {"coding", seconds.coding},
+            {"verify", seconds.verify},
+            {"write", seconds.write},
+            {"kernels", seconds.kernels}}}};
+}
+
+ordered_json deviceEntries(const std::vector<RankDevice>& ranks) {
+  ordered_json entries = ordered_json::array();
+  for (const RankDevice& rank : ranks) {
+    entries.push_back({{"rank", entries.size()},
+                       {"host", rank.host},
+                       {"name", rank.gpu ? rank.gpu->name : "CPU"},
+                       {"id", textOrNull(rank.gpu ? rank.gpu->id : "")},
+                       {"memory_limit_bytes", rank.memory.bytes}});
+  }
+  return entries;
+}
+
+void appendItem(std::string& list, const std::string& item) {
+  list.append(list.empty() ? "" : kBetweenItems).append(item);
+}
+
+}  // namespace
+
+ReportFile::ReportFile(config::Path path, const config::Job& job, const RunFacts& facts, std::size_t nFiles)
+    : path_(std::move(path)), isStream_(isStream(path_)), isAudit_(job.audit), nFiles_(nFiles) {
+  const ordered_json fixed{{"version", TPCZIP_VERSION},
+                           {"backend", facts.backEnd},
+                           {"threads", facts.threads},
+                           {"ranks", facts.ranks.size()},
+                           {"memory_limit_bytes", facts.ranks.front().memory.bytes},
+                           {"devices", deviceEntries(facts.ranks)},
+                           {"job", config::toJson(job)}};
+  fixedPart_ = jsonText(fixed, 2);
+  fixedPart_.erase(fixedPart_.rfind("\n}"));
+  if (isStream_ || path_.empty()) return;
+  write(kRunning);
+  spool_ = detail::within(path_.string(), [&] { return Spool(path_); });
+}
+
+void ReportFile::add(const PlannedFile& file, const FileResult& result) {
+  ordered_json described = fileEntry(file, result);
+  if (isAudit_) described.update(verdictOfAudit(result));
+  std::string frames;
+  for (const FrameResult& frame : result.frames) appendItem(frames, jsonText(frameEntry(file, frame)));
+  entries_[file.index] = {spool_.keep(jsonText(described)), spool_.keep(std::move(frames))};
+  isBehind_ = true;
+}
+
+void ReportFile::keepCurrent() {
+  if (!isBehind_ || isStream_ || clock_.seconds() < nextWrite_) return;
+  constexpr double kPauseOverWrite = 20;
+  const Stopwatch watch;
+  try {
+    write(kRunning);
+  } catch (const Error&) {
+    isBehind_ = false;  // The outputs matter more. The last write tries again, and its failure counts.
+  }
+  nextWrite_ = clock_.seconds() + kPauseOverWrite * watch.seconds();
+}
+
+void ReportFile::forEachPiece(const std::string& status, const std::function<void(const std::string&)>& put) const {
+  const auto putList = [&](const std::string& name, Spool::Ticket Entry::* items) {
+    put(",\n  \"" + name + "\": [\n    ");
+    const char* separator = "";
+    for (const auto& [index, entry] : entries_) {
+      const std::string text = spool_.fetch(entry.*items);
+      if (!text.empty()) put(std::exchange(separator, kBetweenItems) + text);
+    }
+    put("\n  ]");
+  };
+  const std::string verdict = isAudit_ ? ",\n  \"safe\": " + jsonText(status == "done") : "";
+  put(fixedPart_ + verdict + ",\n  \"status\": \"" + status + "\",\n  \"seconds\": " +
+      withDecimals(clock_.seconds(), 6) + ",\n  \"files_left\": " + std::to_string(nFiles_ - entries_.size()));
+  putList("files", &Entry::file);
+  putList("frames", &Entry::frames);
+  put("\n}\n");
+}
+
+std::string ReportFile::text(const std::string& status) const {
+  std::string json;
+  forEachPiece(status, [&](const std::string& piece) { json += piece; });
+  return json;
+}
+
+void ReportFile::write(const std::string& status) {
+  try {
+    if (isStream_) {
+      if (!(std::ofstream(path_, std::ios::app) << text(status) << std::flush))
+        throw Error(ErrorKind::io, "cannot be written");
+    } else {
+      detail::PendingFile file(path_);
+      std::uint64_t end = 0;
+      forEachPiece(status, [&](const std::string& piece) {
+        file.write(std::exchange(end, end + piece.size()), piece.data(), piece.size());
+      });
+      file.commit(IfExists::replace);
+    }
+  } catch (const Error& error) {
+    throw error.within(path_.string());
+  }
+  isBehind_ = false;
+}
+
+}  // namespace tpczip::jobs

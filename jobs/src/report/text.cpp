@@ -1,0 +1,71 @@
+#include "report/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <iomanip>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "config/job_json.hpp"
+
+namespace tpczip::jobs {
+
+std::string jsonText(const nlohmann::ordered_json& json, int indent) {
+  return json.dump(indent, ' ', true, nlohmann::ordered_json::error_handler_t::replace);
+}
+
+std::string withCommas(std::uint64_t number) {
+  std::string text = std::to_string(number);
+  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, 1, ',');
+  return text;
+}
+
+std::string counted(std::uint64_t number, const std::string& noun) {
+  return withCommas(number) + " " + noun + (number == 1 ? "" : "s");
+}
+
+std::string withDecimals(double number, int decimals) {
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(decimals) << number;
+  return text.str();
+}
+
+std::string shortestText(float number) { return nlohmann::ordered_json(config::shortestDouble(number)).dump(); }
+
+std::string bytesText(std::uint64_t bytes) {
+  if (bytes < 1024) return counted(bytes, "byte");
+  constexpr std::array kUnits{" KiB", " MiB", " GiB", " TiB", " PiB", " EiB"};
+  const int unit = (static_cast<int>(std::bit_width(bytes)) - 1) / 10;
+  return withDecimals(std::ldexp(static_cast<double>(bytes), -10 * unit), 1) + kUnits.at(unit - 1);
+}
+
+std::string hexText(std::uint64_t number) {
+  std::ostringstream text;
+  text << std::hex << std::setw(16) << std::setfill('0') << number;
+  return text.str();
+}
+
+double ratioOf(double dividend, double divisor) { return divisor != 0 ? dividend / divisor : 0; }
+
+std::string percentText(double share) { return withDecimals(100 * share, 1) + "%"; }
+
+std::string tableText(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], printable(row[i]).size());
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) {
+      const std::string cell = printable(row[i]);
+      const std::string padding(widths[i] - cell.size(), ' ');
+      text.append("  ").append(i == 0 ? cell + padding : padding + cell);
+    }
+    text.erase(text.find_last_not_of(' ') + 1).append("\n");
+  }
+  return text;
+}
+
+}  // namespace tpczip::jobs

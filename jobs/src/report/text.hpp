@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tpczip/internal/printable.hpp"
+
+namespace tpczip::jobs {
+
+using detail::printable;
+
+/// In ASCII, so it is safe on a terminal. Bytes that are not UTF-8 become U+FFFD. On one line without `indent`.
+std::string jsonText(const nlohmann::ordered_json& json, int indent = -1);
+
+std::string withCommas(std::uint64_t number);
+/// "1 frame", "2 frames".
+std::string counted(std::uint64_t number, const std::string& noun);
+std::string withDecimals(double number, int decimals);
+/// The fewest digits that read back as `number`.
+std::string shortestText(float number);
+std::string bytesText(std::uint64_t bytes);
+std::string hexText(std::uint64_t number);
+
+/// 0 where the divisor is, so that an empty frame gives no NaN.
+double ratioOf(double dividend, double divisor);
+std::string percentText(double share);
+
+/// Aligns the first column left and the others right.
+std::string tableText(const std::vector<std::vector<std::string>>& rows);
+
+}  // namespace tpczip::jobs

@@ -1,0 +1,254 @@
+#include "statistics/inspection.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "config/choices.hpp"
+#include "config/job_json.hpp"
+#include "report/text.hpp"
+
+namespace tpczip::jobs {
+namespace {
+
+using Findings = nlohmann::ordered_json;
+
+constexpr double kBytesOfRawCluster = 12;
+
+void addColumns(const std::vector<ColumnStatistics>& columns, std::vector<ColumnStatistics>& sums) {
+  for (const ColumnStatistics& column : columns) {
+    auto sum = std::ranges::find(sums, column.name, &ColumnStatistics::name);
+    if (sum == sums.end()) sum = sums.insert(sum, {.name = column.name});
+    sum->count += column.count;
+    sum->entropyBits += column.entropyBits;
+    sum->storedBytes += column.storedBytes;
+  }
+}
+
+/// Entropies add up frame by frame, as they do for a coder with tables for each frame.
+FrameStatistics totalOf(const std::vector<FrameStatistics>& frames) {
+  FrameStatistics total;
+  for (const FrameStatistics& frame : frames) {
+    total.header.nTracks += frame.header.nTracks;
+    total.header.nInputClusters += frame.header.nInputClusters;
+    total.header.nAttachedClusters += frame.header.nAttachedClusters;
+    total.header.nUnattachedClusters += frame.header.nUnattachedClusters;
+    total.header.nRejectedClusters += frame.header.nRejectedClusters;
+    total.overheadBytes += frame.overheadBytes;
+    addColumns(frame.columns, total.columns);
+    addColumns(frame.pairs, total.pairs);
+  }
+  return total;
+}
+
+Findings headerOf(const FrameStatistics& frame, bool isCompressed) {
+  const FrameHeader& header = frame.header;
+  Findings json{{"solenoidBz", config::shortestDouble(header.solenoidBz)}, {"maxTimeBin", header.maxTimeBin}};
+  if (!isCompressed) return json;
+  const auto ifKnown = [&](const Findings& value) { return header.settingsKnown ? value : Findings(); };
+  json.update({{"encoding", frame.encoding},
+               {"digest", hexText(header.digest)},
+               {"verified", frame.verified},
+               {"nCompressionModes", header.nCompressionModes},
+               {"trackModel", header.trackModel},
+               {"sortOrder", ifKnown(config::nameOf(header.sortOrder))},
+               {"rejection", ifKnown(config::nameOf(header.rejection))},
+               {"rejectQPtB5", ifKnown(config::shortestDouble(header.rejectQPtB5))},
+               {"bitsCharge", ifKnown(header.bitsCharge)},
+               {"bitsWidth", ifKnown(header.bitsWidth)}});
+  if (header.nFoundTracks != 0) json["nFoundTracks"] = header.nFoundTracks;
+  if (header.hasO2Model()) {
+    json.update({{"o2Variant", config::nameOf(static_cast<O2Variant>(header.trackModel - kTrackModelO2))},
+                 {"nLostClusters", header.nLostClusters},
+                 {"nClampedClusters", header.nClampedClusters}});
+  }
+  if (frame.witnesses)
+    forEachWitnessCount([&](const char* name, std::uint64_t count) { json[name] = count; }, *frame.witnesses);
+  for (const auto& [name, value] : frame.labels) json[name] = value;
+  return json;
+}
+
+Findings entropyOf(const ColumnStatistics& column, double clusters) {
+  return {{"count", column.count},
+          {"entropy", ratioOf(column.entropyBits, static_cast<double>(column.count))},
+          {"entropy_bits_per_cluster", ratioOf(column.entropyBits, clusters)}};
+}
+
+void addShares(const FrameHeader& header, Findings& json) {
+  for (const auto& [fate, count] :
+       {std::pair{"attached", header.nAttachedClusters}, std::pair{"unattached", header.nUnattachedClusters},
+        std::pair{"rejected", header.nRejectedClusters}}) {
+    json["clusters"][fate] = count;
+    json["shares"][fate] = ratioOf(static_cast<double>(count), static_cast<double>(header.nInputClusters));
+  }
+}
+
+Findings figuresOf(const FrameStatistics& frame, bool isCompressed) {
+  const FrameHeader& header = frame.header;
+  const auto clusters = static_cast<double>(header.nInputClusters - header.nRejectedClusters);
+  const auto bitsOf = [&](std::uint64_t bytes) { return ratioOf(8 * static_cast<double>(bytes), clusters); };
+  Findings json{{"tracks", header.nTracks}, {"clusters", {{"input", header.nInputClusters}}}};
+  if (isCompressed) addShares(header, json);
+
+  Findings columns = Findings::object();
+  std::uint64_t bytes = frame.overheadBytes;
+  double entropy = 0;
+  for (const ColumnStatistics& column : frame.columns) {
+    Findings& entry = columns[column.name] =
+        isCompressed ? entropyOf(column, clusters) : Findings{{"count", column.count}};
+    entry.update({{"stored_bytes", column.storedBytes}, {"stored_bits_per_cluster", bitsOf(column.storedBytes)}});
+    bytes += column.storedBytes;
+    entropy += column.entropyBits;
+  }
+  json.update(
+      {{"stored_bytes", bytes},
+       {"stored_bits_per_cluster", bitsOf(bytes)},
+       {"ratio", ratioOf(kBytesOfRawCluster * static_cast<double>(header.nInputClusters), static_cast<double>(bytes))},
+       {"columns", columns}});
+  if (!isCompressed) return json;
+  json.update({{"overhead_bytes", frame.overheadBytes},
+               {"entropy_bits_per_cluster", ratioOf(entropy, clusters)},
+               {"pairs", Findings::object()}});
+  for (const ColumnStatistics& pair : frame.pairs) json["pairs"][pair.name] = entropyOf(pair, clusters);
+  return json;
+}
+
+std::string cellOf(const Findings& figures, const char* key) {
+  if (!figures.contains(key)) return "";
+  const Findings& value = figures[key];
+  return value.is_number_float() ? withDecimals(value, 3) : withCommas(value);
+}
+
+std::string columnTable(const Findings& figures, bool isCompressed) {
+  std::vector<std::vector<std::string>> rows{{"column", "count", "stored bytes", "stored bits/cluster"}};
+  if (isCompressed) rows[0].insert(rows[0].end(), {"entropy bits/cluster", "entropy bits/entry"});
+  const auto addRow = [&](const std::string& name, const Findings& entry) {
+    rows.push_back({name, cellOf(entry, "count"), cellOf(entry, "stored_bytes"),
+                    cellOf(entry, "stored_bits_per_cluster"), cellOf(entry, "entropy_bits_per_cluster"),
+                    cellOf(entry, "entropy")});
+  };
+  for (const auto& [name, column] : figures["columns"].items()) addRow(name, column);
+  if (figures.value("overhead_bytes", 0ULL) != 0) addRow("overhead", {{"stored_bytes", figures["overhead_bytes"]}});
+  addRow("all", figures);
+  if (isCompressed) {
+    for (const auto& [name, pair] : figures["pairs"].items()) addRow(name, pair);
+  }
+  return tableText(rows);
+}
+
+std::string figuresText(const FrameStatistics& frame, bool isCompressed) {
+  const Findings figures = figuresOf(frame, isCompressed);
+  std::string text =
+      "  " + counted(frame.header.nInputClusters, "cluster") + ", " + counted(frame.header.nTracks, "track");
+  if (isCompressed) {
+    for (const auto& [fate, share] : figures["shares"].items()) {
+      text += ", " + withCommas(figures["clusters"][fate]) + " " + fate + " (" + percentText(share) + ")";
+    }
+  }
+  return text + "\n  ratio " + withDecimals(figures["ratio"], 2) + " against 12 bytes an input cluster\n" +
+         columnTable(figures, isCompressed);
+}
+
+Findings blocksOf(const FrameStatistics& frame) {
+  Findings blocks = Findings::array();
+  for (const BlockStatistics& block : frame.blocks) {
+    const std::uint64_t bits = 8 * (block.dictionaryBytes + block.dataBytes + block.literalBytes);
+    blocks.push_back({{"name", block.name},
+                      {"mode", block.mode},
+                      {"count", block.count},
+                      {"dictionary_bytes", block.dictionaryBytes},
+                      {"data_bytes", block.dataBytes},
+                      {"literal_bytes", block.literalBytes},
+                      {"stored_bits", bits},
+                      {"stored_bits_per_value", ratioOf(static_cast<double>(bits), static_cast<double>(block.count))}});
+  }
+  return blocks;
+}
+
+std::string blockTable(const FrameStatistics& frame) {
+  if (frame.blocks.empty()) return "";
+  std::vector<std::vector<std::string>> rows{
+      {"block", "mode", "values", "dictionary bytes", "data bytes", "literal bytes", "stored bits", "bits/value"}};
+  for (const Findings& block : blocksOf(frame)) {
+    auto& row = rows.emplace_back(std::vector<std::string>{
+        std::to_string(rows.size() - 1) + " " + block["name"].get<std::string>(), block["mode"]});
+    for (const char* key :
+         {"count", "dictionary_bytes", "data_bytes", "literal_bytes", "stored_bits", "stored_bits_per_value"})
+      row.push_back(cellOf(block, key));
+  }
+  return tableText(rows).insert(0, 1, '\n');
+}
+
+std::string restorationText(const RestorationStatistics& ctf) {
+  return (ctf.originalBytes ? "restores a CTF file of " + counted(*ctf.originalBytes, "byte")
+                            : "has only some frames of its CTF file, so that cannot be restored") +
+         "; recipes take " + counted(ctf.recipeBytes, "byte") + ", the dictionary " + withCommas(ctf.dictionaryBytes) +
+         ", all but the TPC " + withCommas(ctf.restBytes) + "\n";
+}
+
+std::string headerText(const Findings& header) {
+  constexpr std::size_t kKeysOnLine = 5;
+  std::string text;
+  std::size_t keys = 0;
+  for (const auto& [key, value] : header.items()) {
+    const std::string shown = value.is_string() ? value.get<std::string>() : value.dump();
+    text.append(keys++ % kKeysOnLine == 0 ? "\n  " : ", ")
+        .append(key)
+        .append(" ")
+        .append(value.is_null() ? "unknown" : shown);
+  }
+  return text + "\n";
+}
+
+}  // namespace
+
+std::string inspectionJson(const Inspection& inspection) {
+  Findings json{{"file", inspection.path},
+                {"format", inspection.isCtf          ? "o2.ctf"
+                           : inspection.isCompressed ? "tpczip.compressed"
+                                                     : "tpczip.clusters"},
+                {"bytes", inspection.bytes},
+                {"writer_version", inspection.writerVersion},
+                {"source", nullptr},
+                {"frames", Findings::array()}};
+  if (const auto& source = inspection.source) {
+    json["source"] = {{"size", source->size},
+                      {"time", source->time},
+                      {"hash", hexText(source->hash)},
+                      {"settings", source->settings}};
+  }
+  for (const FrameStatistics& frame : inspection.frames) {
+    Findings entry{{"name", frame.name}, {"header", headerOf(frame, inspection.isCompressed)}};
+    entry.update(figuresOf(frame, inspection.isCompressed));
+    if (inspection.isCtf) entry["blocks"] = blocksOf(frame);
+    json["frames"].push_back(std::move(entry));
+  }
+  if (const auto& ctf = inspection.restoration) {
+    json["ctf"] = {{"restorable", ctf->originalBytes.has_value()},
+                   {"original_bytes", ctf->originalBytes ? Findings(*ctf->originalBytes) : Findings()},
+                   {"recipe_bytes", ctf->recipeBytes},
+                   {"dictionary_bytes", ctf->dictionaryBytes},
+                   {"rest_bytes", ctf->restBytes}};
+  }
+  json["total"] = figuresOf(totalOf(inspection.frames), inspection.isCompressed);
+  return jsonText(json, 2) + "\n";
+}
+
+std::string inspectionTables(const Inspection& inspection) {
+  std::string text = printable(inspection.path) +
+                     (inspection.isCtf          ? ": CTF file, "
+                      : inspection.isCompressed ? ": compressed file, "
+                                                : ": cluster file, ") +
+                     counted(inspection.frames.size(), "frame") + ", " + counted(inspection.bytes, "byte");
+  if (!inspection.writerVersion.empty()) text += ", written by " + printable(inspection.writerVersion);
+  text += "\n";
+  if (inspection.restoration) text += restorationText(*inspection.restoration);
+  for (const FrameStatistics& frame : inspection.frames) {
+    text += "\nframe " + printable(frame.name) + headerText(headerOf(frame, inspection.isCompressed)) +
+            figuresText(frame, inspection.isCompressed) + blockTable(frame);
+  }
+  if (inspection.frames.size() > 1)
+    text += "\ntotal\n" + figuresText(totalOf(inspection.frames), inspection.isCompressed);
+  return text;
+}
+
+}  // namespace tpczip::jobs

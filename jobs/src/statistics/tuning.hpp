@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "config/job.hpp"
+#include "tpczip/internal/track_charges.hpp"
+
+namespace tpczip::jobs {
+
+/// The mean and the root mean square of (truncated - true) / true, over the stored clusters.
+struct TruncationError {
+  double bias = 0;
+  double rms = 0;
+};
+
+inline constexpr std::array kTruncatedFields{"qTot", "qMax", "sigmaPad", "sigmaTime"};
+
+struct TunePoint {
+  CompressionSettings settings;
+  std::uint64_t bytes = 0;  ///< With the encoding `ans`.
+  std::uint64_t rejected = 0;
+  std::array<TruncationError, kTruncatedFields.size()> errors{};
+  detail::DedxChange dedx{};
+};
+
+struct TunedFrame {
+  std::string name;
+  std::uint64_t clusters = 0;
+  std::vector<TunePoint> points;
+};
+
+/// Every combination of the job's grid. Those with the same rejection and cut follow each other.
+std::vector<CompressionSettings> gridOf(const config::Job& job);
+
+/// Both are safe to print.
+std::string tuningJson(const std::string& path, const std::vector<TunedFrame>& frames);
+std::string tuningTables(const std::string& path, const std::vector<TunedFrame>& frames);
+
+}  // namespace tpczip::jobs

@@ -1,0 +1,54 @@
+#include "tasks/steps.hpp"
+#include "tpczip/internal/discarding.hpp"
+
+namespace tpczip::jobs {
+namespace {
+
+/// Smaller frames keep their pages for the next, which is faster.
+bool savesMemory(const Slot& slot) {
+  return slot.result.clusters.input >= std::uint64_t{1} << 25 || detail::testingSwitches().separateMirrors;
+}
+
+class CompressTask : public FileTask {
+ public:
+  explicit CompressTask(const TaskSetup& setup) : FileTask(setup) {
+    openInput(FileKind::clusters);
+    willWrite(FileKind::compressed);
+  }
+
+  MemoryNeed examine(const std::string& name) override {
+    const ClusterFrameInfo info = examineClusters(name);
+    const FrameShape& shape = info.shape;
+    if (job().compression.rejection != Rejection::none && shape.tracks != 0 && shape.clusters != 0 &&
+        !shape.hasAttachment) {
+      io().warn(file().name() +
+                ": clusters/attachment: is absent, so rejection goes by words derived from the tracks; the tracker "
+                "would have chosen a little differently");
+    }
+    return needToCompress(job(), info);
+  }
+
+  void read(Slot& slot) override { readClusters(input(), slot); }
+
+  void code(Slot& slot, Workspace& workspace) override {
+    timed(slot.result.seconds.transform, [&] {
+      if (savesMemory(slot)) {
+        detail::compressAndDiscard(slot.exec, slot.frame.device(), job().compression, workspace, slot.columns.device());
+      } else {
+        compress(slot.exec, slot.frame.device(), job().compression, workspace, slot.columns.device());
+      }
+    });
+    packColumns(job(), job().verify, slot, workspace);
+  }
+
+  void write(Slot& slot) override {
+    writeCompressed(output(), job(), job().verify, slot);
+    noteVerified(job().verify);
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<FileTask> compressTask(const TaskSetup& setup) { return std::make_unique<CompressTask>(setup); }
+
+}  // namespace tpczip::jobs

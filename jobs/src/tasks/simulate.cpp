@@ -1,0 +1,45 @@
+#include "simulate/simulate.hpp"
+
+#include "tasks/steps.hpp"
+
+namespace tpczip::jobs {
+namespace {
+
+constexpr std::string_view kSimulatedPrefix = "tf";
+
+class SimulateTask : public FileTask {
+ public:
+  explicit SimulateTask(const TaskSetup& setup) : FileTask(setup) {
+    try {
+      detail::checkSimulationSettings(job().simulation);
+    } catch (const Error& error) {
+      throw error.within(file().name());
+    }
+    willWrite(FileKind::clusters);
+  }
+
+  std::vector<std::string> frames() override {
+    std::vector<std::string> names(job().simulatedFrames, std::string(kSimulatedPrefix));
+    for (std::size_t i = 0; i < names.size(); ++i) names[i] += std::to_string(i);
+    return names;
+  }
+
+  MemoryNeed examine(const std::string& /*name*/) override {
+    const std::uint64_t bytes = job().simulation.clusters * detail::kSimulationBytesPerCluster;
+    return {bytes, bytes, job().simulation.clusters};
+  }
+
+  void code(Slot& slot, Workspace& /*workspace*/) override {
+    const std::uint64_t index = std::stoull(slot.result.name.substr(kSimulatedPrefix.size()));
+    timed(slot.result.seconds.transform, [&] { detail::simulate(job().simulation, index, slot.frame.host()); });
+    slot.result.clusters.input = slot.frame.host().time.size();
+  }
+
+  void write(Slot& slot) override { writeClusters(output(), slot); }
+};
+
+}  // namespace
+
+std::unique_ptr<FileTask> simulateTask(const TaskSetup& setup) { return std::make_unique<SimulateTask>(setup); }
+
+}  // namespace tpczip::jobs

@@ -1,0 +1,93 @@
+#include "tasks/variant_choice.hpp"
+
+#include <cmath>
+
+#include "tasks/steps.hpp"
+#include "tpczip/codec.hpp"
+
+namespace tpczip::jobs {
+namespace {
+
+/// A wrong variant moves about one attached cluster in 400. If so many show no difference, more will not.
+constexpr std::uint64_t kMostClustersTried = 20'000'000;
+
+void addWitnesses(const Witnesses& more, Witnesses& sum) {
+  sum = {sum.nWitnesses + more.nWitnesses, sum.nOffCentre + more.nOffCentre,
+         sum.nControlWitnesses + more.nControlWitnesses, sum.nControlOffCentre + more.nControlOffCentre};
+}
+
+Witnesses witnessesWith(O2Variant variant, Slot& slot, Workspace& workspace) {
+  setO2Variant(variant, slot);
+  adoptColumns(slot.exec, slot.columns.device(), {}, workspace, slot.frame.device());
+  return countWitnesses(slot.exec, slot.columns.device(), slot.frame.device(), workspace);
+}
+
+/// The witnesses of the frames so far, with each variant.
+class VariantTrial {
+ public:
+  /// Decodes the slot's columns only with those variants that can make a difference.
+  void add(Slot& slot, Workspace& workspace, bool isLast) {
+    const Witnesses standard = witnessesWith(O2Variant::standard, slot, workspace);
+    const bool hasClamped = slot.columns.device().header.nClampedClusters != 0;
+    const bool isSettled = standard.nWitnesses == 0 || (isLast && standard_.nOffCentre + standard.nOffCentre == 0);
+    const Witnesses angles = isSettled ? standard : witnessesWith(O2Variant::angles2026, slot, workspace);
+    const Witnesses noClamps =
+        isSettled || !hasClamped ? standard : witnessesWith(O2Variant::noClamps, slot, workspace);
+    addWitnesses(standard, standard_);
+    addWitnesses(angles, angles_);
+    addWitnesses(noClamps, noClamps_);
+  }
+
+  [[nodiscard]] bool isClear() const {
+    constexpr double kDeviations = 5;
+    const auto standard = static_cast<double>(standard_.nOffCentre);
+    const auto angles = static_cast<double>(angles_.nOffCentre);
+    return standard_.showInexact() != angles_.showInexact() ||
+           std::abs(standard - angles) > kDeviations * std::sqrt(standard + angles);
+  }
+
+  [[nodiscard]] O2Variant best() const {
+    // O2's own decoder clamps, so doing without is better only if it leaves nothing to doubt.
+    if (standard_.showInexact() && angles_.showInexact() && !noClamps_.showInexact()) return O2Variant::noClamps;
+    return angles_.nOffCentre < standard_.nOffCentre ? O2Variant::angles2026 : O2Variant::standard;
+  }
+
+ private:
+  Witnesses standard_;
+  Witnesses angles_;
+  Witnesses noClamps_;
+};
+
+}  // namespace
+
+O2Variant chooseO2Variant(const config::Job& job, const O2Frames& frames, std::uint64_t memoryBytes,
+                          const TrialRunner& runTrial) {
+  if (const std::optional<O2Variant> named = config::variantNamedBy(job.o2Variant)) return *named;
+  VariantTrial trial;
+  std::uint64_t tried = 0;
+  for (std::uint64_t frame = 0; frame < frames.count && tried < kMostClustersTried && !trial.isClear(); ++frame) {
+    try {
+      const CompressedFrameInfo info = frames.describe(frame);
+      const MemoryNeed need = needToDecompress(job, info);
+      if (!info.header.hasO2Model() || info.header.nTracks == 0 || need.total > memoryBytes) continue;
+      const std::uint64_t attached = info.header.nAttachedClusters;
+      const bool isLast = frame + 1 == frames.count || tried + attached >= kMostClustersTried;
+      runTrial(
+          need, [&](Slot& slot) { frames.read(frame, slot); },
+          [&](Slot& slot, Workspace& workspace) { trial.add(slot, workspace, isLast); });
+      tried += attached;
+    } catch (const Error& error) {
+      // The frame fails in its own turn, if the job selects it. A fault of the system may not come again.
+      if (error.kind() == ErrorKind::io) throw;
+    }
+  }
+  return trial.best();
+}
+
+void setO2Variant(O2Variant variant, Slot& slot) {
+  for (FrameHeader* header : {&slot.stored.header, &slot.columns.host().header, &slot.columns.device().header}) {
+    if (header->hasO2Model()) header->trackModel = trackModelOf(variant);
+  }
+}
+
+}  // namespace tpczip::jobs
