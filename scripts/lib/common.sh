@@ -18,7 +18,8 @@ help_if_asked() {
   exit 0
 }
 
-# Compilers to run at once: $TPCZIP_JOBS, or one a core as long as each has 2 GiB.
+# Compilers to run at once: $TPCZIP_JOBS, or one a core as long as each has 2 GiB, or the GiB given.
+# shellcheck disable=SC2120
 job_count() {
   if [[ -n ${TPCZIP_JOBS:-} ]]; then echo "$TPCZIP_JOBS"; return; fi
   local cores kib file limit group
@@ -29,7 +30,7 @@ job_count() {
     limit=$(cat "$file" 2>/dev/null || true)
     if [[ $limit =~ ^[0-9]+$ ]] && ((limit / 1024 < kib)); then kib=$((limit / 1024)); fi
   done
-  local fit=$((kib >> 21))
+  local fit=$(((kib >> 20) / ${1:-2}))
   echo $((fit < 1 ? 1 : fit < cores ? fit : cores))
 }
 
@@ -46,10 +47,8 @@ python_with_packages() {
   die "found no Python with $*: install them, or set TPCZIP_PYTHON"
 }
 
-# Runs scripts/lib/inspect_units.py. The lock keeps checks that start together from configuring together.
 inspect_units() {
-  mkdir -p build
-  flock build/inspect.lock scripts/build inspect --configure-only
+  scripts/build inspect --configure-only
   python3 scripts/lib/inspect_units.py --jobs "$(job_count)" "$@"
 }
 

@@ -1,6 +1,6 @@
 """Runs a checking compiler over the unity units that the preset `inspect` lists.
 
-usage: inspect_units.py [--gpu] [--only REGEX] --jobs N -- COMMAND...
+usage: inspect_units.py [--gpu] [--alone] [--only REGEX] --jobs N -- COMMAND...
 
 In COMMAND, {unit} stands for the unit's file and {flags} for its include folders and definitions.
 """
@@ -86,6 +86,7 @@ def check(unit: Unit, template: list[str]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gpu", action="store_true", help="only the product, and the other units with kernels")
+    parser.add_argument("--alone", action="store_true", help="each source as a unit of its own")
     parser.add_argument("--only", default="", help="only the units with a source whose path matches")
     parser.add_argument("--jobs", type=int, required=True)
     parser.add_argument("command", nargs="+")
@@ -94,6 +95,8 @@ def main() -> int:
     units = read_units()
     if missed := sources_in_no_unit(units):
         sys.exit(f"no CMake target has {', '.join(missed)}")
+    if arguments.alone:
+        units = [Unit(source, unit.flags, [source]) for unit in units for source in unit.sources]
     units = [unit for unit in units if any(re.search(arguments.only, str(source)) for source in unit.sources)]
     units = [unit for unit in units if not arguments.gpu or unit.needs_gpu_check()]
     if not units:
