@@ -4,7 +4,6 @@
 #include <thread>
 
 #include <nlohmann/json.hpp>
-#include "ranks/coordinator.hpp"
 #include "cli/command_line.hpp"
 #include "cli/kokkos_flags.hpp"
 #include "config/idle_keys.hpp"
@@ -13,6 +12,7 @@
 #include "exit_status.hpp"
 #include "machine/back_end.hpp"
 #include "machine/signals.hpp"
+#include "ranks/coordinator.hpp"
 #include "ranks/launch.hpp"
 #include "report/console.hpp"
 

@@ -1,7 +1,7 @@
 #include "tpczip/file_reader.hpp"
 
 #include "hdf5/linked_files.hpp"
-#include "reader_state.hpp"
+#include "layout/reader_state.hpp"
 
 namespace tpczip {
 namespace {

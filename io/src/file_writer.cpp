@@ -1,10 +1,9 @@
 #include "tpczip/file_writer.hpp"
 
 #include "layout/frame_header.hpp"
-#include "own_column_writer.hpp"
-#include "part_file.hpp"
+#include "layout/own_column_writer.hpp"
+#include "layout/writer_state.hpp"
 #include "tpczip/internal/frame_checks.hpp"
-#include "writer_state.hpp"
 
 namespace tpczip {
 
@@ -127,18 +126,17 @@ void FileWriter::write(const std::string& name, const FrameHeader& header, const
   });
 }
 
-void detail::copyFrame(const FileReader& part, const std::string& name, FileWriter& output) {
-  WriterState& state = output.state();
-  const bool isCompressed = part.kind() == FileKind::compressed;
-  const FrameHeader header = isCompressed ? part.compressedInfo(name).header : FrameHeader{};
-  const WrittenClusters written{
-      .header = isCompressed ? &header : nullptr,
-      .count = isCompressed ? header.nDecodedClusters() : part.clusterInfo(name).shape.clusters,
-      .isFromPart = true};
-  state.addFrame(name, part.kind(), written, [&](hid_t group) {
-    part.state().withAnyFrame(name, [&](const auto& frame) {
-      copyInto(group, frame, state);
-      writeOwnColumns(frame.ownColumns(), std::nullopt, part.state().context, "frame " + name, group, state);
+void detail::WriterState::copyFrame(ReaderState& part, const std::string& name) {
+  std::optional<FrameHeader> header;
+  if (kind == FileKind::compressed)
+    header = part.withFrame<StoredCompressedFrame>(name, [](const auto& frame) { return frame.info(1).header; });
+  const WrittenClusters written{.header = header ? &*header : nullptr,
+                                .count = part.withAnyFrame(name, [](const auto& frame) { return frame.clusters(); }),
+                                .isFromPart = true};
+  addFrame(name, part.root.kind, written, [&](hid_t group) {
+    part.withAnyFrame(name, [&](const auto& frame) {
+      copyInto(group, frame, *this);
+      writeOwnColumns(frame.ownColumns(), std::nullopt, part.context, "frame " + name, group, *this);
     });
   });
 }

@@ -11,8 +11,8 @@
 
 #include "plain_hdf5.hpp"
 #include "samples.hpp"
-#include "tpczip/internal/pending_file.hpp"
 #include "system_faults.hpp"
+#include "tpczip/internal/pending_file.hpp"
 #include "tpczip/o2_buffers.hpp"
 
 namespace tpczip::test {

@@ -9,8 +9,8 @@
 #include "machine/signals.hpp"
 #include "ranks/message_bodies.hpp"
 #include "report/console.hpp"
-#include "tpczip/internal/pending_file.hpp"
 #include "tasks/file_task.hpp"
+#include "tpczip/internal/pending_file.hpp"
 
 namespace tpczip::jobs {
 namespace {

@@ -3,11 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include "config/job_json.hpp"
-#include "tpczip/file_survey.hpp"
 #include "machine/memory.hpp"
 #include "plan/plan.hpp"
 #include "ranks/node_share.hpp"
 #include "report/results.hpp"
+#include "tpczip/file_survey.hpp"
 #include "worker/work.hpp"
 
 /// Not every release of the library has this.

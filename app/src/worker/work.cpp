@@ -10,13 +10,13 @@
 
 #include "batch/pipeline.hpp"
 #include "exit_status.hpp"
-#include "tpczip/file_survey.hpp"
-#include "tpczip/internal/frame_visit.hpp"
 #include "machine/back_end.hpp"
 #include "machine/signals.hpp"
 #include "ranks/message_bodies.hpp"
 #include "report/console.hpp"
 #include "tasks/file_task.hpp"
+#include "tpczip/file_survey.hpp"
+#include "tpczip/internal/frame_visit.hpp"
 
 namespace tpczip::jobs {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <sys/types.h>
 
-#include "tpczip/file_survey.hpp"
 #include "machine/memory.hpp"
 #include "ranks/node_share.hpp"
+#include "tpczip/file_survey.hpp"
 #include "worker/work.hpp"
 
 namespace tpczip::jobs {

@@ -20,11 +20,13 @@ class ArchiveReader {
   /// For the metadata, such as a frame's counts before it is read.
   [[nodiscard]] const FileReader& file() const { return file_; }
 
-  /// Reads a frame, and does with it what `decompress` does. Returns its header.
+  /// Reads a frame, and does with it what `decompress` does. Returns its header. It refuses an inexact frame of O2's,
+  /// which a ClusterReader can be told to accept.
   FrameHeader read(const ExecSpace& exec, const std::string& name, const DecompressionSettings& settings,
                    Workspace& workspace, DeviceFrame& frame);
 
  private:
+  std::string path_;
   FileReader file_;
   Bytes<MirrorSpace> hostCoded_;
   Bytes<DeviceSpace> coded_;

@@ -14,8 +14,9 @@
 namespace tpczip {
 
 namespace detail {
+class Hdf5Source;
 struct ReaderState;
-}
+}  // namespace detail
 
 /// An open cluster file or compressed file. Each frame is checked when it is asked for, so that a damaged frame does
 /// not keep the others from being read. Asking for the wrong kind or encoding of frame is an Error.
@@ -52,11 +53,9 @@ class FileReader {
   /// The part of the time in `read` that went to inflating, since the last call.
   double takeInflateSeconds();
 
-  /// For tpczip's own use.
-  [[nodiscard]] detail::ReaderState& state() const { return *state_; }
-
  private:
   friend class FileWriter;
+  friend class detail::Hdf5Source;
   std::shared_ptr<detail::ReaderState> state_;
 };
 

@@ -14,6 +14,9 @@ enum class FileFormat : std::uint8_t { unknown, clusters, compressed, otherHdf5,
 /// A file that is damaged at its start is unknown. Throws if it cannot be read, or is being written.
 FileFormat formatOf(const std::filesystem::path& path);
 
+/// A link that leads nowhere exists too.
+bool entryExists(const std::filesystem::path& path);
+
 /// Whether the file can be read and starts as ROOT's do. It reads four bytes, and does not call HDF5.
 bool isRootFile(const std::filesystem::path& path);
 

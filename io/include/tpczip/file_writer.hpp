@@ -9,8 +9,9 @@
 namespace tpczip {
 
 namespace detail {
+class Hdf5Sink;
 struct WriterState;
-}
+}  // namespace detail
 
 /// Writes a cluster file or a compressed file under a temporary name, which `commit` turns into the final one.
 /// Without `commit`, nothing is left. After any exception, the writer can only be destroyed.
@@ -44,10 +45,8 @@ class FileWriter {
   /// The part of the time in `write` that went to deflating, since the last call.
   double takeDeflateSeconds();
 
-  /// For tpczip's own use.
-  [[nodiscard]] detail::WriterState& state() const { return *state_; }
-
  private:
+  friend class detail::Hdf5Sink;
   std::unique_ptr<detail::WriterState> state_;
 };
 

@@ -14,7 +14,7 @@ struct SinkOptions {
   IoOptions io{};
   Replace replace = Replace::always;
   /// Called with an existing file and the output's format before that replaces it. It may throw.
-  std::function<void(const std::filesystem::path&, FileFormat)> checkMayReplace{};
+  std::function<void(const std::filesystem::path&, FileFormat)> checkMayReplace = [](const auto&, FileFormat) {};
   /// An HDF5 output is a part: some frames of a larger output, which takes them with `copyFromPart`.
   bool isPart = false;
   /// For O2's buffers, of which each holds one frame: the file for a frame, in the place of the sink's own path.
@@ -70,14 +70,16 @@ class FrameSink {
   /// Does the work that needs no file. Its errors name neither the file nor the frame.
   virtual void prepare(FrameData& /*frame*/) {}
   virtual void write(FrameData& frame) = 0;
-  /// In the place of the last three, and with the same bytes. Only HDF5 outputs have parts.
+  /// The part of the time in `write` that went to deflating, since the last call.
+  virtual double takeCodingSeconds() { return 0; }
+  /// In the place of `fetch`, `prepare` and `write`, and with the same bytes. Only HDF5 outputs have parts.
   virtual void copyFromPart(FrameSource& part, const std::string& name);
 
   virtual SinkResult commit(const SinkEnding& ending) = 0;
 };
 
 /// `origin` is the source that the frames come from, if any, and must outlive the sink. The sink takes along what that
-/// carries beside its frames. A CTF file can only be made from its archive.
+/// carries beside its frames. O2's formats need one: for a CTF file, its archive.
 std::unique_ptr<FrameSink> createSink(const std::filesystem::path& path, FileFormat format,
                                       const SinkOptions& options = {}, FrameSource* origin = nullptr);
 

@@ -81,7 +81,8 @@ class FrameSource {
   virtual void read(FrameData& frame) = 0;
   /// Says which frames `read` will be asked for, and in which order, so that it can work ahead.
   virtual void expect(const std::vector<std::string>& /*names*/) {}
-  /// Like `read`, but out of that order. Drop `frame.columns` afterwards: the source may keep them for the frame's turn.
+  /// Like `read`, but out of that order. Drop `frame.columns` afterwards: the source may keep them for the frame's
+  /// turn.
   virtual void peek(FrameData& frame) { read(frame); }
   /// The part of the time in `read` that went to inflating or decoding, since the last call.
   virtual double takeCodingSeconds() { return 0; }

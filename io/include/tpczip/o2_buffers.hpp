@@ -35,7 +35,8 @@ class O2Reader {
   [[nodiscard]] O2Format format() const;
 
   // For the formats `clusters` and `dump`.
-  [[nodiscard]] FrameShape shape() const;
+  [[nodiscard]] ClusterFrameInfo clusterInfo() const;
+  [[nodiscard]] FrameShape shape() const { return clusterInfo().shape; }
   void read(const ExecSpace& exec, HostFrame& frame) const;
 
   // For the format `compressed`. The header has `settingsKnown` false, no rejected clusters, and the standard variant

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "reader_state.hpp"
+#include "layout/reader_state.hpp"
 
 // The audit's walk over an HDF5 input. Each object and attribute is either one that the reader took as the format's
 // own, or is looked for in the compressed file that was made from it. The caller compares the clusters themselves.

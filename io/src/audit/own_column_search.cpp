@@ -38,15 +38,15 @@ void checkCopyOfColumn(const OwnMember& column, const ClusterOrder& order, const
 
 void findOwnColumns(StoredClusterFrame& frame, const std::string& name, ReaderState& input, ReaderState& output,
                     CopySearch& search) {
-  std::optional<std::string> loose = input.valuesPerClusterIn(frame, frame.clusters());
-  if (!loose) loose = input.valuesPerClusterInRoot(frame.clusters());
-  if (frame.ownColumns().empty() && !loose) return;
+  std::optional<std::string> unmoved = input.valuesPerClusterIn(frame, frame.clusters());
+  if (!unmoved) unmoved = input.valuesPerClusterInRoot(frame.clusters());
+  if (frame.ownColumns().empty() && !unmoved) return;
   const StoredCompressedFrame copy(output.root.openFrame(name));
   const FrameHeader header = copy.info(1).header;
   const StoredClusterFrame::Order order = frame.orderAfter(header, input.context);
   if (order.digest != header.digest) return search.miss("the output has other clusters");
-  if (order.indices && loose) {
-    search.miss(*loose +
+  if (order.indices && unmoved) {
+    search.miss(*unmoved +
                 ": has an entry for each cluster, and does not line up with them in the output. Once it is moved to "
                 "the frame's clusters/, compress with --overwrite writes the output anew. If it is not per cluster, "
                 "name it in the job's key not_per_cluster");

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "audit/copy_search.hpp"
-#include "reader_state.hpp"
+#include "layout/reader_state.hpp"
 
 namespace tpczip::detail {
 

@@ -3,7 +3,12 @@
 #include <functional>
 
 #include "ctf/recipe.hpp"
-#include "tpczip/file_writer.hpp"
+#include "tpczip/frame_source.hpp"
+
+namespace tpczip::detail {
+struct ReaderState;
+struct WriterState;
+}  // namespace tpczip::detail
 
 namespace tpczip::detail::ctf {
 
@@ -24,17 +29,16 @@ struct FileEntry {
 // Writing. A frame's parts follow the frame itself, and the file's follow all frames.
 
 /// As attributes and `extra/triggers`, which other commands carry along as they do a user's.
-void writeLabels(FileWriter& output, const std::string& frame, const Labels& labels, const Triggers& triggers);
-void writeRecipe(FileWriter& output, const std::string& frame, const Words& recipe);
-void writeDictionary(FileWriter& output, const DictionaryCounts& counts);
+void writeLabels(WriterState& output, const std::string& frame, const CtfFrame& entry);
+void writeRecipe(WriterState& output, const std::string& frame, const Words& recipe);
+void writeDictionary(WriterState& output, const DictionaryCounts& counts);
 /// All of `file` but the payloads that the recipes give. `hash` is that of the whole.
-void writeRest(FileWriter& output, CtfFile& file, std::uint64_t hash);
+void writeRest(WriterState& output, CtfFile& file, std::uint64_t hash);
 
 /// What a compressed file keeps of the CTF file that it was imported from. Errors name the compressed file.
 class Archive {
  public:
   /// `input` must outlive it.
-  explicit Archive(const FileReader& input) : input_(&input.state()) {}
   explicit Archive(ReaderState& input) : input_(&input) {}
 
   /// Nothing unless it was imported from a CTF file, with all frames.
@@ -48,13 +52,7 @@ class Archive {
   /// Calls visit(offset, bytes) for all of the original that lies between the payloads, in order.
   void forEachStretch(const std::function<void(std::uint64_t, std::span<const std::uint8_t>)>& visit) const;
 
-  struct Sizes {
-    std::uint64_t recipes = 0;
-    std::uint64_t dictionary = 0;
-    std::uint64_t rest = 0;
-  };
-  /// As stored.
-  [[nodiscard]] Sizes sizes() const;
+  [[nodiscard]] RestorationInfo sizes() const;
 
   // Both check what they copy.
   void carryFrame(const std::string& frame, WriterState& output) const;

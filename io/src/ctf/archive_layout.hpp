@@ -3,8 +3,8 @@
 #include "chunks/column_writer.hpp"
 #include "ctf/archive.hpp"
 #include "ctf/word_list.hpp"
-#include "reader_state.hpp"
-#include "writer_state.hpp"
+#include "layout/reader_state.hpp"
+#include "layout/writer_state.hpp"
 
 namespace tpczip::detail::ctf {
 

@@ -145,18 +145,19 @@ void Archive::forEachStretch(const std::function<void(std::uint64_t, std::span<c
   });
 }
 
-Archive::Sizes Archive::sizes() const {
-  Sizes sizes;
+RestorationInfo Archive::sizes() const {
+  RestorationInfo sizes;
   const auto add = [&](const std::string& path, std::uint64_t& sum) {
     withDataset(*input_, path, [&](const StoredColumn& column) { sum += column.storedBytes(); });
   };
-  for (const std::string& frame : input_->root.frames) add(recipePath(frame), sizes.recipes);
-  add("ctf/dictionary", sizes.dictionary);
-  add("ctf/index", sizes.rest);
-  add("ctf/entry", sizes.rest);
+  for (const std::string& frame : input_->root.frames) add(recipePath(frame), sizes.recipeBytes);
+  add("ctf/dictionary", sizes.dictionaryBytes);
+  add("ctf/index", sizes.restBytes);
+  add("ctf/entry", sizes.restBytes);
   const auto index = readRestIndex(*input_);
+  if (index) sizes.originalBytes = index->first.bytes;
   for (std::size_t piece = 0; index && piece < index->second.pieceHashes.size(); ++piece)
-    add("ctf/" + pieceName(piece), sizes.rest);
+    add("ctf/" + pieceName(piece), sizes.restBytes);
   return sizes;
 }
 

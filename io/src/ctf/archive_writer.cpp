@@ -31,9 +31,8 @@ void writeValues(WriterState& output, const std::filesystem::path& path, std::sp
 }
 
 template <class Work>
-void writeStep(FileWriter& output, const Work& work) {
-  WriterState& state = output.state();
-  state.step([&] { within(state.context.path(), [&] { work(state); }); });
+void writeStep(WriterState& output, const Work& work) {
+  output.step([&] { within(output.context.path(), work); });
 }
 
 template <class T>
@@ -86,27 +85,28 @@ void writeRestIndex(WriterState& output, const Original& original, const RestInd
   writeSealed(output, "ctf/index", std::move(words));
 }
 
-void writeLabels(FileWriter& output, const std::string& frame, const Labels& labels, const Triggers& triggers) {
-  writeStep(output, [&](WriterState& state) {
+void writeLabels(WriterState& output, const std::string& frame, const CtfFrame& entry) {
+  const Labels& labels = entry.entry.labels;
+  writeStep(output, [&] {
     Handle owner =
-        groupAt(state.file, "frames/" + frame + (state.kind == FileKind::compressed ? "/inputAttributes" : ""));
+        groupAt(output.file, "frames/" + frame + (output.kind == FileKind::compressed ? "/inputAttributes" : ""));
     writeNumber(owner, "run", labels.run);
     writeNumber(owner, "creationTime", labels.creationTime);
     writeNumber(owner, "firstTForbit", labels.firstTForbit);
     if (labels.tfCounter) writeNumber(owner, "tfCounter", *labels.tfCounter);
     writeNumber(owner, "detectors", labels.detectors);
     owner.close();
-    if (!triggers.orbit.empty())
-      writeTriggers(state, "frames/" + frame + "/extra/triggers", labels.firstOrbitTrig, triggers);
-    state.seal(groupAt(state.file, "frames/" + frame));
+    if (!entry.triggers.orbit.empty())
+      writeTriggers(output, "frames/" + frame + "/extra/triggers", labels.firstOrbitTrig, entry.triggers);
+    output.seal(groupAt(output.file, "frames/" + frame));
   });
 }
 
-void writeRecipe(FileWriter& output, const std::string& frame, const Words& recipe) {
-  writeStep(output, [&](WriterState& state) { writeSealed(state, "frames/" + frame + "/ctf", recipe); });
+void writeRecipe(WriterState& output, const std::string& frame, const Words& recipe) {
+  writeStep(output, [&] { writeSealed(output, "frames/" + frame + "/ctf", recipe); });
 }
 
-void writeDictionary(FileWriter& output, const DictionaryCounts& counts) {
+void writeDictionary(WriterState& output, const DictionaryCounts& counts) {
   // Steps between the values, and apart from the counts: so both deflate well.
   Words words;
   for (const Counts& block : std::span(counts).first(kColumnBlocks)) {
@@ -115,15 +115,15 @@ void writeDictionary(FileWriter& output, const DictionaryCounts& counts) {
     for (const Count& each : block) words.push_back(each.value - std::exchange(previous, each.value));
     for (const Count& each : block) words.push_back(each.count);
   }
-  writeStep(output, [&](WriterState& state) { writeSealed(state, "ctf/dictionary", std::move(words)); });
+  writeStep(output, [&] { writeSealed(output, "ctf/dictionary", std::move(words)); });
 }
 
-void writeRest(FileWriter& output, CtfFile& file, std::uint64_t hash) {
+void writeRest(WriterState& output, CtfFile& file, std::uint64_t hash) {
   RestIndex index{file.cuts(), {}};
   const auto piece = makeBuffer<std::uint8_t>(kPieceBytes);
   std::size_t filled = 0;
   const auto flush = [&] {
-    writeStep(output, [&](WriterState& state) { writePiece(state, index.pieceHashes.size(), {piece.get(), filled}); });
+    writeStep(output, [&] { writePiece(output, index.pieceHashes.size(), {piece.get(), filled}); });
     index.pieceHashes.push_back(hashBytes(piece.get(), std::exchange(filled, 0)));
   };
   betweenCuts(index.cuts, file.root().size(), [&](std::uint64_t offset, std::uint64_t bytes) {
@@ -136,9 +136,9 @@ void writeRest(FileWriter& output, CtfFile& file, std::uint64_t hash) {
     }
   });
   flush();
-  writeStep(output, [&](WriterState& state) {
-    writeRestIndex(state, {file.root().size(), hash, file.entries()}, index);
-    writeSealed(state, "ctf/entry", wordsOfEntry(file.path()));
+  writeStep(output, [&] {
+    writeRestIndex(output, {file.root().size(), hash, file.entries()}, index);
+    writeSealed(output, "ctf/entry", wordsOfEntry(file.path()));
   });
 }
 

@@ -3,8 +3,8 @@
 #include <array>
 #include <bit>
 
-#include "tpczip/internal/io_context.hpp"
 #include "tpczip/columns.hpp"
+#include "tpczip/internal/io_context.hpp"
 
 namespace tpczip::detail::ctf {
 namespace {

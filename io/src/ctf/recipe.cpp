@@ -2,8 +2,8 @@
 
 #include "ctf/block_coding.hpp"
 #include "ctf/word_list.hpp"
-#include "tpczip/internal/hash.hpp"
 #include "system/workers.hpp"
+#include "tpczip/internal/hash.hpp"
 
 namespace tpczip::detail::ctf {
 namespace {

@@ -5,7 +5,6 @@
 namespace tpczip::detail::ctf {
 namespace {
 
-constexpr std::uint32_t kRootMagic = 0x726F6F74;
 /// Where a key says how long it is.
 constexpr std::size_t kKeyLengthAt = 14;
 
@@ -25,16 +24,6 @@ Key readKey(Cursor& cursor) {
   key.name = cursor.text();
   cursor.text();
   return key;
-}
-
-bool isRootFile(const std::filesystem::path& path) {
-  try {
-    std::array<std::uint8_t, sizeof kRootMagic> start{};
-    Descriptor::openToRead(path).readUpTo(0, start.data(), start.size());
-    return Cursor(start).number<std::uint32_t>() == kRootMagic;
-  } catch (const Error&) {
-    return false;
-  }
 }
 
 RootFile::RootFile(const std::filesystem::path& path)

@@ -10,6 +10,8 @@
 
 namespace tpczip::detail::ctf {
 
+inline constexpr std::uint32_t kRootMagic = 0x726F6F74;
+
 /// The start of a record.
 struct Key {
   std::uint64_t offset = 0;

@@ -5,8 +5,8 @@
 #include <limits>
 #include <numeric>
 
-#include "tpczip/internal/io_context.hpp"
 #include "tpczip/internal/exact_float.hpp"
+#include "tpczip/internal/io_context.hpp"
 
 namespace tpczip::detail::ctf {
 namespace {

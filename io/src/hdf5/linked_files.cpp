@@ -2,9 +2,9 @@
 
 #include <set>
 
-#include "tpczip/internal/frame_visit.hpp"
 #include "hdf5/backing.hpp"
 #include "hdf5/objects.hpp"
+#include "tpczip/internal/frame_visit.hpp"
 
 namespace tpczip::detail {
 namespace {

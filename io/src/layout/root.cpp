@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "tpczip/internal/frame_visit.hpp"
 #include "hdf5/losses.hpp"
+#include "tpczip/internal/frame_visit.hpp"
 #include "tpczip/internal/natural_order.hpp"
 
 namespace tpczip::detail {

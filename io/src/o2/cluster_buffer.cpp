@@ -71,8 +71,8 @@ void O2ClusterBuffer::openDump(const O2File& file, const Conditions& stated) {
 
 void O2ClusterBuffer::read(const O2File& file, const ExecSpace& exec, HostFrame& frame) const {
   frame.allocate(exec, shape_);
-  frame.solenoidBz = conditions_.solenoidBz.value_or(0);
-  frame.maxTimeBin = conditions_.maxTimeBin.value_or(0);
+  frame.solenoidBz = info().solenoidBz;
+  frame.maxTimeBin = info().maxTimeBin;
   std::ranges::copy(counts_, frame.nClusters.data());
   std::uint64_t offset =
       readRecords<O2Cluster>(file, clustersOffset_, shape_.clusters, [&](std::uint64_t index, O2Cluster cluster) {

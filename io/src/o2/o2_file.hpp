@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "o2/layouts.hpp"
-#include "tpczip/internal/io_context.hpp"
 #include "tpczip/internal/descriptor.hpp"
+#include "tpczip/internal/io_context.hpp"
 #include "tpczip/o2_buffers.hpp"
 
 namespace tpczip::detail {
@@ -42,7 +42,9 @@ class O2ClusterBuffer {
  public:
   O2ClusterBuffer(const O2File& file, O2Format format, const Conditions& stated);
 
-  [[nodiscard]] const FrameShape& shape() const { return shape_; }
+  [[nodiscard]] ClusterFrameInfo info() const {
+    return {shape_, conditions_.solenoidBz.value_or(0), conditions_.maxTimeBin.value_or(0)};
+  }
   void read(const O2File& file, const ExecSpace& exec, HostFrame& frame) const;
 
  private:

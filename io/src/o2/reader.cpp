@@ -39,7 +39,7 @@ O2Reader& O2Reader::operator=(O2Reader&&) noexcept = default;
 O2Reader::~O2Reader() = default;
 
 O2Format O2Reader::format() const { return state_->format; }
-FrameShape O2Reader::shape() const { return state_->as<detail::O2ClusterBuffer>().shape(); }
+ClusterFrameInfo O2Reader::clusterInfo() const { return state_->as<detail::O2ClusterBuffer>().info(); }
 FrameHeader O2Reader::header() const { return state_->as<detail::O2CompressedBuffer>().header(); }
 
 void O2Reader::read(const ExecSpace& exec, HostFrame& frame) const {

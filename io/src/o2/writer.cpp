@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "o2/o2_file.hpp"
-#include "tpczip/internal/pending_file.hpp"
 #include "tpczip/internal/frame_checks.hpp"
+#include "tpczip/internal/pending_file.hpp"
 
 namespace tpczip {
 namespace {

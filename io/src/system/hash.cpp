@@ -7,8 +7,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "tpczip/internal/io_context.hpp"
 #include "tpczip/internal/descriptor.hpp"
+#include "tpczip/internal/io_context.hpp"
 
 namespace tpczip {
 

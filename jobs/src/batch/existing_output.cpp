@@ -6,10 +6,10 @@
 #include "batch/source_record.hpp"
 #include "plan/inputs.hpp"
 #include "plan/source_settings.hpp"
-#include "reader_state.hpp"
+#include "report/frame_description.hpp"
 #include "report/inexactness.hpp"
 #include "report/text.hpp"
-#include "tasks/steps.hpp"
+#include "tpczip/internal/io_context.hpp"
 
 namespace tpczip::jobs {
 namespace {
@@ -18,17 +18,25 @@ namespace {
   throw Error(ErrorKind::io, file.output.string() + ": exists and " + cause + "; " + flag + " would replace it");
 }
 
-FileReader openExisting(const PlannedFile& file) {
-  try {
-    FileReader output(file.output);
-    if (const auto& damage = output.state().root.carried.damage) throw Error(*damage);
-    return output;
-  } catch (const Error&) {
-    failExisting(file, "cannot be read as an output of tpczip");
-  }
+std::unique_ptr<FrameSource> openOwnFile(const config::Path& path) {
+  IoOptions io;
+  io.dropUnplaced = true;  // Nothing is made from it.
+  return openSource(path, {io}, Formats::ofTpczip);
 }
 
-bool isOfRelease1(const FileReader& output) { return output.writerVersion().starts_with("tpczip 1."); }
+std::unique_ptr<FrameSource> openExisting(const PlannedFile& file) {
+  constexpr const char* kUnreadable = "cannot be read as an output of tpczip";
+  std::unique_ptr<FrameSource> output;
+  try {
+    output = openOwnFile(file.output);
+  } catch (const Error&) {
+    failExisting(file, kUnreadable);
+  }
+  if (output->info().hasDamagedRoot) failExisting(file, kUnreadable);
+  return output;
+}
+
+bool isOfRelease1(const SourceInfo& output) { return output.writerVersion.starts_with("tpczip 1."); }
 
 /// Whether the frame has attached clusters of O2's that were taken to be of the standard variant.
 bool restsOnStandardVariant(const FrameHeader& header) {
@@ -37,27 +45,28 @@ bool restsOnStandardVariant(const FrameHeader& header) {
 
 bool countsSpeakForStandard(const CompressedFrameInfo& info) {
   FrameResult frame;
-  describeFrame(info.header, frame);
-  frame.witnesses = info.witnesses;
+  describeFrame(info, frame);
   return info.witnesses && !inexactnessOf(frame);
 }
 
 /// Whether an output whose record has the standard variant is as good as one that `auto` would make.
 bool standardVariantWillDo(const config::Job& job, const PlannedFile& file) {
-  const FileReader output(file.output);
+  const auto output = openOwnFile(file.output);
+  const SourceInfo& made = output->info();
   if (job.task != config::Task::decompress) {
-    return output.kind() == FileKind::clusters || std::ranges::all_of(output.frames(), [&](const std::string& frame) {
-             const CompressedFrameInfo info = output.compressedInfo(frame);
+    return made.kind == FileKind::clusters || std::ranges::all_of(made.frames, [&](const std::string& frame) {
+             const CompressedFrameInfo info = output->compressedInfo(frame);
              return !restsOnStandardVariant(info.header) || countsSpeakForStandard(info);
            });
   }
-  if (detail::ctf::isRootFile(file.input)) return false;
+  if (isRootFile(file.input)) return false;
   // An archive decodes with its own variant, but release 1 gave the clusters without counting the witnesses.
-  if (!isOfRelease1(output)) return true;
-  const std::set<std::string> written(output.frames().begin(), output.frames().end());
-  const FileReader input(file.input);
-  return input.kind() == FileKind::clusters || std::ranges::none_of(input.frames(), [&](const std::string& frame) {
-           return written.contains(frame) && restsOnStandardVariant(input.compressedInfo(frame).header);
+  if (!isOfRelease1(made)) return true;
+  const std::set<std::string> written(made.frames.begin(), made.frames.end());
+  const auto input = openOwnFile(file.input);
+  return input->info().kind == FileKind::clusters ||
+         std::ranges::none_of(input->info().frames, [&](const std::string& frame) {
+           return written.contains(frame) && restsOnStandardVariant(input->compressedInfo(frame).header);
          });
 }
 
@@ -73,7 +82,7 @@ std::optional<std::string> differenceInSource(const config::Job& job, const Plan
 }
 
 /// The input is not read, so this holds the output's frames to the job's expectations.
-FrameResult describeDoneFrame(const TaskSetup& setup, const FileReader& output, const std::string& name,
+FrameResult describeDoneFrame(const TaskSetup& setup, FrameSource& output, const std::string& name,
                               FileResult& result) {
   FrameResult frame;
   frame.name = name;
@@ -82,7 +91,7 @@ FrameResult describeDoneFrame(const TaskSetup& setup, const FileReader& output, 
     detail::within(placeOf(setup.file.output, name),
                    [&] { checkExpectations(setup.job.expect, info.solenoidBz, info.maxTimeBin); });
   };
-  if (output.kind() == FileKind::clusters) {
+  if (output.info().kind == FileKind::clusters) {
     const ClusterFrameInfo info = output.clusterInfo(name);
     check(info);
     frame.clusters.input = info.shape.clusters;
@@ -90,32 +99,30 @@ FrameResult describeDoneFrame(const TaskSetup& setup, const FileReader& output, 
   }
   const CompressedFrameInfo info = output.compressedInfo(name);
   check(info.header);
-  describeFrame(info.header, frame);
-  frame.witnesses = info.witnesses;
+  describeFrame(info, frame);
   result.verifiedWhenWritten = result.verifiedWhenWritten && info.verified;
   return frame;
 }
 
 /// A decompressed file has neither the digests nor all of the counts.
 void describeFromCompressedInput(const PlannedFile& file, std::vector<FrameResult>& frames) {
-  if (detail::ctf::isRootFile(file.input)) return;
-  const FileReader input(file.input);
+  if (formatOf(file.input) != FileFormat::compressed) return;
+  const auto input = openOwnFile(file.input);
   for (FrameResult& frame : frames) {
     const std::uint64_t written = frame.clusters.input;
-    const CompressedFrameInfo info = input.compressedInfo(frame.name);
+    const CompressedFrameInfo info = input->compressedInfo(frame.name);
     const FrameHeader& header = info.header;
-    describeFrame(header, frame);
-    frame.witnesses = info.witnesses;
+    describeFrame(info, frame);
     frame.clusters.filtered = header.nDecodedClusters() - std::min(written, header.nDecodedClusters());
   }
 }
 
-void markAsSkipped(const TaskSetup& setup, const FileReader& output, FileResult& result) {
-  const bool hasCompressedFrames = output.kind() == FileKind::compressed && !output.frames().empty();
+void markAsSkipped(const TaskSetup& setup, FrameSource& output, FileResult& result) {
+  const bool hasCompressedFrames = output.info().kind == FileKind::compressed && !output.info().frames.empty();
   result.verified = false;
   result.verifiedWhenWritten = hasCompressedFrames;
   result.frames.clear();
-  for (const std::string& name : output.frames())
+  for (const std::string& name : output.info().frames)
     result.frames.push_back(describeDoneFrame(setup, output, name, result));
   if (setup.job.report && setup.job.task == config::Task::decompress)
     describeFromCompressedInput(setup.file, result.frames);
@@ -131,33 +138,33 @@ void markAsSkipped(const TaskSetup& setup, const FileReader& output, FileResult&
 Existing examineOutput(const TaskSetup& setup, FileResult& result) {
   const PlannedFile& file = setup.file;
   if (!entryExists(file.output)) return Existing::absent;
-  const FileReader output = openExisting(file);
-  const std::optional<SourceRecord> recorded = output.source();
+  const auto output = openExisting(file);
+  const std::optional<SourceRecord>& recorded = output->info().record;
   if (!recorded) failExisting(file, "has no source record");
   if (const auto difference = differenceInSource(setup.job, file, *recorded, Trust::stamps, setup.io)) {
     if (!isMadeBy(recorded->settings, setup.job.task)) failExisting(file, *difference);
     if (setup.job.overwrite != config::Overwrite::stale)
       failExisting(file, *difference, "--overwrite-stale or --overwrite");
     // A job that was written for version 1 may have meant to keep this file.
-    if (isOfRelease1(output) && differenceFromJob(setup.job, file, *recorded))
+    if (isOfRelease1(output->info()) && differenceFromJob(setup.job, file, *recorded))
       setup.io.warn(file.output.string() + ": is replaced, since it " + *difference);
     return Existing::stale;
   }
-  markAsSkipped(setup, output, result);
+  markAsSkipped(setup, *output, result);
   return Existing::done;
 }
 
 void checkNothingIsLost(const PlannedFile& file, std::vector<std::string> frames, bool isDamaged) {
   if (!entryExists(file.output)) return;
-  const FileReader old = openExisting(file);
+  const SourceInfo old = openExisting(file)->info();
   std::ranges::sort(frames);
-  std::vector<std::string> lost = old.frames();
+  std::vector<std::string> lost = old.frames;
   std::erase_if(lost, [&](const std::string& frame) { return std::ranges::binary_search(frames, frame); });
   if (!lost.empty()) {
     failExisting(file, "has " + counted(lost.size(), "frame") + " that the new output would lack (" + lost.front() +
                            (lost.size() > 1 ? ", ...)" : ")"));
   }
-  if (isDamaged && !isSalvaged(old.source().value_or(SourceRecord{}).settings))
+  if (isDamaged && !isSalvaged(old.record.value_or(SourceRecord{}).settings))
     failExisting(file, "is whole, while the new output would hold only what was salvaged");
 }
 
@@ -166,10 +173,10 @@ void checkOriginOfOutput(const config::Job& job, const PlannedFile& file, const 
     throw Error(ErrorKind::badData, file.output.string() + ": " + cause);
   };
   if (!entryExists(file.output)) fail("the output is missing");
-  const FileReader output(file.output);
-  const std::optional<SourceRecord> recorded = output.source();
+  const auto output = openOwnFile(file.output);
+  const std::optional<SourceRecord>& recorded = output->info().record;
   if (!recorded) return fail("has no source record");
-  result.missingFrames = output.state().root.missingFrames;
+  result.missingFrames = output->info().missingFrames;
   if (isSalvaged(recorded->settings)) {
     std::string lacked;
     for (const std::string& frame : result.missingFrames)
@@ -177,7 +184,7 @@ void checkOriginOfOutput(const config::Job& job, const PlannedFile& file, const 
     fail("was salvaged from a damaged input" + lacked);
   }
   if (const auto difference = differenceInSource(job, file, *recorded, Trust::nothing, io)) fail(*difference);
-  if (const auto linked = output.linkedFiles(); !linked.empty())
+  if (const auto linked = output->linkedFiles(); !linked.empty())
     fail("keeps some of its values in " + linked[0].string() + "; --overwrite would copy them");
   result.bytes = std::filesystem::file_size(file.output);
 }

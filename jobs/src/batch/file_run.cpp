@@ -2,16 +2,14 @@
 
 #include <algorithm>
 
-#include "ctf/root_file.hpp"
 #include "exit_status.hpp"
-#include "tpczip/internal/frame_visit.hpp"
-#include "part_file.hpp"
 #include "plan/source_settings.hpp"
 #include "ranks/message_bodies.hpp"
 #include "report/console.hpp"
-#include "report/inexactness.hpp"
+#include "report/frame_description.hpp"
 #include "report/text.hpp"
-#include "tasks/steps.hpp"
+#include "tasks/slot.hpp"
+#include "tpczip/internal/frame_visit.hpp"
 
 namespace tpczip::jobs {
 namespace {
@@ -38,7 +36,7 @@ std::vector<std::string> namesOfFrames(const Frames& frames) {
 std::optional<config::Job> withEncodingFor(const PlannedFile& file, const config::Job& job) {
   if (job.storage.encoding) return std::nullopt;
   config::Job settled = job;
-  settled.storage.encoding = detail::ctf::isRootFile(file.input) ? config::Encoding::ans : config::Encoding::columns;
+  settled.storage.encoding = isRootFile(file.input) ? config::Encoding::ans : config::Encoding::columns;
   return settled;
 }
 
@@ -104,9 +102,14 @@ void FileRun::warn(const std::string& text) {
 
 bool FileRun::recordsSource() const { return config::writesFiles(job_) && job_.task != config::Task::exportO2; }
 
+Replace FileRun::replacement() const {
+  if (job_.overwrite == config::Overwrite::yes || existing_ == Existing::stale) return Replace::always;
+  // Without a source record, only its contents tell whether an output is stale.
+  return job_.overwrite == config::Overwrite::stale && !recordsSource() ? Replace::ifDifferent : Replace::never;
+}
+
 PlannedFrame FileRun::examine(const std::string& name, const MemoryLimit& limit) {
   MemoryNeed need = task_->examine(name);
-  task_->noteLosses(name);
   need.total += result_.nFrames * kBytesKeptOfFrame;
   result_.memoryBytes = std::max(result_.memoryBytes, need.total);
   result_.overlapMemoryBytes = std::max(result_.overlapMemoryBytes, need.total + need.slot);
@@ -118,17 +121,17 @@ PlannedFrame FileRun::examine(const std::string& name, const MemoryLimit& limit)
 
 void FileRun::dropDamageOutsideFrames() {
   if (!config::salvages(job_)) return;
-  attempt(Scope::frame, [&] { task_->dropDamageOutsideFrames(); });
-  attempt(Scope::frame, [&] { task_->dropDamageOfCtfFile(); });
+  for (const Error& damage : task_->dropDamageOfRoot()) attempt(Scope::frame, [&] { throw Error(damage); });
 }
 
 std::vector<std::string> FileRun::openTask() {
   if (recordsSource() || job_.audit) openRecord_ = OpenRecord(job_, file_.input);
   if (file_.step == Step::part) {
     if (openRecord_.soFar().stamp != file_.part.inputStamp) throw Error(ErrorKind::io, "changed while it was read");
-    if (detail::noteOfPart(file_.part.path)) return {};
+    if (noteOfPart(file_.part.path)) return {};
     task_ = makeTask(setup());
     io_.madeFrom = file_.part.inputs;
+    task_->openOutput(Replace::always);
     dropDamageOutsideFrames();
     return file_.part.frames;
   }
@@ -136,13 +139,14 @@ std::vector<std::string> FileRun::openTask() {
   if (recordsSource() && job_.overwrite != config::Overwrite::yes) existing_ = examineOutput(setup(), result_);
   if (existing_ == Existing::done) return {};
   task_ = makeTask(setup());
-  if (job_.overwrite == config::Overwrite::yes || existing_ == Existing::stale) task_->replaceOutput();
-  if (config::writesFiles(job_)) io_.madeFrom = task_->linkedInputs();
+  FrameSource* const input = task_->source();
+  if (config::writesFiles(job_) && input != nullptr) io_.madeFrom = input->linkedFiles();
   if (recordsSource()) openRecord_.addLinks(io_.madeFrom);
   if (!file_.input.empty()) io_.madeFrom.push_back(file_.input);
+  task_->openOutput(replacement());
   std::vector<std::string> names = task_->frames();
   dropDamageOutsideFrames();
-  task_->checkOutsideFrames();
+  if (input != nullptr) input->checkRoot();
   if (job_.audit) attempt(Scope::frame, [&] { task_->accountForRest(); });
   return names;
 }
@@ -169,12 +173,18 @@ std::vector<PlannedFrame> FileRun::open(const MemoryLimit& limit, const TrialRun
   for (const std::string& name : names) {
     if (isWorking()) attempt(Scope::frame, [&] { frames.push_back(examine(name, limit)); }, name);
   }
-  if (isWorking() && task_) attempt(Scope::file, [&] { task_->refuseLosses(); });
+  FrameSource* const input = isWorking() ? task_->source() : nullptr;
+  if (input != nullptr) {
+    attempt(Scope::file, [&] {
+      input->refuseLosses();
+      input->expect(namesOfFrames(frames));
+    });
+  }
   if (isWorking() && existing_ == Existing::stale)
     attempt(Scope::file, [&] { checkNothingIsLost(file_, namesOfFrames(frames), false); });
   if (isWorking() && job_.dryRun) result_.status = FileStatus::planned;
-  if (isWorking() && file_.step == Step::file)
-    attempt(Scope::file, [&] { result_.o2Variant = chooseO2Variant(job_, task_->o2Frames(), limit.bytes, runTrial); });
+  if (isWorking() && input != nullptr && file_.step == Step::file)
+    attempt(Scope::file, [&] { result_.o2Variant = chooseO2Variant(job_, *input, limit.bytes, runTrial); });
   if (isWorking() && recordsSource() && file_.step != Step::part) attempt(Scope::file, [&] { cut(frames); });
   // The warnings of a file that is cut come again in its parts and its join, which prints each once.
   holdsWarnings_ = file_.step == Step::part || !result_.parts.empty();
@@ -186,7 +196,9 @@ std::vector<PlannedFrame> FileRun::open(const MemoryLimit& limit, const TrialRun
 
 bool FileRun::read(const std::string& name, Slot& slot) {
   slot.result = {};
-  slot.result.name = name;
+  slot.result.name = slot.host.name = name;
+  slot.host.info = {};
+  slot.host.decodedFrom.reset();
   slot.result.rank = result_.rank;
   // A frame whose part is missing or damaged is simply coded again.
   slot.part = parts_.partWith(name);
@@ -194,7 +206,7 @@ bool FileRun::read(const std::string& name, Slot& slot) {
                                      Scope::frame,
                                      [&] {
                                        task_->read(slot);
-                                       if (slot.lacksDigest) setO2Variant(result_.o2Variant, slot);
+                                       if (slot.host.info.lacksDigest) setO2Variant(result_.o2Variant, slot);
                                        if (config::salvages(job_)) task_->checkCarried(name);
                                      },
                                      name);
@@ -213,26 +225,21 @@ void FileRun::code(Slot& slot, Workspace& workspace) {
   slot.result.seconds.kernels = workspace.takeSeconds();
 }
 
-void FileRun::takeFromPart(Slot& slot, const OpenPart& part) {
+void FileRun::takeFromPart(Slot& slot, OpenPart& part) {
   for (const std::string& warning : part.result.warnings) warn(warning);
   slot.result = *std::ranges::find(part.result.frames, slot.result.name, &FrameResult::name);
-  timed(slot.result.seconds.write, [&] { task_->copyFromPart(part.reader, slot.result.name, part.result.verified); });
+  timed(slot.result.seconds.write, [&] { task_->copyFromPart(*part.source, slot.result.name, part.result.verified); });
 }
 
 void FileRun::write(Slot& slot, std::future<void>& coded) {
   const bool isCoded = attempt(Scope::frame, [&] { coded.get(); }, slot.result.name);
-  const std::shared_ptr<const OpenPart> part = std::exchange(slot.part, nullptr);
+  const std::shared_ptr<OpenPart> part = std::exchange(slot.part, nullptr);
   slot.waitForCopies();
   if (!isCoded || hasFailed()) return;
   if (!attempt(isCheck() ? Scope::frame : Scope::file, [&] { part ? takeFromPart(slot, *part) : task_->write(slot); }))
     return;
-  if (const ClusterCounts& clusters = slot.result.clusters; clusters.lost != 0 || clusters.clamped != 0) {
-    warn(placeOf(file_.name(), slot.result.name) + ": as in O2's decoder, " + counted(clusters.lost, "cluster") +
-         " lost at a failed step of the track model, and " + withCommas(clusters.clamped) +
-         " clamped into the row or the frame; a wrong field or --o2-variant can cause this");
-  }
-  if (const auto inexactness = inexactnessOf(slot.result))
-    warn(placeOf(file_.name(), slot.result.name) + ": " + inexactness->words);
+  for (const std::string& warning : warningsAbout(slot.result))
+    warn(placeOf(file_.name(), slot.result.name) + ": " + warning);
   result_.frames.push_back(std::move(slot.result));
 }
 
@@ -252,7 +259,7 @@ void FileRun::commit() {
   if (existing_ == Existing::stale) {
     // The same salvage as before loses nothing more.
     const bool readsNewSalvage =
-        task_->readsSalvage() && FileReader(file_.output).source().value_or(SourceRecord{}).hash != source_.hash;
+        task_->readsSalvage() && openSource(file_.output)->info().record.value_or(SourceRecord{}).hash != source_.hash;
     checkNothingIsLost(file_, namesOfFrames(result_.frames), lostSome || readsNewSalvage);
   }
   if (lostSome) source_.settings = markSalvaged(source_.settings);

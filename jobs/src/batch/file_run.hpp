@@ -59,6 +59,7 @@ class FileRun {
   void warn(const std::string& text);
   [[nodiscard]] TaskSetup setup() const { return {job_, file_, io_}; }
   [[nodiscard]] bool recordsSource() const;
+  [[nodiscard]] Replace replacement() const;
   [[nodiscard]] bool isCheck() const { return job_.audit || job_.task == config::Task::verify; }
   [[nodiscard]] bool isWorking() const {
     return task_ != nullptr && result_.status == FileStatus::done && result_.parts.empty();
@@ -68,7 +69,7 @@ class FileRun {
   void dropDamageOutsideFrames();
   PlannedFrame examine(const std::string& name, const MemoryLimit& limit);
   void cut(const std::vector<PlannedFrame>& frames);
-  void takeFromPart(Slot& slot, const OpenPart& part);
+  void takeFromPart(Slot& slot, OpenPart& part);
   void commit();
 
   std::optional<config::Job> jobOfFile_;  ///< Only where the file decides a key: a job may list many inputs.

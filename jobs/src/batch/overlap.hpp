@@ -3,7 +3,7 @@
 #include <cstddef>
 
 #include "config/job.hpp"
-#include "tasks/file_task.hpp"
+#include "tasks/memory_need.hpp"
 
 namespace tpczip::jobs {
 

@@ -5,7 +5,6 @@
 
 #include <nlohmann/json.hpp>
 #include "batch/source_record.hpp"
-#include "part_file.hpp"
 #include "ranks/message_bodies.hpp"
 #include "report/text.hpp"
 #include "tpczip/internal/hash.hpp"
@@ -73,14 +72,15 @@ PartReader::PartReader(const std::vector<Part>& parts) {
   }
 }
 
-std::shared_ptr<const OpenPart> PartReader::partWith(const std::string& frame) {
+std::shared_ptr<OpenPart> PartReader::partWith(const std::string& frame) {
   const auto path = pathByFrame_.find(frame);
   if (path == pathByFrame_.end()) return nullptr;
   if (std::exchange(openPath_, path->second) != path->second) {
     open_.reset();
     try {
-      if (const auto note = detail::noteOfPart(openPath_)) {
-        open_ = std::make_shared<const OpenPart>(OpenPart{FileReader(openPath_), unpack<FileResult>(*note)});
+      if (const auto note = noteOfPart(openPath_)) {
+        open_ = std::make_shared<OpenPart>(
+            OpenPart{openSource(openPath_, {}, Formats::ofTpczip), unpack<FileResult>(*note)});
       }
     } catch (const std::exception&) {
       return nullptr;  // Another run of the same job has finished the file, and removed its parts.

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "report/results.hpp"
-#include "tpczip/file_reader.hpp"
+#include "tpczip/frame_sink.hpp"
 
 // The parts of an output lie in a hidden folder beside it. A part's name is a hash of all that decides its bytes, so
 // one from other settings or another input is never even opened.
@@ -24,7 +24,7 @@ void removeParts(const config::Path& output);
 
 /// A whole part, with what became of its frames.
 struct OpenPart {
-  FileReader reader;
+  std::unique_ptr<FrameSource> source;
   FileResult result;
 };
 
@@ -35,12 +35,12 @@ class PartReader {
   explicit PartReader(const std::vector<Part>& parts);
 
   /// Null if the frame's part is missing or damaged, or lacks the frame.
-  std::shared_ptr<const OpenPart> partWith(const std::string& frame);
+  std::shared_ptr<OpenPart> partWith(const std::string& frame);
 
  private:
   std::map<std::string, config::Path> pathByFrame_;
   config::Path openPath_;
-  std::shared_ptr<const OpenPart> open_;
+  std::shared_ptr<OpenPart> open_;
 };
 
 }  // namespace tpczip::jobs

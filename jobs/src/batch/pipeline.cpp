@@ -8,6 +8,7 @@
 #include "batch/file_run.hpp"
 #include "batch/kernel_queue.hpp"
 #include "batch/overlap.hpp"
+#include "tasks/slot.hpp"
 #include "tpczip/internal/frame_visit.hpp"
 
 namespace tpczip::jobs {
@@ -98,7 +99,7 @@ class Pipeline {
     std::future<void> coded = kernels_.submit([&, workspace = &workspaceAt(0)] { code(slot, *workspace); });
     coded.wait();
     slot.waitForCopies();
-    slot.columns = {};  // The input may keep them for the frame's own turn.
+    slot.columns.release();  // The input may keep them for the frame's own turn.
     coded.get();
   }
 

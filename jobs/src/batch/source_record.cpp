@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 #include "plan/source_settings.hpp"
 #include "report/text.hpp"
+#include "tpczip/frame_source.hpp"
 #include "tpczip/internal/descriptor.hpp"
-#include "tpczip/file_reader.hpp"
 
 namespace tpczip::jobs {
 namespace {
@@ -47,7 +47,7 @@ bool isSameLink(const config::Path& path, const LinkList& then, Trust trust, con
 bool linksAreAsRecorded(const PlannedFile& file, const SourceRecord& recorded, Trust trust, const IoOptions& io) {
   const bool knowsAllLinks = !recorded.stamp.empty() && trust == Trust::stamps;
   if (recorded.links.empty() && (knowsAllLinks || surveyFile(file.input).frames.empty())) return true;
-  const std::vector<config::Path> linked = FileReader(file.input).linkedFiles();
+  const std::vector<config::Path> linked = openSource(file.input, {}, Formats::ofTpczip)->linkedFiles();
   const LinkList then = parseLinks(recorded.links);
   return then.is_array() && std::ranges::equal(linked, then, [&](const config::Path& path, const LinkList& entry) {
            return isSameLink(path, entry, trust, io);

@@ -8,8 +8,8 @@
 #include <set>
 
 #include "config/job_reader.hpp"
-#include "tpczip/internal/natural_order.hpp"
 #include "tpczip/error.hpp"
+#include "tpczip/internal/natural_order.hpp"
 
 namespace tpczip::jobs {
 namespace {
@@ -130,11 +130,6 @@ Inputs expandInput(const Path& input, const config::Job& job) {
 }
 
 }  // namespace
-
-bool entryExists(const Path& path) {
-  std::error_code ignored;
-  return std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
-}
 
 bool hasWildcard(const Path& path) { return path.native().find_first_of("*?[") != std::string::npos; }
 

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "config/job.hpp"
+#include "tpczip/file_survey.hpp"
 
 namespace tpczip::jobs {
 
@@ -21,8 +22,6 @@ config::Path realPath(const config::Path& path);
 config::Path realEntry(const config::Path& path);
 
 bool isFolder(const config::Path& path);
-/// A link that leads nowhere exists too.
-bool entryExists(const config::Path& path);
 bool hasWildcard(const config::Path& path);
 
 /// The HDF5 and ROOT files that a pattern for archives stands for, once it is moved to the folder of their originals.

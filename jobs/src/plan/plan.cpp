@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include <set>
-#include "ctf/archive.hpp"
 #include "plan/frame_selection.hpp"
 #include "plan/inputs.hpp"
 #include "plan/shards.hpp"
@@ -96,8 +95,7 @@ void nameOriginals(const Job& job, const Path& against, const Surveyor& survey, 
     file.original = inFolder ? against / nameInFolder(job, file.input) : against;
     Path ctf = Path(file.original).replace_extension(".root");
     if (inFolder && !entryExists(file.original) && !entryExists(ctf)) ctf.replace_filename(survey(file.input).ctfName);
-    if (inFolder && detail::ctf::isRootFile(ctf) &&
-        (survey(file.input).holdsCtfFile || !std::filesystem::exists(file.original)))
+    if (inFolder && isRootFile(ctf) && (survey(file.input).holdsCtfFile || !std::filesystem::exists(file.original)))
       file.original = ctf;
   }
 }

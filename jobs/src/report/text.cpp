@@ -15,16 +15,6 @@ std::string jsonText(const nlohmann::ordered_json& json, int indent) {
   return json.dump(indent, ' ', true, nlohmann::ordered_json::error_handler_t::replace);
 }
 
-std::string withCommas(std::uint64_t number) {
-  std::string text = std::to_string(number);
-  for (std::size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, 1, ',');
-  return text;
-}
-
-std::string counted(std::uint64_t number, const std::string& noun) {
-  return withCommas(number) + " " + noun + (number == 1 ? "" : "s");
-}
-
 std::string withDecimals(double number, int decimals) {
   std::ostringstream text;
   text << std::fixed << std::setprecision(decimals) << number;

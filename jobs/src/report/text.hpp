@@ -6,18 +6,18 @@
 #include <string_view>
 #include <vector>
 
+#include "tpczip/internal/counting_words.hpp"
 #include "tpczip/internal/printable.hpp"
 
 namespace tpczip::jobs {
 
+using detail::counted;
 using detail::printable;
+using detail::withCommas;
 
 /// In ASCII, so it is safe on a terminal. Bytes that are not UTF-8 become U+FFFD. On one line without `indent`.
 std::string jsonText(const nlohmann::ordered_json& json, int indent = -1);
 
-std::string withCommas(std::uint64_t number);
-/// "1 frame", "2 frames".
-std::string counted(std::uint64_t number, const std::string& noun);
 std::string withDecimals(double number, int decimals);
 /// The fewest digits that read back as `number`.
 std::string shortestText(float number);

@@ -33,7 +33,7 @@ FrameStatistics totalOf(const std::vector<FrameStatistics>& frames) {
     total.header.nAttachedClusters += frame.header.nAttachedClusters;
     total.header.nUnattachedClusters += frame.header.nUnattachedClusters;
     total.header.nRejectedClusters += frame.header.nRejectedClusters;
-    total.overheadBytes += frame.overheadBytes;
+    total.layout.overheadBytes += frame.layout.overheadBytes;
     addColumns(frame.columns, total.columns);
     addColumns(frame.pairs, total.pairs);
   }
@@ -45,7 +45,7 @@ Findings headerOf(const FrameStatistics& frame, bool isCompressed) {
   Findings json{{"solenoidBz", config::shortestDouble(header.solenoidBz)}, {"maxTimeBin", header.maxTimeBin}};
   if (!isCompressed) return json;
   const auto ifKnown = [&](const Findings& value) { return header.settingsKnown ? value : Findings(); };
-  json.update({{"encoding", frame.encoding},
+  json.update({{"encoding", frame.layout.encoding},
                {"digest", hexText(header.digest)},
                {"verified", frame.verified},
                {"nCompressionModes", header.nCompressionModes},
@@ -63,7 +63,7 @@ Findings headerOf(const FrameStatistics& frame, bool isCompressed) {
   }
   if (frame.witnesses)
     forEachWitnessCount([&](const char* name, std::uint64_t count) { json[name] = count; }, *frame.witnesses);
-  for (const auto& [name, value] : frame.labels) json[name] = value;
+  for (const auto& [name, value] : frame.layout.labels) json[name] = value;
   return json;
 }
 
@@ -90,7 +90,7 @@ Findings figuresOf(const FrameStatistics& frame, bool isCompressed) {
   if (isCompressed) addShares(header, json);
 
   Findings columns = Findings::object();
-  std::uint64_t bytes = frame.overheadBytes;
+  std::uint64_t bytes = frame.layout.overheadBytes;
   double entropy = 0;
   for (const ColumnStatistics& column : frame.columns) {
     Findings& entry = columns[column.name] =
@@ -105,7 +105,7 @@ Findings figuresOf(const FrameStatistics& frame, bool isCompressed) {
        {"ratio", ratioOf(kBytesOfRawCluster * static_cast<double>(header.nInputClusters), static_cast<double>(bytes))},
        {"columns", columns}});
   if (!isCompressed) return json;
-  json.update({{"overhead_bytes", frame.overheadBytes},
+  json.update({{"overhead_bytes", frame.layout.overheadBytes},
                {"entropy_bits_per_cluster", ratioOf(entropy, clusters)},
                {"pairs", Findings::object()}});
   for (const ColumnStatistics& pair : frame.pairs) json["pairs"][pair.name] = entropyOf(pair, clusters);
@@ -150,7 +150,7 @@ std::string figuresText(const FrameStatistics& frame, bool isCompressed) {
 
 Findings blocksOf(const FrameStatistics& frame) {
   Findings blocks = Findings::array();
-  for (const BlockStatistics& block : frame.blocks) {
+  for (const BlockInfo& block : frame.layout.blocks) {
     const std::uint64_t bits = 8 * (block.dictionaryBytes + block.dataBytes + block.literalBytes);
     blocks.push_back({{"name", block.name},
                       {"mode", block.mode},
@@ -165,7 +165,7 @@ Findings blocksOf(const FrameStatistics& frame) {
 }
 
 std::string blockTable(const FrameStatistics& frame) {
-  if (frame.blocks.empty()) return "";
+  if (frame.layout.blocks.empty()) return "";
   std::vector<std::vector<std::string>> rows{
       {"block", "mode", "values", "dictionary bytes", "data bytes", "literal bytes", "stored bits", "bits/value"}};
   for (const Findings& block : blocksOf(frame)) {
@@ -178,11 +178,20 @@ std::string blockTable(const FrameStatistics& frame) {
   return tableText(rows).insert(0, 1, '\n');
 }
 
-std::string restorationText(const RestorationStatistics& ctf) {
+std::string restorationText(const RestorationInfo& ctf) {
   return (ctf.originalBytes ? "restores a CTF file of " + counted(*ctf.originalBytes, "byte")
                             : "has only some frames of its CTF file, so that cannot be restored") +
          "; recipes take " + counted(ctf.recipeBytes, "byte") + ", the dictionary " + withCommas(ctf.dictionaryBytes) +
          ", all but the TPC " + withCommas(ctf.restBytes) + "\n";
+}
+
+/// For JSON, and for a table.
+std::pair<const char*, const char*> namesOf(FileFormat format) {
+  if (format == FileFormat::clusters) return {"tpczip.clusters", "cluster file"};
+  if (format == FileFormat::compressed) return {"tpczip.compressed", "compressed file"};
+  if (format == FileFormat::root) return {"o2.ctf", "CTF file"};
+  if (format == FileFormat::o2Dump) return {"o2.dump", "frame dump"};
+  return {"o2.buffer", "flat buffer"};
 }
 
 std::string headerText(const Findings& header) {
@@ -202,24 +211,20 @@ std::string headerText(const Findings& header) {
 }  // namespace
 
 std::string inspectionJson(const Inspection& inspection) {
-  Findings json{{"file", inspection.path},
-                {"format", inspection.isCtf          ? "o2.ctf"
-                           : inspection.isCompressed ? "tpczip.compressed"
-                                                     : "tpczip.clusters"},
-                {"bytes", inspection.bytes},
-                {"writer_version", inspection.writerVersion},
-                {"source", nullptr},
-                {"frames", Findings::array()}};
-  if (const auto& source = inspection.source) {
+  const bool isCompressed = inspection.file.kind == FileKind::compressed;
+  Findings json{{"file", inspection.path},   {"format", namesOf(inspection.file.format).first},
+                {"bytes", inspection.bytes}, {"writer_version", inspection.file.writerVersion},
+                {"source", nullptr},         {"frames", Findings::array()}};
+  if (const auto& source = inspection.file.record) {
     json["source"] = {{"size", source->size},
                       {"time", source->time},
                       {"hash", hexText(source->hash)},
                       {"settings", source->settings}};
   }
   for (const FrameStatistics& frame : inspection.frames) {
-    Findings entry{{"name", frame.name}, {"header", headerOf(frame, inspection.isCompressed)}};
-    entry.update(figuresOf(frame, inspection.isCompressed));
-    if (inspection.isCtf) entry["blocks"] = blocksOf(frame);
+    Findings entry{{"name", frame.name}, {"header", headerOf(frame, isCompressed)}};
+    entry.update(figuresOf(frame, isCompressed));
+    if (!frame.layout.blocks.empty()) entry["blocks"] = blocksOf(frame);
     json["frames"].push_back(std::move(entry));
   }
   if (const auto& ctf = inspection.restoration) {
@@ -229,25 +234,22 @@ std::string inspectionJson(const Inspection& inspection) {
                    {"dictionary_bytes", ctf->dictionaryBytes},
                    {"rest_bytes", ctf->restBytes}};
   }
-  json["total"] = figuresOf(totalOf(inspection.frames), inspection.isCompressed);
+  json["total"] = figuresOf(totalOf(inspection.frames), isCompressed);
   return jsonText(json, 2) + "\n";
 }
 
 std::string inspectionTables(const Inspection& inspection) {
-  std::string text = printable(inspection.path) +
-                     (inspection.isCtf          ? ": CTF file, "
-                      : inspection.isCompressed ? ": compressed file, "
-                                                : ": cluster file, ") +
+  const bool isCompressed = inspection.file.kind == FileKind::compressed;
+  std::string text = printable(inspection.path) + ": " + namesOf(inspection.file.format).second + ", " +
                      counted(inspection.frames.size(), "frame") + ", " + counted(inspection.bytes, "byte");
-  if (!inspection.writerVersion.empty()) text += ", written by " + printable(inspection.writerVersion);
+  if (!inspection.file.writerVersion.empty()) text += ", written by " + printable(inspection.file.writerVersion);
   text += "\n";
   if (inspection.restoration) text += restorationText(*inspection.restoration);
   for (const FrameStatistics& frame : inspection.frames) {
-    text += "\nframe " + printable(frame.name) + headerText(headerOf(frame, inspection.isCompressed)) +
-            figuresText(frame, inspection.isCompressed) + blockTable(frame);
+    text += "\nframe " + printable(frame.name) + headerText(headerOf(frame, isCompressed)) +
+            figuresText(frame, isCompressed) + blockTable(frame);
   }
-  if (inspection.frames.size() > 1)
-    text += "\ntotal\n" + figuresText(totalOf(inspection.frames), inspection.isCompressed);
+  if (inspection.frames.size() > 1) text += "\ntotal\n" + figuresText(totalOf(inspection.frames), isCompressed);
   return text;
 }
 

@@ -1,3 +1,4 @@
+#include "tasks/file_task.hpp"
 #include "tasks/steps.hpp"
 #include "tpczip/internal/discarding.hpp"
 
@@ -12,11 +13,11 @@ bool savesMemory(const Slot& slot) {
 class CompressTask : public FileTask {
  public:
   explicit CompressTask(const TaskSetup& setup) : FileTask(setup) {
-    openInput(FileKind::clusters);
-    willWrite(FileKind::compressed);
+    openInput(Formats::ofTpczip, FileKind::clusters);
+    willWrite(FileFormat::compressed);
   }
 
-  MemoryNeed examine(const std::string& name) override {
+  MemoryNeed examineFrame(const std::string& name) override {
     const ClusterFrameInfo info = examineClusters(name);
     const FrameShape& shape = info.shape;
     if (job().compression.rejection != Rejection::none && shape.tracks != 0 && shape.clusters != 0 &&
@@ -28,8 +29,6 @@ class CompressTask : public FileTask {
     return needToCompress(job(), info);
   }
 
-  void read(Slot& slot) override { readClusters(input(), slot); }
-
   void code(Slot& slot, Workspace& workspace) override {
     timed(slot.result.seconds.transform, [&] {
       if (savesMemory(slot)) {
@@ -39,11 +38,6 @@ class CompressTask : public FileTask {
       }
     });
     packColumns(job(), job().verify, slot, workspace);
-  }
-
-  void write(Slot& slot) override {
-    writeCompressed(output(), job(), job().verify, slot);
-    noteVerified(job().verify);
   }
 };
 

@@ -3,21 +3,20 @@
 #include <algorithm>
 
 #include "config/choices.hpp"
-#include "ctf/archive.hpp"
-#include "part_file.hpp"
 #include "plan/frame_selection.hpp"
 #include "plan/source_settings.hpp"
 #include "plan/write_gate.hpp"
 #include "report/text.hpp"
 #include "tasks/steps.hpp"
-#include "writer_state.hpp"
+#include "tpczip/internal/io_context.hpp"
 
 namespace tpczip::jobs {
 namespace {
 
-bool mayHaveO2Model(const FileReader& input) {
+bool mayHaveO2Model(FrameSource& input) {
+  if (input.info().kind != FileKind::compressed) return false;
   try {
-    return input.kind() == FileKind::compressed && std::ranges::any_of(input.frames(), [&](const std::string& frame) {
+    return input.info().isFromO2 || std::ranges::any_of(input.info().frames, [&](const std::string& frame) {
              return input.compressedInfo(frame).header.hasO2Model();
            });
   } catch (const Error&) {
@@ -25,9 +24,60 @@ bool mayHaveO2Model(const FileReader& input) {
   }
 }
 
+FileKind kindOf(FileFormat output) {
+  return output == FileFormat::compressed ? FileKind::compressed : FileKind::clusters;
+}
+
 }  // namespace
 
-std::vector<std::string> FileTask::frames() { return selected(ctf_ ? ctf_->frames() : input().frames()); }
+SourceOptions FileTask::sourceOptions() const {
+  SourceOptions options{io_, {job_.expect.solenoidBz, job_.expect.maxTimeBin}};
+  if (job_.task == config::Task::importO2 && job_.frames)
+    options.nameOfOnlyFrame = job_.frames->size() == 1 ? job_.frames->front() : "";
+  return options;
+}
+
+void FileTask::openInput(Formats formats, std::optional<FileKind> kind) {
+  const bool takesO2Keys = formats != Formats::ofTpczip;
+  SourceOptions options = sourceOptions();
+  if (takesO2Keys) options.dictionary = job_.dictionary;
+  input_ = openSource(file_.input, options, formats);
+  if (kind && input().info().kind != *kind) {
+    const bool wantsClusters = *kind == FileKind::clusters;
+    throw Error(ErrorKind::badData,
+                file_.name() + ": is a " + (wantsClusters ? "compressed" : "cluster") + " file, but " +
+                    config::nameOf(job_.task) + " takes " +
+                    (wantsClusters ? "cluster files; see decompress and repack" : "compressed files"));
+  }
+  const std::optional<O2Variant> named = config::variantNamedBy(job_.o2Variant);
+  if (!takesO2Keys || !named) return;
+  if (!input().info().isFromO2) expectedVariant_ = named;
+  if (!mayHaveO2Model(input()))
+    io_.warn(file_.name() + ": o2.variant: has no effect on a file without O2's track model");
+}
+
+void FileTask::openOriginal(Formats formats) { original_ = openSource(file_.original, sourceOptions(), formats); }
+
+void FileTask::openOutput(Replace replace) {
+  if (!outputFormat_) return;
+  SinkOptions options{io_, replace, checkMayReplace, file_.step == Step::part, {}, job_.o2Modes};
+  if (!file_.outputIsNamed) {
+    options.pathOfFrame = [this](const std::string& frame) {
+      return pathOfBuffer(file_, frame, input().info().frames.size());
+    };
+  }
+  addSink(createSink(options.isPart ? file_.part.path : file_.output, *outputFormat_, options, source()));
+}
+
+bool FileTask::readsSalvage() const {
+  return input_ && isSalvaged(input().info().record.value_or(SourceRecord{}).settings);
+}
+
+std::vector<std::string> FileTask::frames() {
+  std::vector<std::string> names = chooseFrames();
+  for (const auto& sink : sinks_) names = sink->accept(std::move(names));
+  return names;
+}
 
 std::vector<std::string> FileTask::selected(const std::vector<std::string>& all) const {
   if (!job_.frames || all.empty()) return all;
@@ -41,130 +91,86 @@ std::vector<std::string> FileTask::selected(const std::vector<std::string>& all)
   return selection.names;
 }
 
-bool FileTask::readsSalvage() const { return input_ && isSalvaged(input_->source().value_or(SourceRecord{}).settings); }
-
-void FileTask::replaceOutput() {
-  replaces_ = true;
-  if (outputKind_)
-    checkMayReplace(file_.output, *outputKind_ == FileKind::clusters ? FileFormat::clusters : FileFormat::compressed);
-}
-
-void FileTask::checkOutsideFrames() {
-  if (input_) input_->state().checkCarriedByRoot();
-}
-
-void FileTask::dropDamageOutsideFrames() {
-  if (!input_) return;
-  detail::ReaderState& state = input_->state();
-  try {
-    state.checkCarriedByRoot();
-    state.inventory(std::nullopt);
-  } catch (const Error&) {
-    state.root.carried = {};
-    throw;
-  }
-}
-
-void FileTask::dropDamageOfCtfFile() {
-  if (!input_ || outputKind_ != FileKind::compressed) return;
-  detail::ReaderState& state = input_->state();
-  const detail::ctf::Archive archive(state);
-  state.dropsCtfRecipes = state.dropsCtfRest = true;
-  std::ignore = archive.dictionary();
-  state.dropsCtfRecipes = false;
-  if (archive.original()) archive.forEachStretch([](std::uint64_t, std::span<const std::uint8_t>) {});
-  state.dropsCtfRest = false;
+std::vector<Error> FileTask::dropDamageOfRoot() {
+  return input_ && outputFormat_ ? input().dropDamageOfRoot(kindOf(*outputFormat_)) : std::vector<Error>();
 }
 
 void FileTask::checkCarried(const std::string& frame) {
-  if (!input_ || !outputKind_) return;
-  input_->state().inventory(frame);
-  input_->state().checkOwnColumns(frame);
-  if (outputKind_ == FileKind::compressed) std::ignore = detail::ctf::Archive(*input_).recipe(frame);
+  // O2's formats take none of it.
+  if (input_ && (outputFormat_ == FileFormat::clusters || outputFormat_ == FileFormat::compressed))
+    input().checkCarried(frame, kindOf(*outputFormat_));
 }
 
-void FileTask::noteLosses(const std::string& frame) {
-  if (!input_ || io_.dropUnplaced) return;
-  detail::ReaderState& state = input_->state();
-  state.withAnyFrame(frame, [&](auto& stored) { stored.noteLosses("frame " + frame, state.context); });
-}
-
-void FileTask::refuseLosses() {
-  if (input_) input_->state().context.settleLosses(true);
-}
-
-O2Frames FileTask::o2Frames() {
-  if (!ctf_) return {};
-  return {ctf_->frames().size(), [this](std::uint64_t entry) { return ctf_->describe(entry); },
-          [this](std::uint64_t entry, Slot& slot) { ctf_->readOnTrial(entry, slot); }};
+MemoryNeed FileTask::examine(const std::string& name) {
+  MemoryNeed need = examineFrame(name);
+  for (const auto& sink : sinks_) {
+    const SinkMemory more = sink->examine(name);
+    need.total += more.total;
+    need.slot += more.withFrame;
+  }
+  return need;
 }
 
 void FileTask::begin() {
-  if (!outputKind_) return;
-  const bool isPart = file_.step == Step::part;
-  output_ = std::make_unique<FileWriter>(isPart ? file_.part.path : file_.output, *outputKind_, io_, input_.get());
-  output_->state().isPart = isPart;
+  for (const auto& sink : sinks_) sink->begin();
 }
 
-void FileTask::writeCtfLabels(const std::string& frame, const detail::ctf::CtfFrame& entry) {
-  if (file_.step != Step::part) writeLabels(output(), frame, entry.entry.labels, entry.triggers);
+void FileTask::read(Slot& slot) {
+  if (input_) readFrame(input(), slot);
+  for (const auto& sink : sinks_) timed(slot.result.seconds.read, [&] { sink->fetch(slot.host); });
 }
 
-void FileTask::copyFromPart(const FileReader& part, const std::string& frame, bool verified) {
-  detail::copyFrame(part, frame, output());
-  if (ctf_) writeCtfLabels(frame, ctf_->labelsOf(frame));
+SinkNeeds FileTask::needsOfSinks() const {
+  SinkNeeds all;
+  for (const auto& sink : sinks_) {
+    const SinkNeeds needs = sink->needs();
+    all = {all.columns || needs.columns, all.clusters || needs.clusters, all.provesColumns || needs.provesColumns};
+  }
+  return all;
+}
+
+void FileTask::prepareForSinks(Slot& slot, double& seconds) {
+  const SinkNeeds needs = needsOfSinks();
+  if (needs.columns) slot.columns.download(slot.exec);
+  if (needs.clusters) slot.frame.download(slot.exec);
+  slot.waitForCopies();
+  for (const auto& sink : sinks_) timed(seconds, [&] { sink->prepare(slot.host); });
+}
+
+bool FileTask::isVerified(const Slot& slot) const {
+  return outputFormat_ == FileFormat::compressed && slot.host.info.verified;
+}
+
+void FileTask::write(Slot& slot) {
+  StageSeconds& seconds = slot.result.seconds;
+  for (const auto& sink : sinks_) {
+    timed(seconds.write, [&] { sink->write(slot.host); });
+    if (outputFormat_ == FileFormat::compressed) moveToCoding(sink->takeCodingSeconds(), seconds.write, seconds);
+  }
+  noteVerified(isVerified(slot));
+}
+
+void FileTask::copyFromPart(FrameSource& part, const std::string& frame, bool verified) {
+  sinks_.front()->copyFromPart(part, frame);
   noteVerified(verified);
 }
 
-void FileTask::finishPart(const std::string& note) { detail::commitPart(output(), note); }
+void FileTask::finishPart(const std::string& note) { sinks_.front()->commit({.noteOfPart = note}); }
 
 void FileTask::finish(const SourceRecord& source, FileResult& result) {
   result.verified = hasVerifiedAll();
-  if (!output_) return;
-  output_->state().missingFrames = result.missingFrames;
-  const std::optional<std::uint64_t> bytes = output_->commit(source, ifExists());
-  result.bytes = bytes.value_or(0);
-  if (!bytes) result.status = FileStatus::skipped;
-}
-
-void FileTask::openInput(std::optional<FileKind> kind) {
-  if (detail::ctf::isRootFile(file_.input)) {
-    throw Error(ErrorKind::badData,
-                file_.name() + ": is a ROOT file, but " + config::nameOf(job_.task) + " takes HDF5 files; see import");
-  }
-  input_ = std::make_unique<FileReader>(file_.input, io_);
-  if (!kind || input_->kind() == *kind) return;
-  const bool wantsClusters = *kind == FileKind::clusters;
-  throw Error(ErrorKind::badData,
-              file_.name() + ": is a " + (wantsClusters ? "compressed" : "cluster") + " file, but " +
-                  config::nameOf(job_.task) + " takes " +
-                  (wantsClusters ? "cluster files; see decompress and repack" : "compressed files"));
-}
-
-void FileTask::openInputOrCtf(std::optional<FileKind> kind) {
-  if (detail::ctf::isRootFile(file_.input)) return openCtf();
-  openInput(kind);
-  expectedVariant_ = config::variantNamedBy(job_.o2Variant);
-  if (expectedVariant_ && !mayHaveO2Model(*input_))
-    io_.warn(file_.name() + ": o2.variant: has no effect on a file without O2's track model");
-  if (job_.dictionary) io_.warn(file_.name() + ": o2.dictionary: has no effect on an HDF5 file");
-}
-
-void FileTask::readCompressed(Slot& slot) {
-  if (ctf_) return ctf_->read(slot);
-  readStoredFrame(input(), slot);
+  const SinkResult written = sinks_.front()->commit({source, result.missingFrames});
+  result.bytes = written.bytes;
+  if (written.keptExisting) result.status = FileStatus::skipped;
 }
 
 void FileTask::checkExpected(const std::string& name, float solenoidBz, std::int32_t maxTimeBin) const {
-  try {
-    checkExpectations(job_.expect, solenoidBz, maxTimeBin);
-  } catch (const Error& error) {
-    throw error.within(placeOf(file_.name(), name));
-  }
+  // A source of O2's has taken the expectations as its conditions.
+  if (input().info().isFromO2) return;
+  detail::within(placeOf(file_.name(), name), [&] { checkExpectations(job_.expect, solenoidBz, maxTimeBin); });
 }
 
 CompressedFrameInfo FileTask::examineCompressed(const std::string& name) {
-  if (ctf_) return ctf_->examine(name);
   const CompressedFrameInfo info = input().compressedInfo(name);
   checkExpected(name, info.header.solenoidBz, info.header.maxTimeBin);
   if (expectedVariant_ && info.header.hasO2Model() && info.header.trackModel != trackModelOf(*expectedVariant_)) {

@@ -1,3 +1,4 @@
+#include "tasks/file_task.hpp"
 #include "tasks/steps.hpp"
 
 namespace tpczip::jobs {
@@ -6,11 +7,11 @@ namespace {
 class RepackTask : public FileTask {
  public:
   explicit RepackTask(const TaskSetup& setup) : FileTask(setup) {
-    openInput(FileKind::compressed);
-    willWrite(FileKind::compressed);
+    openInput(Formats::ofTpczip, FileKind::compressed);
+    willWrite(FileFormat::compressed);
   }
 
-  MemoryNeed examine(const std::string& name) override {
+  MemoryNeed examineFrame(const std::string& name) override {
     const CompressedFrameInfo info = examineCompressed(name);
     if (info.encoding == Encoding::columns && job().storage.encoding == config::Encoding::columns) {
       io().warn(file().name() + ": has the encoding columns already; --encoding ans would change it");
@@ -18,23 +19,13 @@ class RepackTask : public FileTask {
     return needToDecompress(job(), info);
   }
 
-  void read(Slot& slot) override { readCompressed(slot); }
-
   void code(Slot& slot, Workspace& workspace) override {
     unpackColumns(slot, workspace);
+    const bool verifies = job().verify || slot.host.info.verified;  // A frame that was verified stays so.
     // Damage must not pass into a new file, so the digest is checked either before the coding or after it.
-    if (!verifies(slot)) timed(slot.result.seconds.verify, [&] { decodeColumns(job(), false, slot, workspace); });
-    packColumns(job(), verifies(slot), slot, workspace);
+    if (!verifies) timed(slot.result.seconds.verify, [&] { decodeColumns(job(), false, slot, workspace); });
+    packColumns(job(), verifies, slot, workspace);
   }
-
-  void write(Slot& slot) override {
-    writeCompressed(output(), job(), verifies(slot), slot);
-    noteVerified(verifies(slot));
-  }
-
- private:
-  /// A frame that was verified stays so.
-  [[nodiscard]] bool verifies(const Slot& slot) const { return job().verify || slot.stored.verified; }
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "simulate/simulate.hpp"
 
-#include "tasks/steps.hpp"
+#include "tasks/file_task.hpp"
+#include "tasks/slot.hpp"
 
 namespace tpczip::jobs {
 namespace {
@@ -15,16 +16,16 @@ class SimulateTask : public FileTask {
     } catch (const Error& error) {
       throw error.within(file().name());
     }
-    willWrite(FileKind::clusters);
+    willWrite(FileFormat::clusters);
   }
 
-  std::vector<std::string> frames() override {
+  std::vector<std::string> chooseFrames() override {
     std::vector<std::string> names(job().simulatedFrames, std::string(kSimulatedPrefix));
     for (std::size_t i = 0; i < names.size(); ++i) names[i] += std::to_string(i);
     return names;
   }
 
-  MemoryNeed examine(const std::string& /*name*/) override {
+  MemoryNeed examineFrame(const std::string& /*name*/) override {
     const std::uint64_t bytes = job().simulation.clusters * detail::kSimulationBytesPerCluster;
     return {bytes, bytes, job().simulation.clusters};
   }
@@ -34,8 +35,6 @@ class SimulateTask : public FileTask {
     timed(slot.result.seconds.transform, [&] { detail::simulate(job().simulation, index, slot.frame.host()); });
     slot.result.clusters.input = slot.frame.host().time.size();
   }
-
-  void write(Slot& slot) override { writeClusters(output(), slot); }
 };
 
 }  // namespace

@@ -3,7 +3,8 @@
 #include "report/console.hpp"
 #include "report/text.hpp"
 #include "statistics/tuning.hpp"
-#include "tasks/steps.hpp"
+#include "tasks/file_task.hpp"
+#include "tasks/slot.hpp"
 #include "tpczip/codec.hpp"
 #include "tpczip/internal/truncated.hpp"
 
@@ -64,18 +65,18 @@ TunePoint measurePoint(const CompressionSettings& settings, const Spectra& spect
 
 class TuneTask : public FileTask {
  public:
-  explicit TuneTask(const TaskSetup& setup) : FileTask(setup), grid_(gridOf(job())) { openInput(FileKind::clusters); }
+  explicit TuneTask(const TaskSetup& setup) : FileTask(setup), grid_(gridOf(job())) {
+    openInput(Formats::ofTpczip, FileKind::clusters);
+  }
 
   /// The first frame, unless the job selects some.
-  std::vector<std::string> frames() override {
-    std::vector<std::string> names = FileTask::frames();
+  std::vector<std::string> chooseFrames() override {
+    std::vector<std::string> names = FileTask::chooseFrames();
     if (!job().frames && !names.empty()) names.resize(1);
     return names;
   }
 
-  MemoryNeed examine(const std::string& name) override { return needToCompress(job(), examineClusters(name)); }
-
-  void read(Slot& slot) override { readClusters(input(), slot); }
+  MemoryNeed examineFrame(const std::string& name) override { return needToCompress(job(), examineClusters(name)); }
 
   void code(Slot& slot, Workspace& workspace) override {
     TunedFrame frame{.name = slot.result.name, .clusters = slot.result.clusters.input, .points = {}};
@@ -93,8 +94,6 @@ class TuneTask : public FileTask {
     }
     tuned_.push_back(std::move(frame));
   }
-
-  void write(Slot& /*slot*/) override {}
 
   void finish(const SourceRecord& /*source*/, FileResult& /*result*/) override {
     console::block(job().json ? tuningJson(file().name(), tuned_) : tuningTables(file().name(), tuned_));

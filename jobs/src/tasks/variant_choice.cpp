@@ -4,6 +4,7 @@
 
 #include "tasks/steps.hpp"
 #include "tpczip/codec.hpp"
+#include "tpczip/witnesses.hpp"
 
 namespace tpczip::jobs {
 namespace {
@@ -60,21 +61,26 @@ class VariantTrial {
 
 }  // namespace
 
-O2Variant chooseO2Variant(const config::Job& job, const O2Frames& frames, std::uint64_t memoryBytes,
+O2Variant chooseO2Variant(const config::Job& job, FrameSource& source, std::uint64_t memoryBytes,
                           const TrialRunner& runTrial) {
   if (const std::optional<O2Variant> named = config::variantNamedBy(job.o2Variant)) return *named;
+  if (!source.info().isFromO2 || source.info().kind != FileKind::compressed) return O2Variant::standard;
+  const std::vector<std::string>& frames = source.info().frames;
   VariantTrial trial;
   std::uint64_t tried = 0;
-  for (std::uint64_t frame = 0; frame < frames.count && tried < kMostClustersTried && !trial.isClear(); ++frame) {
+  for (std::uint64_t frame = 0; frame < frames.size() && tried < kMostClustersTried && !trial.isClear(); ++frame) {
     try {
-      const CompressedFrameInfo info = frames.describe(frame);
+      const CompressedFrameInfo info = source.compressedInfo(frames[frame]);
       const MemoryNeed need = needToDecompress(job, info);
       if (!info.header.hasO2Model() || info.header.nTracks == 0 || need.total > memoryBytes) continue;
       const std::uint64_t attached = info.header.nAttachedClusters;
-      const bool isLast = frame + 1 == frames.count || tried + attached >= kMostClustersTried;
-      runTrial(
-          need, [&](Slot& slot) { frames.read(frame, slot); },
-          [&](Slot& slot, Workspace& workspace) { trial.add(slot, workspace, isLast); });
+      const bool isLast = frame + 1 == frames.size() || tried + attached >= kMostClustersTried;
+      const auto read = [&](Slot& slot) {
+        slot.host.name = frames[frame];
+        source.peek(slot.host);
+        slot.columns.upload(slot.exec);
+      };
+      runTrial(need, read, [&](Slot& slot, Workspace& workspace) { trial.add(slot, workspace, isLast); });
       tried += attached;
     } catch (const Error& error) {
       // The frame fails in its own turn, if the job selects it. A fault of the system may not come again.
@@ -85,7 +91,7 @@ O2Variant chooseO2Variant(const config::Job& job, const O2Frames& frames, std::u
 }
 
 void setO2Variant(O2Variant variant, Slot& slot) {
-  for (FrameHeader* header : {&slot.stored.header, &slot.columns.host().header, &slot.columns.device().header}) {
+  for (FrameHeader* header : {&slot.host.info.header, &slot.columns.host().header, &slot.columns.device().header}) {
     if (header->hasO2Model()) header->trackModel = trackModelOf(variant);
   }
 }

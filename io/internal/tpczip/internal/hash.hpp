@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "tpczip/internal/io_context.hpp"
 #include "tpczip/internal/descriptor.hpp"
+#include "tpczip/internal/io_context.hpp"
 
 namespace tpczip::detail {
 

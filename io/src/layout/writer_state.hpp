@@ -4,7 +4,7 @@
 
 #include "chunks/column_writer.hpp"
 #include "hdf5/tree_copy.hpp"
-#include "reader_state.hpp"
+#include "layout/reader_state.hpp"
 
 namespace tpczip::detail {
 
@@ -49,6 +49,10 @@ struct WriterState {
   /// Calls fill(group) for a new frame, and then carries along what the origin's frame of that name has.
   void addFrame(const std::string& name, FileKind frameKind, const WrittenClusters& written,
                 const std::function<void(hid_t)>& fill);
+  /// Adds a frame of a part with the same options, with the same bytes as if it had been written here.
+  void copyFrame(ReaderState& part, const std::string& name);
+  /// Ends a part. It does not wait for the disk: the part's hash tells one that a crash has torn.
+  void commitPart(const std::string& note);
   /// Writes the root, carries the origin's along, and closes the HDF5 file.
   void finishRoot(const std::optional<SourceRecord>& source);
 

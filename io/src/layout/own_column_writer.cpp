@@ -1,4 +1,4 @@
-#include "own_column_writer.hpp"
+#include "layout/own_column_writer.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -86,12 +86,12 @@ void carryOwnColumns(StoredClusterFrame& from, const WrittenClusters& written, c
                      WriterState& output) {
   IoContext& source = output.origin->context;
   if (written.header == nullptr) return noteUnknownOrder(from, place, source);
-  const std::optional<std::string> loose = valuesPerCluster(from, from.clusters(), written, output);
+  const std::optional<std::string> unmoved = valuesPerCluster(from, from.clusters(), written, output);
   const bool writesColumns = !from.ownColumns().empty() && !written.isFromPart;
-  if (!writesColumns && !loose) return;
+  if (!writesColumns && !unmoved) return;
   const auto [order, digest] = from.orderAfter(*written.header, source);
   if (digest != written.header->digest) failOtherClusters();
-  if (order && loose) failValuesPerCluster(*loose);
+  if (order && unmoved) failValuesPerCluster(*unmoved);
   if (writesColumns) writeOwnColumns(from.ownColumns(), order, source, place, frame, output);
 }
 
@@ -102,7 +102,7 @@ void carryOwnColumns(StoredCompressedFrame& from, const WrittenClusters& written
   const FrameHeader header = from.info(1).header;
   const bool dropsSome = written.count != header.nDecodedClusters();
   if (dropsSome) {
-    if (const auto loose = valuesPerCluster(from, from.clusters(), written, output)) failValuesPerCluster(*loose);
+    if (const auto unmoved = valuesPerCluster(from, from.clusters(), written, output)) failValuesPerCluster(*unmoved);
   }
   if (from.ownColumns().empty() || written.isFromPart) return;
   if (header.digest != written.header->digest) failOtherClusters();

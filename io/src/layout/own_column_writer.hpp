@@ -1,6 +1,6 @@
 #pragma once
 
-#include "writer_state.hpp"
+#include "layout/writer_state.hpp"
 
 namespace tpczip::detail {
 

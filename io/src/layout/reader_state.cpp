@@ -1,4 +1,4 @@
-#include "reader_state.hpp"
+#include "layout/reader_state.hpp"
 #include "layout/frame_header.hpp"
 
 namespace tpczip::detail {
@@ -24,15 +24,15 @@ void ReaderState::checkOwnColumns(const std::string& frame) {
 }
 
 std::optional<std::string> ReaderState::valuesPerClusterIn(StoredFrame& frame, std::uint64_t clusters) const {
-  return LooseValues::ofFrame(frame.carried(root.kind), frame.ownColumns(), context).find(clusters);
+  return UnmovedValues::ofFrame(frame.carried(root.kind), frame.ownColumns(), context).find(clusters);
 }
 
 std::optional<std::string> ReaderState::valuesPerClusterInRoot(std::uint64_t clusters) {
-  if (!looseInRoot_) {
-    looseInRoot_ = LooseValues::ofRoot(root.carried, context);
-    if (!looseInRoot_->empty()) perClusterOfFile_ = looseInRoot_->find(countClusters());
+  if (!unmovedInRoot_) {
+    unmovedInRoot_ = UnmovedValues::ofRoot(root.carried, context);
+    if (!unmovedInRoot_->empty()) perClusterOfFile_ = unmovedInRoot_->find(countClusters());
   }
-  return perClusterOfFile_ ? perClusterOfFile_ : looseInRoot_->find(clusters);
+  return perClusterOfFile_ ? perClusterOfFile_ : unmovedInRoot_->find(clusters);
 }
 
 std::uint64_t ReaderState::countClusters() {

@@ -1,4 +1,4 @@
-#include "layout/loose_values.hpp"
+#include "layout/unmoved_values.hpp"
 
 #include <algorithm>
 #include <array>
@@ -23,10 +23,10 @@ bool isTriggerColumn(std::string_view path) {
 
 }  // namespace
 
-struct LooseValues::Search {
+struct UnmovedValues::Search {
   const IoContext& context;
   bool isRoot;
-  LooseValues found{};
+  UnmovedValues found{};
 
   void add(const std::string& path, const std::string& title, const Extents& extents) {
     if (std::ranges::any_of(context.notPerCluster(), [&](const std::string& top) { return liesUnder(path, top); }))
@@ -78,7 +78,7 @@ struct LooseValues::Search {
   }
 };
 
-LooseValues LooseValues::ofRoot(const Carried& carried, const IoContext& context) {
+UnmovedValues UnmovedValues::ofRoot(const Carried& carried, const IoContext& context) {
   Search search{context, true};
   try {
     search.addCarried(carried);
@@ -89,7 +89,7 @@ LooseValues LooseValues::ofRoot(const Carried& carried, const IoContext& context
   return std::move(search.found);
 }
 
-LooseValues LooseValues::ofFrame(const Carried& carried, const OwnColumns& columns, const IoContext& context) {
+UnmovedValues UnmovedValues::ofFrame(const Carried& carried, const OwnColumns& columns, const IoContext& context) {
   Search search{context, false};
   search.addCarried(carried);
   for (const OwnMember& member : columns.members)
@@ -98,7 +98,7 @@ LooseValues LooseValues::ofFrame(const Carried& carried, const OwnColumns& colum
   return std::move(search.found);
 }
 
-std::optional<std::string> LooseValues::find(std::uint64_t length) const {
+std::optional<std::string> UnmovedValues::find(std::uint64_t length) const {
   const auto first = firstOfLength_.find(length);
   return first == firstOfLength_.end() ? std::nullopt : std::optional(first->second);
 }

@@ -1,11 +1,11 @@
 #include "tpczip/file_survey.hpp"
 
-#include "ctf/archive.hpp"
+#include "formats/hdf5_source.hpp"
 #include "hdf5/linked_files.hpp"
-#include "reader_state.hpp"
 #include "tpczip/o2_buffers.hpp"
 
-namespace tpczip::detail {
+namespace tpczip {
+namespace detail {
 namespace {
 
 FileFormat formatOfHdf5(const std::filesystem::path& path) {
@@ -23,6 +23,8 @@ FileFormat formatOfHdf5(const std::filesystem::path& path) {
   return Root(file, context).kind == FileKind::clusters ? FileFormat::clusters : FileFormat::compressed;
 }
 
+}  // namespace
+
 FileFormat formatOfO2File(const std::filesystem::path& path) {
   // Stated conditions serve a buffer that lacks them, but contradict one that has others.
   for (const Conditions& conditions : {Conditions{}, Conditions{0.0F, 0}}) {
@@ -35,11 +37,28 @@ FileFormat formatOfO2File(const std::filesystem::path& path) {
   return FileFormat::unknown;
 }
 
-}  // namespace
+}  // namespace detail
+
+using namespace detail;
+
+bool entryExists(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(std::filesystem::symlink_status(path, ignored));
+}
+
+bool isRootFile(const std::filesystem::path& path) {
+  try {
+    std::array<std::uint8_t, sizeof ctf::kRootMagic> start{};
+    Descriptor::openToRead(path).readUpTo(0, start.data(), start.size());
+    return ctf::Cursor(start).number<std::uint32_t>() == ctf::kRootMagic;
+  } catch (const Error&) {
+    return false;
+  }
+}
 
 FileFormat formatOf(const std::filesystem::path& path) {
   within(path.string(), [&] { Descriptor::openToRead(path); });
-  if (ctf::isRootFile(path)) return FileFormat::root;
+  if (isRootFile(path)) return FileFormat::root;
   try {
     return formatOfHdf5(path);
   } catch (const Error&) {
@@ -51,7 +70,7 @@ FileSurvey surveyFile(const std::filesystem::path& path) {
   const QuietHdf5 quiet;
   FileSurvey survey;
   try {
-    if (ctf::isRootFile(path)) {
+    if (isRootFile(path)) {
       survey.hasAllLinks = true;
       const ctf::RootFile file(path);
       survey.isDictionary = file.find("ctf") == nullptr && ctf::findDictionary(file) != nullptr;
@@ -65,18 +84,18 @@ FileSurvey surveyFile(const std::filesystem::path& path) {
     LinkedFiles linked = linkedFilesOf(openHdf5File(path), Reach::anyLink);
     survey.linked = std::move(linked.paths);
     survey.hasAllLinks = linked.areAll;
-    const FileReader reader(path);
-    survey.frames = reader.frames();
-    survey.isCompressed = reader.kind() == FileKind::compressed;
-    const SourceRecord source = reader.source().value_or(SourceRecord{});
-    survey.sourceSize = source.size;
-    survey.sourceHash = source.hash;
-    survey.holdsCtfFile = ctf::Archive(reader).original().has_value();
-    survey.ctfName = ctf::Archive(reader).entry().name;
+    Hdf5Source source(path, {});
+    survey.frames = source.info().frames;
+    survey.isCompressed = source.info().kind == FileKind::compressed;
+    const SourceRecord record = source.info().record.value_or(SourceRecord{});
+    survey.sourceSize = record.size;
+    survey.sourceHash = record.hash;
+    survey.holdsCtfFile = source.restoresOriginal();
+    survey.ctfName = source.archive().entry().name;
   } catch (const Error&) {
     return survey;
   }
   return survey;
 }
 
-}  // namespace tpczip::detail
+}  // namespace tpczip

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "layout/loose_values.hpp"
 #include "layout/stored_frame.hpp"
+#include "layout/unmoved_values.hpp"
 
 namespace tpczip::detail {
 
@@ -57,7 +57,7 @@ struct ReaderState {
  private:
   std::uint64_t countClusters();
 
-  std::optional<LooseValues> looseInRoot_;
+  std::optional<UnmovedValues> unmovedInRoot_;
   std::optional<std::string> perClusterOfFile_;
   std::set<std::string> checkedFrames_;
   bool rootIsChecked_ = false;

@@ -1,10 +1,10 @@
-#include "writer_state.hpp"
+#include "layout/writer_state.hpp"
 
 #include <algorithm>
 #include "ctf/archive.hpp"
 #include "hdf5/losses.hpp"
+#include "layout/own_column_writer.hpp"
 #include "tpczip/internal/natural_order.hpp"
-#include "own_column_writer.hpp"
 
 namespace tpczip::detail {
 

@@ -11,11 +11,11 @@ namespace tpczip::detail {
 
 /// The user's datasets and attributes that are copied as they are, by the lengths of their axes. One with an entry for
 /// each cluster cannot follow the clusters to another order. Those that the job names as not per cluster are left out.
-class LooseValues {
+class UnmovedValues {
  public:
-  LooseValues() = default;
-  static LooseValues ofRoot(const Carried& carried, const IoContext& context);
-  static LooseValues ofFrame(const Carried& carried, const OwnColumns& columns, const IoContext& context);
+  UnmovedValues() = default;
+  static UnmovedValues ofRoot(const Carried& carried, const IoContext& context);
+  static UnmovedValues ofFrame(const Carried& carried, const OwnColumns& columns, const IoContext& context);
 
   [[nodiscard]] bool empty() const { return firstOfLength_.empty(); }
   /// What messages call the first that has an axis of this length.

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "ctf/recipe.hpp"
+#include "tpczip/frame_data.hpp"
+
+namespace tpczip::detail {
+
+struct Baggage {
+  ctf::CtfFrame ctf;  ///< The entry of a CTF file that the columns are from, or the payloads that they give again.
+  ctf::Recipe recipe;
+  HostFrame original;  ///< What a check compares the clusters with.
+};
+
+inline Baggage& baggageOf(FrameData& frame) {
+  if (!frame.baggage) frame.baggage = std::make_shared<Baggage>();
+  return *frame.baggage;
+}
+
+}  // namespace tpczip::detail

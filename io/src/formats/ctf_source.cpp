@@ -1,0 +1,142 @@
+#include "formats/ctf_source.hpp"
+
+#include <charconv>
+
+#include "formats/baggage.hpp"
+#include "o2/o2_file.hpp"
+
+namespace tpczip::detail {
+namespace {
+
+constexpr std::string_view kEntryPrefix = "tf";
+
+}  // namespace
+
+CtfSource::CtfSource(const std::filesystem::path& path, const SourceOptions& options)
+    : Source(path, options), context_(path, options.io), file_(path) {
+  info_ = {.format = FileFormat::root, .kind = FileKind::compressed, .isFromO2 = true};
+  for (std::uint64_t entry = 0; entry < file_.entries(); ++entry)
+    info_.frames.push_back(std::string(kEntryPrefix) + std::to_string(entry));
+}
+
+std::uint64_t CtfSource::indexOf(const std::string& name) {
+  std::uint64_t entry = 0;
+  std::from_chars(name.data() + std::min(name.size(), kEntryPrefix.size()), name.data() + name.size(), entry);
+  if (name != std::string(kEntryPrefix) + std::to_string(entry))
+    failFile("frame " + printable(name) + ": is not an entry of a CTF file");
+  return entry;
+}
+
+// A frame has under twenty blocks of any length, so small frames are decoded together to keep more threads busy.
+std::uint64_t CtfSource::clustersReadAhead() const {
+  constexpr std::uint64_t kClustersOfThread = 500'000;
+  return std::min(kClustersOfThread * (context_.threads() - 1), file_.root().size());
+}
+
+const ctf::Entry& CtfSource::entryAt(std::uint64_t index) {
+  if (const auto known = entries_.find(index); known != entries_.end()) return known->second;
+  if (index >= file_.entries()) failFile(printable(file_.placeOf(index)) + ": the file has no such entry");
+  ctf::Entry entry = file_.describe(index);
+  within(file_.placeOf(index), [&] {
+    if (entry.needsDictionary()) {
+      if (options_.dictionary && dictionary_.path.empty()) dictionary_ = ctf::readDictionary(*options_.dictionary);
+      checkDictionary(entry.dictionary, dictionary_.path.empty() ? nullptr : &dictionary_, entry.labels.creationTime);
+    }
+    settleConditions(entry.header, entry.isBlank, options_.conditions);
+  });
+  return entries_[index] = std::move(entry);
+}
+
+ClusterFrameInfo CtfSource::clusterInfo(const std::string& /*name*/) {
+  throw Error(ErrorKind::badArgument, printable(path_) + ": is a CTF file, whose frames are compressed");
+}
+
+CompressedFrameInfo CtfSource::compressedInfo(const std::string& name) {
+  constexpr std::uint64_t kBytesOfClusterAhead = 20;
+  const ctf::Entry& entry = entryAt(indexOf(name));
+  // The payloads as they are read, and as they are made again.
+  return {.header = entry.header,
+          .scratchBytes = 3 * entry.payloadBytes() + kBytesOfClusterAhead * clustersReadAhead(),
+          .lacksDigest = true};
+}
+
+void CtfSource::expect(const std::vector<std::string>& names) {
+  expected_.clear();
+  for (const std::string& name : names) expected_.insert(indexOf(name));
+}
+
+void CtfSource::decode(std::uint64_t first, bool readsAhead, FrameData& frame) {
+  decoded_.clear();
+  std::vector<ctf::FrameDecoding> batch;
+  const auto add = [&](const ctf::Entry& entry) { batch.push_back({{entry, file_.payloads(entry), {}}, {}, {}}); };
+  add(entryAt(first));
+  std::uint64_t ahead = 0;
+  try {
+    for (auto next = expected_.upper_bound(first); readsAhead && next != expected_.end(); ++next) {
+      ahead += entryAt(*next).header.nStoredClusters() + 1;
+      if (ahead > clustersReadAhead() || batch.size() == 2 * context_.threads()) break;
+      add(entryAt(*next));
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): that frame fails in its own turn.
+  }
+  batch.front().columns = std::exchange(frame.columns, {});
+  context_.timeAsCoding([&] { decodeFrames(frame.exec, batch, dictionary_.counts, context_.threads()); });
+  for (ctf::FrameDecoding& each : batch) decoded_.emplace(each.frame.entry.index, std::move(each));
+}
+
+void CtfSource::take(const ctf::FrameDecoding& decoded, FrameData& frame) const {
+  if (decoded.error) within(file_.placeOf(decoded.frame.entry.index), [&] { std::rethrow_exception(decoded.error); });
+  frame.columns = decoded.columns;
+  frame.info = {.header = frame.columns.header, .lacksDigest = true};
+}
+
+void CtfSource::read(FrameData& frame) {
+  const std::uint64_t index = indexOf(frame.name);
+  baggageOf(frame).ctf = {};
+  if (!decoded_.contains(index)) decode(index, true, frame);
+  ctf::FrameDecoding decoded = std::move(decoded_.extract(index).mapped());
+  take(decoded, frame);
+  baggageOf(frame).ctf = std::move(decoded.frame);
+}
+
+void CtfSource::peek(FrameData& frame) {
+  const std::uint64_t index = indexOf(frame.name);
+  decode(index, false, frame);
+  take(decoded_.at(index), frame);
+  // A look at the first frame is mostly enough, and then that need not be decoded again.
+  if (expected_.empty() || *expected_.begin() != index) decoded_.clear();
+}
+
+ctf::CtfFrame CtfSource::labelsOf(const std::string& name) {
+  const ctf::Entry& entry = entryAt(indexOf(name));
+  ctf::CtfFrame frame{entry, file_.payloads(entry, ctf::kColumnBlocks), {}};
+  frame.triggers = within(file_.placeOf(entry.index), [&] { return triggersOf(frame, dictionary_.counts); });
+  return frame;
+}
+
+/// A block that holds two columns counts for the first.
+FrameLayout CtfSource::layoutOf(FrameData& frame) {
+  constexpr std::array kModeNames{"entropy", "root", "raw", "empty", "packed"};
+  constexpr std::uint64_t kWord = sizeof(std::uint32_t);
+  const ctf::Entry& entry = baggageOf(frame).ctf.entry;
+  FrameLayout layout{.encoding = "ctf",
+                     .labels = {{"run", entry.labels.run},
+                                {"creationTime", entry.labels.creationTime},
+                                {"firstTForbit", entry.labels.firstTForbit},
+                                {"detectors", entry.labels.detectors},
+                                {"dictTimeStamp", entry.dictionary.stamp}}};
+  if (entry.labels.tfCounter) layout.labels.emplace_back("tfCounter", *entry.labels.tfCounter);
+  for (std::size_t index = 0; index < entry.blocks.size(); ++index) {
+    const ctf::BlockRecord& block = entry.blocks[index];
+    layout.blocks.push_back({ctf::blockName(index), kModeNames.at(static_cast<std::size_t>(block.mode)), block.count,
+                             kWord * block.dictionaryWords, kWord * block.dataWords, kWord * block.literalWords});
+    if (index < ctf::kColumnBlocks) {
+      layout.datasets.push_back({ctf::blockName(index), block.count, kWord * block.words()});
+    } else {
+      layout.overheadBytes += kWord * block.words();
+    }
+  }
+  return layout;
+}
+
+}  // namespace tpczip::detail

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <set>
+
+#include "ctf/frame_decoding.hpp"
+#include "formats/formats.hpp"
+
+namespace tpczip::detail {
+
+/// A CTF file. Entry i is the frame tf<i>.
+class CtfSource : public Source {
+ public:
+  CtfSource(const std::filesystem::path& path, const SourceOptions& options);
+
+  ClusterFrameInfo clusterInfo(const std::string& name) override;
+  CompressedFrameInfo compressedInfo(const std::string& name) override;
+  void read(FrameData& frame) override;
+  void expect(const std::vector<std::string>& names) override;
+  void peek(FrameData& frame) override;
+  double takeCodingSeconds() override { return context_.takeCodingSeconds(); }
+  FrameLayout layoutOf(FrameData& frame) override;
+
+  std::unique_ptr<FrameSink> createHdf5Sink(const std::filesystem::path& output, FileKind kind,
+                                            const SinkOptions& options) override;
+  std::unique_ptr<FrameCheck> createCheck(Hdf5Source& copy, const CheckOptions& options) override;
+
+  ctf::CtfFile& file() { return file_; }
+  /// Its path is empty unless a frame that was looked at needs it.
+  [[nodiscard]] const ctf::Dictionary& dictionary() const { return dictionary_; }
+  /// A frame with its labels and triggers alone.
+  ctf::CtfFrame labelsOf(const std::string& name);
+
+  /// Throws unless `name` is one of tf<i>.
+  static std::uint64_t indexOf(const std::string& name);
+
+ private:
+  /// Checked against the conditions and the dictionary.
+  const ctf::Entry& entryAt(std::uint64_t index);
+  [[nodiscard]] std::uint64_t clustersReadAhead() const;
+  void decode(std::uint64_t first, bool readsAhead, FrameData& frame);
+  void take(const ctf::FrameDecoding& decoded, FrameData& frame) const;
+
+  IoContext context_;
+  ctf::CtfFile file_;
+  ctf::Dictionary dictionary_;
+  std::map<std::uint64_t, ctf::Entry> entries_;
+  std::set<std::uint64_t> expected_;
+  std::map<std::uint64_t, ctf::FrameDecoding> decoded_;
+};
+
+}  // namespace tpczip::detail

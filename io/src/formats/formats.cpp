@@ -1,0 +1,95 @@
+#include "formats/formats.hpp"
+
+#include "formats/buffer_source.hpp"
+#include "formats/ctf_source.hpp"
+#include "formats/hdf5_sink.hpp"
+#include "formats/hdf5_source.hpp"
+
+namespace tpczip {
+namespace {
+
+template <class Wanted>
+Wanted& sourceAs(FrameSource* source, const std::string& need) {
+  if (auto* const wanted = dynamic_cast<Wanted*>(source)) return *wanted;
+  throw Error(ErrorKind::badArgument, need);
+}
+
+}  // namespace
+
+std::unique_ptr<FrameSource> openSource(const std::filesystem::path& path, const SourceOptions& options,
+                                        Formats formats) {
+  if (isRootFile(path) || (formats == Formats::ofO2 && path.extension() == ".root")) {
+    if (formats != Formats::ofTpczip) return std::make_unique<detail::CtfSource>(path, options);
+    detail::failFile(detail::printable(path.string()) + ": is a ROOT file, and not an HDF5 file; see import");
+  }
+  if (formats == Formats::ofO2) return std::make_unique<detail::BufferSource>(path, options);
+  try {
+    return std::make_unique<detail::Hdf5Source>(path, options);
+  } catch (const Error&) {
+    // An HDF5 file that a crash has left full of zeros looks like an empty buffer.
+    const bool isNamedHdf5 = path.extension() == ".h5" || path.extension() == ".hdf5";
+    if (formats == Formats::ofTpczip || isNamedHdf5 || detail::formatOfO2File(path) == FileFormat::unknown) throw;
+  }
+  return std::make_unique<detail::BufferSource>(path, options);
+}
+
+std::unique_ptr<FrameSink> createSink(const std::filesystem::path& path, FileFormat format, const SinkOptions& options,
+                                      FrameSource* origin) {
+  switch (format) {
+    case FileFormat::clusters:
+    case FileFormat::compressed: {
+      const FileKind kind = format == FileFormat::clusters ? FileKind::clusters : FileKind::compressed;
+      if (auto* const source = dynamic_cast<detail::Source*>(origin))
+        return source->createHdf5Sink(path, kind, options);
+      return std::make_unique<detail::Hdf5Sink>(path, kind, options);
+    }
+    case FileFormat::root:
+      return createCtfSink(path, options, sourceAs<detail::Hdf5Source>(origin, "a CTF file needs its archive"));
+    case FileFormat::o2Buffer:
+      return createBufferSink(path, options, sourceAs<detail::Source>(origin, "a buffer needs an origin"));
+    default:
+      throw Error(ErrorKind::badArgument, path.string() + ": this format cannot be written");
+  }
+}
+
+std::vector<std::unique_ptr<FrameCheck>> createChecks(FrameSource& copy, FrameSource* original,
+                                                      const CheckOptions& options) {
+  auto& checked = sourceAs<detail::Hdf5Source>(&copy, "only tpczip's own files can be checked");
+  std::vector<std::unique_ptr<FrameCheck>> checks;
+  // The check against a CTF file includes this one.
+  if (original == nullptr || original->info().format != FileFormat::root) {
+    if (auto check = createCheckOfRestoration(checked, options)) checks.push_back(std::move(check));
+  }
+  if (original != nullptr)
+    checks.push_back(sourceAs<detail::Source>(original, "an original must be a file").createCheck(checked, options));
+  return checks;
+}
+
+void FrameSink::copyFromPart(FrameSource& /*part*/, const std::string& /*name*/) {
+  throw Error(ErrorKind::badArgument, "only an HDF5 output has parts");
+}
+
+namespace detail {
+
+Source::Source(const std::filesystem::path& path, SourceOptions options)
+    : path_(path.string()), options_(std::move(options)) {}
+
+std::unique_ptr<FrameSink> Source::createHdf5Sink(const std::filesystem::path& output, FileKind kind,
+                                                  const SinkOptions& options) {
+  return std::make_unique<Hdf5Sink>(output, kind, options);
+}
+
+void Source::warnOfIdleDictionary(const std::string& format) const {
+  if (options_.dictionary) warnThrough(options_.io, path_ + ": o2.dictionary: has no effect on " + format);
+}
+
+void failAgainst(const Source& copy, const std::string& frame, const Source& original, const std::string& cause) {
+  failFile(copy.path() + (frame.empty() ? "" : ": frame " + frame) + ": against " + original.path() + ": " + cause);
+}
+
+void failOtherContents(const std::filesystem::path& output) {
+  throw Error(ErrorKind::io, output.string() + ": exists with other contents; --overwrite would replace it");
+}
+
+}  // namespace detail
+}  // namespace tpczip

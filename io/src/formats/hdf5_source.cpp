@@ -1,0 +1,97 @@
+#include "formats/hdf5_source.hpp"
+
+#include <tuple>
+
+#include "formats/hdf5_sink.hpp"
+#include "tpczip/frame_data.hpp"
+#include "tpczip/internal/stream_sizes.hpp"
+
+namespace tpczip::detail {
+
+Hdf5Source::Hdf5Source(const std::filesystem::path& path, const SourceOptions& options)
+    : Source(path, options), reader_(path, options.io) {
+  const Root& root = file().root;
+  info_ = {.format = root.kind == FileKind::clusters ? FileFormat::clusters : FileFormat::compressed,
+           .kind = root.kind,
+           .frames = root.frames,
+           .writerVersion = root.writerVersion,
+           .record = root.source,
+           .missingFrames = root.missingFrames,
+           .hasDamagedRoot = root.carried.damage.has_value()};
+  warnOfIdleDictionary("an HDF5 file");
+}
+
+template <class Stored>
+auto Hdf5Source::examine(const std::string& name) {
+  IoContext& context = file().context;
+  return file().withFrame<Stored>(name, [&](Stored& frame) {
+    const auto found = frame.info(context.threads());
+    // What is dropped gets its warning when the frame is read.
+    if (!options_.io.dropUnplaced) frame.noteLosses("frame " + name, context);
+    return found;
+  });
+}
+
+ClusterFrameInfo Hdf5Source::clusterInfo(const std::string& name) { return examine<StoredClusterFrame>(name); }
+
+CompressedFrameInfo Hdf5Source::compressedInfo(const std::string& name) { return examine<StoredCompressedFrame>(name); }
+
+void Hdf5Source::read(FrameData& frame) {
+  if (info_.kind == FileKind::clusters) return reader_.read(frame.exec, frame.name, frame.clusters);
+  frame.info = reader_.compressedInfo(frame.name);
+  if (frame.info.encoding == Encoding::ans) return reader_.read(frame.exec, frame.name, frame.coded);
+  reader_.read(frame.exec, frame.name, frame.columns);
+}
+
+FrameLayout Hdf5Source::layoutOf(FrameData& frame) {
+  if (info_.kind == FileKind::clusters || frame.info.encoding == Encoding::columns)
+    return {.encoding = "columns", .datasets = reader_.datasets(frame.name)};
+  auto bytes = ansBytesByColumn(frame.info.header, {frame.coded.view.data(), frame.coded.view.size()});
+  FrameLayout layout{.encoding = "ans", .overheadBytes = bytes["overhead"]};
+  forEachColumn([&](ColumnInfo column) {
+    const std::string name(column.name);
+    layout.datasets.push_back({name, frame.info.header.count(column.length), bytes[name]});
+  });
+  return layout;
+}
+
+std::optional<RestorationInfo> Hdf5Source::restoration() {
+  RestorationInfo sizes = archive().sizes();
+  return sizes.originalBytes || sizes.recipeBytes != 0 ? std::optional(sizes) : std::nullopt;
+}
+
+void Hdf5Source::checkCarried(const std::string& frame, FileKind output) {
+  file().inventory(frame);
+  file().checkOwnColumns(frame);
+  if (output == FileKind::compressed) std::ignore = archive().recipe(frame);
+}
+
+std::vector<Error> Hdf5Source::dropDamageOfRoot(FileKind output) {
+  std::vector<Error> damages;
+  ReaderState& state = file();
+  try {
+    state.checkCarriedByRoot();
+    state.inventory(std::nullopt);
+  } catch (const Error& damage) {
+    state.root.carried = {};
+    damages.push_back(damage);
+  }
+  if (output != FileKind::compressed) return damages;
+  try {
+    state.dropsCtfRecipes = state.dropsCtfRest = true;
+    std::ignore = archive().dictionary();
+    state.dropsCtfRecipes = false;
+    if (archive().original()) archive().forEachStretch([](std::uint64_t, std::span<const std::uint8_t>) {});
+    state.dropsCtfRest = false;
+  } catch (const Error& damage) {
+    damages.push_back(damage);
+  }
+  return damages;
+}
+
+std::unique_ptr<FrameSink> Hdf5Source::createHdf5Sink(const std::filesystem::path& output, FileKind kind,
+                                                      const SinkOptions& options) {
+  return std::make_unique<Hdf5Sink>(output, kind, options, &reader_);
+}
+
+}  // namespace tpczip::detail

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "ctf/archive.hpp"
+#include "formats/formats.hpp"
+#include "layout/reader_state.hpp"
+
+namespace tpczip::detail {
+
+/// A cluster file or a compressed file.
+class Hdf5Source : public Source {
+ public:
+  Hdf5Source(const std::filesystem::path& path, const SourceOptions& options);
+
+  [[nodiscard]] std::vector<std::filesystem::path> linkedFiles() const override { return reader_.linkedFiles(); }
+  ClusterFrameInfo clusterInfo(const std::string& name) override;
+  CompressedFrameInfo compressedInfo(const std::string& name) override;
+  void read(FrameData& frame) override;
+  double takeCodingSeconds() override { return reader_.takeInflateSeconds(); }
+
+  FrameLayout layoutOf(FrameData& frame) override;
+  bool restoresOriginal() override { return archive().original().has_value(); }
+  std::optional<RestorationInfo> restoration() override;
+
+  void checkRoot() override { file().checkCarriedByRoot(); }
+  void checkCarried(const std::string& frame, FileKind output) override;
+  std::vector<Error> dropDamageOfRoot(FileKind output) override;
+  void refuseLosses() override { file().context.settleLosses(true); }
+
+  std::unique_ptr<FrameSink> createHdf5Sink(const std::filesystem::path& output, FileKind kind,
+                                            const SinkOptions& options) override;
+  std::unique_ptr<FrameCheck> createCheck(Hdf5Source& copy, const CheckOptions& options) override;
+
+  ReaderState& file() { return *reader_.state_; }
+  ctf::Archive archive() { return ctf::Archive(file()); }
+
+ private:
+  template <class Stored>
+  auto examine(const std::string& name);
+
+  FileReader reader_;
+};
+
+}  // namespace tpczip::detail
