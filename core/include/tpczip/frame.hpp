@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory_resource>
 
 #include "tpczip/header.hpp"
 #include "tpczip/spaces.hpp"
@@ -48,6 +49,8 @@ struct Frame {
   Column<std::uint8_t> hitState;
 
   detail::ColumnStorage<Space> storage;
+  /// If set, `allocate` takes each column from this and not from the storage, and never gives it back.
+  std::pmr::memory_resource* columnMemory = nullptr;
 
   [[nodiscard]] FrameShape shape() const {
     return {time.size(), qPt.size(), hitCluster.size(), attachment.size() != 0};

@@ -40,11 +40,24 @@ void placeAllColumns(const ExecSpace& exec, const char* label, detail::ColumnSto
   placeColumns(exec, label, storage.f32, eachColumn);
 }
 
+/// With the alignment and the slack of a Storage.
+template <class View>
+void takeColumn(std::pmr::memory_resource& memory, std::size_t length, View& view) {
+  using T = typename View::value_type;
+  constexpr std::size_t kLineBytes = 64;
+  view = View(static_cast<T*>(memory.allocate(length * sizeof(T) + 4 * kLineBytes, kLineBytes)), length);
+}
+
 }  // namespace
 
 template <class Space>
 void Frame<Space>::allocate(const ExecSpace& exec, const FrameShape& shape) {
   checkLimits(shape);
+  if (columnMemory != nullptr) {
+    detail::forEachFrameColumn(
+        shape, [&](const char*, std::uint64_t length, auto& view) { takeColumn(*columnMemory, length, view); }, *this);
+    return;
+  }
   placeAllColumns(exec, "tpczip::frame", storage, [&](const auto& visit) {
     detail::forEachFrameColumn(
         shape, [&](const char*, std::uint64_t length, auto& view) { visit(view, length); }, *this);
