@@ -29,6 +29,11 @@ def test_o2s_compressed_buffer_decodes_to_the_golden_clusters(shared, encoding):
         assert np.array_equal(clusters("d.h5"), table_of(golden["m7-time-A-q4-w3"]))
     assert json.loads(run("inspect", "out", "--json").stdout)["frames"][0]["header"]["rejection"] is None
 
+    run("decompress", shared / "golden/nominal-m3.o2bin", "-o", "direct.h5")
+    assert np.array_equal(clusters("direct.h5"), clusters("d.h5"))
+    run("verify", "out/nominal-m3.h5", "--against", shared / "golden/nominal-m3.o2bin")
+    assert json.loads(run("inspect", shared / "golden/nominal-m3.o2bin", "--json").stdout)["format"] == "o2.buffer"
+
     run("export", "out", "-o", "back", "--o2-modes=3", env=separate)
     run("import", "back/nominal-m3.o2bin", "-o", "again.h5", "--encoding", encoding)
     assert contents("again.h5") == contents("out/nominal-m3.h5")
