@@ -4,7 +4,6 @@
 #include <limits>
 
 #include "cuda_peers.hpp"
-#include "execution/context.hpp"
 #include "frames.hpp"
 #include "pipeline.hpp"
 #include "stage_bytes.hpp"
@@ -53,9 +52,9 @@ Work stagesWork(const std::shared_ptr<Pipeline>& pipeline, const Steps& steps, c
   for (const auto& [stage, own] : bytes) copies[stage] = secondsToCopy(streams, own);
   return {pipeline->clusters.time.size(), [=](Counters& counters) {
             // The other cases share this workspace, and must not pay for the fences.
-            pipeline->workspace.state().timing = true;
+            pipeline->workspace.enableTiming();
             pipeline->take({}, steps);
-            pipeline->workspace.state().timing = false;
+            pipeline->workspace.enableTiming(false);
             for (const auto& [stage, seconds] : pipeline->workspace.takeSeconds()) {
               counters["stage:" + stage] += seconds;
               counters["copy:" + stage] += copies.at(stage);

@@ -95,6 +95,8 @@ HostFrame longFrame(std::uint32_t seed, std::uint32_t clusters, std::uint32_t lo
   return frame;
 }
 
+int smallestTeamOf(Workspace& workspace) { return detail::Context(ExecSpace(), workspace).smallestTeam(); }
+
 TEST(FullFrame, LargeSecondFrameAllocatesNothingAndAsksForNoTeamOfOne) {
   constexpr std::uint32_t kClusters = 20'000'000;
   RoundTrips trips{{}, Workspace(Kernels::team)};
@@ -105,7 +107,7 @@ TEST(FullFrame, LargeSecondFrameAllocatesNothingAndAsksForNoTeamOfOne) {
   trips.take(second, lossless());
 
   EXPECT_THAT(Allocations::labels(), testing::IsEmpty());
-  EXPECT_GE(trips.workspace.state().smallestTeam, 32);
+  EXPECT_GE(smallestTeamOf(trips.workspace), 32);
   EXPECT_EQ(trips.output.time.size(), second.time.size());
   EXPECT_GT(trips.columns.header.nAttachedClusters, kClusters / 5);
   // The encoder's three passes; and the decoder's rows and tracks, and then its clusters.
@@ -121,7 +123,7 @@ TEST(FullFrame, OnlyTheHostShapeAsksForTeamsOfOneUnderAnySettings) {
     RoundTrips trips{{}, Workspace(kernels)};
     trips.take(frame, lossy({.findTracks = true}), back);
     trips.take(frame, lossy({.model = TrackModel::o2}), {.withTracks = true, .filters = {}});
-    EXPECT_EQ(trips.workspace.state().smallestTeam < 32, kernels == Kernels::host);
+    EXPECT_EQ(smallestTeamOf(trips.workspace) < 32, kernels == Kernels::host);
   }
 }
 

@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "allocations.hpp"
+#include "compress/track_order.hpp"
 #include "frames.hpp"
 #include "support/codec_calls.hpp"
 #include "tpczip/codec.hpp"
@@ -117,6 +118,20 @@ TEST(Memory, ColumnKnowsItsBounds) {
   HostFrame frame;
   frame.allocate(ExecSpace(), {.clusters = 10});
   EXPECT_DEATH(frame.pad(10) = 0, "out of bounds");
+}
+
+/// A build with bounds checks must have the assertions too.
+TEST(Memory, StageRefusesScratchThatIsGoneOrShared) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const ExecSpace exec;
+  Workspace workspace;
+  const detail::Context context(exec, workspace);
+  const FrameShape shape{.clusters = 10, .tracks = 2};
+  const auto earlier = context.scratch<detail::CompressionScratch>(shape);
+  auto scratch = context.scratch<detail::CompressionScratch>(shape);
+  EXPECT_DEATH(detail::orderTracks(context, {}, {}, earlier), "holds");
+  scratch.originRanks = scratch.origins;
+  EXPECT_DEATH(detail::orderTracks(context, {}, {}, scratch), "areApart");
 }
 #endif
 

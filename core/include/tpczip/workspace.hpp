@@ -9,8 +9,9 @@
 namespace tpczip {
 
 namespace detail {
+class Context;
 struct WorkspaceState;
-}
+}  // namespace detail
 
 /// Scratch memory that is kept from call to call. Use each from one thread and one execution space instance at a time.
 class Workspace {
@@ -22,15 +23,14 @@ class Workspace {
   Workspace& operator=(Workspace&&) noexcept;
   ~Workspace();
 
-  /// Times each kernel from now on, which costs a fence of the instance after each.
-  void enableTiming();
+  /// Times each kernel from now on, or no longer. Timing costs a fence of the instance after each.
+  void enableTiming(bool enabled = true);
   /// Seconds by kernel since the last call.
   std::map<std::string, double> takeSeconds();
 
-  /// For tpczip's own use.
-  detail::WorkspaceState& state() { return *state_; }
-
  private:
+  friend class detail::Context;
+
   std::unique_ptr<detail::WorkspaceState> state_;
 };
 

@@ -4,7 +4,8 @@
 
 #include "coders/container.hpp"
 
-// The methods of the encoding `ans`. coders.cpp lists them.
+// The methods of the encoding `ans`. Each has a folder here and an entry in the list in coders.cpp: raw/ is method 0,
+// method1/ a plain decoder with a thread to a lane, and method2/ what is written.
 namespace tpczip::detail::ans {
 
 /// Enough for most frames, which take 4 to 5 bytes a cluster.

@@ -11,6 +11,7 @@ AttachedCounts attachClusters(const Context& context, const Input& input, const 
   constexpr U32 kMostTrackClusters = 65535;
   const TimedRegion region = context.region("attach");
   const UnmanagedView<U32> lengths = scratch.trackLengths;
+  KOKKOS_ASSERT(context.holds(scratch) && areApart(lengths, order.tracks, mostLengths, scratch.statuses));
   forEach(
       context, "tpczip::attach::room", input.trackCount(), KOKKOS_LAMBDA(U32 stored) {
         if (stored >= order.count()) {

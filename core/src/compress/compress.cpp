@@ -76,6 +76,8 @@ Scalar countCapped(const Context& context, const FieldViews& fields, UnmanagedVi
       });
 }
 
+/// The stages in their order. The host waits for three copies of their Scalars: the checks' verdicts, the counts, and
+/// the digest. The `team` sort adds a fourth.
 struct Compression {
   const Context& context;
   const CompressionSettings& settings;

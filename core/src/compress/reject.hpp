@@ -17,9 +17,21 @@ inline constexpr U32 kContested = U32{1} << 30;
 /// With the cluster's slot among the attached records in the other bits.
 inline constexpr U32 kAttached = U32{1} << 31;
 
-KOKKOS_FORCEINLINE_FUNCTION bool isUnattached(U32 word) { return word <= kUnclaimed; }
+/// A stage that contests a cluster must settle it before the next one asks.
+KOKKOS_FORCEINLINE_FUNCTION bool isSettled(U32 word) { return word < kContested || word >= kAttached; }
+
+KOKKOS_FORCEINLINE_FUNCTION bool isUnattached(U32 word) {
+  KOKKOS_ASSERT(isSettled(word));
+  return word <= kUnclaimed;
+}
+
 KOKKOS_FORCEINLINE_FUNCTION bool isAttached(U32 word) { return word >= kAttached; }
-KOKKOS_FORCEINLINE_FUNCTION U32 slot(U32 word) { return word - kAttached; }
+
+/// The index of an attached cluster's record.
+KOKKOS_FORCEINLINE_FUNCTION U32 slot(U32 word) {
+  KOKKOS_ASSERT(isAttached(word));
+  return word - kAttached;
+}
 
 }  // namespace status
 

@@ -8,6 +8,9 @@ namespace tpczip::detail {
 Scalar encodeRows(const Context& context, const Input& input, const CompressionSettings& settings,
                   const CompressionScratch& scratch, const CompressionScratch::Late& late,
                   const DeviceCompressedFrame& compressed) {
+  KOKKOS_ASSERT(context.holds(scratch, late));
+  KOKKOS_ASSERT(
+      areApart(late.attached, late.sort.workerArrays, late.sort.dealt, late.unattachedClusters, scratch.statuses));
   context.copy(viewAs<U8>(compressed.nSliceRowClusters), viewAs<const U8>(scratch.rowLengths));
   const RowEncoding job{input,
                         scratch.statuses,

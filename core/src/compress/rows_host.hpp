@@ -23,6 +23,7 @@ struct RowEncodingTask {
     U64 sum = 0;
     for (U32 row = task * kRowsPerTask; row < (task + 1) * kRowsPerTask; ++row) {
       const U32 count = job.rows.length(row);
+      KOKKOS_ASSERT(count <= sort.longestRow);
       sum += distribute<W>(row, own.unsorted, strip);
       if (job.order == SortOrder::none) {
         own.sorted.template fill<W>(own.unsorted, count);
@@ -60,6 +61,7 @@ struct RowEncodingTask {
     const RowEncoding local = job;
     const U32 place = placeOfSectorRow(row);
     const std::size_t end = local.input.rows.starts(row + 1);
+    [[maybe_unused]] const Record* const countedEnd = unattached + local.rows.length(row);
     U64 sum = 0;
     for (std::size_t first = local.input.rows.starts(row); first < end; first += kStrip) {
       const std::size_t count = lesser<std::size_t>(end - first, kStrip);
@@ -104,6 +106,7 @@ struct RowEncodingTask {
         local.attached(status::slot(statuses(at))) = strip[at];
       }
     }
+    KOKKOS_ASSERT(unattached == countedEnd);
     return sum;
   }
 

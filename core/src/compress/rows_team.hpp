@@ -45,6 +45,8 @@ inline Scalar distributeClusters(const Context& context, const RowEncoding& job,
 
 inline Scalar encodeRowsInTeams(const Context& context, const RowEncoding& job, const CompressionScratch::Late& late,
                                 UnmanagedView<U32> sorted) {
+  // `sorted` may be the statuses, which only the first step reads.
+  KOKKOS_ASSERT(areApart(sorted, late.unattachedClusters, job.attached));
   Scalar digest = distributeClusters(context, job, late.unattachedClusters);
   const UnattachedRecords records{job.input.fields, job.truncate, late.unattachedClusters};
   const bool sorts = job.order != SortOrder::none;

@@ -35,6 +35,9 @@ KOKKOS_INLINE_FUNCTION void prefetchOrigins(const Input& input, const UnmanagedV
 
 TrackOrder orderTracks(const Context& context, const Input& input, const Statuses& statuses,
                        const CompressionScratch& scratch) {
+  KOKKOS_ASSERT(context.holds(scratch));
+  KOKKOS_ASSERT(areApart(scratch.origins, scratch.originRanks, scratch.originKeys, statuses.words));
+  KOKKOS_ASSERT(areApart(scratch.trackOrder, scratch.originKeys));
   const TimedRegion region = context.region("orderTracks");
   const UnmanagedView<U32> origins = scratch.origins;
   forEach(

@@ -8,6 +8,7 @@ namespace tpczip::detail {
 AttachedPlaces placeAttached(const Context& context, const DeviceCompressedFrame& compressed, const Segments& tracks,
                              const Segments& kept, const DecompressionScratch& scratch) {
   const TimedRegion region = context.region("placeAttached");
+  KOKKOS_ASSERT(context.holds(scratch) && kept.count == tracks.count && kept.total <= tracks.total);
   const AttachedPlaces attached{
       tracks, kept, scratch.places, {scratch.attachedStarts, kSectorRows, kept.total}, scratch.ranks};
   const bool differences = (compressed.header.nCompressionModes & kModeDifferences) != 0;

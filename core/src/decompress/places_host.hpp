@@ -13,6 +13,8 @@ struct PlacingTask : Placing {
     const auto ownCounts = slice(ranks, U64{chunk} * kSectorRows, kSectorRows);
     const U32 keep = differences ? ~U32{0} : 0;
     for (U32 track = chunks.begin(chunk); track < chunks.end(chunk); ++track) {
+      // `checkColumns` refuses an empty track, and no model loses a track's first cluster.
+      KOKKOS_ASSERT(kept.length(track) != 0 && kept.length(track) <= tracks.length(track));
       U32 row = columns.firstRow(track);
       U32 sector = columns.firstSector(track);
       const std::size_t last = tracks.starts(track) + kept.length(track) - 1;

@@ -19,6 +19,11 @@ Scalar layOutRows(const Context& context, const Segments& unattachedRows, const 
 Scalar decodeRows(const Context& context, const DeviceCompressedFrame& compressed, const Segments& unattachedRows,
                   const AttachedPlaces& attached, const Segments& rows, const DecompressionScratch::Late& late,
                   const DeviceFrame& frame) {
+  KOKKOS_ASSERT(context.holds(late) && rows.total == unattachedRows.total + attached.rows.total);
+  KOKKOS_ASSERT(late.wholeRows == (late.sort.kernels == Kernels::team));
+  // A second pass of the model needs its `keptLengths`.
+  KOKKOS_ASSERT(
+      areApart(late.records, late.sort.workerArrays, late.sort.dealt, late.sorted, late.model.strays.keptLengths));
   const bool differences = (compressed.header.nCompressionModes & kModeDifferences) != 0;
   const RowDecoding job{unattachedFieldsOf(compressed),
                         unattachedRows,

@@ -7,7 +7,8 @@
 
 namespace tpczip::detail {
 
-/// A worker gathers, sorts and stores a row while it is in the cache.
+/// A worker gathers, sorts and stores a row while it is in the cache. Undoing the differences here, and not in a scan
+/// over all rows, saves a pass over memory. The unattached clusters are mostly in order already, and only merged in.
 struct RowDecodingTask {
   static constexpr U32 kRowsPerTask = 8;
 
@@ -20,6 +21,7 @@ struct RowDecodingTask {
     const WorkerRow<W> own(sort, worker);
     U64 sum = 0;
     for (U32 row = task * kRowsPerTask; row < (task + 1) * kRowsPerTask; ++row) {
+      KOKKOS_ASSERT(job.rows.length(row) <= sort.longestRow);
       gather<W>(row, own.unsorted, own.sorted);
       // The next row is likely to be much like this one.
       const std::size_t output = job.rows.starts(row);

@@ -8,6 +8,8 @@ model::StrayCounts decodeTracks(const Context& context, const DeviceCompressedFr
                                 const AttachedPlaces& attached, const Segments& rows,
                                 const DecompressionScratch::Late& late) {
   const TimedRegion region = context.region("decodeTracks");
+  KOKKOS_ASSERT(context.holds(late));
+  KOKKOS_ASSERT(areApart(late.records, late.model.workers, late.model.tables, late.model.strays.keptLengths));
   const Segments& recordRows = late.wholeRows ? rows : attached.rows;
   return model::decode(context, compressed.header,
                        {attachedOf(compressed), attached.tracks.starts, attached.kept, attached.places, attached.ranks,

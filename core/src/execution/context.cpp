@@ -54,7 +54,7 @@ Resources Resources::of(const ExecSpace& exec, Kernels kernels) {
 
 Context::Context(const ExecSpace& exec, Workspace& workspace)
     : exec_(&exec),
-      state_(&workspace.state()),
+      state_(workspace.state_.get()),
       resources_(Resources::of(exec, state_->kernels)),
       loops_(scratch<LoopScratch>()) {
   fill(loops_.scalars, 0);
@@ -71,6 +71,7 @@ Scalar Context::newScalar() const {
 
 U64 Context::valueOf(const Scalar& scalar) const {
   const auto index = static_cast<U32>(scalar.data() - loops_.scalars.data());
+  KOKKOS_ASSERT(index < scalarCount_);
   if (index >= fetchedCount_) {
     copyToHost(fetched_.data(), viewAs<const U8>(loops_.scalars));
     fetchedCount_ = scalarCount_;
@@ -105,10 +106,10 @@ void Context::copyToHost(void* to, UnmanagedView<const U8> from) const {
   exec_->fence("tpczip::copyToHost");
 }
 
-U8* Context::reserve(Pool pool, std::size_t bytes) const {
+ScratchLayout Context::reserve(Pool pool, std::size_t bytes) const {
   constexpr std::array kLabels{"tpczip::workspace::loops", "tpczip::workspace::early", "tpczip::workspace::late"};
   const auto index = static_cast<std::size_t>(pool);
-  return state_->pools[index].reserve(*exec_, kLabels[index], bytes).data();
+  return {resources_, state_->pools[index].reserve(*exec_, kLabels[index], bytes).data(), ++state_->layouts[index]};
 }
 
 }  // namespace tpczip::detail

@@ -10,6 +10,9 @@
 #include "tpczip/scan_types.hpp"
 #include "tpczip/workspace.hpp"
 
+// A stage takes a Context and Views, and gives Views, or Scalars that stay on the device. Its header has its contract.
+// It counts first, gets offsets from a scan, and then writes each value once, to its final place. Atomics only add up,
+// or choose places that a later sort settles, so no result depends on the back end or the number of threads.
 namespace tpczip::detail {
 
 struct WorkspaceState {
@@ -17,6 +20,7 @@ struct WorkspaceState {
   bool timing = false;
   std::map<std::string, double> seconds;
   std::array<Storage<DeviceSpace>, kPools> pools;
+  std::array<U32, kPools> layouts{};  ///< How often each pool has been laid out.
   ScanState scan;
   /// The fewest threads in a team that any launch has asked of a GPU.
   int smallestTeam = std::numeric_limits<int>::max();
@@ -65,11 +69,18 @@ class Context {
   [[nodiscard]] ScanState& scanState() const { return state_->scan; }
   [[nodiscard]] ScanOptions scanOptions() const;
   void noteTeamsOf(int threads) const { state_->smallestTeam = lesser(state_->smallestTeam, threads); }
+  [[nodiscard]] int smallestTeam() const { return state_->smallestTeam; }
 
   /// Lays out the buffers that Scratch declares. They are valid until their pool is laid out again.
   template <class Scratch, class... Sizes>
   [[nodiscard]] Scratch scratch(const Sizes&... sizes) const {
-    return {{resources_, reserve(Scratch::kPool, bytesOf<Scratch>(resources_, sizes...))}, sizes...};
+    return {reserve(Scratch::kPool, bytesOf<Scratch>(resources_, sizes...)), sizes...};
+  }
+
+  /// Whether the buffers are still valid. The stages assert it.
+  template <class... Scratch>
+  [[nodiscard]] bool holds(const Scratch&... scratch) const {
+    return ((scratch.layoutNumber == state_->layouts[static_cast<std::size_t>(Scratch::kPool)]) && ...);
   }
 
   /// Queue the kernel that writes it before the next call of `valueOf`.
@@ -97,7 +108,7 @@ class Context {
   }
 
  private:
-  [[nodiscard]] U8* reserve(Pool pool, std::size_t bytes) const;
+  [[nodiscard]] ScratchLayout reserve(Pool pool, std::size_t bytes) const;
   void fillBytes(UnmanagedView<U8> bytes, U8 byte) const;
 
   LaunchTurn turn_;

@@ -25,8 +25,10 @@ inline constexpr std::size_t kPools = 3;
 
 /// The base of a struct that declares scratch buffers, as members whose initialisers call `buffer`, and names its
 /// `kPool`. Context::scratch makes one over the workspace's memory, and `bytesOf` one that only adds up the sizes.
+/// memory_needs.cpp gets its estimates from the latter, and tests/core/memory_test.cpp holds them against the truth.
 struct ScratchLayout : Resources {
   U8* memory = nullptr;
+  U32 layoutNumber = 0;  ///< Among the layouts of its pool.
   std::size_t bytes = 0;
 
   /// Its contents are unspecified.

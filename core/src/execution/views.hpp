@@ -6,6 +6,7 @@
 namespace tpczip::detail {
 
 /// What stages take and return. The frames and the workspace own the memory, so a kernel's copies count no references.
+/// Raw pointers are only for leaf loops that work on the stack or read whole vectors past the end, and for tiles.
 template <class T>
 using UnmanagedView = Kokkos::View<T*, DeviceSpace, Kokkos::MemoryUnmanaged>;
 
@@ -30,6 +31,23 @@ KOKKOS_INLINE_FUNCTION UnmanagedView<typename View::value_type> slice(const View
 template <class T, class View>
 UnmanagedView<T> viewAs(const View& view) {
   return UnmanagedView<T>(reinterpret_cast<T*>(view.data()), view.extent(0) * sizeof(*view.data()) / sizeof(T));
+}
+
+template <class A, class B>
+bool overlap(const A& a, const B& b) {
+  const auto begin = [](const auto& view) { return reinterpret_cast<std::uintptr_t>(view.data()); };
+  const auto end = [](const auto& view) { return reinterpret_cast<std::uintptr_t>(view.data() + view.size()); };
+  return greater(begin(a), begin(b)) < lesser(end(a), end(b));
+}
+
+/// Scratch Views may share memory if they are used in turn. A stage asserts this of those that it uses at once.
+template <class First, class... Others>
+bool areApart(const First& first, const Others&... others) {
+  if constexpr (sizeof...(others) == 1) {
+    return !overlap(first, others...);
+  } else {
+    return (!overlap(first, others) && ...) && areApart(others...);
+  }
 }
 
 }  // namespace tpczip::detail

@@ -12,7 +12,7 @@ Workspace::Workspace(Workspace&&) noexcept = default;
 Workspace& Workspace::operator=(Workspace&&) noexcept = default;
 Workspace::~Workspace() = default;
 
-void Workspace::enableTiming() { state_->timing = true; }
+void Workspace::enableTiming(bool enabled) { state_->timing = enabled; }
 
 std::map<std::string, double> Workspace::takeSeconds() { return std::exchange(state_->seconds, {}); }
 

@@ -36,6 +36,7 @@ void keepMarked(const ExecSpace& exec, const ClusterMarks& marks, Workspace& wor
   const FieldViews fields = fieldsOf(frame);
   const UnmanagedView<U32> counts = frame.nClusters;
   const UnmanagedView<Record> kept = context.scratch<FilterScratch::Late>(U64{count}, U64{0}).kept;
+  KOKKOS_ASSERT(count == fields.time.size() && areApart(keep, sectorRows, kept));
   context.fill(counts, 0);
 
   // A row's count is the prefix at its end less the prefix at its start.

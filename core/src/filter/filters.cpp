@@ -97,9 +97,10 @@ void applyFilters(const ExecSpace& exec, const Filters& filters, Workspace& work
                   std::vector<U8>* kept) {
   if (!filters.any()) return;
   checkSettings({false, filters});
-  const TimedRegion region(exec, workspace.state(), "filter");
+  const Context whole(exec, workspace);
+  const TimedRegion region = whole.region("filter");
   const ClusterMarks marks = prepareMarks(exec, frame, workspace);
-  const Context context(exec, workspace);
+  const Context context(exec, workspace);  // Its scalars start afresh, after those of the checks.
   const FieldViews fields = fieldsOf(frame);
   const UnmanagedView<const U16> sectorRows = marks.sectorRow;
   const UnmanagedView<U8> keep = marks.keep;

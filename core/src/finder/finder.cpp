@@ -173,6 +173,9 @@ FoundTracks findTracks(const Context& context, const Input& input, const FrameHe
                        const Scalar& storedTracks, const AttachedCounts& attached, const CompressionScratch& scratch) {
   const TimedRegion region = context.region("findTracks");
   const auto own = context.scratch<finder::FinderScratch>(U64{input.clusterCount()});
+  // The points replace the sweep's arrays while the links are still read. Only then do the pieces replace the links.
+  KOKKOS_ASSERT(context.holds(scratch) && areApart(own.keys, own.links, own.bids, own.sweepWords));
+  KOKKOS_ASSERT(areApart(own.keys, own.links, own.points) && areApart(own.keys, own.pieces, own.points));
   const auto helix = model::helix::modelOnDevice(context, header.solenoidBz, own.rowWords);
   const U32 timeLimit = header.hasO2Model() ? model::o2::timeLimitOf(header.maxTimeBin) : kTimeLimit;
   const finder::Sweeping job{input, scratch.statuses, timeLimit, helix, own};

@@ -55,6 +55,7 @@ class SectorSweep {
     gathered_ = {searches_.words, places_};
     chosen_ = take(places_);
     moved_ = take(places_);
+    KOKKOS_ASSERT(used <= (firstPlace + places_) * kWordsPerPlace + (sector + 1) * kOverhangWords);
   }
 
   KOKKOS_FUNCTION void run() {

@@ -7,7 +7,7 @@
 
 namespace tpczip::detail::model {
 
-/// Leads from the columns to the rows.
+/// The decoder's access: it reads a track's hits from the columns, and writes the decoded clusters to their rows.
 template <class Model, Kernels kShape>
 struct DecoderAccess : TrackDecoding {
   static constexpr bool kDecodes = true;
@@ -103,7 +103,10 @@ struct DecoderAccess : TrackDecoding {
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 takeSlot(std::size_t row, std::size_t cluster) const {
-    return rowStarts(row) + (kShape == Kernels::team ? ranks(cluster) : ranks(row)++);
+    const U32 slot = rowStarts(row) + (kShape == Kernels::team ? ranks(cluster) : ranks(row)++);
+    // `placeAttached` has counted this cluster in this row.
+    KOKKOS_ASSERT(slot < rowStarts(row + 1));
+    return slot;
   }
 };
 

@@ -7,7 +7,7 @@
 
 namespace tpczip::detail::model {
 
-/// Leads from the attached records to the columns.
+/// The encoder's access: it reads a track's hits from the attached records, and writes the residuals to the columns.
 template <class Model, Kernels kShape>
 struct EncoderAccess : TrackEncoding {
   static constexpr bool kDecodes = false;

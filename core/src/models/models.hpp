@@ -4,6 +4,11 @@
 #include "frame/field_views.hpp"
 
 // The track models as the stages see them. models.cpp lists them, and track_model.hpp says what one is made of.
+//
+// A new model is a folder here and an entry in that list, and a second, independent implementation in reference/ to
+// check it. Ids that users see are in header.hpp. A model that users choose by name also needs a value of TrackModel,
+// and its name in setting_names.hpp, config/job.schema.json and scripts/check/flags. What only O2's model needs is done
+// where `hasO2Model()` is asked.
 namespace tpczip::detail::model {
 
 struct TrackEncoding {

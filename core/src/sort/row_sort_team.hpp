@@ -109,6 +109,7 @@ void sortRowsInTeams(const Context& context, const Segments& rows, const Records
                      const RowSortScratch& scratch, UnmanagedView<U32> sorted) {
   constexpr U32 kMostBuckets = 8192;
   constexpr U32 kOtherScratchBytes = 4608;  // For alignment, and for the team's scan.
+  KOKKOS_ASSERT(order != SortOrder::none && areApart(sorted, scratch.dealt, scratch.crowdedIndices));
   const TimedRegion region = context.region("sortRows");
   const U32 bucketsThatFit = (static_cast<U32>(TeamPolicy::scratch_size_max(0)) - kOtherScratchBytes) / sizeof(U32);
   const TeamRowSort<Records> kernel{rows,

@@ -8,6 +8,8 @@
 
 #include "tpczip/scan_types.hpp"
 
+// Decoupled look-back. A team reduces its tile, publishes that aggregate, and looks back: it combines the aggregates of
+// the tiles before it until it meets a prefix. It then publishes its own prefix, and scans the tile.
 namespace tpczip::detail {
 
 enum TileStatus : std::uint32_t { kTileNone = 0, kTileAggregate, kTilePrefix };

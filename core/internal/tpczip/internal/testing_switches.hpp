@@ -5,6 +5,7 @@ namespace tpczip::detail {
 /// Ways to make a CPU run take the paths of other hardware. None changes a result.
 struct TestingSwitches {
   /// TPCZIP_TEST_SEPARATE_MIRRORS=1: mirrors are copies, and reused memory is poisoned, so a forgotten copy shows.
+  /// `compress` also gives its pages back, as for a large frame.
   bool separateMirrors = false;
   /// TPCZIP_TEST_VECTOR_BITS=128 or 256: no wider instructions are chosen at run time.
   int mostVectorBits = 0;

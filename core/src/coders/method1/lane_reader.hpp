@@ -6,30 +6,30 @@
 namespace tpczip::detail::ans::method1 {
 
 // Each kind of symbol in coding order, with its number of contexts and the column that its bits count for.
-#define TPCZIP_METHOD_1_FIELDS(X)      \
-  X(rowCount, 1, nSliceRowClusters)    \
-  X(trackQPt, 1, qPtA)                 \
-  X(trackRow, 1, rowA)                 \
-  X(trackSector, 1, sliceA)            \
-  X(trackTime, 1, timeA)               \
-  X(trackPad, 1, padA)                 \
-  X(trackLength, 1, nTrackClusters)    \
-  X(attachedFlags, 9, flagsA)          \
-  X(attachedStep, 17, rowDiffA)        \
-  X(attachedSigmaPad, 48, sigmaPadA)   \
-  X(attachedSigmaTime, 56, sigmaTimeA) \
-  X(attachedQMax, 41, qMaxA)           \
-  X(attachedQTot, 90, qTotA)           \
-  X(attachedPad, 83, padResA)          \
-  X(attachedTime, 83, timeResA)        \
-  X(looseFlags, 4, flagsU)             \
-  X(looseSigmaPad, 16, sigmaPadU)      \
-  X(looseSigmaTime, 64, sigmaTimeU)    \
-  X(looseQMax, 224, qMaxU)             \
-  X(looseQTot, 90, qTotU)              \
-  X(looseTime, 66, timeDiffU)          \
-  X(loosePadFraction, 58, padDiffU)    \
-  X(loosePadWhole, 74, padDiffU)
+#define TPCZIP_METHOD_1_FIELDS(X)        \
+  X(rowCount, 1, nSliceRowClusters)      \
+  X(trackQPt, 1, qPtA)                   \
+  X(trackRow, 1, rowA)                   \
+  X(trackSector, 1, sliceA)              \
+  X(trackTime, 1, timeA)                 \
+  X(trackPad, 1, padA)                   \
+  X(trackLength, 1, nTrackClusters)      \
+  X(attachedFlags, 9, flagsA)            \
+  X(attachedStep, 17, rowDiffA)          \
+  X(attachedSigmaPad, 48, sigmaPadA)     \
+  X(attachedSigmaTime, 56, sigmaTimeA)   \
+  X(attachedQMax, 41, qMaxA)             \
+  X(attachedQTot, 90, qTotA)             \
+  X(attachedPad, 83, padResA)            \
+  X(attachedTime, 83, timeResA)          \
+  X(unattachedFlags, 4, flagsU)          \
+  X(unattachedSigmaPad, 16, sigmaPadU)   \
+  X(unattachedSigmaTime, 64, sigmaTimeU) \
+  X(unattachedQMax, 224, qMaxU)          \
+  X(unattachedQTot, 90, qTotU)           \
+  X(unattachedTime, 66, timeDiffU)       \
+  X(unattachedPadFraction, 58, padDiffU) \
+  X(unattachedPadWhole, 74, padDiffU)
 
 /// A field's first table, counted over all fields, and the last, which its contexts without one of their own share.
 enum Table : U32 {

@@ -7,7 +7,8 @@
 
 namespace tpczip::detail::ans::method2 {
 
-/// A part of a stream that is coded on its own, in 32 lanes of consecutive entries.
+/// A part of a stream that is coded on its own, in 32 lanes. A lane is a run of consecutive entries with an
+/// rANS state of its own, and the lanes take their steps together.
 struct Block {
   U32 number;  ///< In its stream.
   U32 first;   ///< Its first entry.

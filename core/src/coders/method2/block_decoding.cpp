@@ -53,7 +53,7 @@ class Reader : public CoderBase<Shape, true> {
     renew({low_, high_});
     const V escapes = found > int{kAlphabet} - 1;
     if (this->any(escapes)) [[unlikely]] {
-      return select(escapes, bits<kField>(escapes & 8, 0), found);
+      return select(escapes, bits<kField>(escapes & kByteBits, 0), found);
     }
     return found;
   }
@@ -61,7 +61,7 @@ class Reader : public CoderBase<Shape, true> {
   template <Field>
   TPCZIP_LANE_FUNCTION V bits(const V& counts, const V& /*wanted*/) {
     const V found = lowBits(low_, counts);
-    renew({low_ >> counts | high_ << (16 - counts), high_ >> counts});
+    renew({low_ >> counts | high_ << (kWordBits - counts), high_ >> counts});
     return found;
   }
 

@@ -14,12 +14,12 @@ struct alignas(4) Note {
   [[nodiscard]] TPCZIP_LANE_FUNCTION U32 numbers() const { return 1 + static_cast<U32>(slotBits == 0); }
 };
 
-/// The notes of some steps, which rANS then takes in reverse. A symbol has its index in its field's tables, and raw
-/// bits have their value and their number. A lane's start counts as a step.
+/// rANS writes in reverse, so the encoder first notes what some steps code. A symbol has its index in its field's
+/// tables, and raw bits have their value and their number. A lane's start counts as a step.
 template <class V, U32 kSteps>
 struct Draft {
-  V numbers[(kSteps + 1) * 20];
-  Note notes[(kSteps + 1) * 14];
+  V numbers[(kSteps + 1) * kMostNumbersInStep];
+  Note notes[(kSteps + 1) * kMostNotesInStep];
 };
 
 /// The encoder's coder.
@@ -219,13 +219,15 @@ StreamTasks<Stream> sampleOf(const BlockEncoding& encoding, U32 firstBlock, cons
   const U32 blocks = Block::countFor(stream.count());
   if (encoding.pass == Pass::encode || blocks == 0) return {stream, firstBlock, blocks};
   if (encoding.pass == Pass::observe) {
-    const U32 taken = lesser(std::bit_floor(blocks), 8U);
+    constexpr U32 kMostObserved = 8;
+    const U32 taken = lesser(std::bit_floor(blocks), kMostObserved);
     // Only the models of clusters have weights.
     return {stream, firstBlock, Stream::kSegmented ? taken : 0, encoding.observedSteps / taken};
   }
   // Larger frames repay better tables, but only up to a point.
   constexpr U32 kLeastSteps = 4096;
-  const U32 taken = lesser(blocks, 96U);
+  constexpr U32 kMostCounted = 96;
+  const U32 taken = lesser(blocks, kMostCounted);
   return {stream, firstBlock, taken, lesser(divideUp(greater(kLeastSteps / taken, 128U), 64U) * 64, kLaneLength)};
 }
 
@@ -259,6 +261,8 @@ struct EncodeJob : BlockEncoding {
         if (turn + 1 < parts) starts[part + 1] = walker.model;
       }
       const Drafter<Shape>& drafter = walker.coder;
+      KOKKOS_ASSERT(drafter.notes <= draft.notes + (kPartSteps + 1) * kMostNotesInStep);
+      KOKKOS_ASSERT(drafter.numbers <= draft.numbers + (kPartSteps + 1) * kMostNumbersInStep);
       if (pass == Pass::count) tally(shape, draft.notes, drafter.notes, draft.numbers);
       if (pass == Pass::encode && turn + 1 >= parts)
         writer.write(codes.data(), draft.notes, drafter.notes, drafter.numbers, words);

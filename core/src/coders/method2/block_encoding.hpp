@@ -6,8 +6,12 @@
 
 namespace tpczip::detail::ans::method2 {
 
+/// The most that a step of any model drafts. A symbol takes a note and a number; raw bits take a note and two.
+inline constexpr U32 kMostNotesInStep = 14;
+inline constexpr U32 kMostNumbersInStep = 20;
 /// For the `host` shape's draft of a block.
-inline constexpr std::size_t kDraftBytes = (kLaneLength + 1) * (20 * 64 + 14 * 4) + 1024;
+inline constexpr std::size_t kDraftBytes =
+    (kLaneLength + 1) * (sizeof(U16) * kLanes * kMostNumbersInStep + sizeof(U32) * kMostNotesInStep) + 1024;
 /// What a block's place in `staged` must have beyond its words.
 inline constexpr U32 kStagingMargin = 3 * kLanes;
 

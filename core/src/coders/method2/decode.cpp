@@ -74,6 +74,7 @@ void decode(const Context& context, const FrameHeader& header, const Prologue& p
   const CodedBlocks blocks = findBlocks(context, prologue, alignedCopyOf(context, bytes), scratch);
   compressed.allocate(context.exec(), header);
 
+  // Two launches, since the rows and the tracks say where the clusters go.
   decodeBlocks(context, blocks, counts.starts[0], RowStream{compressed.nSliceRowClusters},
                TrackStream{attachedOf(compressed)});
   Checks checks(context);

@@ -18,10 +18,10 @@ struct EncodingScratch : CoderScratch {
 
   bool onHost = blockKernelsFor(kernels) == Kernels::host;
   U32 coders = lesser(counts.total(), onHost ? workers : lesser(workers, kMostTeamHistograms));
-  U32 looseLanes = Block::countFor(header.nUnattachedClusters) * kLanes;
-  UnmanagedView<U16> startTimes = buffer<U16>(looseLanes + 1);
-  UnmanagedView<U16> startPads = buffer<U16>(looseLanes + 1);
-  UnmanagedView<ScanItem<Position>> laneTails = buffer<ScanItem<Position>>(looseLanes);
+  U32 unattachedLanes = Block::countFor(header.nUnattachedClusters) * kLanes;
+  UnmanagedView<U16> startTimes = buffer<U16>(unattachedLanes + 1);
+  UnmanagedView<U16> startPads = buffer<U16>(unattachedLanes + 1);
+  UnmanagedView<ScanItem<Position>> laneTails = buffer<ScanItem<Position>>(unattachedLanes);
   UnmanagedView<U16> chargeSample = buffer<U16>(2 * kChargeSamples);
   UnmanagedView<I64> productSums = buffer<I64>(kProductSums);
   LearningScratch learning{*this};
@@ -98,9 +98,9 @@ void findLaneStarts(const Context& context, const FieldViews& columns, const Seg
   context.fill(slice(pads, 0, 1), 0);
   using Item = ScanItem<Position>;
   const UnmanagedView<Item> tails = scratch.laneTails;
-  forEachCrew(context, "tpczip::ans::laneTails", scratch.looseLanes, 64, LaneTails{columns, rows, tails});
+  forEachCrew(context, "tpczip::ans::laneTails", scratch.unattachedLanes, 64, LaneTails{columns, rows, tails});
   singlePassScan(
-      "tpczip::ans::laneStarts", context.exec(), scratch.looseLanes, AddPositions{},
+      "tpczip::ans::laneStarts", context.exec(), scratch.unattachedLanes, AddPositions{},
       KOKKOS_LAMBDA(U64 lane)->Item { return tails(lane); },
       KOKKOS_LAMBDA(U64 lane, const ScanPrefix<Position>& sum, const Item& /*item*/) {
         times(lane + 1) = static_cast<U16>(sum.inclusive.time);
@@ -238,6 +238,7 @@ class Encoder {
     const Scalar described =
         describeTables(context_, scratch_.histograms, scratch_.descriptions, scratch_.learning, scratch_.tableBytes);
     tables_ = slice(scratch_.tableBytes, 0, kContexts + context_.valueOf(described));
+    KOKKOS_ASSERT(areApart(tables_, scratch_.codes));
     buildTables(context_, tables_, scratch_.descriptions, scratch_.codes);
   }
 
@@ -274,6 +275,8 @@ class Encoder {
 
  private:
   void runPass(Pass pass) {
+    // The passes' buffers share memory, so none can run again once a later one has.
+    KOKKOS_ASSERT(pass >= encoding_.pass && context_.holds(scratch_));
     encoding_.pass = pass;
     encodeBlocks(context_, encoding_, scratch_.counts, streams_);
   }

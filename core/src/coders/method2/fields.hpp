@@ -13,39 +13,38 @@ inline constexpr U32 kLaneLength = 1024;
 inline constexpr U32 kBlockEntries = kLanes * kLaneLength;
 
 // Each kind of symbol in coding order: its contexts, the log2 of a table's slots, and the column that it counts for.
-#define TPCZIP_FIELDS(X)                  \
-  X(rowCount, 1, 10, nSliceRowClusters)   \
-  X(trackRow, 1, 10, rowA)                \
-  X(trackQPt, 10, 10, qPtA)               \
-  X(trackSector, 1, 10, sliceA)           \
-  X(trackTime, 1, 10, timeA)              \
-  X(trackPad, 10, 9, padA)                \
-  X(trackLength, 10, 10, nTrackClusters)  \
-  X(attachedStep, 17, 10, rowDiffA)       \
-  X(attachedFlags, 22, 9, flagsA)         \
-  X(attachedSigmaPad, 90, 9, sigmaPadA)   \
-  X(attachedSigmaTime, 55, 9, sigmaTimeA) \
-  X(attachedQMax, 49, 9, qMaxA)           \
-  X(attachedQTot, 24, 9, qTotA)           \
-  X(attachedPad, 43, 9, padResA)          \
-  X(attachedTime, 43, 9, timeResA)        \
-  X(looseTime, 41, 9, timeDiffU)          \
-  X(loosePad, 30, 9, padDiffU)            \
-  X(looseFlags, 35, 10, flagsU)           \
-  X(looseSigmaPad, 32, 9, sigmaPadU)      \
-  X(looseSigmaTime, 60, 9, sigmaTimeU)    \
-  X(looseQMax, 72, 9, qMaxU)              \
-  X(loosePadFraction, 89, 9, padDiffU)    \
-  X(looseTimeFraction, 89, 9, timeDiffU)  \
-  X(looseQTot, 80, 9, qTotU)
+#define TPCZIP_FIELDS(X)                      \
+  X(rowCount, 1, 10, nSliceRowClusters)       \
+  X(trackRow, 1, 10, rowA)                    \
+  X(trackQPt, 10, 10, qPtA)                   \
+  X(trackSector, 1, 10, sliceA)               \
+  X(trackTime, 1, 10, timeA)                  \
+  X(trackPad, 10, 9, padA)                    \
+  X(trackLength, 10, 10, nTrackClusters)      \
+  X(attachedStep, 17, 10, rowDiffA)           \
+  X(attachedFlags, 22, 9, flagsA)             \
+  X(attachedSigmaPad, 90, 9, sigmaPadA)       \
+  X(attachedSigmaTime, 55, 9, sigmaTimeA)     \
+  X(attachedQMax, 49, 9, qMaxA)               \
+  X(attachedQTot, 24, 9, qTotA)               \
+  X(attachedPad, 43, 9, padResA)              \
+  X(attachedTime, 43, 9, timeResA)            \
+  X(unattachedTime, 41, 9, timeDiffU)         \
+  X(unattachedPad, 30, 9, padDiffU)           \
+  X(unattachedFlags, 35, 10, flagsU)          \
+  X(unattachedSigmaPad, 32, 9, sigmaPadU)     \
+  X(unattachedSigmaTime, 60, 9, sigmaTimeU)   \
+  X(unattachedQMax, 72, 9, qMaxU)             \
+  X(unattachedPadFraction, 89, 9, padDiffU)   \
+  X(unattachedTimeFraction, 89, 9, timeDiffU) \
+  X(unattachedQTot, 80, 9, qTotU)
 
-/// The `loose` fields are those of the unattached clusters.
 enum Field : U8 {
 #define TPCZIP_NAME(name, contexts, slotBits, column) name,
   TPCZIP_FIELDS(TPCZIP_NAME)
 #undef TPCZIP_NAME
 };
-inline constexpr U32 kFields = looseQTot + 1;
+inline constexpr U32 kFields = unattachedQTot + 1;
 
 /// Where a field's tables lie among those of all fields.
 struct FieldTables {
@@ -77,6 +76,8 @@ struct FieldTables {
 
 inline constexpr U32 kContexts = FieldTables::of(kFields).firstContext;
 inline constexpr U32 kSlots = FieldTables::of(kFields).firstSlot;
+template <Field kField>
+inline constexpr int kContextsOf = FieldTables::of(kField).contexts;
 
 // Each linear prediction: its features, and the levels that it chooses among, or 0 if it is used as a value.
 #define TPCZIP_PREDICTIONS(X) \
@@ -90,15 +91,15 @@ inline constexpr U32 kSlots = FieldTables::of(kFields).firstSlot;
   X(padError, 6, 12)          \
   X(timeBias, 1, 0)           \
   X(timeError, 6, 12)         \
-  X(loosePace, 2, 10)         \
-  X(looseRatio, 7, 20)
+  X(unattachedPace, 2, 10)    \
+  X(unattachedRatio, 7, 20)
 
 enum class Prediction : U8 {
 #define TPCZIP_NAME(name, features, levels) name,
   TPCZIP_PREDICTIONS(TPCZIP_NAME)
 #undef TPCZIP_NAME
 };
-inline constexpr U32 kPredictions = static_cast<U32>(Prediction::looseRatio) + 1;
+inline constexpr U32 kPredictions = static_cast<U32>(Prediction::unattachedRatio) + 1;
 
 /// A prediction has a constant, and then a weight for each feature.
 struct PredictionWeights {
@@ -120,6 +121,10 @@ inline constexpr U32 kWeights = PredictionWeights::of(kPredictions).first;
 using Weights = std::array<I16, kWeights>;
 /// A prediction counts in 32nds of a level.
 inline constexpr int kLevelBits = 5;
+template <Prediction kWhich>
+inline constexpr int kLevels = PredictionWeights::of(static_cast<U32>(kWhich)).levels;
+/// A prediction without levels gives its target less these low bits.
+inline constexpr int kValueShift = 2;
 
 /// A value of each charge that has a token of its own, such as the cap of a truncation or a pulser's signal.
 struct UsualCharges {

@@ -69,10 +69,11 @@ class Fit {
 
   /// Writes the constant and the weights. With levels, these span most of the predictions.
   void store(U32 levels, I64 span, I16* weights) const {
+    constexpr I64 kValueGain = 1 << (Observations::kDroppedBits - kValueShift);
     // What a prediction gains for a unit of an observed target, in 256ths.
     const I64 spread = greater<I64>(squareRoot(explained_), 16);
-    const I64 gain = levels == 0 ? 256 * 8 : I64{levels << kLevelBits} * 256 * 16 / (span * spread);
-    I64 constant = levels == 0 ? means_[target_] * 8 : I64{levels << kLevelBits} * 16 / 2;
+    const I64 gain = levels == 0 ? 256 * kValueGain : I64{levels << kLevelBits} * 256 * 16 / (span * spread);
+    I64 constant = levels == 0 ? means_[target_] * kValueGain : I64{levels << kLevelBits} * 16 / 2;
     for (U32 feature = 1; feature < target_; ++feature) {
       const I64 weight =
           clamped<I64>((slopes_[feature] * gain) >> (kSlopeBits + 8 + Observations::kDroppedBits - 16), -32767, 32767);

@@ -19,17 +19,18 @@ class UnattachedModel;
 
 template <class V>
 TPCZIP_LANE_FUNCTION V loadBytes(const U8* low, const U8* high) {
-  return V::from(low) | V::from(high) << 8;
+  return ofBytes(V::from(low), V::from(high));
 }
 
 template <class V>
 TPCZIP_LANE_FUNCTION void storeBytes(const V& words, U8* low, U8* high) {
   words.storeAt(low);
-  (words >> 8).storeAt(high);
+  highByte(words).storeAt(high);
 }
 
 struct RowStream {
-  static constexpr U32 kWords = 2;
+  enum Word : U8 { low, high };
+  static constexpr U32 kWords = high + 1;
   static constexpr bool kSegmented = false;
   static constexpr Field kFirstField = rowCount;
   static constexpr Field kLastField = rowCount;
@@ -41,10 +42,10 @@ struct RowStream {
   [[nodiscard]] KOKKOS_FUNCTION static U32 count() { return kSectorRows; }
 
   KOKKOS_FUNCTION void load(const EntryPlace& at, Entry& entry) const {
-    Single::split(&counts(at.index), entry[0], entry[1]);
+    Single::split(&counts(at.index), entry[low], entry[high]);
   }
   KOKKOS_FUNCTION void store(const EntryPlace& at, const Entry& entry) const {
-    Single::join(entry[0], entry[1], &counts(at.index));
+    Single::join(entry[low], entry[high], &counts(at.index));
   }
 };
 
@@ -64,16 +65,16 @@ struct TrackStream {
   KOKKOS_FUNCTION void load(const EntryPlace& at, Entry& entry) const {
     const std::size_t track = at.index;
     Single::split(&columns.firstTime(track), entry[timeLow], entry[timeHighAndSector]);
-    entry[timeHighAndSector] = entry[timeHighAndSector] | columns.firstSector(track) << 8;
+    entry[timeHighAndSector] = ofBytes(entry[timeHighAndSector], columns.firstSector(track));
     entry[pad] = columns.firstPad(track);
     entry[length] = columns.nClusters(track);
-    entry[qPtAndRow] = columns.qPt(track) | columns.firstRow(track) << 8;
+    entry[qPtAndRow] = loadBytes<Single>(&columns.qPt(track), &columns.firstRow(track));
   }
 
   KOKKOS_FUNCTION void store(const EntryPlace& at, const Entry& entry) const {
     const std::size_t track = at.index;
-    Single::join(entry[timeLow], entry[timeHighAndSector] & 0xFF, &columns.firstTime(track));
-    (entry[timeHighAndSector] >> 8).storeAt(&columns.firstSector(track));
+    Single::join(entry[timeLow], lowByte(entry[timeHighAndSector]), &columns.firstTime(track));
+    highByte(entry[timeHighAndSector]).storeAt(&columns.firstSector(track));
     entry[pad].storeAt(&columns.firstPad(track));
     entry[length].storeAt(&columns.nClusters(track));
     storeBytes(entry[qPtAndRow], &columns.qPt(track), &columns.firstRow(track));
@@ -100,7 +101,7 @@ TPCZIP_LANE_FUNCTION void loadPosition(const FieldViews& columns, std::size_t in
 /// After the position.
 template <class V>
 TPCZIP_LANE_FUNCTION void loadAttributes(const FieldViews& columns, std::size_t index, Entries<V>& entries) {
-  entries[timeHighAndFlagsWord] = entries[timeHighAndFlagsWord] | V::from(&columns.flags(index)) << 8;
+  entries[timeHighAndFlagsWord] = ofBytes(entries[timeHighAndFlagsWord], V::from(&columns.flags(index)));
   entries[widthsWord] = loadBytes<V>(&columns.sigmaPad(index), &columns.sigmaTime(index));
   entries[qMaxWord] = V::from(&columns.qMax(index));
   entries[qTotWord] = V::from(&columns.qTot(index));
@@ -108,13 +109,13 @@ TPCZIP_LANE_FUNCTION void loadAttributes(const FieldViews& columns, std::size_t 
 
 template <class V>
 TPCZIP_LANE_FUNCTION void storePosition(const FieldViews& columns, std::size_t index, const Entries<V>& entries) {
-  V::join(entries[timeLowWord], entries[timeHighAndFlagsWord] & 0xFF, &columns.time(index));
+  V::join(entries[timeLowWord], lowByte(entries[timeHighAndFlagsWord]), &columns.time(index));
   entries[padWord].storeAt(&columns.pad(index));
 }
 
 template <class V>
 TPCZIP_LANE_FUNCTION void storeAttributes(const FieldViews& columns, std::size_t index, const Entries<V>& entries) {
-  (entries[timeHighAndFlagsWord] >> 8).storeAt(&columns.flags(index));
+  highByte(entries[timeHighAndFlagsWord]).storeAt(&columns.flags(index));
   storeBytes(entries[widthsWord], &columns.sigmaPad(index), &columns.sigmaTime(index));
   entries[qMaxWord].storeAt(&columns.qMax(index));
   entries[qTotWord].storeAt(&columns.qTot(index));
@@ -169,8 +170,8 @@ struct AttachedStream {
 struct UnattachedStream {
   static constexpr U32 kWords = qTotWord + 1;
   static constexpr bool kSegmented = true;
-  static constexpr Field kFirstField = looseTime;
-  static constexpr Field kLastField = looseQTot;
+  static constexpr Field kFirstField = unattachedTime;
+  static constexpr Field kLastField = unattachedQTot;
   template <class Coder>
   using Model = UnattachedModel<Coder>;
   static constexpr int kFewestPads = 66;

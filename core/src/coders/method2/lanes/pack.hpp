@@ -14,6 +14,12 @@
 
 namespace tpczip::detail::ans::method2 {
 
+inline constexpr int kByteBits = 8;
+inline constexpr int kWordBits = 16;
+/// What `logarithm` gains when its argument doubles.
+inline constexpr int kOctaveBits = 10;
+inline constexpr int kOctave = 1 << kOctaveBits;
+
 /// A 16-bit number for each lane that a thread codes. Arithmetic wraps. `>>` brings in zeros, while `<`, `lesser` and
 /// `greater` go by the sign. A comparison gives a mask: all ones where it holds, else 0.
 ///
@@ -113,12 +119,17 @@ struct Pack {
   TPCZIP_LANE_FUNCTION friend Pack clamped(const Pack& a, const Pack& lowest, const Pack& highest) {
     return lesser(greater(a, lowest), highest);
   }
-  TPCZIP_LANE_FUNCTION friend Pack bitLength(const Pack& a) { return logarithm(a) >> 10; }
+  TPCZIP_LANE_FUNCTION friend Pack bitLength(const Pack& a) { return logarithm(a) >> kOctaveBits; }
   TPCZIP_LANE_FUNCTION friend Pack absolute(const Pack& a) { return greater(a, 0 - a); }
   TPCZIP_LANE_FUNCTION friend Pack isBelow(const Pack& a, const Pack& b) { return (a ^ 0x8000) < (b ^ 0x8000); }
   TPCZIP_LANE_FUNCTION friend Pack lowBits(const Pack& a, const Pack& count) { return a & ~(Pack(-1) << count); }
+  TPCZIP_LANE_FUNCTION friend Pack isNegative(const Pack& a) { return signedShift(a, kWordBits - 1); }
   /// A mask of the lanes that have this bit set.
-  TPCZIP_LANE_FUNCTION friend Pack bitAt(const Pack& a, int bit) { return signedShift(a << (15 - bit), 15); }
+  TPCZIP_LANE_FUNCTION friend Pack bitAt(const Pack& a, int bit) { return isNegative(a << (kWordBits - 1 - bit)); }
+  TPCZIP_LANE_FUNCTION friend Pack lowByte(const Pack& a) { return a & 0xFF; }
+  TPCZIP_LANE_FUNCTION friend Pack highByte(const Pack& a) { return a >> kByteBits; }
+  /// `low` must fit a byte.
+  TPCZIP_LANE_FUNCTION friend Pack ofBytes(const Pack& low, const Pack& high) { return low | high << kByteBits; }
 };
 
 }  // namespace tpczip::detail::ans::method2

@@ -6,39 +6,38 @@
 // What the models of attached and of unattached clusters have in common.
 namespace tpczip::detail::ans::method2 {
 
+inline constexpr int kSplitPadBit = 0;
+inline constexpr int kSplitTimeBit = 1;
+inline constexpr int kEdgeBit = 2;
+inline constexpr int kSingleBit = 3;
+inline constexpr int kKinds = 5;
+
 template <class V>
 struct Flags {
   V all = 0;
 
-  [[nodiscard]] TPCZIP_LANE_FUNCTION V splitPad() const { return bitAt(all, 0); }
-  [[nodiscard]] TPCZIP_LANE_FUNCTION V splitTime() const { return bitAt(all, 1); }
-  [[nodiscard]] TPCZIP_LANE_FUNCTION V edge() const { return bitAt(all, 2); }
-  [[nodiscard]] TPCZIP_LANE_FUNCTION V single() const { return bitAt(all, 3); }
+  [[nodiscard]] TPCZIP_LANE_FUNCTION V edge() const { return bitAt(all, kEdgeBit); }
+  [[nodiscard]] TPCZIP_LANE_FUNCTION V single() const { return bitAt(all, kSingleBit); }
   [[nodiscard]] TPCZIP_LANE_FUNCTION V split() const { return (all & kFlagsSplit) > 0; }
   /// 0 to 3 by the splits, and 4 for a single pad or bin.
-  [[nodiscard]] TPCZIP_LANE_FUNCTION V kind() const { return lesser(all & (kFlagsSplit | kFlagSingle), 4); }
+  [[nodiscard]] TPCZIP_LANE_FUNCTION V kind() const { return lesser(all & (kFlagsSplit | kFlagSingle), kKinds - 1); }
   /// Bit `bit` as a feature.
-  [[nodiscard]] TPCZIP_LANE_FUNCTION V feature(int bit) const { return asFeature(all << (13 - bit)); }
+  [[nodiscard]] TPCZIP_LANE_FUNCTION V feature(int bit) const { return asFeature(all << (kYesBit - bit)); }
 };
-
-/// A width as a feature.
-template <class V>
-TPCZIP_LANE_FUNCTION V sizeOfWidth(const V& width) {
-  return lesser(width, 63) << 8;
-}
 
 /// A charge as a feature.
 template <class V>
 TPCZIP_LANE_FUNCTION V sizeOfCharge(const V& charge) {
-  return lesser(logarithm(charge), 16383);
+  return lesser(logarithm(charge), kMostFeature);
 }
 
-/// A charge's token has up to four significant bits, and the frame's other `chargeBits` follow raw. A charge with still
-/// more gets a symbol from kExact on, and all its bits follow. It is the entries' `kWord`.
+/// A charge's token has up to kMostKept significant bits, and the frame's other `chargeBits` follow raw. A charge with
+/// still more gets a symbol from kExact on, and all its bits follow. It is the entries' `kWord`.
 template <Word kWord>
 struct ChargeCode {
+  static constexpr int kMostKept = 4;
   static constexpr int kExact = 128;
-  static constexpr int kUsual = 127;
+  static constexpr int kUsual = kExact - 1;
 
   Magnitude size;
   int extraBits;
@@ -46,7 +45,7 @@ struct ChargeCode {
 
   template <class Coder>
   TPCZIP_LANE_FUNCTION explicit ChargeCode(const Coder& coder)
-      : size{lesser(static_cast<int>(coder.parameters().chargeBits), 4)},
+      : size{lesser(static_cast<int>(coder.parameters().chargeBits), int{kMostKept})},
         extraBits(static_cast<int>(coder.parameters().chargeBits) - size.kept),
         usual(kWord == qMaxWord ? coder.parameters().usual.qMax : coder.parameters().usual.qTot) {}
 

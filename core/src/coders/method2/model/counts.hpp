@@ -17,13 +17,15 @@ class RowModel {
   TPCZIP_LANE_FUNCTION void take(Of<rowCount>, Coder& coder, const V& token) {
     const Wide<V> count = mean_ + error(coder).template finish<rowCount>(coder, token).unfolded();
     mean_ = (mean_ + count + Wide<V>{1, 0}) >> 1;
-    coder.set(0, count.low);
-    coder.set(1, count.high);
+    coder.set(Words::low, count.low);
+    coder.set(Words::high, count.high);
   }
 
  private:
+  using Words = RowStream::Word;
+
   TPCZIP_LANE_FUNCTION NumberCode<V> error(const Coder& coder) const {
-    return {(Wide<V>{coder[0], coder[1]} - mean_).folded(32)};
+    return {(Wide<V>{coder[Words::low], coder[Words::high]} - mean_).folded(2 * kWordBits)};
   }
 
   Wide<V> mean_{0, 0};
@@ -37,18 +39,20 @@ class TrackModel {
 
   TPCZIP_LANE_FUNCTION static void start(Coder& /*coder*/, const TrackStream& /*stream*/, const Block& /*block*/) {}
 
-  TPCZIP_LANE_FUNCTION static Request<V> ask(Of<trackRow>, Coder& coder) { return {0, coder[Words::qPtAndRow] >> 8}; }
+  TPCZIP_LANE_FUNCTION static Request<V> ask(Of<trackRow>, Coder& coder) {
+    return {0, highByte(coder[Words::qPtAndRow])};
+  }
   TPCZIP_LANE_FUNCTION void take(Of<trackRow>, Coder& /*coder*/, const V& row) { row_ = row; }
 
   TPCZIP_LANE_FUNCTION Request<V> ask(Of<trackQPt>, Coder& coder) const {
-    return {region(), coder[Words::qPtAndRow] & 0xFF};
+    return {region(), lowByte(coder[Words::qPtAndRow])};
   }
   TPCZIP_LANE_FUNCTION void take(Of<trackQPt>, Coder& coder, const V& qPt) const {
-    coder.set(Words::qPtAndRow, qPt | row_ << 8);
+    coder.set(Words::qPtAndRow, ofBytes(qPt, row_));
   }
 
   TPCZIP_LANE_FUNCTION Request<V> ask(Of<trackSector>, Coder& coder) const {
-    return {0, ((coder[Words::timeHighAndSector] >> 8) - sector_) & 0xFF};
+    return {0, lowByte(highByte(coder[Words::timeHighAndSector]) - sector_)};
   }
   TPCZIP_LANE_FUNCTION void take(Of<trackSector>, Coder& /*coder*/, const V& step) { sector_ = sector_ + step; }
 
@@ -56,12 +60,14 @@ class TrackModel {
   TPCZIP_LANE_FUNCTION void take(Of<trackTime>, Coder& coder, const V& token) {
     time_ = time_ + timeStep(coder).template finish<trackTime>(coder, token);
     coder.set(Words::timeLow, time_.low);
-    coder.set(Words::timeHighAndSector, (time_.high & 0xFF) | sector_ << 8);
+    coder.set(Words::timeHighAndSector, ofBytes(lowByte(time_.high), sector_));
   }
 
-  TPCZIP_LANE_FUNCTION Request<V> ask(Of<trackPad>, Coder& coder) const { return {region(), coder[Words::pad] >> 8}; }
+  TPCZIP_LANE_FUNCTION Request<V> ask(Of<trackPad>, Coder& coder) const {
+    return {region(), highByte(coder[Words::pad])};
+  }
   TPCZIP_LANE_FUNCTION static void take(Of<trackPad>, Coder& coder, const V& high) {
-    coder.set(Words::pad, high << 8 | coder.template bits<trackPad>(8, coder[Words::pad]));
+    coder.set(Words::pad, ofBytes(coder.template bits<trackPad>(kByteBits, coder[Words::pad]), high));
   }
 
   TPCZIP_LANE_FUNCTION Request<V> ask(Of<trackLength>, Coder& coder) const {
@@ -69,18 +75,19 @@ class TrackModel {
   }
   TPCZIP_LANE_FUNCTION static void take(Of<trackLength>, Coder& coder, const V& token) {
     coder.set(Words::length,
-              token + coder.template bits<trackLength>((token == kLong) & 16, coder[Words::length] - kLong));
+              token + coder.template bits<trackLength>((token == kLong) & kWordBits, coder[Words::length] - kLong));
   }
 
  private:
   using Words = TrackStream::Word;
-  static constexpr int kLong = 255;
+  static constexpr int kLong = kLastToken;
+  static constexpr int kRegionBits = 4;  ///< A region has 16 rows.
 
-  [[nodiscard]] TPCZIP_LANE_FUNCTION V region() const { return lesser(row_ >> 4, 9); }
+  [[nodiscard]] TPCZIP_LANE_FUNCTION V region() const { return lesser(row_ >> kRegionBits, kContextsOf<trackQPt> - 1); }
 
   TPCZIP_LANE_FUNCTION NumberCode<V> timeStep(const Coder& coder) const {
     const Wide<V> step = Wide<V>{coder[Words::timeLow], coder[Words::timeHighAndSector]} - time_;
-    return {{step.low, step.high & 0xFF}};
+    return {{step.low, lowByte(step.high)}};
   }
 
   Wide<V> time_{0, 0};
