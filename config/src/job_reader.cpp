@@ -4,7 +4,6 @@
 
 #include "json_keys.hpp"
 #include "paths.hpp"
-#include "strict_json.hpp"
 #include "text.hpp"
 #include "text_file.hpp"
 #include "values.hpp"
@@ -24,18 +23,6 @@ auto naming(const std::string& source, const Action& action) {
   }
 }
 
-/// A path such as [ab].h5 starts as a list does, so only what parses is taken for JSON.
-std::optional<std::string> asJson(const std::string& typed) {
-  if (lowerCase(typed) == "null") return "null";
-  if (typed.find_first_of("[{\"") != 0) return std::nullopt;
-  try {
-    std::string strict = toStrictJson(typed);
-    return isJson(strict) ? std::optional(std::move(strict)) : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 }  // namespace
 
 void readJobFile(const Path& file, Job& job) {
@@ -49,7 +36,7 @@ void readJobFile(const Path& file, Job& job) {
 
 void readJobText(std::string_view bytes, const std::string& name, const Path& folder, Job& job) {
   naming(name, [&] {
-    const std::string text = toStrictJson(decodeText(bytes));
+    const std::string text = decodeText(bytes);
     if (trimmed(text).empty()) failJob("is empty");
     assignJson("", text, folder, job);
   });
@@ -62,8 +49,9 @@ void applyAssignment(std::string_view assignment, Job& job) {
     const std::string key(trimmed(assignment.substr(0, equals)));
     const std::string typed(trimmed(assignment.substr(equals + 1)));
     checkKeyIsKnown(key);
-    if (const auto json = asJson(typed)) {
-      assignJson(key, *json, {}, job);
+    // A path such as [ab].h5 starts as a list does, so only what parses is taken for JSON.
+    if (lowerCase(typed) == "null" || (typed.find_first_of("[{\"") == 0 && isJson(typed))) {
+      assignJson(key, typed, {}, job);
     } else {
       assign(key, {.items = {{Scalar::Kind::text, typed}}}, {}, job);
     }

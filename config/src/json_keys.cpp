@@ -1,6 +1,7 @@
 #include "json_keys.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -11,13 +12,47 @@
 namespace tpczip::config {
 namespace {
 
+constexpr bool kIgnoresComments = true;
+
+/// A text in quotes, a comment, a word, a no-break space or one character.
+std::string_view firstToken(std::string_view text) {
+  if (text.starts_with("//") || text.starts_with('#')) return text.substr(0, text.find('\n'));
+  if (text.starts_with("/*")) return text.substr(0, std::min(text.find("*/", 2), text.size()) + 2);
+  if (text.starts_with("\xC2\xA0")) return text.substr(0, 2);
+  std::size_t last = 0;
+  if (text.starts_with('"')) {
+    for (last = 1; last < text.size() && text[last] != '"';) last += text[last] == '\\' ? 2 : 1;
+  } else {
+    const auto isLetter = [&](std::size_t at) { return std::isalpha(static_cast<unsigned char>(text[at])) != 0; };
+    while (last + 1 < text.size() && isLetter(last) && isLetter(last + 1)) ++last;
+  }
+  return text.substr(0, last + 1);
+}
+
+/// Mends in place what people type and the parser does not take: # comments, no-break spaces, trailing commas and True.
+std::string mended(std::string text) {
+  std::size_t lastComma = std::string::npos;
+  for (std::size_t at = 0, size = 0; at < text.size(); at += size) {
+    const std::string token = lowerCase(firstToken(std::string_view(text).substr(at)));
+    size = token.size();
+    if (token.starts_with('#') || token == "\xC2\xA0") {
+      text.replace(at, size, size, ' ');
+    } else if (!token.starts_with('/') && !trimmed(token).empty()) {
+      if (token == "true" || token == "false" || token == "null") text.replace(at, size, token);
+      if ((token == "]" || token == "}") && lastComma != std::string::npos) text[lastComma] = ' ';
+      lastComma = token == "," ? at : std::string::npos;
+    }
+  }
+  return text;
+}
+
 /// Assigns each key as the parser reaches it. A parsed tree would have lost both the lines and any repeated key.
 class KeyAssigner : public nlohmann::json::json_sax_t {
  public:
   KeyAssigner(std::string key, const std::string& text, const Path& folder, Job& job)
-      : text_(text), stream_(text), folder_(folder), job_(job), key_(std::move(key)) {}
+      : text_(mended(text)), stream_(text_), folder_(folder), job_(job), key_(std::move(key)) {}
 
-  void run() { nlohmann::json::sax_parse(stream_, this); }
+  void run() { nlohmann::json::sax_parse(stream_, this, nlohmann::json::input_format_t::json, true, kIgnoresComments); }
 
   /// The line of the last token read. The parser looks one character past a number.
   [[nodiscard]] std::size_t line() const {
@@ -71,6 +106,8 @@ class KeyAssigner : public nlohmann::json::json_sax_t {
     // The library's text starts with its own error number and position, and ends with all of the last token.
     std::string cause = error.what();
     if (cause.find("ill-formed UTF-8") != std::string::npos) failJob("is not UTF-8; save the file as UTF-8");
+    if (cause.find("invalid literal") != std::string::npos)
+      failJob("not valid JSON: expected a number, true, false, null, or text in straight double quotes (\")");
     const std::size_t dash = cause.find(" - ");
     cause.erase(0, dash != std::string::npos ? dash + 3 : cause.find("] ") + 2);
     failJob("not valid JSON: " + cause.substr(0, std::min<std::size_t>(cause.find("; last read"), 120)));
@@ -96,7 +133,7 @@ class KeyAssigner : public nlohmann::json::json_sax_t {
     return true;
   }
 
-  const std::string& text_;
+  std::string text_;
   std::istringstream stream_;
   const Path& folder_;
   Job& job_;
@@ -108,7 +145,7 @@ class KeyAssigner : public nlohmann::json::json_sax_t {
 
 }  // namespace
 
-bool isJson(const std::string& text) { return nlohmann::json::accept(text); }
+bool isJson(const std::string& text) { return nlohmann::json::accept(mended(text), kIgnoresComments); }
 
 void assignJson(const std::string& key, const std::string& text, const Path& folder, Job& job) {
   KeyAssigner assigner(key, text, folder, job);

@@ -6,10 +6,11 @@
 
 namespace tpczip::config {
 
-/// Whether `text` is strict JSON.
+// JSON may have comments and trailing commas here, and true, false and null in any letter case.
+
 bool isJson(const std::string& text);
 
-/// Assigns what the strict JSON `text` holds to the key or section `key`, or to the whole job if that is empty.
+/// Assigns what the JSON `text` holds to the key or section `key`, or to the whole job if that is empty.
 /// A fault in a whole job names its line.
 void assignJson(const std::string& key, const std::string& text, const Path& folder, Job& job);
 

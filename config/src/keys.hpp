@@ -60,7 +60,6 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   auto& filters = job.decompression.filters;
   visit("decompression.decoder", job.decoder, any);
   visit("decompression.with_tracks", job.decompression.withTracks, any);
-  visit("decompression.salvage", job.salvageInDecompression, any);
   visit("decompression.noise_bursts", filters.noiseBursts, any);
   visit("decompression.sectors", filters.sectors, Bounds{0, kSectors - 1});
   visit("decompression.time_from", filters.timeFrom, timeBin);

@@ -14,16 +14,13 @@
 namespace tpczip::config {
 namespace {
 
-/// Null for UTF-8. Without a byte order mark the first character tells, since it is ASCII.
-const char* wideEncodingOf(std::string_view bytes) {
-  if (bytes.size() < 2) return nullptr;
-  if (bytes.starts_with("\xFF\xFE") || (bytes[0] != '\0' && bytes[1] == '\0')) return "UTF-16LE";
-  if (bytes.starts_with("\xFE\xFF") || (bytes[0] == '\0' && bytes[1] != '\0')) return "UTF-16BE";
-  return nullptr;
+std::string lineAt(std::string_view text, std::size_t at) {
+  return "line " + std::to_string(std::ranges::count(text.substr(0, at), '\n') + 1);
 }
 
-std::string toUtf8(std::string bytes, const char* encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
+/// iconv takes the byte order from the mark.
+std::string fromUtf16(std::string bytes) {
+  iconv_t converter = iconv_open("UTF-8", "UTF-16");
   if (reinterpret_cast<std::intptr_t>(converter) == -1) failJob("this system cannot read UTF-16; save it as UTF-8");
   std::string text(bytes.size() / 2 * 3, '\0');
   char* from = bytes.data();
@@ -33,18 +30,8 @@ std::string toUtf8(std::string bytes, const char* encoding) {
   iconv(converter, &from, &unread, &to, &unwritten);
   iconv_close(converter);
   text.resize(text.size() - unwritten);
-  if (unread != 0) failJob("line " + std::to_string(std::ranges::count(text, '\n') + 1) + ": is not valid UTF-16");
+  if (unread != 0) failJob(lineAt(text, text.size()) + ": is not valid UTF-16");
   return text;
-}
-
-std::string withLineFeeds(std::string_view text) {
-  std::string result;
-  result.reserve(text.size());
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text.substr(i).starts_with("\r\n")) continue;
-    result += text[i] == '\r' ? '\n' : text[i];
-  }
-  return result;
 }
 
 }  // namespace
@@ -65,10 +52,13 @@ std::string readBytes(const Path& file, std::size_t limitMib) {
 }
 
 std::string decodeText(std::string_view bytes) {
-  const char* wide = wideEncodingOf(bytes);
-  std::string text = wide != nullptr ? withLineFeeds(toUtf8(std::string(bytes), wide)) : withLineFeeds(bytes);
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
+  std::string text(bytes);
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) text = fromUtf16(text);
+  for (std::size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1))
+    text[at] = text[at + 1] == '\n' ? ' ' : '\n';
+  if (const std::size_t zero = text.find('\0'); zero != std::string::npos)
+    failJob(lineAt(text, zero) + ": has a zero byte, so it is not UTF-8; save the file as UTF-8");
   return text;
 }
 

@@ -10,7 +10,7 @@ namespace tpczip::config {
 /// The whole of a file or pipe. Throws if there is more than `limitMib`.
 std::string readBytes(const Path& file, std::size_t limitMib);
 
-/// Text in UTF-8 or UTF-16, with any line ends and perhaps a byte order mark, as plain UTF-8 with line feeds.
+/// Gives UTF-8 with line feeds. The bytes are UTF-8, unless their byte order mark says UTF-16.
 std::string decodeText(std::string_view bytes);
 
 }  // namespace tpczip::config

@@ -6,7 +6,6 @@
 #include <sstream>
 
 #include "config/choices.hpp"
-#include "implications.hpp"
 #include "keys.hpp"
 #include "paths.hpp"
 #include "text.hpp"
@@ -158,6 +157,17 @@ void store(const Value& value, const Rules& rules, std::optional<Type>& target) 
   } else {
     store(value, rules, target.emplace());
   }
+}
+
+/// Sets the keys whose defaults follow from other keys, unless the job gives them.
+void applyImplications(Job& job) {
+  if (!job.gives("compression.truncate"))
+    job.compression.truncate = job.gives("compression.charge_bits") || job.gives("compression.width_bits");
+  if (!job.gives("compression.rejection"))
+    job.compression.rejection = job.gives("compression.reject_qpt_b5") ? Rejection::A : Rejection::none;
+  if (!job.gives("storage.encoding") || !job.storage.encoding)
+    job.storage.encoding = job.task == Task::importO2 ? std::nullopt : std::optional(Encoding::columns);
+  job.compression.o2Variant = variantNamedBy(job.o2Variant).value_or(O2Variant::standard);
 }
 
 }  // namespace

@@ -13,7 +13,6 @@ namespace tpczip::perf {
 namespace {
 
 constexpr std::uint32_t kTimeUnitsPerBin = 64;
-constexpr std::uint64_t kTimeEnd = std::uint64_t{1} << 24;
 
 /// Where everything goes in a repeated frame. In each row, the copies follow each other.
 struct Repetition {
@@ -100,8 +99,8 @@ HostFrame repeated(const HostFrame& frame, std::uint64_t copies) {
   if (copies == 1) return frame;
   const auto [earliest, latest] = std::minmax_element(frame.time.data(), frame.time.data() + frame.time.size());
   const std::uint32_t period = ((*latest - *earliest) / kTimeUnitsPerBin + 1) * kTimeUnitsPerBin;
-  const std::uint64_t lastTime = *latest + period * (std::min(copies, kTimeEnd) - 1);
-  if (lastTime >= kTimeEnd) {
+  const std::uint64_t lastTime = *latest + period * (std::min<std::uint64_t>(copies, detail::kTimeLimit) - 1);
+  if (lastTime >= detail::kTimeLimit) {
     throw Error(ErrorKind::limit, "times do not fit in 24 bits in " + std::to_string(copies) + " copies of the frame");
   }
 

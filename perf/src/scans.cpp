@@ -31,59 +31,43 @@ void sumWithKokkos(const ExecSpace& exec, const Words& from, const Words& to) {
       });
 }
 
-/// Without options, it is Kokkos' scan.
-Work scanWork(const std::shared_ptr<Streams>& streams, int threads, const std::optional<ScanOptions>& options) {
-  const Words from = wordsOf(streams->from);
-  const Words to = wordsOf(streams->to);
-  return {from.size(), [=, exec = withThreads(threads), state = std::make_shared<ScanState>()](Counters&) {
-            if (options) {
-              sumInOnePass(exec, from, to, *state, *options);
-            } else {
-              sumWithKokkos(exec, from, to);
-            }
-            exec.fence();
-          }};
-}
+/// What a case keeps from run to run.
+struct ScanMemory {
+  ScanState state;
+  Bytes<DeviceSpace> forCub;
+};
 
-Work plainSumWork(const std::shared_ptr<Streams>& streams, int threads, Kernels kernels) {
-  const Words from = wordsOf(streams->from);
-  const Words to = wordsOf(streams->to);
-  return {from.size(), [=, exec = withThreads(threads), state = std::make_shared<ScanState>()](Counters&) {
-            exclusiveSum(exec, from, to, *state, kernels);
-            exec.fence();
-          }};
-}
+using Scan = std::function<void(const ExecSpace&, const Words& from, const Words& to, ScanMemory&)>;
 
-#ifdef KOKKOS_ENABLE_CUDA
-Work cubSumWork(const std::shared_ptr<Streams>& streams) {
-  return {wordsOf(streams->from).size(), [=, temporary = std::make_shared<Bytes<DeviceSpace>>()](Counters&) {
-            const ExecSpace exec;
-            sumWithCub(exec, wordsOf(streams->from), wordsOf(streams->to), *temporary);
+Work scanWork(const std::shared_ptr<Streams>& streams, int threads, const Scan& scan) {
+  return {wordsOf(streams->from).size(),
+          [=, exec = withThreads(threads), own = std::make_shared<ScanMemory>()](Counters&) {
+            scan(exec, wordsOf(streams->from), wordsOf(streams->to), *own);
             exec.fence();
           }};
 }
-#endif
 
 }  // namespace
 
 void addScans(const Suite& suite) {
   const auto streams = lazily([&suite] { return Streams(suite.options().streamLength); });
   const Kernels kernels = suite.options().kernels;
-  const std::map<std::string, std::optional<ScanOptions>> scans{
-      {"scan/single_pass", ScanOptions{.kernels = kernels}},
-      {"scan/single_pass_segmented", ScanOptions{.segmentLength = 10'000, .kernels = kernels}},
-      {"scan/parallel_scan", std::nullopt}};
+  const auto add = [&](const std::string& name, int threads, const Scan& scan) {
+    suite.add("scan/" + name + onThreads(threads), [=] { return scanWork(streams(), threads, scan); });
+  };
+  const auto inOnePass = [](ScanOptions options) -> Scan {
+    return [=](auto& exec, auto& from, auto& to, ScanMemory& own) { sumInOnePass(exec, from, to, own.state, options); };
+  };
   for (const int threads : suite.options().threads) {
-    suite.add("scan/exclusive_sum" + onThreads(threads), [=] { return plainSumWork(streams(), threads, kernels); });
+    add("exclusive_sum", threads,
+        [=](auto& exec, auto& from, auto& to, ScanMemory& own) { exclusiveSum(exec, from, to, own.state, kernels); });
+    add("parallel_scan", threads, [](auto& exec, auto& from, auto& to, ScanMemory&) { sumWithKokkos(exec, from, to); });
+    add("single_pass", threads, inOnePass({.kernels = kernels}));
+    add("single_pass_segmented", threads, inOnePass({.segmentLength = 10'000, .kernels = kernels}));
   }
 #ifdef KOKKOS_ENABLE_CUDA
-  suite.add("scan/cub" + onThreads(1), [=] { return cubSumWork(streams()); });
+  add("cub", 1, [](auto& exec, auto& from, auto& to, ScanMemory& own) { sumWithCub(exec, from, to, own.forCub); });
 #endif
-  for (const auto& scan : scans) {
-    for (const int threads : suite.options().threads) {
-      suite.add(scan.first + onThreads(threads), [=] { return scanWork(streams(), threads, scan.second); });
-    }
-  }
 }
 
 }  // namespace tpczip::perf

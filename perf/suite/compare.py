@@ -43,7 +43,7 @@ class Comparison:
 def check_comparable(base: Results, settings: dict[str, object]) -> None:
     keys = ["input", "clusters", "copies", "sizes", "stream_length", "kernels"]
     # Without a CTF file a run only lacks that case.
-    keys += ["ctf"] if base.settings.get("ctf") and settings.get("ctf") else []
+    keys += ["ctf"] if base.settings["ctf"] and settings["ctf"] else []
     for key in keys:
         old, new = base.settings[key], settings[key]
         if key in ("input", "ctf"):

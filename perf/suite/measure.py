@@ -24,8 +24,6 @@ SMALL_FRAME = 500_000
 RANK_FILES = 128
 IN_PARTS = "commands/compress_parts"
 BIG_FILE_FRAMES = 60
-# Not --lossy, so that the suite can also measure a release without that flag.
-O2_SETTINGS = ("--set", "compression.truncate=true", "--set", "compression.rejection=A")
 FRAMES_A_PART = 3
 KILL_AT = 0.7
 
@@ -135,14 +133,14 @@ class Bench:
     def _tpczip(self, task: str, source: Path, target: Path, encoding: str, threads: int | None = None) -> list[str]:
         command = [str(self.programs / "tpczip"), task, str(source), "-o", str(target), "--overwrite", "--quiet"]
         command += ["--set", f"execution.kernels={self.settings.kernels}"]
-        command += [*O2_SETTINGS, "--set", f"storage.encoding={encoding}"] if task == "compress" else []
+        command += ["--lossy", "--set", f"storage.encoding={encoding}"] if task == "compress" else []
         return command + (["--threads", str(threads)] if threads else [])
 
     def _big_file_job(self, output: Path) -> tuple[int, list[str]]:
         """The clusters and the command. The frames have half the base frame's size, which makes them simulated."""
         source, clusters = self._write("big.h5", max(int(self.describe()["base_clusters"]) // 2, 1), BIG_FILE_FRAMES)
         command = [str(self.programs / "tpczip"), "compress", str(source), "-o", str(output), "--archive", "--quiet"]
-        command += [*O2_SETTINGS, "--threads", "1", "--set", f"execution.kernels={self.settings.kernels}"]
+        command += ["--lossy", "--threads", "1", "--set", f"execution.kernels={self.settings.kernels}"]
         return BIG_FILE_FRAMES * clusters, [*command, "--set", f"execution.part_clusters={FRAMES_A_PART * clusters}"]
 
     def _on_ranks(self, name: str, clusters: int, command: list[str]) -> dict[str, tuple[int, str]]:

@@ -74,11 +74,10 @@ class Results:
                 raise ValueError(f"its format is {data['format']!r}")
             parts = {key: {name: Case(**case) for name, case in part.items()} for key, part in data["parts"].items()}
             memory = {name: Peak(**peak) for name, peak in data["memory"].items()}
-            # Release 1.0 wrote neither of these two.
-            restarts = [Restart(**restart) for restart in data.get("restarts", [])]
-            return Results(data["context"], data["settings"], parts, memory, data.get("output_bytes", {}), restarts)
+            restarts = [Restart(**restart) for restart in data["restarts"]]
+            return Results(data["context"], data["settings"], parts, memory, data["output_bytes"], restarts)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise ValueError(f"{path}: not a result of scripts/perf ({error})") from error
+            raise ValueError(f"{path}: not a result of this release's scripts/perf ({error!r})") from error
 
 
 def in_z(part: Part, name: str) -> float:

@@ -36,17 +36,6 @@ def test_a_run_and_its_saved_result_get_the_same_verdict(built, noise, flags, si
         assert result.stdout.endswith(f"Verdict: {verdict}\n")
 
 
-def test_a_base_of_release_1_0_serves_and_its_keys_are_still_written(built):
-    built.run(*CODEC, "-o", "base.json")
-    old = {
-        key: read(built, "base.json")[key] for key in ("format", "context", "settings", "parts", "memory", "targets")
-    }
-    del old["settings"]["ctf"]
-    (built.root / "base.json").write_text(json.dumps(old))
-    assert built.run(*CODEC, "--compare", "base.json").returncode == 0
-    assert read(built, "build/perf.json")["comparison"]["not_compared"] == ["output/ans", "output/columns"]
-
-
 def test_show_builds_nothing_and_replaces_no_result(built):
     built.run(*CODEC, "-o", "new.json", *PLANT)
     built.run(*CODEC)

@@ -103,6 +103,8 @@ def test_a_rerun_counts_only_if_the_kill_came_in_time(restarts, verdict):
 def test_more_memory_is_a_regression():
     base, new = (Results(memory={"a": Peak(10, 100), "b": Peak(10, size)}) for size in (100, 125))
     assert regressions(base, new, None) == {"b": 1.25}
+    del base.memory["b"]
+    assert compare(base, new).not_compared == ["b"]
 
 
 def test_runs_with_nothing_in_common_do_not_pass():

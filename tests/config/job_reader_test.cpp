@@ -27,9 +27,11 @@ TEST(JobFile, ReadsEachEncodingAndLineEnd) {
   const std::string plain = "{\n\"output\": \"données 😀\"\n}";
   for (const std::string& text :
        {plain, "\xEF\xBB\xBF" + plain, std::string("// old Mac\r{\"output\":\xC2\xA0\"données 😀\"}"),
-        asUtf16(wide, false), asUtf16(wide, true), asUtf16(u"\uFEFF" + wide, false), asUtf16(u"\uFEFF" + wide, true)}) {
+        asUtf16(u"\uFEFF" + wide, false), asUtf16(u"\uFEFF" + wide, true)}) {
     EXPECT_EQ(jobFrom(text).output, "/jobs/données 😀");
   }
+  EXPECT_THAT(refusalOfText(asUtf16(wide, false)), HasSubstr("line 1: has a zero byte, so it is not UTF-8; save"));
+  EXPECT_THAT(refusalOfText(asUtf16(u"\uFEFF" + wide, true) + "}"), HasSubstr("line 3: is not valid UTF-16"));
 }
 
 TEST(JobFile, SkipsCommentsAndTrailingCommasButNotInsideText) {
@@ -88,6 +90,8 @@ TEST(JobFile, NamesTheLineTheKeyAndTheCause) {
       {R"({"compression": {"sort_ordr": 1}})",
        R"(line 1: unknown key "compression.sort_ordr"; did you mean "compression.sort_order"?)"},
       {R"({"threads": 1})", R"(line 1: unknown key "threads"; did you mean "execution.threads"?)"},
+      {R"({"decompression": {"salvage": true}})",
+       R"(line 1: unknown key "decompression.salvage"; did you mean "salvage"?)"},
       {R"({"compression": 4})", "line 1: compression: expected an object"},
       {R"({"output": ["a"]})", "line 1: output: expected one value, found a list"},
       {R"({"output": {}})", "line 1: output: expected a value, found an object"},
@@ -98,13 +102,13 @@ TEST(JobFile, NamesTheLineTheKeyAndTheCause) {
       {R"({"shard": "4/4"})", "line 1: shard: expected I/N with I from 0 to N - 1"},
       {"{\"quiet\": true\n\"json\": true}", "line 2: not valid JSON"},
       {"{\"output\": \"caf\xE9\"}", "line 1: is not UTF-8"},
-      {"{\n'quiet': true}", "line 2: keys and text need straight double quotes"},
-      {"{\"task\": Compress}", R"(line 1: not valid JSON: "Compress" is not a number, true, false or null)"},
-      {std::string("{}\0{", 4), R"(line 1: not valid JSON: "\u0000" is not a number)"},
-      {"{} /* ", "line 1: this comment has no end"},
+      {"{\n'quiet': true}", "line 2: not valid JSON: expected a number, true, false, null, or text in straight double"},
+      {"{\"task\": Compress}", "line 1: not valid JSON: expected a number, true, false, null, or text in straight"},
+      {std::string("{}\0{", 4), "line 1: has a zero byte"},
+      {"{} /* ", "line 1: not valid JSON: invalid comment; missing closing '*/'"},
       {"[]", "line 1: a job is an object"},
       {" \n", "is empty"},
-      {std::string(1'000'000, '['), "line 1: is nested over the limit of 32"},
+      {std::string(1'000'000, '['), "line 1: a job is an object"},
   };
   for (const auto& [text, message] : cases) EXPECT_THAT(refusalOfText(text), HasSubstr("job.json: " + message));
 }

@@ -32,7 +32,7 @@ std::vector<Command> commands() {
        "Turn compressed files and CTF files back into cluster files",
        {},
        {{"--with-tracks", "decompression.with_tracks", nullptr, "Also write the stored tracks and their hits"},
-        {"--salvage", "decompression.salvage", nullptr, "Write the intact frames of a damaged file"},
+        salvage,
         {"--accept-inexact", "o2.accept_inexact", nullptr, "Also give clusters of O2's that do not decode exactly"},
         variant,
         dictionary,

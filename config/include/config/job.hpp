@@ -87,7 +87,6 @@ struct Job {
   Storage storage;
   Decoder decoder = Decoder::parallel;
   DecompressionSettings decompression;
-  bool salvageInDecompression = false;
   Expectations expect;
   VariantChoice o2Variant = VariantChoice::automatic;  ///< `compression` has the one for writing.
   bool acceptInexact = false;
@@ -113,8 +112,6 @@ struct Job {
 }
 
 [[nodiscard]] inline bool writesFiles(const Job& job) { return writesFiles(job.task) && !job.audit; }
-[[nodiscard]] inline bool salvages(const Job& job) {
-  return writesFiles(job) && (job.salvage || (job.task == Task::decompress && job.salvageInDecompression));
-}
+[[nodiscard]] inline bool salvages(const Job& job) { return writesFiles(job) && job.salvage; }
 
 }  // namespace tpczip::config
