@@ -30,6 +30,8 @@ def own_fill_value(dataset):
 
 def lost_notes(item, copy, conditions=()):
     for name, value in item.attrs.items():
+        if item.name == "/" and (name == "version" or name.startswith("source")):
+            continue  # These describe the file, and not its data.
         if name in conditions:
             is_kept = float(value) in (float(copy.attrs[name]), float(str(copy.attrs[name])))
         else:
@@ -59,7 +61,7 @@ def lost_clusters(group, copy, seen):
     for name in group:
         if name in columns + placement:
             yield from lost_notes(group[name], copy[name if name in columns else "nClusters"])
-        else:
+        elif name != "attachment":
             yield from lost_member(group, copy, name, seen)
 
 

@@ -7,20 +7,11 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from files import clusters
+from ans_decoder import COLUMNS
+from files import FIELDS
 from program import SHARED
 
-COLUMNS = (
-    *("qTotA", "qMaxA", "flagsA", "rowDiffA", "sliceLegDiffA", "padResA", "timeResA", "sigmaPadA", "sigmaTimeA"),
-    *("qPtA", "rowA", "sliceA", "timeA", "padA"),
-    *("qTotU", "qMaxU", "flagsU", "padDiffU", "timeDiffU", "sigmaPadU", "sigmaTimeU"),
-    *("nTrackClusters", "nSliceRowClusters"),
-)
-DECODERS = {
-    "host": "--set=execution.kernels=host",
-    "team": "--set=execution.kernels=team",
-    "reference": "--set=decompression.decoder=reference",
-}
+MODEL_IDS = {"standard": 2, "angles-2026": 3, "no-clamps": 4}
 
 
 def answers(name):
@@ -41,16 +32,14 @@ def column_hashes(path, frame="tf0"):
     return {name: sha256(values) for name, values in columns_of(path, frame).items()}
 
 
-def attributes_of(path, group="frames/tf0"):
-    with h5py.File(path) as file:
-        return dict(file[group].attrs)
-
-
-def flat_cluster_hash(path, frame="tf0"):
+def flat_cluster_hash(path):
     """Of a cluster file's frame as O2's flat cluster buffer."""
-    row, time, pad, sigma_time, sigma_pad, q_max, q_tot, flags = clusters(path, frame).T
+    with h5py.File(path) as file:
+        group = file["frames/tf0/clusters"]
+        counts = group["nClusters"][()].astype("<u4")
+        time, pad, sigma_time, sigma_pad, q_max, q_tot, flags = (group[field][()].astype("<u4") for field in FIELDS)
     words = np.stack([time | flags << 24, pad | sigma_time << 16 | sigma_pad << 24, q_max | q_tot << 16], axis=1)
-    return sha256(np.concatenate([np.bincount(row, minlength=36 * 152), words.ravel()]).astype("<u4"))
+    return sha256(np.append(counts, words))
 
 
 def write_compressed_buffer(path, columns, header):

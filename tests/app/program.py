@@ -1,20 +1,20 @@
 """Runs the executable as a user does."""
 
-import contextlib
+import functools
 import json
 import os
 import resource
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 TPCZIP = os.environ.get("TPCZIP", str(ROOT / "build/release/bin/tpczip"))
-FAULTY_DISK = os.environ.get("TPCZIP_FAULTY_DISK", str(ROOT / "build/release/tests/app/libfaulty_disk.so"))
 SHARED = Path(os.environ.get("TPCZIP_SHARED", ROOT.parent / "shared")).resolve()
+FROZEN = ROOT / "tests/core/frozen"
 PATIENCE = 300
+ERROR = "tpczip: error: "
 
 measures_memory = pytest.mark.skipif("TPCZIP_SANITIZED" in os.environ, reason="sanitizers take memory of their own")
 is_slow_under_sanitizers = pytest.mark.skipif("TPCZIP_SANITIZED" in os.environ, reason="too slow under sanitizers")
@@ -24,11 +24,6 @@ def environment(changes=None):
     """Without the caller's choices for threads and launchers."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith(("OMP_", "KOKKOS_", "SLURM_"))}
     return {**kept, "OMP_WAIT_POLICY": "passive", **(changes or {})}
-
-
-def faulty_disk(**faults):
-    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
-    return {"LD_PRELOAD": FAULTY_DISK, "ASAN_OPTIONS": sanitizer, **faults}
 
 
 def command(*words):
@@ -53,11 +48,43 @@ def run(*words, status=0, env=None, launcher=(), ulimit=None):
     return done
 
 
-def refusal(*words, status=1, **options):
-    """The one line with which a call fails."""
+@functools.cache
+def version():
+    return run("--version").stdout
+
+
+def errors(*words, status=1, **options):
+    """The lines with which a call fails. It may print nothing else to standard error."""
     lines = run(*words, status=status, **options).stderr.splitlines()
-    assert len(lines) == 1 and lines[0].startswith("tpczip: error: "), lines
-    return lines[0].removeprefix("tpczip: error: ")
+    assert all(line.startswith(ERROR) for line in lines), lines
+    return [line.removeprefix(ERROR) for line in lines]
+
+
+def refusal(*words, **options):
+    """The one line with which a call fails."""
+    lines = errors(*words, **options)
+    assert len(lines) == 1, lines
+    return lines[0]
+
+
+def refusals(task, paths, *words):
+    """Each file must fail with one line that starts with its path. Gives the rest of each line."""
+    lines = [line.split(": ", 1) for line in errors(task, *paths, *words)]
+    assert sorted(path for path, _ in lines) == sorted(map(str, paths)), lines
+    return [dict(lines)[str(path)] for path in paths]
+
+
+def assert_each_has(texts, parts):
+    for text, part in zip(texts, parts, strict=True):
+        assert part in text, f"{text!r} lacks {part!r}"
+
+
+def write_job(**keys):
+    Path("job.json").write_text(json.dumps(keys))
+
+
+def printed_json(*words, **options):
+    return json.loads(run(*words, "--json", **options).stdout)
 
 
 def read_json(path):
@@ -74,30 +101,3 @@ def report_of(*words, **options):
 
 def statuses(report):
     return [file["status"] for file in report["files"]]
-
-
-def children_of(process):
-    lists = Path(f"/proc/{process.pid}/task").glob("*/children")
-    return [int(child) for path in lists for child in path.read_text().split()]
-
-
-def wait_until(holds):
-    deadline = time.monotonic() + PATIENCE
-    while not holds():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
-@contextlib.contextmanager
-def hanging_at(output, *words, launcher=(), env=None):
-    """A run that waits, with `output` whole but not yet named, until the file `hanging` is removed."""
-    env = environment({**faulty_disk(FAULTY_DISK_HANGS=f"/.{output}."), **(env or {})})
-    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*launcher, *command(*words)], env=env, encoding="utf-8", **pipes) as process:
-        try:
-            wait_until(lambda: Path("hanging").exists() or process.poll() is not None)
-            assert process.poll() is None, process.stderr.read()
-            yield process
-        finally:
-            Path("hanging").unlink(missing_ok=True)
-            process.communicate(timeout=PATIENCE)

@@ -28,6 +28,17 @@ def content_of(data, record):
     return stored if len(stored) == content_bytes else zlib.decompress(stored[9:])
 
 
+def entry_of_basket(data, branch):
+    """Where the content of a branch's first basket starts and ends, without the table of a basket of one entry."""
+    key = data.index(b"TBasket" + bytes([len(branch)]) + branch.encode()) - 35
+    size, _, key_bytes = sizes_of(data, key)
+    return key + key_bytes, key + size - 12
+
+
+def patched(data, offset, new):
+    return data[:offset] + bytes(new) + data[offset + len(new) :]
+
+
 def listed_tree(data):
     """Where the key list has its copy of the tree's key."""
     return data.rindex(b"\x05TTree\x03ctf") - 26

@@ -1,15 +1,15 @@
 """`audit`: may a job's inputs be deleted?"""
 
 import fcntl
-import json
 import shutil
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from files import change, damage, names_in
-from program import read_json, refusal, report_of, run
+from edits import change, copies, damage, edit
+from files import N, names_in
+from program import errors, read_json, refusal, report_of, run, write_job
 
 AUDIT = ["audit", "job.json"]
 VERIFY = ["verify", "--config", "job.json"]
@@ -17,7 +17,7 @@ LOSSY = {"truncate": True, "rejection": "A"}
 
 
 def run_job(status=0, **keys):
-    Path("job.json").write_text(json.dumps({"input": "in", "output": "out/", **keys}))
+    write_job(**{"input": "in", "output": "out/", **keys})
     run("run", "job.json", status=status)
 
 
@@ -44,25 +44,16 @@ class TestClusterFiles:
         assert report["safe"] and [file["safe"] for file in report["files"]] == [True, True]
         discarded = report["files"][0]["discarded"]
         written = read_json("first.json")["frames"][:3]
-        assert discarded["other"] == [
-            "the order of the clusters within a row",
-            "the tracker's tracks and attachment words",
-        ]
+        others = ["the order of the clusters within a row", "the tracker's tracks and attachment words"]
+        assert discarded["other"] == others
         assert "4 significant bits" in discarded["truncated"][0]
         assert discarded["rejected_clusters"] == sum(frame["clusters"]["rejected"] for frame in written) > 0
-        assert discarded["capped_values"] == sum(frame["capped_values"] for frame in written) > 10_000
+        assert discarded["capped_values"] == sum(frame["capped_values"] for frame in written) > N / 2
         assert before == {path: path.read_bytes() for path in Path().glob("*/*")}
-
-    def test_missing_output(self):
-        run_job()
-        Path("out/b.h5").unlink()
-        assert causes() == {"b.h5": "out/b.h5: the output is missing"}
-        assert names_in("out") == ["a.h5"]
 
     def test_missing_and_damaged_frames_are_all_named(self):
         run_job(storage={"encoding": "ans"})
-        with h5py.File("out/a.h5", "r+") as file:
-            del file["frames/tf0"]
+        edit("out/a.h5", {"frames/tf0": None})
         for frame in ("tf1", "tf2"):
             damage("out/a.h5", f"frames/{frame}/ans")
         lines = causes()["a.h5"].splitlines()
@@ -79,12 +70,6 @@ class TestClusterFiles:
         damage("in/a.h5", "frames/tf1/clusters/pad")
         run_job(status=1, salvage=True)
         assert causes() == {"a.h5": "out/a.h5: was salvaged from a damaged input, and lacks the frames tf1"}
-
-    def test_data_that_the_format_has_no_place_for(self):
-        with h5py.File("in/b.h5", "r+") as file:
-            file["frames/tf2/truth"] = [1, 2]
-        run_job(drop_unplaced=True)
-        assert "truth is not part of the format" in causes()["b.h5"]
 
     def test_frame_of_a_lossier_archive(self):
         run_job(compression={"rejection": "A"})
@@ -105,21 +90,20 @@ class TestClusterFiles:
         damage("out/b.h5", "frames/tf0/ans")
         assert list(causes()) == ["b.h5"]
 
-    def test_verify_of_a_job_is_its_audit(self):
+    @pytest.mark.parametrize("call", [AUDIT, VERIFY])
+    def test_job_that_has_archived_nothing_never_passes(self, call, archive):
+        for keys in ({"task": "repack", "against": "a.h5"}, {}):
+            write_job(input="c.h5", output="out/", **keys)
+            assert "the output is missing" in run(*call, status=1).stderr
+        for task in ("decompress", "verify"):
+            write_job(input="c.h5", output="out/", task=task)
+            assert "audit: takes a job of compress, import or repack" in run(*call, status=2).stderr
+
+    def test_verify_of_a_job_is_its_audit_and_a_dry_run_gives_no_verdict(self):
         run_job()
         assert report_of(*VERIFY)["safe"]
         assert "safe" not in report_of(*VERIFY, "out/a.h5")
-
-    @pytest.mark.parametrize("call", [AUDIT, VERIFY])
-    @pytest.mark.parametrize(
-        ("keys", "status"),
-        [({"task": "repack", "against": "in"}, 1), ({}, 1), ({"task": "decompress"}, 2), ({"task": "verify"}, 2)],
-    )
-    def test_job_that_has_archived_nothing_never_passes(self, call, keys, status):
-        run("compress", "in/a.h5", "-o", "first/")
-        Path("job.json").write_text(json.dumps({"input": "first", "output": "out/", **keys}))
-        cause = "the output is missing" if status == 1 else "audit: takes a job of compress, import or repack"
-        assert cause in run(*call, status=status).stderr
+        assert "dry_run" in refusal(*AUDIT, "--dry-run", status=2)
 
     def test_report_of_the_job_is_kept(self):
         run_job(report="own.json")
@@ -148,10 +132,8 @@ class TestClusterFiles:
 
     def test_what_a_repack_drops_is_named(self):
         run("compress", "in", "-o", "first", "--encoding=columns")
-        with h5py.File("first/b.h5", "r+") as file:
-            for owner in ("/", "frames", "frames/tf1", "frames/tf1/qTotU"):
-                file[owner].attrs["note"] = 1
-            file["ctf/notes"] = [1]
+        notes = {f"{owner}@note": 1 for owner in ("/", "frames", "frames/tf1", "frames/tf1/qTotU")}
+        edit("first/b.h5", {**notes, "ctf/notes": [1]})
         run_job(task="repack", input="first", drop_unplaced=True, storage={"encoding": "ans"})
         assert causes()["b.h5"].splitlines() == [
             "first/b.h5: the attribute note: is not in the output; the attribute note of frames: is not in the output; "
@@ -164,9 +146,9 @@ class TestClusterFiles:
     def test_input_is_kept_for_one_that_may_need_it(self, fault):
         run_job()
         with h5py.File("in/m.h5", "w") as file:
-            layout = h5py.VirtualLayout((2, 20_000), "u2")
+            layout = h5py.VirtualLayout((2, N), "u2")
             for index, source in enumerate(["absent.h5" if fault == "missing source" else "a.h5", "a.h5"]):
-                layout[index] = h5py.VirtualSource(source, "frames/tf0/clusters/qTot", (20_000,))
+                layout[index] = h5py.VirtualSource(source, "frames/tf0/clusters/qTot", (N,))
             file.create_virtual_dataset("extra/charges", layout)
         if fault == "shard":
             logs = "".join(run(*AUDIT, f"--shard={index}/3", status=None).stderr for index in range(3))
@@ -188,34 +170,21 @@ class TestClusterFiles:
             run_job(input=pattern, input_root="top", status=1)
             assert [cause.split(": ")[0] for cause in causes().values()] == [f"top/b/{Path(pattern).name}"]
 
-    @pytest.mark.parametrize(
-        ("link", "is_safe"),
-        [
-            (h5py.SoftLink("/extra/values"), True),
-            (h5py.SoftLink("/nowhere"), True),
-            (h5py.SoftLink("/frames/tf0/clusters/qTot"), False),
-            (h5py.ExternalLink("../a.h5", "/frames"), False),
-            (h5py.ExternalLink("unmounted.h5", "/x"), False),
-        ],
-    )
-    def test_link_under_extra_must_go_on_working(self, link, is_safe):
-        with h5py.File("in/b.h5", "r+") as file:
-            file["extra/values"] = [1, 2]
-            file["extra/link"] = link
-        run_job()
-        if is_safe:
-            assert report_of(*AUDIT)["safe"]
-        else:
-            assert "extra/link is a link to" in causes()["b.h5"]
+    def test_link_under_extra_must_go_on_working(self):
+        links = [h5py.SoftLink(target) for target in ("/extra/values", "/nowhere", "/frames/tf0/clusters/qTot")]
+        links += [h5py.ExternalLink("../a.h5", "/frames"), h5py.ExternalLink("unmounted.h5", "/x")]
+        run_job(input=copies("a.h5", [{"extra/values": [1, 2], "extra/link": link} for link in links]))
+        found = causes()
+        assert list(found) == ["2.h5", "3.h5", "4.h5"]
+        assert all("extra/link is a link to" in cause for cause in found.values())
 
-    def test_input_is_kept_for_an_unsafe_one_that_links_to_it(self):
-        with h5py.File("in/b.h5", "r+") as file:
-            del file["frames/tf0/clusters/qTot"]
-            file["frames/tf0/clusters/qTot"] = h5py.ExternalLink("a.h5", "/frames/tf0/clusters/qTot")
+    def test_missing_output_makes_its_input_unsafe_and_what_that_links_to(self):
+        edit("in/b.h5", {"frames/tf0/clusters/qTot": h5py.ExternalLink("a.h5", "/frames/tf0/clusters/qTot")})
         run_job()
         assert report_of(*AUDIT)["safe"]
         Path("out/b.h5").unlink()
-        assert causes()["a.h5"] == "in/b.h5 links to it, and is not safe"
+        assert causes() == {"a.h5": "in/b.h5 links to it, and is not safe", "b.h5": "out/b.h5: the output is missing"}
+        assert names_in("out") == ["a.h5"]
 
     def test_all_that_has_no_place_is_named(self):
         with h5py.File("a.h5") as source, h5py.File("in/b.h5", "w", userblock_size=512) as file:
@@ -223,17 +192,14 @@ class TestClusterFiles:
             file["frames/tf0/clusters/qTot"].attrs["gain"] = 2
             file["frames/tf0"].attrs["solenoidBz"] = 5.0123456789012
             file["frames/tf1"].attrs["solenoidBz"] = -5.0066791
+            file["frames/tf2/truth"] = [1, 2]
             file["frames/tf2"].id.set_comment(b".", b"a comment")
         Path("in/b.h5").write_bytes(b"MATLAB" + Path("in/b.h5").read_bytes()[6:] + b"more")
         run_job(drop_unplaced=True)
         cause = causes()["b.h5"]
         for name in ("user block", "the 4 bytes after", "gain of clusters/qTot", "solenoidBz", "tf2: the comment"):
             assert name in cause
-        assert "tf1" not in cause
-
-    def test_dry_run_gives_no_verdict(self):
-        run_job()
-        assert "dry_run" in refusal(*AUDIT, "--dry-run", status=2)
+        assert "truth is not part of the format" in cause and "tf1" not in cause
 
 
 @pytest.mark.parametrize("name", ["ctf/ans1-entries.root", "golden/nominal-m7.o2bin"])
@@ -259,36 +225,27 @@ def test_import_of_some_frames(shared):
 
 
 def test_repack_of_an_import(shared):
-    run("import", shared / "ctf/ans1-entries.root", "-o", "c.h5")
+    run("import", shared / "ctf/ans1.root", "-o", "c.h5")
     run_job(task="repack", input="c.h5", output="r.h5", overwrite=True, drop_unplaced=True)
     assert report_of(*AUDIT)["safe"]
-    with h5py.File("c.h5", "r+") as file:
-        file["ctf/notes"] = [1]
+    edit("c.h5", {"ctf/notes": [1]})
     run("run", "job.json")
     assert causes() == {"c.h5": "c.h5: ctf/notes: is not in the output"}
 
 
-@pytest.mark.parametrize("name", ["nominal-m7.o2bin", "nominal-clusters.o2bin"])
-def test_joined_buffers_are_refused(shared, name):
-    one = (shared / "golden" / name).read_bytes()
-    Path("two.o2bin").write_bytes(one + one)
-    assert f"two.o2bin: has {len(one)} bytes after its one buffer" in refusal("import", "two.o2bin", "-o", "c.h5")
-
-
 def test_import_that_cannot_restore_its_file(shared):
     run_job(task="import", input=str(shared / "ctf/ans1-entries.root"), output="c.h5")
-    with h5py.File("c.h5", "r+") as file:
-        del file["ctf"]
+    edit("c.h5", {"ctf": None})
     assert "cannot restore" in causes()["ans1-entries.root"]
 
 
 @pytest.mark.usefixtures("inputs")
-@pytest.mark.parametrize("archives", [["out"], ["out/*.h5"], ["out/**/*.h5", "--input-root=out"]])
-def test_verify_names_each_missing_file_and_frame(archives):
+def test_verify_names_each_missing_file_and_frame():
     run("compress", "in/a.h5", "-o", "out/", "--frames", "tf0")
-    assert run("verify", *archives, "--against", "in", status=1).stderr.splitlines() == [
-        "tpczip: error: out/a.h5: frame tf1: is missing, but in/a.h5 has it",
-        "tpczip: error: out/a.h5: frame tf2: is missing, but in/a.h5 has it",
-        "tpczip: error: out/b.h5: is missing, but in/b.h5 exists",
-    ]
+    for archives in (["out"], ["out/*.h5"], ["out/**/*.h5", "--input-root=out"]):
+        assert errors("verify", *archives, "--against", "in") == [
+            "out/a.h5: frame tf1: is missing, but in/a.h5 has it",
+            "out/a.h5: frame tf2: is missing, but in/a.h5 has it",
+            "out/b.h5: is missing, but in/b.h5 exists",
+        ]
     run("verify", "out/a.h5", "--against", "in", "--frames", "tf0")

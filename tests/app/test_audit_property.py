@@ -3,7 +3,6 @@
 TPCZIP_TEST_AUDIT_CASES=2000 runs more cases, and pytest's -s shows the counts.
 """
 
-import json
 import os
 import random
 import shutil
@@ -12,7 +11,7 @@ from pathlib import Path
 
 import h5py
 from lost_parts import lost_parts
-from program import report_of, run
+from program import report_of, run, write_job
 from random_files import RandomFile
 
 CASES = int(os.environ.get("TPCZIP_TEST_AUDIT_CASES", "48"))
@@ -42,8 +41,7 @@ def outcomes(seeds):
     Path("in").mkdir()
     for seed in seeds:
         RandomFile(f"in/{seed}.h5", seed).write()
-    job = {"input": "in", "output": "out/", "compression": {"truncate": False, "rejection": "none"}, "quiet": True}
-    Path("job.json").write_text(json.dumps(job | {"drop_unplaced": True}))
+    write_job(input="in", output="out/", drop_unplaced=True, quiet=True)
     run("run", "job.json", status=None)
     for seed in seeds:
         if seed % 8 == 0 and Path(f"out/{seed}.h5").exists():

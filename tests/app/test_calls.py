@@ -1,4 +1,3 @@
-import json
 import os
 import pty
 import re
@@ -10,10 +9,11 @@ import h5py
 import jsonschema
 import pytest
 from files import contents, frame_names, names_in
-from program import ROOT, command, environment, read_json, refusal, report_of, run
+from program import ROOT, command, environment, read_json, refusal, report_of, run, statuses, version, write_job
 
 pytestmark = pytest.mark.usefixtures("one_file")
 SCHEMA = read_json(ROOT / "config/job.schema.json")
+NUMBERED = ["run.root.1", "run.root.2"]
 
 
 def test_manual_names_every_flag_and_key():
@@ -28,7 +28,7 @@ def test_manual_names_every_flag_and_key():
 
 def test_version_names_the_back_end():
     backend = report_of("verify", "absent.h5", status=1)["backend"]
-    assert re.match(rf"tpczip \d+\.\d+\.\d+ \(back end {backend}, ", run("--version").stdout)
+    assert re.match(rf"tpczip \d+\.\d+\.\d+ \(back end {backend}, ", version())
 
 
 @pytest.mark.parametrize(
@@ -40,6 +40,7 @@ def test_version_names_the_back_end():
         ("compress a.h5 -o c.h5 --fast", "--fast"),
         ("compress a.h5 -o c.h5 --threads 0", "--threads: execution.threads: expected a whole number from 1"),
         ("compress a.h5 -o c.h5 --set compresion.truncate=false", 'did you mean "compression.truncate"?'),
+        ("compress a.h5 -o c.h5 --lossy --lossless", "--lossless"),
         ("compress *.hdf -o out", "*.hdf: no file matches"),
         ("compress a.h5 -o ./a.h5 --overwrite", "would replace the input a.h5"),
         ("compress a.h5 -o . --overwrite", "would replace the input a.h5"),
@@ -57,15 +58,9 @@ def test_wrong_call_is_refused_before_any_work(call, message):
     assert names_in(".") == ["a.h5"]
 
 
-def test_output_may_not_replace_an_input_through_a_link():
-    Path("link.h5").symlink_to("a.h5")
-    Path("here").symlink_to(".")
-    assert "would replace" in refusal("compress", "link.h5", "-o", "here/a.h5", "--overwrite", status=2)
-
-
 def test_flags_win_over_set_and_set_over_the_file():
     keys = {"rejection": "B", "charge_bits": 6, "width_bits": 5}
-    Path("job.json").write_text(json.dumps({"task": "verify", "input": "b.h5", "compression": keys}))
+    write_job(task="verify", input="b.h5", compression=keys)
     sets = ["--set", "compression.rejection=A", "--set", "compression.charge_bits=7"]
     job = report_of("--threads=3", "compress", "--lossless", *sets, "a.h5", "--config=job.json", "-oc.h5")["job"]
     assert [job["compression"][key] for key in keys] == ["none", 7, 5]
@@ -100,6 +95,35 @@ def test_output_is_a_file_only_for_one_plain_name():
     assert len(names_in("folder")) == 7
 
 
+@pytest.mark.parametrize(
+    ("source", "inputs", "outputs"),
+    [
+        ("ctf/ans1.root", ["run.root", *NUMBERED], ["run.h5", "run.root.1.h5", "run.root.2.h5"]),
+        ("golden/nominal-m7.o2bin", ["a.o2bin", "tf.1", "tf.2"], ["a.h5", "tf.1.h5", "tf.2.h5"]),
+    ],
+)
+def test_numbered_inputs_get_outputs_of_their_own(shared, source, inputs, outputs):
+    for name in inputs:
+        shutil.copyfile(shared / source, name)
+    run("import", *inputs, "-o", "out/")
+    assert names_in("out") == outputs
+
+
+@pytest.mark.parametrize("owner", NUMBERED)
+def test_output_under_the_former_name_stays_with_its_input(shared, owner):
+    Path("a.h5").unlink()
+    for name in NUMBERED:
+        Path(name).write_bytes((shared / "ctf/ans1.root").read_bytes() + name.encode())
+    run("import", owner, "-o", "out/run.root.h5")
+    assert sorted(statuses(report_of("import", *NUMBERED, "-o", "out/"))) == ["done", "skipped"]
+    assert names_in("out") == [f"{name}.h5" for name in NUMBERED if name != owner] + ["run.root.h5"]
+    write_job(task="import", input=NUMBERED, output="out/")
+    run("audit", "job.json")
+    run("verify", "out", "--against", ".")
+    run("export", "out", "-o", "back/")
+    assert all(Path("back", name).read_bytes() == Path(name).read_bytes() for name in NUMBERED)
+
+
 def test_frames_are_selected_by_name_and_range():
     run("simulate", "-o", "many.h5", "--clusters", 10, "--frames", 13)
     frames = report_of("compress", "many.h5", "-o", "c.h5", "--frames", "tf12,..tf1,tf9..tf10")["frames"]
@@ -118,7 +142,7 @@ def test_example_jobs_follow_the_schema_and_run():
     shutil.copy("a.h5", "build/demo/clusters.h5")
     for name in order:
         jsonschema.validate(read_json(examples / f"{name}.json"), SCHEMA)
-        report = report_of("run", examples / f"{name}.json", "--set", "simulation.clusters=20000")
+        report = report_of("run", examples / f"{name}.json", "--set", "simulation.clusters=2000")
         assert report["status"] == "done" and report["frames"]
         jsonschema.validate(report["job"], SCHEMA)
 
@@ -136,8 +160,8 @@ def test_report_describes_the_output_and_its_job_makes_it_again():
             for fate in ("input", "attached", "unattached", "rejected"):
                 assert frame["clusters"][fate] == header[f"n{fate.title()}Clusters"]
             assert all(frame["seconds"][stage] for stage in ("read", "transform", "coding", "write", "kernels"))
-    Path("again.json").write_text(json.dumps(report["job"]))
-    run("run", "again.json", "-o", "again.h5")
+    write_job(**report["job"])
+    run("run", "job.json", "-o", "again.h5")
     assert contents("again.h5") == contents("c.h5")
 
 

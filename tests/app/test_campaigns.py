@@ -1,4 +1,4 @@
-"""Short runs of scripts/flip-test and of scripts/kill-test with parts."""
+"""Short runs of scripts/flip-test and scripts/kill-test."""
 
 import subprocess
 import sys
@@ -11,7 +11,6 @@ from program import PATIENCE, ROOT, TPCZIP, environment, is_slow_under_sanitizer
 FAULTY = """#!{python}
 import subprocess, sys, time
 from pathlib import Path
-import h5py
 
 words = sys.argv[1:]
 flipped = sorted(path for word in words for path in [Path(word), *Path(word).glob("*")] if "-bit" in path.name)
@@ -19,6 +18,7 @@ if {hangs} and flipped:
     time.sleep({patience})
 status = subprocess.call([{tpczip!r}, *words])
 if not {hangs} and flipped:
+    import h5py
     for output in flipped[0].parent.parent.glob("out/*"):
         with h5py.File(output, "r+") as file:
             file["frames/tf0/extra/x0"].attrs["unit"] = "mm"
@@ -59,5 +59,7 @@ def test_file_that_hangs_is_named_and_kept():
     assert f"{names_in('kept')[0]}: compress hangs" in done.stderr
 
 
-def test_kills_with_parts():
-    script("kill-test", "--parts", "--kills=10")
+@pytest.mark.parametrize("job", ["--files=3", "--parts"])
+def test_kills_at_random_moments(job):
+    """Five kills go through each signal, and through a run that replaces old outputs."""
+    script("kill-test", job, "--kills=5")

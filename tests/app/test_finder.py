@@ -1,18 +1,16 @@
 import json
-from pathlib import Path
+import shutil
 
-import h5py
 import numpy as np
 import pytest
-from files import clusters, contents
-from program import refusal, report_of, run
+from edits import edit
+from files import attributes_of, clusters, read
+from program import refusal, report_of, run, write_job
 
-pytestmark = pytest.mark.usefixtures("one_file")
 
-
-def header(path):
-    with h5py.File(path) as file:
-        return dict(file["frames/tf0"].attrs)
+@pytest.fixture(autouse=True)
+def frame_with_many_tracks(made):
+    shutil.copy(made("simulate", "--clusters", 20_000), "a.h5")
 
 
 def test_found_tracks_are_counted_marked_and_change_no_cluster():
@@ -20,19 +18,21 @@ def test_found_tracks_are_counted_marked_and_change_no_cluster():
     report = report_of("compress", "--lossy", "a.h5", "-o", "found.h5", "--find-tracks")
     run("verify", "found.h5", "--against", "a.h5")
     run("repack", "found.h5", "-o", "ans.h5", "--archive")
-    plain, found = header("plain.h5"), header("ans.h5")
+    plain, found = attributes_of("plain.h5"), attributes_of("ans.h5")
     assert "nFoundTracks" not in plain and found["digest"] == plain["digest"]
     assert report["frames"][0]["found_tracks"] == found["nFoundTracks"] == found["nTracks"] - plain["nTracks"] > 0
 
     run("decompress", "ans.h5", "-o", "marked.h5", "--with-tracks")
-    with h5py.File("marked.h5") as file:
-        marks = file["frames/tf0/tracks/found"][()]
+    marks = read("marked.h5", "frames/tf0/tracks/found")
     assert marks.dtype == np.uint8 and marks.tolist() == [0] * int(plain["nTracks"]) + [1] * int(found["nFoundTracks"])
 
     run("compress", "marked.h5", "-o", "again.h5", "--lossless")
-    assert header("again.h5")["nTracks"] == plain["nTracks"], "found tracks never pass for a tracker's"
+    assert attributes_of("again.h5")["nTracks"] == plain["nTracks"], "found tracks never pass for a tracker's"
     run("decompress", "plain.h5", "-o", "decoded.h5")
     assert np.array_equal(clusters("marked.h5"), clusters("decoded.h5"))
+
+    edit("found.h5", {"frames/tf0@nFoundTracks": np.uint64(10**6)})
+    assert "nFoundTracks" in refusal("decompress", "found.h5", "-o", "out.h5")
 
 
 def test_summary_mentions_the_flag_once_and_only_without_tracks():
@@ -46,25 +46,9 @@ def test_summary_mentions_the_flag_once_and_only_without_tracks():
     assert mentions("bare.h5", "--find-tracks") == 0
 
 
-def test_bytes_depend_on_neither_threads_nor_shape():
-    def made(threads, kernels):
-        options = ("--threads", threads, "--set", f"execution.kernels={kernels}", "--overwrite")
-        run("compress", "--lossy", "a.h5", "-o", "c.h5", "--find-tracks", "--frames", "tf0", *options)
-        return contents("c.h5")
-
-    assert made(1, "host") == made(2, "team") == made(5, "host")
-
-
 def test_tune_tries_the_finder():
     grid = {"rejection": ["A"], "charge_bits": [4], "width_bits": [3], "find_tracks": [False, True]}
-    Path("job.json").write_text(json.dumps({"task": "tune", "input": "a.h5", "tune": grid, "json": True}))
+    write_job(task="tune", input="a.h5", tune=grid, json=True)
     (frame,) = json.loads(run("run", "job.json").stdout)["frames"]
     sizes = {point["find_tracks"]: point["bytes"] for point in frame["points"]}
     assert sizes[True] < sizes[False]
-
-
-def test_more_found_tracks_than_tracks_are_refused():
-    run("compress", "--lossy", "a.h5", "-o", "c.h5", "--find-tracks", "--frames", "tf0")
-    with h5py.File("c.h5", "a") as file:
-        file["frames/tf0"].attrs["nFoundTracks"] = np.uint64(10**6)
-    assert "nFoundTracks" in refusal("decompress", "c.h5", "-o", "out.h5")

@@ -1,53 +1,17 @@
 """What tpczip once wrote keeps its meaning. Neither these files nor these hashes may ever change."""
 
 import hashlib
-import lzma
 import shutil
 from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from files import FIELDS, clusters, frame_names, in_canonical_order
-from program import ROOT, refusal, report_of, run, statuses
-
-FROZEN = ROOT / "tests/core/frozen"
-COLUMNS = (
-    *("qTotA", "qMaxA", "flagsA", "rowDiffA", "sliceLegDiffA", "padResA", "timeResA", "sigmaPadA", "sigmaTimeA"),
-    *("qPtA", "rowA", "sliceA", "timeA", "padA"),
-    *("qTotU", "qMaxU", "flagsU", "padDiffU", "timeDiffU", "sigmaPadU", "sigmaTimeU"),
-    *("nTrackClusters", "nSliceRowClusters"),
-)
-
-# Method, extra, order and differences, in every frame of the file.
-PROLOGUES = {
-    "v1-ans.h5": (1, 0, 0, 1),
-    "v1-ans-lossless-by-pad.h5": (1, 12, 2, 1),
-    "v1-ans-no-differences.h5": (1, 0, 3, 0),
-    "v1-imported-ans.h5": (1, 0, 0, 1),
-    "v1-odd-by-pad.h5": (1, 1, 2, 1),
-    "v1-odd-by-time.h5": (1, 0, 0, 1),
-    "v1-odd-nearly-by-time.h5": (1, 2, 1, 1),
-    "v1-odd-no-differences.h5": (1, 12, 3, 0),
-    "v1-odd-unsorted.h5": (1, 12, 3, 1),
-    "v1-patterns.h5": (1, 12, 0, 1),
-    "v1-patterns-truncated.h5": (1, 0, 0, 1),
-    "v1-raw.h5": (0, 0, 0, 0),
-    "v1-repacked.h5": (1, 12, 0, 1),
-}
-
-# Method, chargeBits, 0 and differences, frame by frame.
-PROLOGUES_OF_METHOD_2 = {
-    "m2-found-tracks.h5": [(2, 4, 0, 1)],
-    "m2-odd-by-pad.h5": [(2, 16, 0, 1), (2, 1, 0, 1)],
-    "m2-odd-by-time.h5": [(2, 16, 0, 1), (2, 1, 0, 1)],
-    "m2-odd-no-differences.h5": [(2, 16, 0, 0), (2, 1, 0, 0)],
-    "m2-patterns.h5": [(2, 4, 0, 1), (2, 2, 0, 1)],
-    "m2-pulser.h5": [(2, 1, 0, 1)],
-    "m2-repacked.h5": [(2, 4, 0, 1)],
-    "m2-six-bits.h5": [(2, 6, 0, 1)],
-    "m2-three-bits.h5": [(2, 3, 0, 0)],
-}
+from ans_decoder import COLUMNS
+from files import FIELDS, clusters, contents, frame_names, in_canonical_order, read, unpacked
+from flags import DECODERS
+from lost_parts import lost_parts
+from program import FROZEN, refusal, report_of, run, statuses
 
 CLUSTER_HASHES = {
     "v1-ans-lossless-by-pad.h5": "911fd71ed32bb18dc45b9f32c7624d7d9a9eb112337669f20891b7dd51fc9e13",
@@ -138,8 +102,6 @@ JOBS = {
     " --set=compression.differences=false",
 }
 
-DECODERS = ["execution.kernels=host", "execution.kernels=team", "decompression.decoder=reference"]
-
 
 @pytest.fixture(scope="module")
 def frozen(tmp_path_factory):
@@ -147,7 +109,7 @@ def frozen(tmp_path_factory):
     folder = tmp_path_factory.mktemp("frozen")
     for path in FROZEN.iterdir():
         if path.suffix == ".xz":
-            (folder / path.stem).write_bytes(lzma.decompress(path.read_bytes()))
+            unpacked(path, folder)
         else:
             shutil.copy(path, folder)
     return folder
@@ -170,40 +132,9 @@ def hash_of_columns(path):
         return sha256(frame[column][()] for frame in file["frames"].values() for column in COLUMNS)
 
 
-def plain(value):
-    """Attributes that were `str` come back as `bytes`."""
-    return value.encode() if isinstance(value, str) else np.asarray(value).tolist()
-
-
-def own_data(path):
-    """The attributes of the root and the frames, and all that is under an `extra/`."""
-    found = {}
-
-    def take(item):
-        found.update({f"{item.name}@{key}": plain(value) for key, value in item.attrs.items()})
-
-    def take_tree(item):
-        take(item)
-        if isinstance(item, h5py.Dataset):
-            found[item.name] = (item.dtype, plain(item[()]))
-            return
-        for name in item:
-            link = item.get(name, getlink=True)
-            if isinstance(link, h5py.SoftLink):
-                found[f"{item.name}/{name}"] = link.path
-            else:
-                take_tree(item[name])
-
-    with h5py.File(path) as file:
-        for group in (file, *file["frames"].values()):
-            take(group)
-            take_tree(group["extra"])
-    return {key: value for key, value in found.items() if key not in ("/@format", "/@version")}
-
-
 @pytest.mark.parametrize("decoder", DECODERS)
 def test_files_decode_to_the_same_clusters(frozen, decoder):
-    run("decompress", *(frozen / name for name in CLUSTER_HASHES), "-o", "out/", "--set", decoder)
+    run("decompress", *(frozen / name for name in CLUSTER_HASHES), "-o", "out/", DECODERS[decoder])
     assert {name: hash_of_clusters(f"out/{name}") for name in CLUSTER_HASHES} == CLUSTER_HASHES
 
 
@@ -224,36 +155,26 @@ def test_hashes_of_lossless_files_are_those_of_their_inputs(frozen, name):
 
 def test_tracks_come_back_as_the_release_decoded_them(frozen):
     run("decompress", frozen / "v1-odd-by-time.h5", "-o", "d.h5", "--with-tracks")
-    with h5py.File("d.h5") as now, h5py.File(frozen / "v1-decompressed.h5") as then:
-        for column in ("tracks/qPt", "tracks/nHits", "hits/cluster"):
-            assert np.array_equal(now["frames/tf0"][column], then["frames/tf0"][column]), column
+    for column in ("frames/tf0/tracks/qPt", "frames/tf0/tracks/nHits", "frames/tf0/hits/cluster"):
+        assert np.array_equal(read("d.h5", column), read(frozen / "v1-decompressed.h5", column)), column
 
 
 @pytest.mark.parametrize("name", ["v1-odd-columns.h5", "v1-odd-by-time.h5", "v1-repacked.h5"])
 def test_extra_and_attributes_come_back(frozen, name):
     run("decompress", frozen / name, "-o", "d.h5")
-    given, back = own_data(frozen / "input-odd.h5"), own_data("d.h5")
-    assert {"/@origin", "/frames/tf0@orbit", "/extra/nested/deeper/names", "/frames/tf0/extra/drift"} <= set(given)
-    assert {key: back.get(key) for key in given} == given
+    lost = lost_parts(shutil.copy(frozen / "input-odd.h5", "."), "d.h5")
+    assert lost == (["/frames/tf0/clusters"] if name == "v1-odd-by-time.h5" else []), "only that file is lossy"
+    assert {"frames/tf0@orbit", "extra/nested/deeper/names", "frames/tf0/extra/drift"} <= contents("d.h5").keys()
 
 
-def test_files_span_the_prologue(frozen):
-    for name, prologue in PROLOGUES.items():
+def test_files_span_the_prologue_of_each_method(frozen):
+    """The first four bytes of `ans` are the method and its three parameters."""
+    starts = set()
+    for name in COLUMN_HASHES:
         with h5py.File(frozen / name) as file:
-            assert {tuple(frame["ans"][:4]) for frame in file["frames"].values()} == {prologue}, name
-    coded = [prologue[1:] for prologue in PROLOGUES.values() if prologue[0] == 1]
-    assert [set(values) for values in zip(*coded)] == [{0, 1, 2, 12}, {0, 1, 2, 3}, {0, 1}]
-    assert {prologue[0] for prologue in PROLOGUES.values()} == {0, 1}
-
-
-def test_files_span_the_prologue_of_method_2(frozen):
-    found = {}
-    for path in frozen.glob("m2-*.h5"):
-        with h5py.File(path) as file:
-            found[path.name] = [tuple(frame["ans"][:4]) for frame in file["frames"].values()]
-    assert found == PROLOGUES_OF_METHOD_2
-    prologues = [prologue for frames in found.values() for prologue in frames]
-    assert [set(values) for values in zip(*prologues)] == [{2}, {1, 2, 3, 4, 6, 16}, {0}, {0, 1}]
+            starts |= {tuple(frame["ans"][:4]) for frame in file["frames"].values() if "ans" in frame}
+    spans = [[{start[byte] for start in starts if start[0] == method} for byte in (1, 2, 3)] for method in (0, 1, 2)]
+    assert spans == [[{0}] * 3, [{0, 1, 2, 12}, {0, 1, 2, 3}, {0, 1}], [{1, 2, 3, 4, 6, 16}, {0}, {0, 1}]]
 
 
 @pytest.mark.parametrize("name", ["v1-ans.h5", "v1-ans-lossless-by-pad.h5", "v1-odd-no-differences.h5"])

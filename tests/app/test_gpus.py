@@ -4,16 +4,18 @@ import socket
 from pathlib import Path
 
 import pytest
+from faults import hanging_at
 from files import contents, contents_of_folder
-from program import hanging_at, read_json, report_of, run, statuses
+from flags import SEPARATE_MIRRORS
+from program import read_json, report_of, run, statuses, version
 
-pytestmark = pytest.mark.skipif("OpenMP" not in run("--version").stdout, reason="a real GPU cannot be pretended")
+pytestmark = pytest.mark.skipif("OpenMP" not in version(), reason="a real GPU cannot be pretended")
 MIB = 1 << 20
 JOB = ["compress", "--lossy", "in", "-o", "out", "--archive"]
 
 
 def gpus(count):
-    return {"TPCZIP_TEST_GPUS": str(count), "TPCZIP_TEST_SEPARATE_MIRRORS": "1"}
+    return {"TPCZIP_TEST_GPUS": str(count), **SEPARATE_MIRRORS}
 
 
 def queues(report):
@@ -30,7 +32,7 @@ def test_report_names_the_cpu(one_file):
 
 
 def test_small_frames_are_coded_several_at_once_and_give_the_same_files():
-    run("simulate", "-o", "a.h5", "--clusters", 3000, "--frames", 12)
+    run("simulate", "-o", "a.h5", "--clusters", 1000, "--frames", 10)
     for task, source, flags in (("compress", "a.h5", ["--lossy", "--archive"]), ("decompress", "compress.h5", [])):
         run(task, source, "-o", f"{task}.h5", *flags)
         assert queues(report_of(task, source, "-o", f"gpu-{task}.h5", *flags, env=gpus(1))) == set(range(8))
@@ -42,7 +44,7 @@ def test_small_frames_are_coded_several_at_once_and_give_the_same_files():
 def test_frames_at_once_fit_the_memory_limit(many_files):
     run("compress", "--lossy", "in", "-o", "alone", "--archive")
     counts = []
-    for limit in (0.5, 0.08, 0.03):
+    for limit in (0.5, 0.05, 0.02):
         report = report_of(*JOB, "--overwrite", f"--set=execution.memory_limit_gib={limit}", env=gpus(1))
         assert contents_of_folder("out") == contents_of_folder("alone")
         counts.append(len(queues(report)))

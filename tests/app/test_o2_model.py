@@ -4,22 +4,13 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from files import clusters, contents, in_canonical_order
-from o2_files import (
-    DECODERS,
-    answers,
-    attributes_of,
-    column_hashes,
-    columns_of,
-    flat_cluster_hash,
-    sha256,
-    write_compressed_buffer,
-)
+from edits import change, edit
+from files import attributes_of, clusters, in_canonical_order, read, same_bytes
+from flags import DECODERS, QUICK, SEPARATE_MIRRORS, TOLD
+from o2_files import MODEL_IDS, answers, column_hashes, columns_of, flat_cluster_hash, sha256, write_compressed_buffer
 from program import is_slow_under_sanitizers, refusal, report_of, run
 
 GOLDEN = answers("golden/o2model-hashes.json")
-MODEL_IDS = {"standard": 2, "angles-2026": 3, "no-clamps": 4}
-TOLD = ["--solenoid-bz", "-5.00668", "--max-time-bin", "114049"]
 O2 = "--set=compression.model=o2"
 
 
@@ -37,7 +28,7 @@ def test_golden_buffers_decode_to_o2s_clusters_in_every_decoder(shared, variant)
     run("import", *with_header, "-o", "c/", "--o2-variant", variant)
     run("import", shared / "golden/o2model-no-header.o2bin", "-o", "c/", "--o2-variant", variant, *TOLD)
     for decoder, key in DECODERS.items():
-        run("decompress", "c", "-o", f"{decoder}/", "--with-tracks", "--accept-inexact", key)
+        run("decompress", "c", "-o", f"{decoder}/", "--with-tracks", "--accept-inexact", QUICK, key)
     assert len(cases) == 15
     for name, case in cases.items():
         stored = Path(name).with_suffix(".h5")
@@ -47,15 +38,15 @@ def test_golden_buffers_decode_to_o2s_clusters_in_every_decoder(shared, variant)
         assert header["nLostClusters"] == case["nAttached"] + case["nUnattached"] - count, name
         assert column_hashes("c" / stored) == case["columns"], name
         assert flat_cluster_hash("reference" / stored) == expected, name
-        assert contents("host" / stored) == contents("team" / stored) == contents("reference" / stored), name
+        assert all(same_bytes(shape / stored, "reference" / stored) for shape in ("host", "team")), name
 
 
 @pytest.mark.parametrize("name", ["nominal-m7", "o2model-loopers", "o2model-wild", "o2model-failures"])
 @pytest.mark.parametrize("encoding", ["columns", "ans"])
 def test_export_gives_the_imported_columns_back(shared, name, encoding):
-    separate = {"TPCZIP_TEST_SEPARATE_MIRRORS": "1"}
-    run("import", shared / f"golden/{name}.o2bin", "-o", "c.h5", "--encoding", encoding, env=separate)
-    run("export", "c.h5", "-o", "back.o2bin", "--o2-modes", attributes_of("c.h5")["nCompressionModes"], env=separate)
+    run("import", shared / f"golden/{name}.o2bin", "-o", "c.h5", "--encoding", encoding, env=SEPARATE_MIRRORS)
+    modes = attributes_of("c.h5")["nCompressionModes"]
+    run("export", "c.h5", "-o", "back.o2bin", "--o2-modes", modes, env=SEPARATE_MIRRORS)
     run("import", "back.o2bin", "-o", "again.h5")
     assert column_hashes("again.h5") == GOLDEN["files"][f"{name}.o2bin"]["columns"]
     if name == "nominal-m7":
@@ -75,19 +66,16 @@ def test_lost_and_clamped_clusters_are_counted_warned_of_and_guarded(shared):
     assert (counts["lost"], counts["clamped"], counts["filtered"]) == (1, clamped, 0)
     for attribute in ("nLostClusters", "nClampedClusters"):
         shutil.copy("c.h5", "changed.h5")
-        with h5py.File("changed.h5", "r+") as file:
-            file["frames/tf0"].attrs[attribute] = np.uint64(0)
+        edit("changed.h5", {f"frames/tf0@{attribute}": np.uint64(0)})
         assert "headerChecksum" in refusal("verify", "changed.h5")
-        with h5py.File("changed.h5", "r+") as file:
-            del file["frames/tf0"].attrs["headerChecksum"]
+        edit("changed.h5", {"frames/tf0@headerChecksum": None})
         for key in DECODERS.values():
             assert attribute in refusal("verify", "changed.h5", key)
 
 
 def test_digest_of_the_import_guards_later_decodes(shared):
     run("import", shared / "golden/nominal-m7.o2bin", "-o", "c.h5")
-    with h5py.File("c.h5", "r+") as file:
-        file["frames/tf0/padResA"][100] += 1
+    change("c.h5", "frames/tf0/padResA", 100, lambda value: value + 1)
     for key in DECODERS.values():
         assert "digest" in refusal("decompress", "c.h5", "-o", "d.h5", key)
 
@@ -105,9 +93,9 @@ def with_o2s_momenta(source, frame, target):
 
 def in_input_order(columns, source):
     """O2 keeps the order of the input's tracks. A stored track is known by the owner of its first cluster."""
-    row, time, pad = clusters(source).T[:3]
-    with h5py.File(source) as file:
-        words = file["frames/tf0/clusters/attachment"][()]
+    names = ("nClusters", "time", "pad", "attachment")
+    counts, time, pad, words = (read(source, f"frames/tf0/clusters/{name}").ravel().astype(int) for name in names)
+    row = np.repeat(np.arange(counts.size), counts)
     keys = (row << 40 | time << 16 | pad)[words != 0]
     by_key = np.argsort(keys)
     first_row = columns["sliceA"].astype(int) * 152 + columns["rowA"]
@@ -130,27 +118,19 @@ def test_encoder_gives_o2s_residuals_for_the_sample_frames(shared, sample):
     case = GOLDEN["withoutFile"][sample]
     with_o2s_momenta(shared / "golden" / case["input"], case["frame"], "in.h5")
     for shape in ("host", "team"):
-        run("compress", "--lossy", "in.h5", "-o", f"{shape}.h5", O2, DECODERS[shape])
-    assert contents("host.h5") == contents("team.h5")
+        run("compress", "--lossy", "in.h5", "-o", f"{shape}.h5", O2, QUICK, DECODERS[shape])
+    assert same_bytes("host.h5", "team.h5")
     columns = in_input_order(columns_of("host.h5"), "in.h5")
     for name in (name for name in columns if not name.endswith("U")):
         assert sha256(columns[name]) == case["columns"][name], name
 
     write_compressed_buffer("o2.o2bin", columns, attributes_of("host.h5"))
     for variant in ("standard", "angles-2026"):
-        run("import", "o2.o2bin", "-o", "c.h5", "--overwrite", "--o2-variant", variant)
-        for key in DECODERS.values():
-            run(
-                "decompress",
-                "c.h5",
-                "-o",
-                "d.h5",
-                "--overwrite",
-                "--accept-inexact",
-                "--set=storage.deflate_level=0",
-                key,
-            )
-            assert flat_cluster_hash("d.h5") == decoded_answer(case, variant)[1], (variant, key)
+        run("import", "o2.o2bin", "-o", "c.h5", "--overwrite", "--o2-variant", variant, QUICK)
+        for decoder, key in DECODERS.items():
+            run("decompress", "c.h5", "-o", f"{decoder}/", "--overwrite", "--accept-inexact", QUICK, key)
+        assert flat_cluster_hash("reference/c.h5") == decoded_answer(case, variant)[1], variant
+        assert same_bytes("host/c.h5", "reference/c.h5") and same_bytes("team/c.h5", "reference/c.h5"), variant
 
 
 @pytest.mark.parametrize("variant", MODEL_IDS)
@@ -159,9 +139,9 @@ def test_encoder_writes_only_what_o2_decodes_exactly(shared, variant):
     run("compress", source, "-o", "c.h5", "--lossless", O2, "--o2-variant", variant, "--drop-unplaced")
     run("verify", "c.h5", "--against", source)
     run("export", "c.h5", "-o", "buffers/", "--o2-modes=6")
+    as_o2_does = "standard" if variant == "no-clamps" else variant
+    assert run("import", "buffers", "-o", "again/", "--o2-variant", as_o2_does).stderr == ""
+    run("decompress", "again", "-o", "decoded/", DECODERS["reference"])
     for frame in ("edges", "loopers", "zerofield", "late", "crossings"):
-        as_o2_does = "standard" if variant == "no-clamps" else variant
-        done = run("import", f"buffers/c.{frame}.o2bin", "-o", f"{frame}.h5", "--o2-variant", as_o2_does)
-        assert done.stderr == "" and attributes_of(f"{frame}.h5")["nAttachedClusters"] > 1000
-        run("decompress", f"{frame}.h5", "-o", "d.h5", "--overwrite", DECODERS["reference"])
-        assert np.array_equal(clusters("d.h5"), in_canonical_order(clusters(source, frame)))
+        assert attributes_of(f"again/c.{frame}.h5")["nAttachedClusters"] > 1000
+        assert np.array_equal(clusters(f"decoded/c.{frame}.h5"), in_canonical_order(clusters(source, frame)))

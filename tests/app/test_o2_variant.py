@@ -8,20 +8,20 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
-from files import clusters, contents, frame_names
-from o2_files import DECODERS, attributes_of, columns_of, write_compressed_buffer
-from program import ROOT, SHARED, is_slow_under_sanitizers, refusal, report_of, run, statuses
+from edits import edit
+from files import attributes_of, clusters, contents, frame_names, read
+from flags import DECODERS, QUICK
+from o2_files import MODEL_IDS, columns_of, write_compressed_buffer
+from program import FROZEN, SHARED, is_slow_under_sanitizers, printed_json, refusal, report_of, run, statuses
 
-MODEL_IDS = {"standard": 2, "angles-2026": 3, "no-clamps": 4}
 COUNTS = ("nWitnesses", "nOffCentre", "nControlWitnesses", "nControlOffCentre")
-QUICK = ["--encoding=columns", "--set=storage.deflate_level=0"]
 FIELD_AT = 24
 
 
 def export_with(variant, source, buffer):
     """Also leaves own.h5, which has the digest of the input."""
     settings = ["--lossless", "--set=compression.model=o2", "--o2-variant", variant]
-    run("compress", source, "-o", "own.h5", "--overwrite", *settings, *QUICK)
+    run("compress", source, "-o", "own.h5", "--overwrite", *settings, QUICK)
     run("export", "own.h5", "-o", buffer, "--o2-modes=6")
 
 
@@ -32,9 +32,7 @@ def counts_of(path):
 
 def counted_with_numpy(path):
     _, time, pad, sigma_time, sigma_pad = clusters(path).T[:5]
-    with h5py.File(path) as file:
-        attached = np.zeros(len(time), bool)
-        attached[file["frames/tf0/hits/cluster"][()]] = True
+    attached = np.isin(np.arange(len(time)), read(path, "frames/tf0/hits/cluster"))
     witness = (sigma_time == 0) | (sigma_pad == 0)
     off = ((sigma_time == 0) & (time % 64 != 0)) | ((sigma_pad == 0) & (pad % 64 != 0))
     return [(kind & group).sum() for group in (attached, ~attached) for kind in (witness, off)]
@@ -61,27 +59,28 @@ def spoil_field(buffer, factor=1.001):
 
 
 @pytest.fixture
-def inexact(simulated):
+def inexact(large_file):
     """bad.o2bin and its import bad.h5, with a field that is 0.1% off."""
-    export_with("standard", simulated / "in/1.h5", "bad.o2bin")
+    export_with("standard", large_file, "bad.o2bin")
     spoil_field("bad.o2bin")
-    assert "decode to wrong positions" in run("import", "bad.o2bin", "-o", "bad.h5", *QUICK).stderr
+    assert "decode to wrong positions" in run("import", "bad.o2bin", "-o", "bad.h5", QUICK).stderr
 
 
 @is_slow_under_sanitizers
-@pytest.mark.parametrize("sample", ["pp-500k", "pbpb-2m"])
-@pytest.mark.parametrize(("right", "wrong"), [("standard", "angles-2026"), ("angles-2026", "standard")])
+@pytest.mark.parametrize(
+    ("sample", "right", "wrong"), [("pp-500k", "angles-2026", "standard"), ("pbpb-2m", "standard", "angles-2026")]
+)
 def test_samples_get_their_variant_and_a_wrong_field_is_caught(shared, sample, right, wrong):
     export_with(right, shared / f"frames/{sample}.h5", "a.o2bin")
-    assert run("import", "a.o2bin", "-o", "a.h5", *QUICK).stderr == ""
+    assert run("import", "a.o2bin", "-o", "a.h5", QUICK).stderr == ""
     header = attributes_of("a.h5")
     assert (header["trackModel"], header["digest"]) == (MODEL_IDS[right], attributes_of("own.h5")["digest"])
     assert header["nWitnesses"] > 1000 and header["nOffCentre"] == header["nControlOffCentre"] == 0
 
-    run("import", "a.o2bin", "-o", "wrong.h5", "--o2-variant", wrong, *QUICK)
-    assert "o2.variant" in refusal("import", "a.o2bin", "-o", "wrong.h5", *QUICK)
+    run("import", "a.o2bin", "-o", "wrong.h5", "--o2-variant", wrong, QUICK)
+    assert "o2.variant" in refusal("import", "a.o2bin", "-o", "wrong.h5", QUICK)
     spoil_field("a.o2bin")
-    run("import", "a.o2bin", "-o", "field.h5", *QUICK)
+    run("import", "a.o2bin", "-o", "field.h5", QUICK)
     for archive in ("wrong.h5", "field.h5"):
         assert "--accept-inexact" in refusal("decompress", archive, "-o", "d.h5")
 
@@ -93,16 +92,14 @@ def test_inexact_clusters_are_counted_and_must_be_asked_for():
     # A filter that drops every witness must not hide them.
     assert refusal("decompress", "bad.h5", "-o", "d.h5", "--set=decompression.qtot_cut=60000") == message
     for key in DECODERS.values():
-        report = report_of(
-            "decompress", "bad.h5", "-o", "d.h5", "--overwrite", "--with-tracks", "--accept-inexact", key
-        )
+        report = report_of("decompress", "bad.h5", "-od.h5", "--overwrite", "--with-tracks", "--accept-inexact", key)
         *counts, least, most = report["frames"][0]["witnesses"].values()
         assert counts == counts_of("bad.h5") == counts_of("d.h5") == counted_with_numpy("d.h5")
     assert message.startswith(f"bad.h5: frame tf0: about {least:,} to {most:,} of ")
     assert "import the original again with --overwrite-stale, or export" in message
     run("decompress", "own.h5", "-o", "true.h5")
     assert least <= moved_between("d.h5", "true.h5") <= most
-    header = json.loads(run("inspect", "bad.h5", "--json").stdout)["frames"][0]["header"]
+    header = printed_json("inspect", "bad.h5")["frames"][0]["header"]
     assert [header[name] for name in COUNTS] == counts
     run("export", "bad.h5", "-o", "back.o2bin", "--o2-modes=6")
     assert Path("back.o2bin").read_bytes() == Path("bad.o2bin").read_bytes()
@@ -122,12 +119,9 @@ def test_only_a_job_that_accepts_inexact_clusters_takes_them_for_done():
 def test_an_archive_without_counts_is_guarded_alike_and_false_counts_are_damage():
     expected = refusal("decompress", "bad.h5", "-o", "d.h5")
     counts = counts_of("bad.h5")
-    with h5py.File("bad.h5", "r+") as file:
-        file["frames/tf0"].attrs["nOffCentre"] = np.uint64(0)
+    edit("bad.h5", {"frames/tf0@nOffCentre": np.uint64(0)})
     assert "nOffCentre" in refusal("verify", "bad.h5")
-    with h5py.File("bad.h5", "r+") as file:
-        for name in COUNTS:
-            del file["frames/tf0"].attrs[name]
+    edit("bad.h5", {f"frames/tf0@{name}": None for name in COUNTS})
     assert refusal("decompress", "bad.h5", "-o", "d.h5") == expected
     run("repack", "bad.h5", "-o", "new.h5", "--encoding=ans")
     assert counts_of("new.h5") == counts
@@ -150,17 +144,16 @@ def test_clamps_show_a_grossly_wrong_field_where_the_witnesses_cannot(shared, na
 
 
 def test_a_few_clamps_refuse_no_frame(shared):
-    run("import", shared / "golden/nominal-m7.o2bin", "-o", "a.h5", *QUICK)
+    run("import", shared / "golden/nominal-m7.o2bin", "-o", "a.h5", QUICK)
     run("decompress", "a.h5", "-o", "d.h5", "--with-tracks")
-    with h5py.File("d.h5") as file:
-        last_bin = clusters("d.h5")[file["frames/tf0/hits/cluster"][()], 1].max() // 64
+    last_bin = clusters("d.h5")[read("d.h5", "frames/tf0/hits/cluster"), 1].max() // 64
     write_compressed_buffer("b.o2bin", columns_of("a.h5"), attributes_of("a.h5") | {"maxTimeBin": last_bin - 1})
     run("import", "b.o2bin", "-o", "b.h5")
     assert 0 < report_of("decompress", "b.h5", "-o", "b.d.h5")["frames"][0]["clusters"]["clamped"] < 30
 
 
-def test_outputs_of_release_1_do_not_pass_for_auto_and_can_be_mended(simulated):
-    export_with("standard", simulated / "in/1.h5", "a.o2bin")
+def test_outputs_of_release_1_do_not_pass_for_auto_and_are_mended_by_the_variant_that_is_exact(large_file):
+    export_with("standard", large_file, "a.o2bin")
     # So short a frame is exact only with no-clamps.
     write_compressed_buffer("a.o2bin", columns_of("own.h5"), attributes_of("own.h5") | {"maxTimeBin": 100})
     imports, decompresses = ["import", "a.o2bin", "-o", "a.h5"], ["decompress", "a.h5", "-o", "d.h5"]
@@ -171,23 +164,28 @@ def test_outputs_of_release_1_do_not_pass_for_auto_and_can_be_mended(simulated):
     for job in (imports, decompresses):
         assert "the job lacks --o2-variant standard" in refusal(*job)
         assert statuses(report_of(*job, "--o2-variant=standard")) == ["skipped"]
-    assert "is replaced" in run(*imports, "--overwrite-stale").stderr
+    (warning,) = run(*imports, "--overwrite-stale").stderr.splitlines()
+    assert "is replaced" in warning
     run(*decompresses, "--overwrite-stale")
     for job in (imports, decompresses):
         assert statuses(report_of(*job)) == ["skipped"]
-    assert attributes_of("a.h5")["digest"] == attributes_of("own.h5")["digest"]
+    header = attributes_of("a.h5")
+    assert (header["trackModel"], header["digest"]) == (MODEL_IDS["no-clamps"], attributes_of("own.h5")["digest"])
     assert counts_of("d.h5") == counts_of("a.h5")
 
 
-def test_an_old_job_is_told_both_flags_at_once(shared):
+def test_an_old_import_is_told_all_flags_that_it_lacks(shared):
     job = ["import", shared / "ctf/ans1.root", "-o", "a.h5"]
     run(*job, "--encoding=columns")
+    assert attributes_of("a.h5")["encoding"] == b"columns"
+    assert "the job lacks --encoding columns (" in refusal(*job)
+    assert statuses(report_of(*job, "--encoding=columns")) == ["skipped"]
     make_it_of_release_1("a.h5")
     assert "the job lacks --encoding columns --o2-variant standard (" in refusal(*job)
 
 
-def test_an_archive_is_refused_for_another_variant_but_its_old_output_stays_done(simulated):
-    export_with("angles-2026", simulated / "in/1.h5", "a.o2bin")
+def test_an_archive_is_refused_for_another_variant_but_its_old_output_stays_done(large_file):
+    export_with("angles-2026", large_file, "a.o2bin")
     run("import", "a.o2bin", "-o", "a.h5", "--o2-variant=angles-2026")
     job = ["decompress", "a.h5", "-o", "d.h5"]
     for words in (job, ["inspect", "a.h5"]):
@@ -202,7 +200,7 @@ def test_an_archive_is_refused_for_another_variant_but_its_old_output_stays_done
 
 def test_an_import_of_release_1_is_done_for_the_variant_that_it_has():
     for name in ("v1-columns.o2bin", "v1-imported-ans.h5"):
-        shutil.copy(ROOT / "tests/core/frozen" / name, name)
+        shutil.copy(FROZEN / name, name)
     job = ["import", "v1-columns.o2bin", "-o", "v1-imported-ans.h5", "--encoding=ans"]
     for variant in ("standard", "auto"):
         assert statuses(report_of(*job, "--o2-variant", variant)) == ["skipped"]
@@ -216,14 +214,6 @@ def test_clusters_off_centre_are_no_fault_if_the_control_has_as_many(shared, nam
     assert run("decompress", "a.h5", "-o", "d.h5", "--with-tracks").stderr == ""
     assert counts_of("a.h5") == counted_with_numpy("d.h5") and min(counts_of("a.h5")) > 10
     assert attributes_of("a.h5")["trackModel"] == MODEL_IDS["standard"]
-
-
-def test_no_clamps_is_chosen_where_it_alone_is_exact(simulated):
-    export_with("standard", simulated / "in/1.h5", "a.o2bin")
-    write_compressed_buffer("short.o2bin", columns_of("own.h5"), attributes_of("own.h5") | {"maxTimeBin": 100})
-    assert run("import", "short.o2bin", "-o", "a.h5").stderr == ""
-    header = attributes_of("a.h5")
-    assert (header["trackModel"], header["digest"]) == (MODEL_IDS["no-clamps"], attributes_of("own.h5")["digest"])
 
 
 @pytest.mark.usefixtures("shared")

@@ -1,18 +1,22 @@
 """One large file is cut into parts, which spread over ranks and survive a kill."""
 
 import os
+import shutil
 import signal
 from pathlib import Path
 
-import h5py
 import pytest
-from files import change, damage, flip_bit, missing_frames, names_in
-from program import PATIENCE, hanging_at, report_of, run, statuses
+from edits import change, damage, edit, flip_bit
+from faults import hanging_at
+from files import missing_frames, names_in
+from flags import IN_PARTS
+from program import PATIENCE, report_of, run, statuses
 
 pytestmark = pytest.mark.usefixtures("one_file")
-IN_PARTS = "--set=execution.part_clusters=1"
 JOB = ["compress", "a.h5", "-o", "out/c.h5", IN_PARTS]
 PARTS = Path("out/.c.h5.tpczip-parts")
+# Only the first two have a choice of encodings.
+TASKS = ["compress a.h5", "repack c.h5", "decompress c.h5 --with-tracks", "simulate --clusters=999 --frames=3"]
 
 
 def assert_same_bytes_in_parts(*words, status=0, **options):
@@ -26,24 +30,17 @@ def assert_same_bytes_in_parts(*words, status=0, **options):
     return cut
 
 
-def add_own_data():
-    with h5py.File("a.h5", "r+") as file:
-        for owner in (file, file["frames/tf1"]):
-            owner.attrs["shift"] = "night"
-            owner["extra/notes"] = ["a", "bc"]
-
-
-@pytest.mark.parametrize("storage", ["encoding=columns", "encoding=ans", "deflate_level=0"])
-@pytest.mark.parametrize("task", ["compress", "decompress", "repack", "simulate"])
-def test_output_has_the_bytes_of_a_plain_run(task, storage):
-    add_own_data()
-    run("compress", "a.h5", "-o", "c.h5")
-    words = {
-        "compress": ["a.h5"],
-        "decompress": ["c.h5", "--with-tracks"],
-        "simulate": ["--clusters=999", "--frames=3"],
-    }
-    assert_same_bytes_in_parts(task, *words.get(task, ["c.h5"]), f"--set=storage.{storage}")
+@pytest.mark.parametrize(
+    "call",
+    [f"{task} --set=storage.encoding=ans" for task in TASKS[:2]]
+    + [f"{task} --set=storage.deflate_level={level}" for task in TASKS for level in (0, 1)],
+)
+def test_output_has_the_bytes_of_a_plain_run(call):
+    for owner in ("/", "frames/tf1/"):
+        edit("a.h5", {f"{owner}@shift": "night", f"{owner}extra/notes": ["a", "bc"]})
+    if "c.h5" in call:
+        run("compress", "a.h5", "-o", "c.h5")
+    assert_same_bytes_in_parts(*call.split())
 
 
 @pytest.mark.parametrize("words", [["import", "--archive"], ["decompress"]])
@@ -88,10 +85,9 @@ def test_parts_survive_and_a_damaged_one_is_written_again(how):
 
 
 @pytest.mark.parametrize("flags", [[], ["--lossy"], ["--set=execution.part_clusters=1e9"]])
-def test_parts_of_another_input_or_other_settings_are_not_used(flags):
-    run("compress", "a.h5", "-o", "a2.h5")
-    run("decompress", "a2.h5", "-o", "a3.h5", "--set=storage.deflate_level=0")
-    Path("a3.h5").replace("a.h5")
+def test_parts_of_another_input_or_other_settings_are_not_used(made, flags):
+    # Without deflate, a changed value leaves the size of the file as it is.
+    shutil.copy(made("simulate", "--clusters=999", "--frames=3", "--set=storage.deflate_level=0"), "a.h5")
     kill_in_the_join()
     if not flags:
         before = Path("a.h5").stat()

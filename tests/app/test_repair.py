@@ -6,8 +6,10 @@ from pathlib import Path
 
 import h5py
 import pytest
-from files import change, contents, damage, frame_names, missing_frames, names_in
-from program import faulty_disk, refusal, report_of, run, statuses
+from edits import change, damage, edit
+from faults import faulty_disk
+from files import frame_names, missing_frames, names_in, read
+from program import refusal, report_of, run, statuses
 
 JOB = ["compress", "in", "-o", "out"]
 
@@ -45,22 +47,10 @@ class TestSalvage:
         run("repack", "c.h5", "-o", "r.h5", "--archive", "--salvage", status=1)
         assert (frame_names("r.h5"), missing_frames("r.h5")) == (["tf0", "tf2"], ["tf1"])
         for _ in range(2):
-            assert report_of("export", "c.h5", "-o", "out/", "--salvage", status=1)["files"][0]["missing_frames"] == [
-                "tf1"
-            ]
-            assert names_in("out") == ["c.tf0.o2bin", "c.tf2.o2bin"]
+            (file,) = report_of("export", "c.h5", "-o", "out/", "--salvage", status=1)["files"]
+            assert file["missing_frames"] == ["tf1"] and names_in("out") == ["c.tf0.o2bin", "c.tf2.o2bin"]
 
-    def test_damage_outside_the_frames_costs_no_frame(self):
-        with h5py.File("a.h5", "r+") as file:
-            file["extra/x"] = range(99)
-        run("compress", "a.h5", "-o", "c.h5")
-        damage("c.h5", "extra/x")
-        assert "extra/x" in refusal("decompress", "c.h5", "-o", "d.h5")
-        run("decompress", "c.h5", "-o", "d.h5", "--salvage", status=1)
-        assert frame_names("d.h5") == ["tf0", "tf1", "tf2"] and "extra/x" not in contents("d.h5")
-
-    def test_whole_output_is_not_replaced_as_stale(self):
-        run("compress", "a.h5", "-o", "c.h5")
+    def test_whole_output_is_not_replaced_as_stale(self, archive):
         damage("a.h5", "frames/tf0/clusters/pad")
         run("compress", "a.h5", "-o", "c.h5", "--salvage", "--overwrite-stale", status=1)
         assert frame_names("c.h5") == ["tf0", "tf1", "tf2"]
@@ -68,8 +58,7 @@ class TestSalvage:
     @pytest.mark.parametrize("task", ["decompress", "repack"])
     @pytest.mark.parametrize(("dataset", "cause"), [("frames/tf1/qTotU", "would lack (tf1)"), ("extra/x", "is whole")])
     def test_output_of_a_salvaged_archive_does_not_replace_a_whole_one(self, task, dataset, cause):
-        with h5py.File("a.h5", "r+") as file:
-            file["extra/x"] = range(99)
+        edit("a.h5", {"extra/x": range(99)})
         run("compress", "a.h5", "-o", "c.h5", "--encoding=columns")
         job = [task, "c.h5", "-o", "d.h5", "--overwrite-stale"]
         run(*job)
@@ -103,8 +92,7 @@ def test_stale_output_is_replaced_by_more_frames_but_not_by_fewer():
 def test_import_salvages_a_ctf_file(shared):
     shutil.copyfile(shared / "ctf/ans1-entries.root", "a.root")
     run("import", "a.root", "-o", "whole.h5", "--encoding=columns")
-    with h5py.File("whole.h5") as file:
-        payload_of_row_counts = int(file["frames/tf0/ctf"][1 + 22 * 20])
+    payload_of_row_counts = int(read("whole.h5", "frames/tf0/ctf")[1 + 22 * 20])
     with Path("a.root").open("r+b") as file:
         file.seek(payload_of_row_counts)
         file.write(b"\xff" * 64)

@@ -1,29 +1,21 @@
+"""When an output counts as done, and how a job goes on after a kill."""
+
+import json
 import os
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from files import contents_of_folder, names_in
-from program import (
-    PATIENCE,
-    ROOT,
-    TPCZIP,
-    environment,
-    faulty_disk,
-    hanging_at,
-    read_json,
-    refusal,
-    report_of,
-    run,
-    statuses,
-    wait_until,
-)
+from faults import faulty_disk, hanging_at, wait_until
+from files import attributes_of, contents, contents_of_folder, names_in, unpacked
+from flags import IN_PARTS
+from program import PATIENCE, ROOT, read_json, refusal, report_of, run, statuses
 
 pytestmark = pytest.mark.usefixtures("many_files")
 JOB = ["compress", "in", "-o", "out"]
 ONE = ["compress", "in/0.h5", "-o", "c.h5"]
+# Keys that make another job of it, or decide only whether it runs.
+FIXED = ("task", "audit", "dry_run", "o2.dictionary", "execution.memory_limit_gib", "execution.threads", "expect.")
 
 
 def flip_last_byte(path, keep_time):
@@ -103,11 +95,6 @@ def test_run_with_other_settings_that_ends_second_replaces_nothing():
     assert statuses(report_of(*ONE, "--lossy")) == ["skipped"]
 
 
-def test_kills_at_random_moments():
-    script = [sys.executable, ROOT / "scripts/kill-test", "--tpczip", TPCZIP, "--kills=10", "--files=5", "--folder=."]
-    subprocess.run(script, env=environment(), timeout=PATIENCE, check=True)
-
-
 def test_a_job_resumes_although_its_pattern_reaches_its_output_folder():
     job = ["compress", "in/**/*.h5", "--input-root", "in", "-o", "in/out/"]
     assert statuses(report_of(*job)) == ["done"] * 7
@@ -122,3 +109,62 @@ def test_a_dry_run_refuses_paths_that_cannot_be_made():
 def test_skipping_an_unverified_output_warns_if_the_job_verifies():
     run(*ONE, "--encoding", "ans")
     assert "not verified" in report_of(*ONE, "--archive")["files"][0]["warnings"][0]
+
+
+def other_values():
+    """For each key of the schema that is no path or list of names, a value that is not its default."""
+    rules = {}
+    for name, rule in read_json(ROOT / "config/job.schema.json")["properties"].items():
+        rules.update({f"{name}.{key}": inner for key, inner in rule.get("properties", {}).items()} or {name: rule})
+    values = {}
+    for key, rule in rules.items():
+        item = rule.get("items", rule)
+        if "enum" in item:
+            values[key] = next(value for value in reversed(item["enum"]) if value != rule["default"])
+        elif "boolean" in item.get("type", ()):
+            values[key] = not rule["default"]
+        elif "minimum" in item:
+            values[key] = next(value for value in (1, 2) if value != rule["default"])
+    return {key: value for key, value in values.items() if not key.startswith(FIXED)}
+
+
+def settings_of(path):
+    return json.loads(attributes_of(path, "/")["sourceSettings"])
+
+
+@pytest.mark.parametrize("task", ["compress", "decompress", "repack", "simulate", "import"])
+def test_keys_that_the_record_lacks_change_no_byte(made, one_file, task):
+    """Whatever decides an output's bytes must be in its record."""
+    archive = made("compress", one_file, "--set=compression.model=o2")
+    run("export", archive, "-o", "c.o2bin", "--frames=tf0", "--o2-modes=6")
+    words = {"compress": ["a.h5"], "simulate": ["--clusters=999"], "import": ["c.o2bin"]}.get(task, [archive])
+    others = other_values()
+    # The record leaves out some keys while they are off, so a second run shows those.
+    for output in ("plain.h5", "probe.h5", "other.h5"):
+        flags = [f"--set={key}={json.dumps(value)}" for key, value in others.items() if output != "plain.h5"]
+        run(task, *words, "-o", output, *flags)
+        others = {key: value for key, value in others.items() if key not in settings_of(output)}
+    assert len(others) > 20
+    assert Path("other.h5").read_bytes() == Path("plain.h5").read_bytes()
+
+
+def test_output_with_another_field_is_stale(shared):
+    """A file of 2022 does not store its field."""
+    dictionary = unpacked(shared / "ctf/dictionary-2022.root.xz")
+    job = ["decompress", shared / "ctf/ans01-2022.root", "--dictionary", dictionary, "--max-time-bin=114049"]
+    run(*job, "-o", "right.h5", "--solenoid-bz=-5.00668")
+    run(*job, "-o", "d.h5", "--solenoid-bz=-5.0066805")
+    job += ["-o", "d.h5", "--solenoid-bz=-5.00668"]
+    assert "other settings (expect.solenoid_bz" in refusal(*job)
+    assert statuses(report_of(*job, "--overwrite-stale")) == ["done"]
+    assert contents("d.h5") == contents("right.h5")
+
+
+def test_parts_are_named_after_the_field(archive):
+    names = []
+    for flags in ([], ["--solenoid-bz=-5.00668"]):
+        with hanging_at("d.h5", "decompress", "c.h5", "-o", "d.h5", IN_PARTS, *flags) as job:
+            job.send_signal(signal.SIGTERM)
+            job.wait(PATIENCE)
+        names.append({path.name for path in Path(".d.h5.tpczip-parts").iterdir()})
+    assert len(names[0]) == len(names[1]) == 3 and not names[0] & names[1]

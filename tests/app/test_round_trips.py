@@ -1,44 +1,43 @@
-import shutil
+from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
-from files import change, clusters, contents, frame_names, in_canonical_order, write_frame
-from program import refusal, report_of, run
+from edits import change, edit, write_frame
+from files import N, attributes_of, clusters, contents, frame_names, has_the_clusters_of, in_canonical_order
+from flags import SEPARATE_MIRRORS
+from program import errors, refusal, report_of, run
 
 pytestmark = pytest.mark.usefixtures("one_file")
 ENCODINGS = ["columns", "ans"]
 
 
-@pytest.mark.parametrize("sample", ["pbpb-2m", "pp-500k", "triggered-lowfield-200k"])
-def test_samples_come_back(shared, sample):
-    original = shared / f"frames/{sample}.h5"
-    stored = {"pbpb-2m": 1_747_065, "pp-500k": 438_448, "triggered-lowfield-200k": 566_982}[sample]
+def test_sample_comes_back(shared):
+    """tests/golden takes all three samples through the library."""
+    original = shared / "frames/triggered-lowfield-200k.h5"
     frames = report_of("compress", "--lossy", original, "-o", "lossy.h5")["frames"]
-    assert sum(frame["clusters"]["attached"] + frame["clusters"]["unattached"] for frame in frames) == stored
+    assert sum(frame["clusters"]["attached"] + frame["clusters"]["unattached"] for frame in frames) == 566_982
     run("verify", "lossy.h5", "--against", original)
 
     run("compress", original, "-o", "c.h5", "--lossless", "--archive")
     run("decompress", "c.h5", "-o", "d.h5")
-    for name in frame_names(original):
-        assert np.array_equal(clusters("d.h5", name), in_canonical_order(clusters(original, name)))
+    assert all(has_the_clusters_of("d.h5", original, name) for name in frame_names(original))
 
 
-@pytest.mark.parametrize("encoding", ENCODINGS)
-def test_outputs_do_not_depend_on_how_they_are_made(encoding):
-    separate = {"TPCZIP_TEST_SEPARATE_MIRRORS": "1"}
+@pytest.mark.parametrize(("encoding", "flags"), [("columns", []), ("ans", ["--find-tracks"])])
+def test_outputs_do_not_depend_on_how_they_are_made(encoding, flags):
     ways = [
         (["--threads=1", "--set=execution.overlap=false"], {}),
         (["--threads=2"], {}),
         (["--threads=7"], {}),
-        (["--threads=2"], separate),
-        (["--threads=2", "--set=execution.kernels=team"], separate),
-        (["--threads=2", "--set=decompression.decoder=reference"], separate),
+        (["--threads=2"], SEPARATE_MIRRORS),
+        (["--threads=2", "--set=execution.kernels=team"], SEPARATE_MIRRORS),
+        (["--threads=2", "--set=decompression.decoder=reference"], SEPARATE_MIRRORS),
     ]
     results = []
     for words, env in ways:
         for step in (
-            ["compress", "--lossy", "a.h5", "-oc.h5", "--encoding", encoding, "--set=compression.verify=true"],
+            ["compress", "--lossy", "a.h5", "-oc.h5", "--encoding", encoding, "--set=compression.verify=true", *flags],
             ["decompress", "c.h5", "-od.h5", "--with-tracks"],
             ["decompress", "c.h5", "-of.h5", "--set=decompression.qmax_cut=9"],
             ["repack", "c.h5", "-or.h5", "--encoding", ENCODINGS[encoding == "columns"]],
@@ -46,6 +45,7 @@ def test_outputs_do_not_depend_on_how_they_are_made(encoding):
             run(*step, *words, "--overwrite", env=env)
         run("verify", "r.h5", "--against=a.h5", *words, env=env)
         results.append([contents(f"{name}.h5") for name in "cdfr"])
+    assert ("frames/tf0@nFoundTracks" in results[0][0]) == bool(flags)
     assert [result == results[0] for result in results] == [True] * len(ways)
 
 
@@ -59,8 +59,7 @@ def test_repack_keeps_the_columns(setting):
     assert contents("back.h5") == contents("columns.h5")
 
 
-def test_filters_cut_what_they_name():
-    run("compress", "a.h5", "-o", "c.h5", "--lossless")
+def test_filters_cut_what_they_name(archive):
     every = in_canonical_order(clusters("a.h5"))
     middle = int(np.median(every[:, 1])) // 64
     cuts = ["sectors=0,1,2,3,20,21,22", f"time_cut={middle}", "qtot_cut=30"]
@@ -70,70 +69,51 @@ def test_filters_cut_what_they_name():
     assert report["frames"][0]["clusters"]["filtered"] == np.sum(~kept)
 
 
-def test_attributes_and_extras_come_back():
-    with h5py.File("a.h5", "r+") as file:
-        file.attrs["run"] = 544013
-        file["frames/tf1/extra/orbit"] = [1, 2]
-    run("compress", "--lossy", "a.h5", "-o", "c.h5")
-    run("repack", "c.h5", "-o", "r.h5", "--archive")
-    run("decompress", "r.h5", "-o", "d.h5")
-    with h5py.File("d.h5") as file:
-        assert file.attrs["run"] == 544013
-        assert list(file["frames/tf1/extra/orbit"]) == [1, 2]
-
-
 @pytest.mark.parametrize("encoding", ENCODINGS)
-@pytest.mark.parametrize("frame", [None, (0,), (1,), (1, [1]), (2, [0, 0])], ids=str)
-def test_every_command_takes_next_to_nothing(frame, encoding):
-    with h5py.File("few.h5", "w") as file:
-        file.create_group("frames")
-    if frame:
-        write_frame("few.h5", *frame)
-    for words in (
-        ["compress", "--lossy", "few.h5", "-o", "c.h5", "--encoding", encoding],
-        ["repack", "c.h5", "-o", "r.h5", "--archive"],
-        ["decompress", "c.h5", "-o", "d.h5", "--with-tracks"],
-        ["verify", "r.h5", "--against", "few.h5"],
-        ["export", "d.h5", "-o", "o2/"],
-        ["inspect", "few.h5", "c.h5"],
-        ["inspect", "c.h5", "--json"],
-        ["tune", "few.h5", "--set=tune.charge_bits=4"],
-    ):
-        printed = run(*words, "--report", "/dev/stdout").stdout.lower()
-        assert "nan" not in printed and " inf" not in printed
-    assert frame_names("d.h5") == (["tf0"] if frame else [])
-    assert not frame or len(clusters("d.h5")) == frame[0]
+def test_every_command_takes_next_to_nothing(encoding):
+    frames = [None, (0,), (1,), (1, [1]), (2, [0, 0])]
+    Path("in").mkdir()
+    for index, frame in enumerate(frames):
+        with h5py.File(f"in/{index}.h5", "w") as file:
+            file.create_group("frames")
+        if frame:
+            write_frame(f"in/{index}.h5", *frame)
+    # The sums over a job must have no NaN either, so the files without clusters also get jobs of their own.
+    for names in ("0.h5", "1.h5", "[234].h5"):
+        for call in (
+            f"compress --lossy in/{names} -o c/ --encoding {encoding}",
+            f"repack c/{names} -o r/ --archive",
+            f"decompress c/{names} -o d/ --with-tracks",
+            f"verify r/{names} --against in",
+            f"export d/{names} -o o2/",
+            f"inspect in/{names} c/{names}",
+            f"inspect c/{names} --json",
+            f"tune in/{names} --set=tune.charge_bits=4",
+        ):
+            printed = run(*call.split(), "--report", "/dev/stdout").stdout.lower()
+            assert "nan" not in printed and " inf" not in printed
+    assert frame_names("d/0.h5") == []
+    assert [len(clusters(f"d/{index}.h5")) for index in (1, 2, 3, 4)] == [0, 1, 1, 2]
 
 
-def test_verify_names_the_first_cluster_that_differs():
-    run("compress", "a.h5", "-o", "c.h5", "--lossless")
+def test_verify_names_the_first_cluster_that_differs(archive):
     change("a.h5", "frames/tf1/clusters/qTot", 0, lambda _: 54321)
     message = refusal("verify", "c.h5", "--against", "a.h5")
     assert message.startswith("c.h5: frame tf1: against a.h5: ") and "54321" in message
 
 
-def test_verify_notices_a_missing_frame_unless_the_check_leaves_it_out():
-    run("compress", "a.h5", "-o", "some.h5", "--frames", "tf1")
-    run("verify", "some.h5", "--against", "a.h5", "--frames", "tf1")
-    missing = run("verify", "some.h5", "--against", "a.h5", status=1).stderr.splitlines()
-    assert missing == [f"tpczip: error: some.h5: frame {name}: is missing, but a.h5 has it" for name in ("tf0", "tf2")]
-    run("compress", "a.h5", "-o", "c.h5")
-    shutil.copy("c.h5", "whole.h5")
-    for path in ("c.h5", "a.h5"):
-        with h5py.File(path, "r+") as file:
-            del file["frames/tf2" if path == "c.h5" else "frames/tf0"]
-    assert run("verify", "c.h5", "--against", "a.h5", status=1).stderr.splitlines() == [
-        "tpczip: error: c.h5: frame tf0: is not in a.h5",
-        "tpczip: error: c.h5: frame tf2: is missing, but a.h5 has it",
-    ]
-    assert refusal("verify", "whole.h5", "--against", "a.h5") == "whole.h5: frame tf0: is not in a.h5"
+def test_verify_notices_a_frame_that_either_file_lacks(archive):
+    edit("a.h5", {"frames/tf0": None})
+    assert refusal("verify", "c.h5", "--against", "a.h5") == "c.h5: frame tf0: is not in a.h5"
+    edit("c.h5", {"frames/tf2": None})
+    lines = errors("verify", "c.h5", "--against", "a.h5")
+    assert lines == ["c.h5: frame tf0: is not in a.h5", "c.h5: frame tf2: is missing, but a.h5 has it"]
 
 
 def test_simulation_depends_on_its_seed_alone():
-    run("simulate", "-o", "same.h5", "--clusters", "2e4", "--frames", 3, "--threads", 3)
-    run("simulate", "-o", "other.h5", "--clusters", 20_000, "--seed", 2, "--triggered", "--solenoid-bz", -2)
+    run("simulate", "-o", "same.h5", "--clusters", f"{N:.0e}", "--frames", 3, "--threads", 3)
+    run("simulate", "-o", "other.h5", "--clusters", N, "--seed", 2, "--triggered", "--solenoid-bz", -2)
     assert contents("same.h5") == contents("a.h5")
     assert not np.array_equal(clusters("a.h5", "tf0"), clusters("a.h5", "tf1"))
-    with h5py.File("other.h5") as file:
-        assert (file["frames/tf0"].attrs["solenoidBz"], file["frames/tf0"].attrs["maxTimeBin"]) == (-2, 0)
-        assert len(file["frames/tf0/clusters/time"]) == 20_000
+    header = attributes_of("other.h5")
+    assert (header["solenoidBz"], header["maxTimeBin"], len(clusters("other.h5"))) == (-2, 0, N)

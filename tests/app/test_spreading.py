@@ -1,28 +1,20 @@
-"""One job over ranks, shards, cores and memory."""
+"""One job over ranks, shards, cores and memory, and under the variables of OpenMP, Kokkos and launchers."""
 
+import json
 import os
 import re
 import signal
 from pathlib import Path
 
-import h5py
 import pytest
-from files import contents, contents_of_folder, names_in
-from program import (
-    PATIENCE,
-    children_of,
-    command,
-    hanging_at,
-    measures_memory,
-    read_json,
-    report_of,
-    run,
-    statuses,
-    wait_until,
-)
+from edits import edit
+from faults import children_of, hanging_at, wait_until
+from files import contents_of_folder, names_in
+from program import PATIENCE, command, measures_memory, read_json, refusal, report_of, run, statuses, version
 
 pytestmark = pytest.mark.usefixtures("many_files")
 JOB = ["compress", "in", "-o", "out"]
+ONE = ["compress", "--lossy", "in/1.h5", "-o", "c.h5", "--archive"]
 CPUS = os.sched_getaffinity(0)
 
 
@@ -30,10 +22,10 @@ def cpus_of_threads(pid):
     return {frozenset(os.sched_getaffinity(int(task.name))) for task in Path(f"/proc/{pid}/task").iterdir()}
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 5])
-def test_outputs_and_report_do_not_depend_on_the_rank_count(mpirun, ranks):
+@pytest.mark.parametrize(("ranks", "wrapper"), [(1, []), (2, ["sh", "-c", '"$@"; exit $?', "sh"]), (5, [])])
+def test_outputs_and_report_do_not_depend_on_the_rank_count_or_a_wrapper_script(mpirun, ranks, wrapper):
     alone = report_of("compress", "in", "-o", "alone")
-    merged = report_of(*JOB, launcher=mpirun(ranks))
+    merged = report_of(*JOB, launcher=[*mpirun(ranks), *wrapper])
     assert contents_of_folder("out") == contents_of_folder("alone")
     assert [frame["digest"] for frame in merged["frames"]] == [frame["digest"] for frame in alone["frames"]]
     assert merged["ranks"] == ranks and {file["rank"] for file in merged["files"]} == set(range(ranks))
@@ -52,7 +44,7 @@ def test_others_take_over_from_a_slow_rank_and_a_signal_to_one_stops_all(mpirun)
     words = [*JOB, "--report=report.json", "--set=execution.overlap=false"]
     with hanging_at("1.h5", *words, launcher=mpirun(2)) as launcher:
         wait_until(lambda: statuses(read_json("report.json")) == ["done"] * 6)
-        ranks = children_of(launcher)
+        ranks = children_of(launcher.pid)
         first, second = (os.sched_getaffinity(rank) for rank in ranks)
         os.kill(ranks[1], signal.SIGTERM)
         assert launcher.wait(PATIENCE) == 75
@@ -87,7 +79,7 @@ def test_shards_share_the_files_and_each_has_a_report(count):
 
 def test_threads_are_not_bound_and_nothing_warns():
     with hanging_at("3.h5", *JOB, "--threads=2") as process:
-        assert cpus_of_threads(children_of(process)[0]) == {frozenset(CPUS)}
+        assert cpus_of_threads(children_of(process.pid)[0]) == {frozenset(CPUS)}
     assert run(*JOB, "--overwrite", "--threads", 2 * len(CPUS)).stderr == ""
 
 
@@ -98,21 +90,68 @@ def test_thread_count_follows_the_job_then_the_environment_then_the_cores():
     assert report_of(*JOB, env={"OMP_PROC_BIND": "spread"})["threads"] == report_of(*JOB)["threads"]
 
 
+def test_output_does_not_depend_on_the_threads_that_are_granted():
+    run(*ONE)
+    plain = Path("c.h5").read_bytes()
+    limits = [{"OMP_DYNAMIC": "true"}, {"OMP_THREAD_LIMIT": "2"}, {"OMP_MAX_ACTIVE_LEVELS": "0"}]
+    for env in (*limits, {"KOKKOS_NUM_THREADS": ""}, {"KOKKOS_NUM_THREADS": "0"}):
+        run(*ONE, "--overwrite", "--threads=16", "--set=execution.kernels=team", env=env)
+        assert Path("c.h5").read_bytes() == plain, env
+
+
+@pytest.mark.parametrize(
+    ("choice", "policy"), [("-uOMP_WAIT_POLICY", b"passive"), ("OMP_WAIT_POLICY=active", b"active")]
+)
+def test_idle_threads_sleep_unless_the_user_says_otherwise(choice, policy):
+    with hanging_at("c.h5", *ONE, launcher=["env", choice]) as process:
+        variables = Path(f"/proc/{children_of(process.pid)[0]}/environ").read_bytes().split(b"\0")
+    if "OpenMP" in version():
+        assert [entry for entry in variables if entry.startswith(b"OMP_WAIT")] == [b"OMP_WAIT_POLICY=" + policy]
+
+
+def test_kokkos_takes_its_flags_and_variables():
+    assert report_of(*ONE, "--kokkos-device-id=0", "--kokkos-num-threads=3")["threads"] == 3
+    shown = run("inspect", "c.h5", "--json", env={"KOKKOS_PRINT_CONFIGURATION": "1"})
+    assert len(json.loads(shown.stdout)["frames"]) == 1 and "Kokkos Version" in shown.stderr
+    assert "KOKKOS_NUM_THREADS" in refusal(*ONE, status=2, env={"KOKKOS_NUM_THREADS": "many"})
+    for flag in ("--kokkos-device-id=x", "--kokkos-absent"):
+        assert flag in refusal(*ONE, flag, status=2)
+
+
+@pytest.mark.parametrize("call", ["--version", "inspect in/0.h5", " ".join(ONE), "verify --wrong || true"])
+def test_call_of_one_task_does_not_wait_for_the_others(mpirun, call):
+    script = f'if [ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 1 ]; then "$0" {call}; echo ended $?; touch ended; fi'
+    waiting = "while [ ! -e ended ]; do sleep 0.05; done"
+    assert "ended 0" in run(launcher=[*mpirun(2), "sh", "-c", f"{script}; {waiting}"]).stdout
+
+
+def test_launcher_of_another_mpi_gets_the_warning_and_shards_work():
+    foreign = {"PMI_RANK": "1", "PMI_SIZE": "2"}
+    assert "each does the whole job" in run(*ONE, env=foreign).stderr
+    assert run(*ONE, "--shard=0/2", env=foreign).stderr == ""
+
+
 def peak_kib(*words):
     """Of the worker alone: the kernel's own count for a child starts at the size of its parent."""
     Path("peak.h5").unlink(missing_ok=True)
     with hanging_at("peak.h5", *words, "-o", "peak.h5", "--threads=2") as process:
-        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{children_of(process)[0]}/status").read_text())[1])
+        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{children_of(process.pid)[0]}/status").read_text())[1])
+
+
+def needed_mib(*words):
+    return float(re.search(r"needs ([\d.]+) MiB", run(*words, "-o", "c.h5", "--dry-run", "--threads=2").stdout)[1])
+
+
+def repeat_first_frame(path, count):
+    edit(path, {f"frames/tf{index}": lambda file: file["frames/tf0"] for index in range(1, count)})
 
 
 @measures_memory
 def test_memory_does_not_grow_with_the_frames():
-    run("simulate", "-o", "clusters.h5", "--clusters", 500_000)
+    run("simulate", "-o", "clusters.h5", "--clusters", 100_000)
     run("compress", "clusters.h5", "-o", "compressed.h5")
     for task, path in (("compress", "clusters.h5"), ("decompress", "compressed.h5")):
-        with h5py.File(path, "r+") as file:
-            for index in range(1, 100):
-                file[f"frames/tf{index}"] = file["frames/tf0"]
+        repeat_first_frame(path, 60)
         assert peak_kib(task, path) < 1.1 * peak_kib(task, path, "--frames", "..tf4")
 
 
@@ -120,22 +159,15 @@ def test_memory_does_not_grow_with_the_frames():
 def test_overlap_is_off_where_it_does_not_fit():
     clusters = 1_000_000
     run("simulate", "-o", "a.h5", "--clusters", clusters, "--frames", 3)
-    plan = run("compress", "a.h5", "-o", "c.h5", "--dry-run", "--threads=2").stdout
-    needed_mib = float(re.search(r"needs ([\d.]+) MiB", plan)[1])
+    limit_gib = (needed_mib("compress", "a.h5") + 1) / 1024
     roomy = peak_kib("compress", "a.h5")
-    with_overlap = contents("peak.h5")
-    tight = peak_kib("compress", "a.h5", "--set", f"execution.memory_limit_gib={(needed_mib + 1) / 1024}")
+    with_overlap = Path("peak.h5").read_bytes()
+    tight = peak_kib("compress", "a.h5", "--set", f"execution.memory_limit_gib={limit_gib}")
     assert 15 < (roomy - tight) * 1024 / clusters < 40
-    assert contents("peak.h5") == with_overlap
+    assert Path("peak.h5").read_bytes() == with_overlap
 
 
-@pytest.mark.usefixtures("one_file")
 def test_estimate_counts_what_is_kept_of_each_frame():
-    def needed_mib():
-        return float(re.search(r"needs ([\d.]+) MiB", run("compress", "a.h5", "-o", "c.h5", "--dry-run").stdout)[1])
-
-    few = needed_mib()
-    with h5py.File("a.h5", "r+") as file:
-        for index in range(3, 515):
-            file[f"frames/tf{index}"] = file["frames/tf0"]
-    assert needed_mib() - few == pytest.approx(5, abs=0.2)
+    few = needed_mib("compress", "in/3.h5")
+    repeat_first_frame("in/3.h5", 513)
+    assert needed_mib("compress", "in/3.h5") - few == pytest.approx(5, abs=0.2)

@@ -1,6 +1,5 @@
 """Frames that crash HDF5, and workers that are killed."""
 
-import json
 import os
 import signal
 import struct
@@ -8,8 +7,13 @@ from pathlib import Path
 
 import h5py
 import pytest
-from files import clusters, flip_bit, frame_names, in_canonical_order, missing_frames, names_in
-from program import hanging_at, read_json, refusal, run, statuses, wait_until
+from edits import flip_bit
+from faults import children_of, hanging_at, wait_until
+from files import frame_names, has_the_clusters_of, missing_frames, names_in
+from flags import IN_PARTS
+from program import read_json, refusal, run, statuses, write_job
+
+pytestmark = pytest.mark.usefixtures("one_file")
 
 
 def make_frames_crash(*frames):
@@ -26,9 +30,8 @@ def make_frames_crash(*frames):
         flip_bit("old.h5", data.index(struct.pack("<II", 256, 2), header) - 9, 1)
 
 
-@pytest.mark.usefixtures("one_file")
 @pytest.mark.parametrize("bad", [["tf1"], ["tf0", "tf2"]])
-@pytest.mark.parametrize("flags", [[], ["--set=execution.part_clusters=1"]])
+@pytest.mark.parametrize("flags", [[], [IN_PARTS]])
 def test_salvage_leaves_out_only_the_frames_that_crash(bad, flags, monkeypatch):
     # The address sanitizer would report the crash itself.
     monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":handle_sigfpe=0")
@@ -39,14 +42,7 @@ def test_salvage_leaves_out_only_the_frames_that_crash(bad, flags, monkeypatch):
     assert names_in("out") == ["c.h5"] and missing_frames("out/c.h5") == bad
     run("decompress", "out/c.h5", "-o", "d.h5")
     assert sorted(frame_names("d.h5") + bad) == ["tf0", "tf1", "tf2"]
-    for name in frame_names("d.h5"):
-        assert (in_canonical_order(clusters("d.h5", name)) == in_canonical_order(clusters("a.h5", name))).all()
-
-
-def descendants(process):
-    lists = Path(f"/proc/{process}/task").glob("*/children")
-    children = [int(child) for path in lists for child in path.read_text().split()]
-    return children + [below for child in children for below in descendants(child)]
+    assert all(has_the_clusters_of("d.h5", "a.h5", name) for name in frame_names("d.h5"))
 
 
 def has_a_file_open(process):
@@ -58,32 +54,29 @@ def waits_for_a_file(process):
     return len(names_in(f"/proc/{process}/task")) > 1
 
 
-@pytest.mark.usefixtures("one_file")
 def test_idle_worker_that_is_killed_is_replaced_by_a_new_process(mpirun):
     job = ["compress", "a.h5", "-o", "c.h5", "--threads=1", "--report=report.json"]
     with hanging_at("c.h5", *job, launcher=mpirun(2)) as launcher:
-        ranks = descendants(launcher.pid)[:2]
-        [rank] = [rank for rank in ranks if not has_a_file_open(descendants(rank)[0])]
+        ranks = children_of(launcher.pid)
+        [rank] = [rank for rank in ranks if not has_a_file_open(children_of(rank)[0])]
         for _ in range(2):
-            [worker] = descendants(rank)
+            [worker] = children_of(rank)
             wait_until(lambda worker=worker: waits_for_a_file(worker))
             os.kill(worker, signal.SIGKILL)
-            wait_until(lambda worker=worker: descendants(rank) not in ([], [worker]))
-        [worker] = descendants(rank)
+            wait_until(lambda worker=worker: children_of(rank) not in ([], [worker]))
+        [worker] = children_of(rank)
         wait_until(lambda: waits_for_a_file(worker))
         # A fork would have the rank's command line.
         assert b"--as-worker" in Path(f"/proc/{worker}/cmdline").read_bytes()
     assert launcher.returncode == 0 and statuses(read_json("report.json")) == ["done"]
 
 
-@pytest.mark.usefixtures("one_file")
 def test_new_worker_has_the_job_although_its_file_is_gone():
-    job = {"input": "a.h5", "frames": "tf1..", "compression": {"model": "o2"}, "o2": {"variant": "angles-2026"}}
-    Path("job.json").write_text(json.dumps(job))
+    write_job(input="a.h5", frames="tf1..", compression={"model": "o2"}, o2={"variant": "angles-2026"})
     run("run", "job.json", "-o", "plain.h5")
     with hanging_at("c.h5", "run", "job.json", "-o", "c.h5") as rank:
         Path("job.json").unlink()
-        [worker] = descendants(rank.pid)
+        [worker] = children_of(rank.pid)
         os.kill(worker, signal.SIGSTOP)
         Path("hanging").unlink()
         os.kill(worker, signal.SIGKILL)

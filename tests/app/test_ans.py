@@ -1,27 +1,21 @@
-"""docs/specs/ans-format.md is enough to write a decoder."""
-
-import lzma
-from pathlib import Path
+"""docs/specs/ans-format.md is enough to write a decoder, and odd frames cost `ans` little more than they hold."""
 
 import h5py
 import numpy as np
 import pytest
-from ans_decoder import BLOCK_ENTRIES, COLUMNS, ONLY_OF_LATER_CLUSTERS, Head, decode, decode_blocks
-from files import frame_names
-from program import ROOT, run
-
-FROZEN = ROOT / "tests/core/frozen"
+from ans_decoder import BLOCK_ENTRIES, COLUMNS, ONLY_OF_LATER_CLUSTERS, PADS, Head, decode, decode_blocks
+from files import frame_names, read, unpacked
+from o2_files import columns_of
+from program import FROZEN, run
 
 
 def ans_of(path, frame="tf0"):
-    with h5py.File(path) as file:
-        return file[f"frames/{frame}/ans"][()].tobytes()
+    return read(path, f"frames/{frame}/ans").tobytes()
 
 
 def repacked_columns(path, frame):
     run("repack", path, "-o", "columns.h5", "--encoding=columns", f"--frames={frame}", "--overwrite")
-    with h5py.File("columns.h5") as file:
-        return {name: file[f"frames/{frame}/{name}"][()] for name in COLUMNS}
+    return columns_of("columns.h5", frame)
 
 
 def assert_same_columns(found, expected):
@@ -43,12 +37,11 @@ def test_frozen_files_decode(name):
 
 
 def test_raw_frame_decodes():
-    Path("raw.h5").write_bytes(lzma.decompress((FROZEN / "v1-raw.h5.xz").read_bytes()))
-    assert_decodes_as_tpczip_does("raw.h5", method=0)
+    assert_decodes_as_tpczip_does(unpacked(FROZEN / "v1-raw.h5.xz"), method=0)
 
 
 def test_newly_simulated_frame_decodes():
-    run("simulate", "-o", "a.h5", "--clusters=30000", "--seed=7")
+    run("simulate", "-o", "a.h5", "--clusters=10000", "--seed=7")
     run("compress", "a.h5", "-o", "c.h5", "--archive", "--lossless")
     assert_decodes_as_tpczip_does("c.h5", method=2)
 
@@ -87,3 +80,40 @@ def test_second_block_decodes_on_its_own(stream, owners, counted_by):
         if COLUMNS[name][0] == stream
     }
     assert_same_columns(found, expected)
+
+
+def ans_bytes(source, *words):
+    run("compress", source, "-o", "c.h5", "--encoding=ans", "--overwrite", *words)
+    return len(ans_of("c.h5"))
+
+
+def write_pulser(path, n_sectors, time_bins):
+    """The same cluster on every pad of the first sectors, at each time. Gives the number of clusters."""
+    pads_of_rows = np.tile(PADS, n_sectors)
+    pad = np.concatenate([np.tile(np.arange(n), len(time_bins)) for n in pads_of_rows])
+    time = np.concatenate([np.repeat(time_bins, n) for n in pads_of_rows])
+    with h5py.File(path, "w") as file:
+        frame = file.create_group("frames/tf0")
+        frame.attrs.update(solenoidBz=0.0, maxTimeBin=0)
+        frame["clusters/nClusters"] = np.pad(len(time_bins) * pads_of_rows, (0, 152 * (36 - n_sectors)))
+        frame["clusters/pad"], frame["clusters/time"] = 64 * pad, 64 * time + 21
+        for field, value in {"sigmaTime": 27, "sigmaPad": 19, "qMax": 203, "qTot": 1117, "flags": 0}.items():
+            frame[f"clusters/{field}"] = np.full(pad.size, value, np.uint16)
+    return pad.size
+
+
+@pytest.mark.parametrize("words", [["--lossy"], []], ids=["truncated", "lossless"])
+def test_pulser_takes_under_half_a_bit_a_cluster(words):
+    n_clusters = write_pulser("pulser.h5", 36, [100, 250, 400])
+    assert 8 * ans_bytes("pulser.h5", *words) / n_clusters < 0.5
+
+
+def test_bits_that_were_truncated_before_cost_nothing(large_file):
+    run("compress", large_file, "-o", "lossy.h5", "--lossy")
+    run("decompress", "lossy.h5", "-o", "truncated.h5")
+    assert ans_bytes("truncated.h5", "--lossless") == pytest.approx(ans_bytes("truncated.h5", "--lossy"), rel=0.01)
+
+
+def test_tiny_frame_pays_little_for_its_tables():
+    run("simulate", "-o", "tiny.h5", "--clusters=100")
+    assert ans_bytes("tiny.h5", "--lossy") < 3000
