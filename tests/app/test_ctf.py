@@ -40,7 +40,6 @@ REWRITTEN = {
     "repacked-july2023-filled26.root": ("ans01-2023-july.root", [0]),
     "hadd-pp.root": ("ans1-pp.root", [0]),
     "hadd-zstd.root": ("ans1.root", [0]),
-    "small-frames.root": ("ans1-2023.root", [1] * 300),
     "key-list-seek-0.root": ("ans1.root", [0]),
 }
 READABLE = (
@@ -124,9 +123,22 @@ def test_file_of_2022_must_be_told_its_field_and_frame_length(dictionary_2022):
     expect_round_trips({"ans01-2022.root": "ans01-2022.root"}, "--dictionary", dictionary_2022, *TOLD)
 
 
+def test_many_equal_frames_with_several_to_a_basket_come_back():
+    assert run("import", sample("small-frames.root"), "-o", "a.h5").stderr == ""
+    run("export", "a.h5", "-o", "back.root")
+    assert same_bytes("back.root", "small-frames.root")
+    run("repack", "a.h5", "-o", "first.h5", "--frames=tf0")
+    expect_o2s_entries("first.h5", ANSWERS["ans1-2023.root"]["entries"][1:2])
+    with h5py.File("a.h5") as file:
+        frames = [file[f"frames/tf{index}"] for index in range(len(file["frames"]))]
+        found = [(frame["ans"][()].tobytes(), dict(frame["inputAttributes"].attrs)) for frame in frames]
+        headers = {frame.attrs["headerChecksum"] for frame in frames}
+    assert found == found[:1] * 300 and len(headers) == 1
+
+
 def test_no_sample_is_left_out():
-    with_tests_of_their_own = {"ans01-2022", "wide", "no-tpc", "dictionary-vector", "dictionary-split-from-ccdb"}
-    expected = {*READABLE, *with_tests_of_their_own, "dictionary-2022", "dictionary-split"}
+    others = {"ans01-2022", "small-frames", "wide", "no-tpc", "dictionary-vector", "dictionary-split-from-ccdb"}
+    expected = {*READABLE, *others, "dictionary-2022", "dictionary-split"}
     assert {path.name.split(".")[0] for path in CTF.glob("*.root*")} == expected
 
 
