@@ -8,12 +8,11 @@ elseif(TPCZIP_MPI)
   find_package(MPI REQUIRED COMPONENTS C)
 endif()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp ../jobs/src/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 add_executable(tpczip ${sources})
-# It specialises templates of the JSON library, which no other source may have used before it.
-set_source_files_properties(src/ranks/message_bodies.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_include_directories(tpczip PRIVATE src ../jobs/src ../jobs/include)
-target_link_libraries(tpczip PRIVATE tpczip_config tpczip_simulate tpczip::io tpczip::core CLI11::CLI11 Threads::Threads)
+target_include_directories(tpczip PRIVATE src)
+# It sees the libraries' public headers alone.
+target_link_libraries(tpczip PRIVATE tpczip::jobs CLI11::CLI11 Threads::Threads)
 target_compile_definitions(tpczip PRIVATE TPCZIP_VERSION="${PROJECT_VERSION}")
 if(TPCZIP_MPI AND MPI_C_FOUND)
   target_link_libraries(tpczip PRIVATE MPI::MPI_C)

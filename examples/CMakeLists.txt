@@ -17,3 +17,9 @@ target_link_libraries(send_frames PRIVATE tpczip::io)
 
 add_executable(receive_frames receive_frames.cpp)
 target_link_libraries(receive_frames PRIVATE tpczip::core)
+
+add_executable(read_clusters read_clusters.cpp)
+target_link_libraries(read_clusters PRIVATE tpczip::jobs)
+
+add_executable(run_job run_job.cpp)
+target_link_libraries(run_job PRIVATE tpczip::jobs)

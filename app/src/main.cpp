@@ -1,52 +1,45 @@
 #include <algorithm>
 #include <cstdlib>
+#include <functional>
 #include <string_view>
-#include <thread>
 
-#include <nlohmann/json.hpp>
 #include "cli/command_line.hpp"
 #include "cli/kokkos_flags.hpp"
-#include "config/idle_keys.hpp"
-#include "config/job_json.hpp"
-#include "config/job_reader.hpp"
+#include "console/console.hpp"
 #include "exit_status.hpp"
-#include "machine/back_end.hpp"
+#include "machine/environment.hpp"
 #include "machine/signals.hpp"
 #include "ranks/coordinator.hpp"
 #include "ranks/launch.hpp"
-#include "report/console.hpp"
+#include "tpczip/config/job_reader.hpp"
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 namespace {
 
 /// Takes a step on all ranks, and gives each the same exit status. The first rank that failed says why.
 int takeStepTogether(Ranks& ranks, const std::function<void()>& step) {
-  std::string outcome = std::to_string(kExitDone);
+  int status = kExitDone;
   std::string message;
   try {
     step();
   } catch (...) {
-    outcome = std::to_string(exitStatusOf(currentError()));
-    message = currentError().what();
+    status = exitStatusOf(jobs::currentError().kind());
+    message = jobs::currentError().what();
   }
-  const std::vector<std::string> outcomes = ranks.gather(outcome);
-  const auto worst = std::ranges::max_element(outcomes);
-  if (worst - outcomes.begin() == ranks.rank() && !message.empty()) console::error(message);
-  return std::stoi(*worst);
+  const std::vector<int> statuses = ranks.gather(status);
+  const auto worst = std::ranges::max_element(statuses);
+  if (worst - statuses.begin() == ranks.rank() && status != kExitDone) console::error(message);
+  return *worst;
 }
 
 /// A script under a launcher may give each rank a job of its own. Sharing out rank 0's would drop the others.
 bool ranksHaveOneJob(Ranks& ranks, const config::Job& job) {
   if (ranks.size() == 1) return true;
-  nlohmann::ordered_json keys = config::toJson(job);
-  keys["execution"] = job.execution.partClusters;
-  std::string bytes;
-  nlohmann::ordered_json::to_cbor(keys, bytes);
-  const std::vector<std::string> all = ranks.gather(std::to_string(std::hash<std::string>{}(bytes)));
+  const std::vector<std::uint64_t> all = ranks.gather(jobs::fingerprintOf(job));
   return std::ranges::adjacent_find(all, std::not_equal_to{}) == all.end();
 }
 
-int runJob(const Launch& launch, const WorkOrder& order) {
+int runOnRanks(const Launch& launch, const WorkOrder& order) {
   const config::Job& job = order.job;
   if (config::printsItsResult(job.task) && launch.allRunThisCall && launch.rank != 0) {
     if (launch.rank == 1)
@@ -55,30 +48,35 @@ int runJob(const Launch& launch, const WorkOrder& order) {
   }
   Worker worker(order);
   Ranks ranks(launch.spreads(job));
-  NodeShare share = shareNode(ranks, job.execution.threads);
-  stayOn(share.cpus);
+  // Another rank may have found its call wrong.
+  int status = takeStepTogether(ranks, [] {});
+  if (status != kExitDone) return status;
+  jobs::NodeShare share = jobs::shareNode(ranks.gather(jobs::Placement::ofThisProcess()), ranks.rank(),
+                                          job.execution.threads ? job.execution.threads : threadsInEnvironment());
+  jobs::stayOn(share.cpus);
   if (!ranksHaveOneJob(ranks, job)) ranks.goAlone();
   share.rank = ranks.rank();
   if (ranks.cutOff() && !job.shard) {
     console::warning("started as one of several tasks but without MPI, so each does the whole job; use --shard I/N");
   }
 
-  Plan plan;
-  RankDevice device;
-  int status = takeStepTogether(ranks, [&] {
-    if (ranks.rank() == 0) plan = makePlan(job, [&](const config::Path& file) { return worker.survey(file); });
+  jobs::Plan plan;
+  jobs::RankDevice device;
+  status = takeStepTogether(ranks, [&] {
+    if (ranks.rank() == 0) plan = jobs::makePlan(job, [&](const config::Path& file) { return worker.survey(file); });
     device = worker.start(share);
   });
   if (status != kExitDone) return status;
-  const RunFacts facts{backEndName(), share.threads, shareGpus(ranks, device)};
-  std::optional<Ledger> ledger;
+  const jobs::RunFacts facts{share.threads, jobs::shareGpus(ranks.gather(device))};
+  std::optional<Dispatch> dispatch;
   status = takeStepTogether(ranks, [&] {
     worker.workWithin(facts.ranks.at(ranks.rank()).memory);
     if (ranks.rank() != 0) return;
-    ledger.emplace(job, std::move(plan), facts);
-    std::ranges::for_each(config::describeIdleKeys(job), console::warning);
+    const std::vector<std::string> warnings = plan.warnings;
+    dispatch.emplace(job, std::move(plan), facts, ranks);
+    std::ranges::for_each(warnings, console::warning);
   });
-  return status != kExitDone ? status : Coordinator(job, ranks, ledger ? &*ledger : nullptr, worker).run();
+  return status != kExitDone ? status : Coordinator(job, ranks, dispatch ? &*dispatch : nullptr, worker).run();
 }
 
 int runCall(int argc, const char* const* argv) {
@@ -96,29 +94,28 @@ int runCall(int argc, const char* const* argv) {
     order = {std::get<config::Job>(call), words.kokkos, launch.isOneOfSeveral};
     if (words.threads && !order.job.execution.threads)
       config::applyFlag("--kokkos-num-threads", "execution.threads", {*words.threads}, order.job);
-  } catch (const Error& error) {
-    // Rank 0 most likely says the same. The launcher then ends the others before they repeat it.
-    if (launch.allRunThisCall && launch.rank != 0) std::this_thread::sleep_for(std::chrono::seconds(5));
-    console::error(error.what());
-    return exitStatusOf(error);
+  } catch (const Error&) {
+    // The ranks meet, so that only one of them says it.
+    Ranks ranks(launch.allRunThisCall);
+    return takeStepTogether(ranks, [] { throw; });
   }
-  return runJob(launch, order);
+  return runOnRanks(launch, order);
 }
 
 }  // namespace
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app
 
 int main(int argc, char** argv) {
   // The library turns locks off for the files that it opens, but only this reaches those that they link to.
   setenv("HDF5_USE_FILE_LOCKING", "FALSE", 1);
-  namespace app = tpczip::jobs;
+  namespace app = tpczip::app;
   app::catchStopSignals();
   try {
     const int status = app::runCall(argc, argv);
     if (status != app::kExitDone || !app::console::lostOutput()) return status;
     app::console::error("standard output: cannot be written");
   } catch (...) {
-    app::console::error(app::currentError().what());
+    app::console::error(tpczip::jobs::currentError().what());
   }
   return app::kExitFailed;
 }

@@ -9,7 +9,7 @@
 
 #include "config/choices.hpp"
 #include "config/job_json.hpp"
-#include "keys.hpp"
+#include "config/keys.hpp"
 
 namespace tpczip::config {
 namespace {

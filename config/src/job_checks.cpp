@@ -1,6 +1,6 @@
 #include "config/choices.hpp"
-#include "config/job_reader.hpp"
 #include "text.hpp"
+#include "tpczip/config/job_reader.hpp"
 
 namespace tpczip::config {
 namespace {

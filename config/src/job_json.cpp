@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "config/choices.hpp"
-#include "keys.hpp"
+#include "config/keys.hpp"
 
 namespace tpczip::config {
 namespace {

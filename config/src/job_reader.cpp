@@ -1,4 +1,4 @@
-#include "config/job_reader.hpp"
+#include "tpczip/config/job_reader.hpp"
 
 #include <sstream>
 

@@ -2,7 +2,7 @@
 #include <numeric>
 #include <utility>
 
-#include "keys.hpp"
+#include "config/keys.hpp"
 #include "text.hpp"
 #include "values.hpp"
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "config/job.hpp"
+#include "tpczip/config/job.hpp"
 
 namespace tpczip::config {
 

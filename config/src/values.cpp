@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "config/choices.hpp"
-#include "keys.hpp"
+#include "config/keys.hpp"
 #include "paths.hpp"
 #include "text.hpp"
 

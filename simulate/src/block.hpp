@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "random.hpp"
-#include "simulate/simulation_settings.hpp"
+#include "tpczip/detail/simulation_settings.hpp"
 #include "tpczip/frame.hpp"
 
 namespace tpczip::detail::simulation {

@@ -1,4 +1,4 @@
-#include "simulate/simulation_settings.hpp"
+#include "tpczip/detail/simulation_settings.hpp"
 
 #include <sstream>
 

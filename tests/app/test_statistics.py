@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from files import N, clusters
 from flags import SEPARATE_MIRRORS
-from program import printed_json, run, write_job
+from program import printed_json, report_of, run, write_job
 
 pytestmark = pytest.mark.usefixtures("one_file")
 
@@ -45,6 +45,12 @@ def test_inspect_takes_a_cluster_file():
     frame = printed_json("inspect", "a.h5", env=SEPARATE_MIRRORS)["frames"][2]
     assert (frame["name"], frame["header"]["solenoidBz"]) == ("tf2", -5.00668)
     assert frame["columns"]["clusters/time"]["count"] == frame["clusters"]["input"] == N
+
+
+@pytest.mark.parametrize("task", ["inspect", "tune"])
+def test_report_has_what_is_printed(task):
+    call = [task, "a.h5", "--frames=tf0"]
+    assert report_of(*call)["files"][0]["findings"] == printed_json(*call)
 
 
 def test_tune_gives_the_size_and_loss_that_compress_does():

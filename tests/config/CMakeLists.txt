@@ -1,1 +1,1 @@
-tpczip_add_tests(config tpczip_config)
+tpczip_add_tests(config tpczip_config tpczip_config_internal)

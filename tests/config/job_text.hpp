@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "config/job_reader.hpp"
+#include "tpczip/config/job_reader.hpp"
 #include "tpczip/error.hpp"
 
 namespace tpczip::config {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "config/idle_keys.hpp"
-#include "config/job_reader.hpp"
+#include "tpczip/config/job_reader.hpp"
 #include "tpczip/error.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -7,14 +7,12 @@
 #include <functional>
 
 #include "cli/commands.hpp"
-#include "config/choices.hpp"
-#include "config/job_reader.hpp"
 #include "machine/back_end.hpp"
-#include "plan/inputs.hpp"
-#include "plan/write_gate.hpp"
+#include "tpczip/config/job_reader.hpp"
 #include "tpczip/error.hpp"
+#include "tpczip/jobs/plan.hpp"
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 namespace {
 
 constexpr const char* kMainFooter = R"(Examples:
@@ -92,7 +90,7 @@ class CommandLine {
   }
 
   void addCommand(const Command& command) {
-    CLI::App& app = *root_.add_subcommand(config::nameOf(command.task), command.help);
+    CLI::App& app = *root_.add_subcommand(jobs::nameOfTask(command.task), command.help);
     if (config::writesFiles(command.task)) addFlags(app, outputFlags());
     for (const Preset& preset : command.presets) addPreset(app, preset);
     if (command.task == config::Task::compress) addLossPresets(app);
@@ -187,8 +185,7 @@ class CommandLine {
   static void settleReport(const config::Job& inFile, config::Job& job) {
     const bool onlyLooks = config::writesFiles(inFile) && !config::writesFiles(job) && (job.audit || inFile.output);
     if (job.report == config::Path()) job.report = onlyLooks ? std::nullopt : inFile.report;
-    if (onlyLooks && job.report && inFile.report && !isStream(*job.report) &&
-        realPath(*job.report) == realPath(*inFile.report)) {
+    if (onlyLooks && job.report && inFile.report && jobs::replacesReport(*job.report, *inFile.report)) {
       throw Error(ErrorKind::badArgument,
                   job.report->string() + ": is the job's own report, which is kept; choose another name");
     }
@@ -204,4 +201,4 @@ std::variant<config::Job, std::string> readCommandLine(int argc, const char* con
   return CommandLine().read(argc, argv);
 }
 
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 
 std::vector<Command> commands() {
   using config::Task;
@@ -125,4 +125,4 @@ Flag encodingFlag() {
 
 std::vector<Flag> outputFlags() { return {{"-o,--output", "output", "OUT", "The output file, or a folder"}}; }
 
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "config/job.hpp"
+#include "tpczip/config/job.hpp"
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 
 /// A flag is a short way to set a job key.
 struct Flag {
@@ -47,4 +47,4 @@ Preset losslessPreset();
 Preset lossyPreset();
 Flag encodingFlag();
 
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 
 SplitCall splitOffKokkosFlags(int argc, const char* const* argv) {
   constexpr std::string_view kThreadsFlag = "--kokkos-num-threads=";
@@ -23,4 +23,4 @@ SplitCall splitOffKokkosFlags(int argc, const char* const* argv) {
   return call;
 }
 
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

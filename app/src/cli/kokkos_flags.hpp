@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 
 /// A command line, with the flags that every Kokkos program takes set apart.
 struct SplitCall {
@@ -15,4 +15,4 @@ struct SplitCall {
 
 SplitCall splitOffKokkosFlags(int argc, const char* const* argv);
 
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

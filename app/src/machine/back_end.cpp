@@ -1,18 +1,19 @@
 #include "machine/back_end.hpp"
 
+#include <unistd.h>
+
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <cstdlib>
 
-#include "machine/system_files.hpp"
 #include "tpczip/error.hpp"
-#include "tpczip/internal/testing_switches.hpp"
+#include "tpczip/jobs/machine.hpp"
 
 #ifdef _OPENMP
 #include <omp.h>
 #endif
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 namespace {
 
 bool userChoosesGpu(const std::vector<std::string>& flags) {
@@ -21,11 +22,7 @@ bool userChoosesGpu(const std::vector<std::string>& flags) {
          std::getenv("KOKKOS_MAP_DEVICE_ID_BY") != nullptr;
 }
 
-unsigned pretendedGpus() { return static_cast<unsigned>(detail::testingSwitches().gpus); }
-
 }  // namespace
-
-std::string backEndName() { return Kokkos::DefaultExecutionSpace::name(); }
 
 std::string versionText() {
 #ifdef TPCZIP_WITH_MPI
@@ -33,11 +30,23 @@ std::string versionText() {
 #else
   constexpr const char* kMpi = "without MPI";
 #endif
-  return "tpczip " TPCZIP_VERSION " (back end " + backEndName() + ", Kokkos " + std::to_string(KOKKOS_VERSION_MAJOR) +
-         "." + std::to_string(KOKKOS_VERSION_MINOR) + "." + std::to_string(KOKKOS_VERSION_PATCH) + ", " + kMpi + ")";
+  return "tpczip " TPCZIP_VERSION " (back end " + jobs::backEndName() + ", Kokkos " +
+         std::to_string(KOKKOS_VERSION_MAJOR) + "." + std::to_string(KOKKOS_VERSION_MINOR) + "." +
+         std::to_string(KOKKOS_VERSION_PATCH) + ", " + kMpi + ")";
 }
 
-BackEnd::BackEnd(unsigned threads, std::vector<std::string> flags, bool isLaunched, int earlierSeat) {
+bool unsetKokkosVariables() {
+  std::vector<std::string> names;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string_view text = *variable;
+    if (text.starts_with("KOKKOS_")) names.emplace_back(text.substr(0, text.find('=')));
+  }
+  for (const std::string& name : names) unsetenv(name.c_str());
+  return !names.empty();
+}
+
+BackEnd::BackEnd(unsigned threads, std::vector<std::string> flags, bool isLaunched,
+                 std::optional<unsigned> earlierSeat) {
 #ifdef _OPENMP
   // Kokkos waits at its barriers for as many threads as it asked for.
   omp_set_dynamic(0);
@@ -48,7 +57,7 @@ BackEnd::BackEnd(unsigned threads, std::vector<std::string> flags, bool isLaunch
   if (variable != nullptr && std::string_view(variable).find_first_not_of('0') == std::string_view::npos)
     unsetenv("KOKKOS_NUM_THREADS");
   if (!isLaunched && !userChoosesGpu(flags)) {
-    const unsigned gpus = pretendedGpus() != 0 ? pretendedGpus() : detail::visibleGpus();
+    const unsigned gpus = jobs::countGpus();
     if (gpus > 1) flags.push_back("--kokkos-device-id=" + std::to_string(seat_.emplace(gpus, earlierSeat).gpu()));
   }
   // Kokkos advises binding threads, which stacks every process on a node's first cores. Unbound, the system spreads
@@ -64,11 +73,4 @@ BackEnd::BackEnd(unsigned threads, std::vector<std::string> flags, bool isLaunch
 
 BackEnd::~BackEnd() { Kokkos::finalize(); }
 
-std::optional<detail::Gpu> BackEnd::gpu() const {
-  if (pretendedGpus() == 0) return detail::gpuInUse();
-  const unsigned number =
-      seat_ ? seat_->gpu() : countInEnvironment("OMPI_COMM_WORLD_LOCAL_RANK").value_or(0) % pretendedGpus();
-  return detail::Gpu{"pretended GPU", std::to_string(number), std::uint64_t{1} << 30};
-}
-
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

@@ -6,12 +6,12 @@
 #include <cerrno>
 #include <string>
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 
 // A seat is a name among Linux's abstract sockets: only one process can have it, and it needs no file. Nothing listens.
-GpuSeat::GpuSeat(unsigned gpus, int wanted)
-    : claim_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)), gpu_(wanted == kNoSeat ? 0 : wanted) {
-  for (unsigned seat = gpu_;; seat += wanted == kNoSeat ? 1 : gpus) {
+GpuSeat::GpuSeat(unsigned gpus, std::optional<unsigned> wanted)
+    : claim_(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)), gpu_(wanted.value_or(0)) {
+  for (unsigned seat = gpu_;; seat += wanted ? gpus : 1) {
     sockaddr_un address{.sun_family = AF_UNIX, .sun_path = {}};
     ("tpczip-gpu-" + std::to_string(seat % gpus) + "-seat-" + std::to_string(seat / gpus))
         .copy(&address.sun_path[1], sizeof(address.sun_path) - 1);
@@ -21,4 +21,4 @@ GpuSeat::GpuSeat(unsigned gpus, int wanted)
   }
 }
 
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

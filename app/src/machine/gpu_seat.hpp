@@ -1,23 +1,23 @@
 #pragma once
 
-#include "tpczip/internal/descriptor.hpp"
+#include <optional>
 
-namespace tpczip::jobs {
+#include "machine/descriptor.hpp"
 
-inline constexpr int kNoSeat = -1;
+namespace tpczip::app {
 
 /// A claim on one of a node's GPUs, by which runs that no launcher has numbered keep out of each other's way. It ends
 /// with its process, however that ends.
 class GpuSeat {
  public:
-  /// On the first of `gpus` that has the fewest seats taken, or on `wanted` if that is not kNoSeat.
-  GpuSeat(unsigned gpus, int wanted);
+  /// On the first of `gpus` that has the fewest seats taken, or on `wanted`.
+  GpuSeat(unsigned gpus, std::optional<unsigned> wanted);
 
   [[nodiscard]] unsigned gpu() const { return gpu_; }
 
  private:
-  detail::Descriptor claim_;
+  Descriptor claim_;
   unsigned gpu_;
 };
 
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

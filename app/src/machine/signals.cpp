@@ -6,9 +6,9 @@
 #include <csignal>
 
 #include "exit_status.hpp"
-#include "tpczip/internal/pending_file.hpp"
+#include "tpczip/jobs/pipeline.hpp"
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 namespace {
 
 std::atomic<bool> signalsAreDeferred = false;
@@ -40,8 +40,8 @@ void deferStopSignals() { signalsAreDeferred = true; }
 bool stopRequested() { return signalWasSeen; }
 
 void exitAtOnce(int status) {
-  detail::abandonPendingFiles();
+  jobs::abandonOutputs();
   _exit(status);
 }
 
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 
 /// From now on SIGTERM, SIGINT and their like end the process with the status for "stopped", leaving no temporary.
 void catchStopSignals();
@@ -12,4 +12,4 @@ bool stopRequested();
 /// Removes this process's temporaries and ends it at once, whatever its other threads are doing.
 [[noreturn]] void exitAtOnce(int status);
 
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

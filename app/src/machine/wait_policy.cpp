@@ -9,7 +9,7 @@
 
 #if defined(_OPENMP) && defined(__GLIBC__)
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 namespace {
 
 // Neither the C library nor a sanitizer is ready yet, so this calls as little as it can.
@@ -32,6 +32,6 @@ namespace {
 [[gnu::used, gnu::section(".preinit_array")]] const auto kBeforeAllLibraries = restartWithPassiveThreads;
 
 }  // namespace
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app
 
 #endif

@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <fstream>
 
-#include "machine/system_files.hpp"
-#include "plan/inputs.hpp"
+#include "machine/environment.hpp"
+#include "tpczip/jobs/plan.hpp"
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 namespace {
 
 /// SLURM_NTASKS would not do: a batch script has it too, where a plain start is one process.
@@ -27,17 +27,6 @@ bool parentHasVariable(const std::string& name) {
     if (variable.starts_with(name + "=")) return true;
   }
   return false;
-}
-
-/// Judged by the job alone, so that all ranks agree without asking each other.
-bool hasWorkForSeveral(const config::Job& job) {
-  const std::uint64_t part = job.execution.partClusters;
-  if (job.task == config::Task::simulate) return job.simulation.clusters * job.simulatedFrames > part;
-  if (job.inputList || job.input.size() != 1 || part != config::Execution{}.partClusters) return true;
-  // A file has at least a byte for each cluster.
-  std::error_code error;
-  const std::uint64_t bytes = std::filesystem::file_size(job.input[0], error);
-  return error ? isFolder(job.input[0]) || hasWildcard(job.input[0]) : bytes > part;
 }
 
 }  // namespace
@@ -61,7 +50,7 @@ Launch Launch::ofThisProcess() {
 bool Launch::spreads(const config::Job& job) const {
   if (!isOneOfSeveral || config::printsItsResult(job.task)) return false;
   if (job.shard) return allRunThisCall;
-  return isTask || hasWorkForSeveral(job);
+  return isTask || jobs::hasWorkForSeveral(job);
 }
 
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "config/job.hpp"
+#include "tpczip/config/job.hpp"
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 
 /// How this process was started, as far as its environment tells. Finding that out waits for no other process.
 struct Launch {
@@ -17,4 +17,4 @@ struct Launch {
   unsigned rank = 0;
 };
 
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

@@ -11,10 +11,21 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "machine/system_files.hpp"
+#include "machine/environment.hpp"
 #include "tpczip/error.hpp"
 
-namespace tpczip::jobs {
+namespace tpczip::app {
+
+void Ranks::send(unsigned to, BetweenRanks message) {
+  to == rank_ ? toItself_.push_back(std::move(message)) : sendToOther(to, message);
+}
+
+std::optional<Ranks::Letter> Ranks::receive() {
+  if (toItself_.empty()) return receiveFromOthers();
+  Letter letter{rank_, std::move(toItself_.front())};
+  toItself_.pop_front();
+  return letter;
+}
 
 #ifdef TPCZIP_WITH_MPI
 
@@ -60,7 +71,7 @@ Ranks::~Ranks() {
   MPI_Finalize();
 }
 
-std::vector<std::string> Ranks::gather(const std::string& mine) {
+std::vector<std::string> Ranks::gatherBytes(const std::string& mine) {
   if (size_ == 1) return {mine};
   const int length = static_cast<int>(mine.size());
   std::vector<int> lengths(size_);
@@ -74,13 +85,13 @@ std::vector<std::string> Ranks::gather(const std::string& mine) {
   return texts;
 }
 
-void Ranks::send(unsigned to, Subject subject, std::string body) {
-  Link::Outgoing& message = link_->outgoing.emplace_back(Link::Outgoing{.body = std::move(body)});
-  MPI_Isend(message.body.data(), static_cast<int>(message.body.size()), MPI_BYTE, static_cast<int>(to),
-            static_cast<int>(subject), MPI_COMM_WORLD, &message.request);
+void Ranks::sendToOther(unsigned to, const BetweenRanks& message) {
+  Link::Outgoing& sent = link_->outgoing.emplace_back(Link::Outgoing{.body = jobs::pack(message)});
+  MPI_Isend(sent.body.data(), static_cast<int>(sent.body.size()), MPI_BYTE, static_cast<int>(to), 0, MPI_COMM_WORLD,
+            &sent.request);
 }
 
-std::optional<Message> Ranks::receive() {
+std::optional<Ranks::Letter> Ranks::receiveFromOthers() {
   if (size_ == 1) return std::nullopt;
   link_->outgoing.remove_if([](Link::Outgoing& message) {
     int sent = 0;
@@ -98,7 +109,7 @@ std::optional<Message> Ranks::receive() {
   MPI_Get_count(&status, MPI_BYTE, &length);
   std::string body(length, '\0');
   MPI_Recv(body.data(), length, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-  return Message{static_cast<unsigned>(status.MPI_SOURCE), static_cast<Subject>(status.MPI_TAG), std::move(body)};
+  return Letter{static_cast<unsigned>(status.MPI_SOURCE), jobs::unpack<BetweenRanks>(body)};
 }
 
 #else
@@ -107,12 +118,12 @@ struct Ranks::Link {};
 
 Ranks::Ranks(bool spreads) : cutOff_(spreads) {}
 Ranks::~Ranks() = default;
-std::vector<std::string> Ranks::gather(const std::string& mine) { return {mine}; }
-void Ranks::send(unsigned /*to*/, Subject /*subject*/, std::string /*body*/) {
+std::vector<std::string> Ranks::gatherBytes(const std::string& mine) { return {mine}; }
+void Ranks::sendToOther(unsigned /*to*/, const BetweenRanks& /*message*/) {
   throw std::logic_error("a build without MPI has no other rank");
 }
-std::optional<Message> Ranks::receive() { return std::nullopt; }
+std::optional<Ranks::Letter> Ranks::receiveFromOthers() { return std::nullopt; }
 
 #endif
 
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

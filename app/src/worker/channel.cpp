@@ -3,48 +3,43 @@
 #include <poll.h>
 #include <sys/socket.h>
 
-#include <array>
 #include <cerrno>
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 namespace {
 
-/// The subject, and the length of the body.
-using Heading = std::array<std::uint64_t, 2>;
-
-}  // namespace
-
-void Channel::send(Subject subject, const std::string& body) {
-  const Heading heading{static_cast<std::uint64_t>(subject), body.size()};
-  const std::string bytes = std::string(reinterpret_cast<const char*>(heading.data()), sizeof heading) + body;
-  const std::scoped_lock lock(sending_);
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t count = ::send(socket_.number(), &bytes[done], bytes.size() - done, MSG_NOSIGNAL);
-    if (count < 0 && errno != EINTR) return;
-    if (count > 0) done += count;
-  }
-}
-
-bool Channel::waitFor(std::chrono::milliseconds time) const {
-  pollfd watch{socket_.number(), POLLIN, 0};
-  return poll(&watch, 1, static_cast<int>(time.count())) > 0;
-}
-
-bool Channel::readAll(void* bytes, std::size_t size) {
+bool receiveAll(const Descriptor& socket, void* bytes, std::size_t size) {
   for (std::size_t done = 0; done < size;) {
-    const ssize_t count = recv(socket_.number(), static_cast<char*>(bytes) + done, size - done, 0);
+    const ssize_t count = recv(socket.number(), static_cast<char*>(bytes) + done, size - done, 0);
     if (count == 0 || (count < 0 && errno != EINTR)) return false;
     if (count > 0) done += count;
   }
   return true;
 }
 
-std::optional<Message> Channel::receive() {
-  Heading heading{};
-  if (!readAll(heading.data(), sizeof heading)) return std::nullopt;
-  Message message{0, static_cast<Subject>(heading[0]), std::string(heading[1], '\0')};
-  if (!readAll(message.body.data(), message.body.size())) return std::nullopt;
-  return message;
+}  // namespace
+
+void sendBytes(const Descriptor& socket, const std::string& bytes) {
+  const std::size_t size = bytes.size();
+  const std::string all = std::string(reinterpret_cast<const char*>(&size), sizeof size) + bytes;
+  for (std::size_t done = 0; done < all.size();) {
+    const ssize_t count = send(socket.number(), &all[done], all.size() - done, MSG_NOSIGNAL);
+    if (count < 0 && errno != EINTR) return;
+    if (count > 0) done += count;
+  }
 }
 
-}  // namespace tpczip::jobs
+std::optional<std::string> receiveBytes(const Descriptor& socket) {
+  std::size_t size = 0;
+  if (!receiveAll(socket, &size, sizeof size)) return std::nullopt;
+  std::string bytes(size, '\0');
+  if (!receiveAll(socket, bytes.data(), size)) return std::nullopt;
+  return bytes;
+}
+
+bool waitForBytes(const Descriptor& socket, std::chrono::milliseconds time) {
+  pollfd watch{socket.number(), POLLIN, 0};
+  return poll(&watch, 1, static_cast<int>(time.count())) > 0;
+}
+
+}  // namespace tpczip::app

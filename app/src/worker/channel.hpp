@@ -1,31 +1,37 @@
 #pragma once
 
 #include <chrono>
-#include <mutex>
 #include <optional>
+#include <string>
+#include <utility>
 
-#include "ranks/message.hpp"
-#include "tpczip/internal/descriptor.hpp"
+#include "machine/descriptor.hpp"
+#include "tpczip/jobs/packing.hpp"
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 
-/// One end of the socket between a rank and its worker.
+/// What the other end is no longer there to take is dropped.
+void sendBytes(const Descriptor& socket, const std::string& bytes);
+/// What one `sendBytes` has sent. Nothing once the other process has ended.
+std::optional<std::string> receiveBytes(const Descriptor& socket);
+bool waitForBytes(const Descriptor& socket, std::chrono::milliseconds time);
+
+/// One end of the socket between a rank and its worker. Use it from one thread at a time.
+template <class Sent, class Received>
 class Channel {
  public:
-  explicit Channel(detail::Descriptor socket) : socket_(std::move(socket)) {}
+  explicit Channel(Descriptor socket = Descriptor()) : socket_(std::move(socket)) {}
 
-  /// Any thread may call it. What the other end is no longer there to take is dropped.
-  void send(Subject subject, const std::string& body = {});
+  void send(const Sent& message) const { sendBytes(socket_, jobs::pack(message)); }
   /// Whether `receive` would not wait for a message to begin.
-  [[nodiscard]] bool waitFor(std::chrono::milliseconds time) const;
-  /// Nothing once the other process has ended.
-  std::optional<Message> receive();
+  [[nodiscard]] bool waitFor(std::chrono::milliseconds time) const { return waitForBytes(socket_, time); }
+  [[nodiscard]] std::optional<Received> receive() const {
+    const std::optional<std::string> bytes = receiveBytes(socket_);
+    return bytes ? std::optional(jobs::unpack<Received>(*bytes)) : std::nullopt;
+  }
 
  private:
-  bool readAll(void* bytes, std::size_t size);
-
-  detail::Descriptor socket_;
-  std::mutex sending_;
+  Descriptor socket_;
 };
 
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

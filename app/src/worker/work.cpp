@@ -8,63 +8,49 @@
 #include <csignal>
 #include <iostream>
 
-#include "batch/pipeline.hpp"
 #include "exit_status.hpp"
 #include "machine/back_end.hpp"
+#include "machine/environment.hpp"
 #include "machine/signals.hpp"
-#include "ranks/message_bodies.hpp"
-#include "report/console.hpp"
-#include "tasks/file_task.hpp"
-#include "tpczip/file_survey.hpp"
-#include "tpczip/internal/frame_visit.hpp"
+#include "tpczip/jobs/pipeline.hpp"
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 namespace {
 
-class RankAsDispatcher : public Dispatcher {
+/// A worker has nothing more to do once its rank has ended.
+ToWorker nextMessage(const ChannelToRank& rank) {
+  std::optional<ToWorker> message = rank.receive();
+  if (!message) exitAtOnce(kExitStopped);
+  return std::move(*message);
+}
+
+class RankAsDispatcher : public jobs::Dispatcher {
  public:
-  explicit RankAsDispatcher(Channel& rank) : rank_(rank) {}
+  explicit RankAsDispatcher(const ChannelToRank& rank) : rank_(rank) {}
 
-  std::optional<PlannedFile> take(bool isIdle) override {
-    rank_.send(Subject::wantFile, isIdle ? "idle" : "");
-    const std::optional<Message> answer = rank_.receive();
-    if (!answer) exitAtOnce(kExitStopped);
-    if (answer->body.empty()) return std::nullopt;
-    auto file = unpack<PlannedFile>(answer->body);
-    watchFramesOf(file);
-    return file;
+  std::optional<jobs::PlannedFile> take(jobs::Demand demand) override {
+    rank_.send(FileRequest{demand});
+    const auto answer = std::get<Answer>(nextMessage(rank_));
+    const auto* file = std::get_if<jobs::PlannedFile>(&answer);
+    return file != nullptr ? std::optional(*file) : std::nullopt;
   }
 
-  void noteProgress(std::size_t file, double share) override {
-    rank_.send(Subject::progress, std::to_string(file) + " " + std::to_string(share));
-  }
-
-  void record(const FileResult& result) override { rank_.send(Subject::result, pack(result)); }
-
-  [[noreturn]] void giveUp() override {
-    rank_.send(Subject::failure, currentError().what());
-    exitAtOnce(exitStatusOf(currentError()));
-  }
+  void note(const jobs::FileProgress& progress) override { rank_.send(progress); }
+  void record(const jobs::FileResult& result) override { rank_.send(result); }
+  void warn(const std::string& text) override { rank_.send(Warning{text}); }
+  void enterFrame(const std::string& name) override { rank_.send(EntersFrame{name}); }
+  void leaveFrame() override { rank_.send(LeavesFrame{}); }
 
  private:
-  /// A suspect is alone in its worker, so each frame that is entered is one of its own.
-  void watchFramesOf(const PlannedFile& file) {
-    if (!file.isSuspect) return detail::FrameVisit::watchWith({});
-    detail::FrameVisit::watchWith([this, name = file.name(), fatal = file.fatalFrames](const std::string& frame) {
-      if (fatal.contains(frame)) throw Error(ErrorKind::badData, placeOf(name, frame) + ": " + fatal.at(frame));
-      rank_.send(Subject::inFrame, frame);
-    });
-  }
-
-  Channel& rank_;
+  const ChannelToRank& rank_;
 };
 
-/// Sends standard output and error elsewhere while it lives.
+/// While it lives, standard output goes to standard error, and that goes to `log`.
 class Diversion {
  public:
-  explicit Diversion(int to) {
-    dup2(to, STDOUT_FILENO);
-    dup2(to, STDERR_FILENO);
+  explicit Diversion(int log) {
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+    dup2(log, STDERR_FILENO);
   }
   Diversion(const Diversion&) = delete;
   Diversion& operator=(const Diversion&) = delete;
@@ -75,8 +61,8 @@ class Diversion {
   }
 
  private:
-  detail::Descriptor output_{dup(STDOUT_FILENO)};
-  detail::Descriptor errors_{dup(STDERR_FILENO)};
+  Descriptor output_{dup(STDOUT_FILENO)};
+  Descriptor errors_{dup(STDERR_FILENO)};
 };
 
 /// A virtual dataset needs all its sources open at once.
@@ -87,48 +73,47 @@ void allowAllDescriptors() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+Start answerSurveys(const ChannelToRank& rank) {
+  ToWorker message = nextMessage(rank);
+  for (; std::holds_alternative<SurveyRequest>(message); message = nextMessage(rank))
+    rank.send(surveyFile(std::get<SurveyRequest>(message).file));
+  return std::get<Start>(message);
+}
+
+BackEnd startBackEnd(const WorkOrder& order, const jobs::NodeShare& share, int startLog) {
+  if (!jobs::openMpBindsThreads()) jobs::stayOn(share.cpus);
+  const Diversion diversion(startLog);
+  return {share.threads, order.kokkosFlags, order.isLaunched, order.seat};
+}
+
 }  // namespace
 
-int work(WorkOrder order, Channel& rank, int startLog) {
+int work(const WorkOrder& order, const ChannelToRank& rank, int startLog) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  console::relayThrough([&rank](bool isOutput, const std::string& text) {
-    rank.send(isOutput ? Subject::output : Subject::warning, text);
-  });
   allowAllDescriptors();
   // What Kokkos' tools print must not get into a table or into JSON.
   if (config::printsItsResult(order.job.task)) dup2(STDERR_FILENO, STDOUT_FILENO);
-  RankAsDispatcher dispatcher(rank);
   try {
-    std::optional<Message> message = rank.receive();
-    for (; message && message->subject == Subject::survey; message = rank.receive()) {
-      rank.send(Subject::survey, pack(surveyFile(message->body)));
-    }
-    if (!message) return kExitDone;
-    const auto share = unpack<NodeShare>(message->body);
-    if (!openMpBindsThreads()) stayOn(share.cpus);
-    const BackEnd backEnd = [&] {
-      const Diversion diversion(startLog);
-      return BackEnd(share.threads, order.kokkosFlags, order.isLaunched, order.seat);
-    }();
-    const RankDevice device{{},
-                            backEnd.gpu(),
-                            backEnd.seat(),
-                            findMemoryLimit(order.job.execution.memoryLimitGib, share.ranksOnNode, share.threads)};
-    rank.send(Subject::start, pack(device));
-    message = rank.receive();
-    if (!message) return kExitDone;
-    runPipeline(order.job, share, unpack<MemoryLimit>(message->body), device.gpu.has_value(), dispatcher);
+    const jobs::NodeShare share = answerSurveys(rank).share;
+    const BackEnd backEnd = startBackEnd(order, share, startLog);
+    const unsigned gpu = backEnd.seat().value_or(countInEnvironment("OMPI_COMM_WORLD_LOCAL_RANK").value_or(0));
+    jobs::RankDevice device = jobs::findDevice(share, order.job.execution.memoryLimitGib, gpu);
+    rank.send(Started{device, backEnd.seat()});
+    device.memory = std::get<jobs::MemoryLimit>(nextMessage(rank));
+    RankAsDispatcher dispatcher(rank);
+    jobs::runPipeline(order.job, share, device, dispatcher);
   } catch (...) {
-    dispatcher.giveUp();
+    rank.send(Failure::of(jobs::currentError()));
+    exitAtOnce(kExitFailed);
   }
   return kExitDone;
 }
 
 int workAsNewProcess(int socket, int startLog) {
   prctl(PR_SET_NAME, program_invocation_short_name);  // The system has named it after /proc/self/exe.
-  Channel rank{detail::Descriptor(socket)};
-  const std::optional<Message> order = rank.receive();
-  return order ? work(unpack<WorkOrder>(order->body), rank, startLog) : kExitWrongCall;
+  const ChannelToRank rank{Descriptor(socket)};
+  const std::optional<ToWorker> order = rank.receive();
+  return order ? work(std::get<WorkOrder>(*order), rank, startLog) : kExitWrongCall;
 }
 
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

@@ -7,29 +7,26 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <cstring>
 #include <sstream>
+#include <system_error>
+#include <utility>
 
+#include "console/console.hpp"
 #include "exit_status.hpp"
+#include "machine/back_end.hpp"
 #include "machine/signals.hpp"
-#include "ranks/message_bodies.hpp"
-#include "report/console.hpp"
-#include "report/results.hpp"
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 namespace {
 
-/// Kokkos follows its complaint with a backtrace.
-std::string firstLineOfLog(const std::string& log) {
-  const std::size_t error = log.find("Error");
-  std::istringstream lines(log.substr(error == std::string::npos ? 0 : error));
-  std::string line;
-  std::getline(lines >> std::ws, line);
-  return line;
+[[noreturn]] void failToStart(int code) {
+  throw std::system_error(code, std::generic_category(), "cannot start a worker");
 }
 
 }  // namespace
@@ -40,27 +37,26 @@ Worker::Worker(WorkOrder order) : order_(std::move(order)) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
   std::signal(SIGCHLD, SIG_DFL);  // Whoever started this process may have it ignored, which hides how a child ended.
-  Channel rank(connect());
+  const ChannelToRank rank(connect());
   const pid_t child = fork();
-  if (child < 0) detail::failSystem("cannot start a worker", errno);
+  if (child < 0) failToStart(errno);
   process_ = child;
   if (child != 0) return;
-  channel_.reset();
+  channel_ = Channel<ToWorker, FromWorker>();
   std::exit(work(order_, rank, startLog_.number()));
 }
 
-detail::Descriptor Worker::connect() {
+Descriptor Worker::connect() {
   std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
-    detail::failSystem("cannot start a worker", errno);
-  channel_.emplace(detail::Descriptor(ends[0]));
-  startLog_ = detail::Descriptor(memfd_create("tpczip-start", MFD_CLOEXEC));
-  return detail::Descriptor(ends[1]);
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) failToStart(errno);
+  channel_ = Channel<ToWorker, FromWorker>(Descriptor(ends[0]));
+  startLog_ = Descriptor(memfd_create("tpczip-start", MFD_CLOEXEC));
+  return Descriptor(ends[1]);
 }
 
 // MPI may have started CUDA in this process by now, and a fork of it could then use no GPU.
 void Worker::spawn() {
-  const detail::Descriptor socket = connect();
+  const Descriptor socket = connect();
   std::array<std::string, 4> words{program_invocation_name, kWorkerFlag, std::to_string(socket.number()),
                                    std::to_string(startLog_.number())};
   const std::array<char*, 5> arguments{words[0].data(), words[1].data(), words[2].data(), words[3].data(), nullptr};
@@ -68,63 +64,66 @@ void Worker::spawn() {
   // This is the running program, even if its file has been replaced since.
   pid_t child = 0;
   if (const int code = posix_spawn(&child, "/proc/self/exe", nullptr, nullptr, arguments.data(), environ))
-    detail::failSystem("cannot start a worker", code);
+    failToStart(code);
   process_ = child;
+  channel_.send(order_);
 }
 
-std::optional<Message> Worker::ask(Subject subject, const std::string& body, End& end) {
+template <class Reply>
+std::variant<Reply, Failure, Worker::End> Worker::ask(const ToWorker& question) {
   // The first death may have had nothing to do with the question.
   for (bool isLastTry = false;; isLastTry = true) {
-    if (process_ == 0) {
-      spawn();
-      channel().send(Subject::order, pack(order_));
-    }
-    channel().send(subject, body);
-    std::optional<Message> answer = channel().receive();
-    if (answer && answer->subject == subject) return answer;
-    end = awaitEnd();
+    if (!process_) spawn();
+    channel_.send(question);
+    const std::optional<FromWorker> answer = channel_.receive();
+    if (answer && std::holds_alternative<Reply>(*answer)) return std::get<Reply>(*answer);
+    const End end = awaitEnd();
     if (end.exitStatus == kExitStopped) exitAtOnce(kExitStopped);
-    if (isLastTry || end.signal != SIGKILL) return answer;
+    if (answer) return std::get<Failure>(*answer);
+    if (isLastTry || end.signal != SIGKILL) return end;
   }
 }
 
 FileSurvey Worker::survey(const config::Path& file) {
-  End end;
-  const std::optional<Message> answer = ask(Subject::survey, file.native(), end);
-  return process_ != 0 && answer ? unpack<FileSurvey>(answer->body) : FileSurvey{};
+  const auto answer = ask<FileSurvey>(SurveyRequest{file});
+  return std::holds_alternative<FileSurvey>(answer) ? std::get<FileSurvey>(answer) : FileSurvey{};
 }
 
-std::string Worker::takeStartLog() const {
-  std::string log(startLog_.number() < 0 ? 0 : startLog_.size(), '\0');
-  startLog_.read(0, log.data(), log.size());
+std::string Worker::readStartLog() const {
+  std::string log(std::max<off_t>(lseek(startLog_.number(), 0, SEEK_END), 0), '\0');
+  log.resize(std::max<ssize_t>(pread(startLog_.number(), log.data(), log.size(), 0), 0));
   return log;
 }
 
-RankDevice Worker::start(const NodeShare& share) {
-  share_ = share;
-  End end;
-  const std::optional<Message> answer = ask(Subject::start, pack(share), end);
-  if (answer && answer->subject == Subject::start) {
-    console::relay(false, takeStartLog());
-    auto device = unpack<RankDevice>(answer->body);
-    order_.seat = device.seat;
-    return device;
-  }
-  const std::string log = firstLineOfLog(takeStartLog());
-  const bool isWrongCall = end.exitStatus == kExitWrongCall ||
-                           (log.find("KOKKOS_") != std::string::npos || log.find("--kokkos-") != std::string::npos);
-  throw Error(isWrongCall ? ErrorKind::badArgument : ErrorKind::io,
-              answer ? answer->body : "Kokkos cannot start: " + (log.empty() ? end.text() : log));
+bool Worker::startsWithoutSettings() {
+  const bool hadFlags = !std::exchange(order_.kokkosFlags, {}).empty();
+  return (unsetKokkosVariables() || hadFlags) && std::holds_alternative<Started>(ask<Started>(Start{share_}));
 }
 
-void Worker::workWithin(const MemoryLimit& memory) {
+jobs::RankDevice Worker::start(const jobs::NodeShare& share) {
+  share_ = share;
+  const auto answer = ask<Started>(Start{share});
+  if (const auto* started = std::get_if<Started>(&answer)) {
+    console::aside(readStartLog());
+    order_.seat = started->seat;
+    return started->device;
+  }
+  if (const auto* failure = std::get_if<Failure>(&answer)) throw Error(failure->kind, failure->text);
+  // Kokkos aborts, for a wrong setting as for a broken device. It follows its complaint with a backtrace.
+  std::string complaint;
+  std::getline(std::istringstream(readStartLog()) >> std::ws, complaint);
+  throw Error(startsWithoutSettings() ? ErrorKind::badArgument : ErrorKind::io,
+              "Kokkos cannot start: " + (complaint.empty() ? std::get<End>(answer).text() : complaint));
+}
+
+void Worker::workWithin(const jobs::MemoryLimit& memory) {
   memory_ = memory;
-  channel().send(Subject::limit, pack(memory));
+  channel_.send(memory);
 }
 
 void Worker::restart() {
-  const MemoryLimit now = start(share_).memory;
-  channel().send(Subject::limit, pack(now.bytes < memory_.bytes ? now : memory_));
+  const jobs::MemoryLimit now = start(share_).memory;
+  channel_.send(now.bytes < memory_.bytes ? now : memory_);
 }
 
 std::string Worker::End::text() const {
@@ -134,28 +133,29 @@ std::string Worker::End::text() const {
 
 Worker::End Worker::awaitEnd() {
   int status = 0;
-  while (waitpid(process_, &status, 0) < 0 && errno == EINTR) {
+  while (waitpid(*process_, &status, 0) < 0 && errno == EINTR) {
   }
-  process_ = 0;
+  process_.reset();
   return WIFSIGNALED(status) ? End{kExitFailed, WTERMSIG(status)} : End{WEXITSTATUS(status), 0};
 }
 
-std::vector<Message> Worker::stop() {
-  constexpr double kSecondsOfPatience = 3;
-  std::vector<Message> last;
-  if (process_ == 0) return last;
-  kill(process_, SIGTERM);
+std::vector<FromWorker> Worker::stop() {
+  constexpr std::chrono::seconds kPatience{3};
+  std::vector<FromWorker> last;
+  if (!process_) return last;
+  kill(*process_, SIGTERM);
   // One that hangs on a dead file system is left to die with this process.
-  for (const Stopwatch watch; process_ != 0 && watch.seconds() < kSecondsOfPatience;) {
-    if (!channel().waitFor(std::chrono::milliseconds(20))) continue;
-    if (std::optional<Message> message = channel().receive()) {
+  const auto endOfPatience = std::chrono::steady_clock::now() + kPatience;
+  while (process_ && std::chrono::steady_clock::now() < endOfPatience) {
+    if (!channel_.waitFor(std::chrono::milliseconds(20))) continue;
+    if (std::optional<FromWorker> message = channel_.receive()) {
       last.push_back(std::move(*message));
     } else {
       awaitEnd();
     }
   }
-  process_ = 0;
+  process_.reset();
   return last;
 }
 
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

@@ -2,12 +2,9 @@
 
 #include <sys/types.h>
 
-#include "machine/memory.hpp"
-#include "ranks/node_share.hpp"
-#include "tpczip/file_survey.hpp"
 #include "worker/work.hpp"
 
-namespace tpczip::jobs {
+namespace tpczip::app {
 
 /// The child process in which a rank opens its files and runs its kernels. A bad file can crash HDF5 or bring on the
 /// system's killer for want of memory, and the rank must live to name it. It dies with its rank.
@@ -22,13 +19,13 @@ class Worker {
   /// Before `start`. A file that kills the worker gives an empty survey.
   FileSurvey survey(const config::Path& file);
   /// Has it start Kokkos. Throws with Kokkos' message if that fails.
-  RankDevice start(const NodeShare& share);
+  jobs::RankDevice start(const jobs::NodeShare& share);
   /// After `start`: has it ask for files.
-  void workWithin(const MemoryLimit& memory);
+  void workWithin(const jobs::MemoryLimit& memory);
   /// Starts a new process in the place of one that has ended.
   void restart();
 
-  Channel& channel() { return *channel_; }  // NOLINT(bugprone-unchecked-optional-access): the constructor makes it.
+  [[nodiscard]] const Channel<ToWorker, FromWorker>& channel() const { return channel_; }
 
   struct End {
     int exitStatus = 0;
@@ -40,23 +37,25 @@ class Worker {
   /// After the channel has ended.
   End awaitEnd();
   /// Has it remove its temporaries and end, and waits for that. Gives its last messages.
-  std::vector<Message> stop();
+  std::vector<FromWorker> stop();
 
  private:
   /// Makes the channel, and gives its other end.
-  detail::Descriptor connect();
+  Descriptor connect();
   void spawn();
-  /// Starts a new process if the last has ended. Unless the answer has the question's subject, this one ends with
-  /// `end`.
-  std::optional<Message> ask(Subject subject, const std::string& body, End& end);
-  [[nodiscard]] std::string takeStartLog() const;
+  /// Starts a new process if the last has ended. Unless that gives its reply, it has ended too.
+  template <class Reply>
+  std::variant<Reply, Failure, End> ask(const ToWorker& question);
+  [[nodiscard]] std::string readStartLog() const;
+  /// Whether the user has set any of Kokkos' flags and variables, and Kokkos starts once they are gone.
+  bool startsWithoutSettings();
 
   WorkOrder order_;
-  NodeShare share_;
-  MemoryLimit memory_;
-  std::optional<Channel> channel_;
-  detail::Descriptor startLog_;
-  pid_t process_ = 0;
+  jobs::NodeShare share_;
+  jobs::MemoryLimit memory_;
+  Channel<ToWorker, FromWorker> channel_;
+  Descriptor startLog_;
+  std::optional<pid_t> process_;
 };
 
-}  // namespace tpczip::jobs
+}  // namespace tpczip::app

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
-#include "exit_status.hpp"
 #include "plan/source_settings.hpp"
-#include "ranks/message_bodies.hpp"
-#include "report/console.hpp"
 #include "report/frame_description.hpp"
 #include "report/text.hpp"
 #include "tasks/slot.hpp"
 #include "tpczip/internal/frame_visit.hpp"
+#include "tpczip/jobs/packing.hpp"
 
 namespace tpczip::jobs {
 namespace {
@@ -42,9 +40,10 @@ std::optional<config::Job> withEncodingFor(const PlannedFile& file, const config
 
 }  // namespace
 
-FileRun::FileRun(const config::Job& job, PlannedFile file, const NodeShare& share)
+FileRun::FileRun(const config::Job& job, PlannedFile file, const NodeShare& share, Dispatcher& dispatcher)
     : jobOfFile_(withEncodingFor(file, job)),
       job_(jobOfFile_ ? *jobOfFile_ : job),
+      dispatcher_(dispatcher),
       file_(std::move(file)),
       result_(resultFor(file_, share.rank)) {
   io_.threads = share.threads;
@@ -55,6 +54,7 @@ FileRun::FileRun(const config::Job& job, PlannedFile file, const NodeShare& shar
   const bool standsIn = job.task == config::Task::compress || job.task == config::Task::repack;
   io_.dropUnplaced = job.dropUnplaced || job.audit || !standsIn;
   io_.warn = [this](const std::string& text) { warn(text); };
+  io_.cancelled = [&dispatcher] { return dispatcher.isCancelled(); };
 }
 
 template <class Action>
@@ -63,6 +63,8 @@ bool FileRun::attempt(Scope scope, const Action& action, const std::string& fram
     const detail::FrameVisit visit(frame);
     action();
     return true;
+  } catch (const Cancelled&) {
+    throw;
   } catch (...) {
     Error error = currentError();
     const auto names = [&](const config::Path& path) {
@@ -88,7 +90,7 @@ void FileRun::fail(const Error& error) {
   result_.status = FileStatus::failed;
   if (isCheck()) result_.errors = frameErrors_;
   if (std::ranges::count(result_.errors, error.what()) == 0) result_.errors.emplace_back(error.what());
-  result_.exitStatus = exitStatusOf(error);
+  result_.errorKind = error.kind();
   result_.verified = result_.verifiedWhenWritten = false;
   if (result_.bytes == 0 || job_.audit) result_.frames.clear();
 }
@@ -97,7 +99,7 @@ void FileRun::warn(const std::string& text) {
   std::vector<std::string>& warnings = result_.warnings;
   if (warnings.size() > kMostWarningsOfFile || std::ranges::find(warnings, text) != warnings.end()) return;
   warnings.push_back(warnings.size() < kMostWarningsOfFile ? text : file_.name() + ": further warnings are left out");
-  if (!holdsWarnings_) console::warning(warnings.back());
+  if (!holdsWarnings_) dispatcher_.warn(warnings.back());
 }
 
 bool FileRun::recordsSource() const { return config::writesFiles(job_) && job_.task != config::Task::exportO2; }
@@ -188,7 +190,9 @@ std::vector<PlannedFrame> FileRun::open(const MemoryLimit& limit, const TrialRun
   if (isWorking() && recordsSource() && file_.step != Step::part) attempt(Scope::file, [&] { cut(frames); });
   // The warnings of a file that is cut come again in its parts and its join, which prints each once.
   holdsWarnings_ = file_.step == Step::part || !result_.parts.empty();
-  if (!holdsWarnings_) std::ranges::for_each(result_.warnings, console::warning);
+  if (!holdsWarnings_) {
+    for (const std::string& warning : result_.warnings) dispatcher_.warn(warning);
+  }
   if (isWorking()) attempt(Scope::file, [&] { task_->begin(); });
   if (!isWorking()) frames.clear();
   return frames;

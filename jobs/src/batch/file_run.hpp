@@ -9,10 +9,9 @@
 #include "batch/existing_output.hpp"
 #include "batch/parts.hpp"
 #include "batch/source_record.hpp"
-#include "machine/memory.hpp"
-#include "ranks/node_share.hpp"
 #include "tasks/file_task.hpp"
 #include "tasks/variant_choice.hpp"
+#include "tpczip/jobs/pipeline.hpp"
 
 namespace tpczip::jobs {
 
@@ -21,11 +20,11 @@ struct PlannedFrame {
   MemoryNeed need;
 };
 
-/// One file, or one step of a large file, from its plan to its result. Only `code` throws: any other fault of the file
-/// ends up in the result.
+/// One file, or one step of a large file, from its plan to its result. Only `code` throws an Error: any other fault of
+/// the file ends up in the result. Cancelled passes through.
 class FileRun {
  public:
-  FileRun(const config::Job& job, PlannedFile file, const NodeShare& share);
+  FileRun(const config::Job& job, PlannedFile file, const NodeShare& share, Dispatcher& dispatcher);
   FileRun(const FileRun&) = delete;
   FileRun& operator=(const FileRun&) = delete;
   ~FileRun() = default;
@@ -74,6 +73,7 @@ class FileRun {
 
   std::optional<config::Job> jobOfFile_;  ///< Only where the file decides a key: a job may list many inputs.
   const config::Job& job_;
+  Dispatcher& dispatcher_;
   PlannedFile file_;
   IoOptions io_;
   OpenRecord openRecord_;

@@ -1,75 +1,107 @@
-#include "batch/ledger.hpp"
+#include "tpczip/jobs/ledger.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <utility>
 
 #include "batch/parts.hpp"
-#include "exit_status.hpp"
+#include "batch/work_queue.hpp"
 #include "plan/write_gate.hpp"
-#include "report/console.hpp"
-#include "report/supervisor.hpp"
+#include "report/report_file.hpp"
+#include "report/summary.hpp"
 #include "report/text.hpp"
 #include "tpczip/internal/pending_file.hpp"
 
 namespace tpczip::jobs {
 namespace {
 
-double secondsBetweenUpdates() {
-  if (supervisor::isListening()) return 1;
-  return console::showsBar() ? 0.1 : 30;
-}
-
-void removeLeftoversOf(const config::Job& job, const Plan& plan) {
-  if (job.dryRun || job.audit) return;
-  std::set<config::Path> folders;
-  if (plan.report && !isStream(*plan.report)) folders.insert(plan.report->parent_path());
-  for (const PlannedFile& file : plan.files) {
-    if (!file.output.empty()) folders.insert(file.output.parent_path());
+class JobLedger : public Ledger {
+ public:
+  JobLedger(const config::Job& job, Plan plan, RunFacts facts, WithJson withJson)
+      : job_(job),
+        plan_(std::move(plan)),
+        facts_(std::move(facts)),
+        withJson_(withJson),
+        queue_(plan_.files, static_cast<unsigned>(facts_.ranks.size())) {
+    removeLeftovers();
+    const config::Path path = job.dryRun ? config::Path() : plan_.report.value_or(config::Path());
+    if (!path.empty() || withJson == WithJson::yes) reportFile_.emplace(path, job, facts_, plan_.files.size());
   }
-  for (const config::Path& folder : folders) detail::removeLeftovers(folder);
-}
 
-}  // namespace
+  std::optional<PlannedFile> take(unsigned rank, Demand demand) override { return queue_.take(rank, demand); }
 
-Ledger::Ledger(const config::Job& job, Plan plan, RunFacts facts)
-    : job_(job),
-      plan_(std::move(plan)),
-      facts_(std::move(facts)),
-      showsProgress_(!job.quiet && (job.dryRun || !config::printsItsResult(job.task))),
-      queue_(plan_.files, static_cast<unsigned>(facts_.ranks.size())),
-      nextShown_(secondsBetweenUpdates()) {
-  if (supervisor::isListening()) reportForSupervisor_.emplace(config::Path(), job, facts_, plan_.files.size());
-  if (job.dryRun) return;
-  removeLeftoversOf(job_, plan_);
-  if (plan_.report) report_.emplace(*plan_.report, job, facts_, plan_.files.size());
-  if (showsProgress_ && console::showsBar()) showProgress();
-}
-
-void Ledger::noteProgress(std::size_t file, double share) {
-  shareOfOpenFile_[file] = queue_.shareOfParts(file).value_or(share);
-}
-
-void Ledger::record(const FileResult& ofStep) {
-  if (hasEnded_) return;
-  const std::optional<FileResult> ended = queue_.settle(ofStep);
-  if (!ended) return noteProgress(ofStep.index, 0);
-  if (ended->status == FileStatus::failed) failed_.insert(ended->index);
-  if (ended->status != FileStatus::failed &&
-      (plan_.linkedFrom.contains(ended->index) || !plan_.withUnreadLinks.empty())) {
-    heldBack_.push_back(*ended);
-  } else {
-    enter(*ended);
+  void note(const FileProgress& progress) override {
+    shareOfOpenFile_[progress.index] = queue_.shareOfParts(progress.index).value_or(progress.share);
   }
-  if (nFinished_ + heldBack_.size() == plan_.files.size()) enterHeldBack();
-}
 
-void Ledger::enterHeldBack() {
-  // A file's links include those of the files that it links to, so one pass is enough.
-  for (FileResult& result : std::exchange(heldBack_, {})) {
+  std::vector<FileReport> record(const FileResult& ofStep) override {
+    std::optional<FileResult> result = queue_.settle(ofStep);
+    if (!result) {
+      note({ofStep.index, 0});
+      return {};
+    }
+    std::vector<FileReport> ended;
+    if (result->status == FileStatus::failed) failed_.insert(result->index);
+    if (result->status != FileStatus::failed &&
+        (plan_.linkedFrom.contains(result->index) || !plan_.withUnreadLinks.empty())) {
+      heldBack_.push_back(std::move(*result));
+    } else {
+      ended.push_back(enter(std::move(*result)));
+    }
+    if (nEnded_ + heldBack_.size() != plan_.files.size()) return ended;
+    // A file's links include those of the files that it links to, so one pass is enough.
+    for (FileResult& held : std::exchange(heldBack_, {})) {
+      failIfStillNeeded(held);
+      ended.push_back(enter(std::move(held)));
+    }
+    return ended;
+  }
+
+  [[nodiscard]] Progress progress() const override {
+    auto files = static_cast<double>(nEnded_);
+    for (const auto& [file, share] : shareOfOpenFile_) files += share;
+    return {nEnded_, plan_.files.size(), ratioOf(files, static_cast<double>(plan_.files.size())), clock_.seconds()};
+  }
+
+  void refresh() override {
+    if (reportFile_) reportFile_->keepCurrent();
+  }
+
+  Report finish() override {
+    // Again, since what another node left counts as abandoned only after a while.
+    removeLeftovers();
+    return breakOff(hasFailed_ ? JobStatus::failed : JobStatus::done);
+  }
+
+  Report breakOff(JobStatus status) override {
+    Report report{.status = status, .isWrongCall = isWrongCall_, .progress = progress()};
+    try {
+      if (reportFile_) reportFile_->write(status);
+    } catch (const Error& error) {
+      report.error = error.what();
+      if (status == JobStatus::done) report.status = JobStatus::failed;
+    }
+    if (withJson_ == WithJson::yes) report.json = reportFile_->text(report.status);
+    report.summary = summary_.text(job_, facts_, clock_.seconds());
+    return report;
+  }
+
+ private:
+  void removeLeftovers() const {
+    if (job_.dryRun || job_.audit) return;
+    std::set<config::Path> folders;
+    if (plan_.report && !isStream(*plan_.report)) folders.insert(plan_.report->parent_path());
+    for (const PlannedFile& file : plan_.files) {
+      if (!file.output.empty()) folders.insert(file.output.parent_path());
+    }
+    for (const config::Path& folder : folders) detail::removeLeftovers(folder);
+  }
+
+  void failIfStillNeeded(FileResult& result) const {
     const auto keepFor = [&](const Dependent& other, const std::string& tie) {
       if (other.index && !failed_.contains(*other.index)) return;
       result.status = FileStatus::failed;
-      result.exitStatus = kExitFailed;
       result.errors.push_back(other.name + tie + (other.index ? ", and is not safe" : ", and is in another shard"));
     };
     const auto [first, last] = plan_.linkedFrom.equal_range(result.index);
@@ -77,78 +109,42 @@ void Ledger::enterHeldBack() {
     for (const Dependent& other : plan_.withUnreadLinks) {
       if (result.status != FileStatus::failed) keepFor(other, " has links that cannot be read, so may lead to it");
     }
-    enter(result);
   }
-}
 
-void Ledger::enter(const FileResult& result) {
-  const PlannedFile& file = plan_.files.at(result.index);
-  if (config::writesFiles(job_) && !job_.dryRun) removeParts(file.output);
-  shareOfOpenFile_.erase(result.index);
-  ++nFinished_;
-  exitStatus_ = std::max(exitStatus_, result.exitStatus);
-  summary_.add(file, result);
-  if (report_) report_->add(file, result);
-  if (reportForSupervisor_) reportForSupervisor_->add(file, result);
-  if (result.status == FileStatus::failed) {
-    for (const std::string& error : result.errors)
-      console::error(job_.audit ? file.name() + ": is not safe to delete: " + error : error);
-  } else if (showsProgress_) {
-    console::line(std::string("[") + std::to_string(nFinished_) + "/" + std::to_string(plan_.files.size()) + "] " +
-                  describeFile(job_, file, result));
+  FileReport enter(FileResult result) {
+    const PlannedFile& file = plan_.files.at(result.index);
+    if (config::writesFiles(job_) && !job_.dryRun) removeParts(file.output);
+    shareOfOpenFile_.erase(result.index);
+    ++nEnded_;
+    if (result.status == FileStatus::failed) {
+      hasFailed_ = true;
+      isWrongCall_ = isWrongCall_ || result.errorKind == ErrorKind::badArgument;
+    }
+    summary_.add(file, result);
+    if (reportFile_) reportFile_->add(file, result);
+    return {file, std::move(result)};
   }
-}
 
-void Ledger::refresh() {
-  if (hasEnded_) return;
-  if (report_) report_->keepCurrent();
-  if (showsProgress_ && clock_.seconds() >= nextShown_) showProgress();
-}
+  const config::Job& job_;
+  Plan plan_;
+  RunFacts facts_;
+  WithJson withJson_;
+  WorkQueue queue_;
+  std::map<std::size_t, double> shareOfOpenFile_;
+  std::vector<FileResult> heldBack_;  ///< Inputs that are safe to delete if all that link to them are.
+  std::set<std::size_t> failed_;      ///< By a fault of their own.
+  std::size_t nEnded_ = 0;
+  bool hasFailed_ = false;
+  bool isWrongCall_ = false;
+  Stopwatch clock_;
+  Summary summary_;
+  std::optional<ReportFile> reportFile_;
+};
 
-void Ledger::showProgress() {
-  auto files = static_cast<double>(nFinished_);
-  for (const auto& [file, share] : shareOfOpenFile_) files += share;
-  const double share = ratioOf(files, static_cast<double>(plan_.files.size()));
-  const std::string label = percentText(share) + ", " + withCommas(nFinished_) + " of " +
-                            counted(plan_.files.size(), "file") + ", " + withDecimals(clock_.seconds(), 0) + " s";
-  if (supervisor::isListening()) {
-    supervisor::tell("progress", label);
-  } else if (console::showsBar()) {
-    console::drawBar(share, label);
-  } else {
-    console::line("progress: " + label);
-  }
-  nextShown_ = clock_.seconds() + secondsBetweenUpdates();
-}
+}  // namespace
 
-void Ledger::endReport(const std::string& status) {
-  hasEnded_ = true;
-  console::hideBar();
-  if (reportForSupervisor_) supervisor::tell("report", reportForSupervisor_->text(status));
-  try {
-    if (report_) report_->write(status);
-  } catch (const Error& error) {
-    console::error(error.what());
-    exitStatus_ = std::max(exitStatus_, kExitFailed);
-  }
-}
-
-int Ledger::finish() {
-  // Again, since what another node left counts as abandoned only after a while.
-  removeLeftoversOf(job_, plan_);
-  endReport(exitStatus_ == kExitDone ? "done" : "failed");
-  if (showsProgress_) console::block(summary_.text(job_, facts_, clock_.seconds()));
-  return exitStatus_;
-}
-
-int Ledger::stop(int status) {
-  if (hasEnded_) return exitStatus_;
-  endReport(status == kExitStopped ? "stopped" : "failed");
-  if (status == kExitStopped) {
-    console::error("stopped by a signal after " + withCommas(nFinished_) + " of " +
-                   counted(plan_.files.size(), "file") + "; run the same job again to go on");
-  }
-  return exitStatus_ == kExitWrongCall ? exitStatus_ : status;
+std::unique_ptr<Ledger> openLedger(const config::Job& job, Plan plan, RunFacts facts, WithJson withJson) {
+  return std::make_unique<JobLedger>(job, std::move(plan), std::move(facts), withJson);
 }
 
 }  // namespace tpczip::jobs

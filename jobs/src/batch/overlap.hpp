@@ -2,8 +2,8 @@
 
 #include <cstddef>
 
-#include "config/job.hpp"
 #include "tasks/memory_need.hpp"
+#include "tpczip/config/job.hpp"
 
 namespace tpczip::jobs {
 

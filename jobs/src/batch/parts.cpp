@@ -5,11 +5,11 @@
 
 #include <nlohmann/json.hpp>
 #include "batch/source_record.hpp"
-#include "ranks/message_bodies.hpp"
 #include "report/text.hpp"
 #include "tpczip/internal/hash.hpp"
 #include "tpczip/internal/pending_file.hpp"
 #include "tpczip/internal/temporary_names.hpp"
+#include "tpczip/jobs/packing.hpp"
 
 namespace tpczip::jobs {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 config::Path folderOfParts(const config::Path& output) { return detail::hiddenNameFor(output, ".tpczip-parts"); }
 
 std::string keyOfParts(const config::Job& job, const SourceRecord& source) {
-  constexpr int kLayoutOfParts = 1;
+  constexpr int kLayoutOfParts = 2;
   std::error_code ignored;
   const bool hasDictionary = job.dictionary && std::filesystem::exists(*job.dictionary, ignored);
   return jsonText({TPCZIP_VERSION, kLayoutOfParts, source.size, source.time, source.stamp, source.links,

@@ -1,7 +1,8 @@
-#include "batch/pipeline.hpp"
+#include "tpczip/jobs/pipeline.hpp"
 
 #include <algorithm>
 #include <deque>
+#include <exception>
 #include <functional>
 #include <thread>
 
@@ -10,6 +11,7 @@
 #include "batch/overlap.hpp"
 #include "tasks/slot.hpp"
 #include "tpczip/internal/frame_visit.hpp"
+#include "tpczip/io.hpp"
 
 namespace tpczip::jobs {
 namespace {
@@ -32,12 +34,30 @@ class KernelThread {
 /// Moves frames through the slots, across the ends of files too. All of it runs on the thread that uses HDF5.
 class Pipeline {
  public:
-  Pipeline(const config::Job& job, const NodeShare& share, const MemoryLimit& memory, bool onGpu,
-           Dispatcher& dispatcher, KernelQueue& kernels)
-      : job_(job), share_(share), memory_(memory), onGpu_(onGpu), dispatcher_(dispatcher), kernels_(kernels) {}
+  Pipeline(const config::Job& job, const NodeShare& share, const RankDevice& device, Dispatcher& dispatcher,
+           KernelQueue& kernels)
+      : job_(job),
+        share_(share),
+        memory_(device.memory),
+        onGpu_(device.gpu.has_value()),
+        dispatcher_(dispatcher),
+        kernels_(kernels) {}
 
   void run() {
-    while (auto file = nextFile()) feed(std::make_shared<FileRun>(job_, std::move(*file), share_));
+    while (auto file = nextFile()) {
+      throwIfCancelled();
+      if (file->isSuspect) watchFramesOf(*file);
+      const auto run = std::make_shared<FileRun>(job_, std::move(*file), share_, dispatcher_);
+      feed(run);
+      if (run->isSuspect()) detail::FrameVisit::watchWith({});
+    }
+  }
+
+  /// After `run` has thrown. The slots and the files must outlive their kernels.
+  void waitForKernels() {
+    for (const FrameInFlight& frame : inFlight_) {
+      if (frame.coded.valid()) frame.coded.wait();
+    }
   }
 
  private:
@@ -48,18 +68,31 @@ class Pipeline {
     bool endsFile = false;
   };
 
+  void throwIfCancelled() {
+    if (dispatcher_.isCancelled()) throw Cancelled();
+  }
+
+  /// A suspect is alone in its worker, so each frame that is entered is one of its own.
+  void watchFramesOf(const PlannedFile& file) {
+    detail::FrameVisit::watchWith([this, name = file.name(), fatal = file.fatalFrames](const std::string& frame) {
+      if (fatal.contains(frame)) throw Error(ErrorKind::badData, placeOf(name, frame) + ": " + fatal.at(frame));
+      frame.empty() ? dispatcher_.leaveFrame() : dispatcher_.enterFrame(frame);
+    });
+  }
+
   std::optional<PlannedFile> nextFile() {
     retireDownTo(overlap_.slots - 1);
     if (!inFlight_.empty()) {
-      if (auto file = dispatcher_.take(false)) return file;
+      if (auto file = dispatcher_.take(Demand::readAhead)) return file;
       retireDownTo(0);
     }
-    return dispatcher_.take(true);
+    return dispatcher_.take(Demand::idle);
   }
 
   void feed(const std::shared_ptr<FileRun>& file) {
     for (const PlannedFrame& frame : file->open(memory_, std::bind_front(&Pipeline::runTrial, this))) {
       makeRoomFor(frame.need);
+      throwIfCancelled();
       if (file->hasFailed()) break;
       const detail::FrameVisit visit(frame.name);
       start(file, frame.name);
@@ -137,7 +170,7 @@ class Pipeline {
       if (oldest.endsFile) {
         dispatcher_.record(oldest.file->close());
       } else {
-        dispatcher_.noteProgress(oldest.file->index(), oldest.file->shareDone());
+        dispatcher_.note({oldest.file->index(), oldest.file->shareDone()});
       }
     }
   }
@@ -159,20 +192,23 @@ class Pipeline {
 
 }  // namespace
 
-void runPipeline(const config::Job& job, const NodeShare& share, const MemoryLimit& memory, bool onGpu,
-                 Dispatcher& dispatcher) {
+void runPipeline(const config::Job& job, const NodeShare& share, const RankDevice& device, Dispatcher& dispatcher) {
   KernelQueue kernels;
-  Pipeline pipeline(job, share, memory, onGpu, dispatcher, kernels);
-  const std::jthread files([&] {
+  Pipeline pipeline(job, share, device, dispatcher, kernels);
+  std::exception_ptr fault;
+  std::jthread files([&] {
     stayOn(share.cpus);  // OpenMP may have bound the thread that started this one to a single core.
     try {
       pipeline.run();
     } catch (...) {
-      dispatcher.giveUp();
+      fault = std::current_exception();
+      pipeline.waitForKernels();
     }
     kernels.close();
   });
   kernels.serve();
+  files.join();
+  if (fault) std::rethrow_exception(fault);
 }
 
 }  // namespace tpczip::jobs

@@ -12,13 +12,13 @@ WorkQueue::WorkQueue(const std::vector<PlannedFile>& files, unsigned ranks)
   if (ranks == 1) std::iota(order_.begin(), order_.end(), 0);
 }
 
-std::optional<PlannedFile> WorkQueue::take(unsigned rank, bool isIdle) {
+std::optional<PlannedFile> WorkQueue::take(unsigned rank, Demand demand) {
   // Each rank's first file is set aside, so that a quick starter cannot take them all.
   const bool isFirst = !rankHasBegun_[rank];
   rankHasBegun_[rank] = true;
   if (isFirst && rank < order_.size()) return files_[order_[rank]];
   const std::size_t left = steps_.size() + order_.size() - next_;
-  if (left < (isIdle ? 1 : rankHasBegun_.size())) return std::nullopt;
+  if (left < (demand == Demand::idle ? 1 : rankHasBegun_.size())) return std::nullopt;
   if (steps_.empty()) return files_[order_[next_++]];
   PlannedFile step = std::move(steps_.front());
   steps_.pop_front();

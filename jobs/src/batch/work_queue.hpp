@@ -14,7 +14,7 @@ class WorkQueue {
   WorkQueue(const std::vector<PlannedFile>& files, unsigned ranks);
 
   /// A busy rank, which only wants to read ahead, gets none of the last few: another may be idle sooner.
-  std::optional<PlannedFile> take(unsigned rank, bool isIdle);
+  std::optional<PlannedFile> take(unsigned rank, Demand demand);
   /// Takes the result of any step, and gives that of its file if that has ended. The first part that fails ends it.
   std::optional<FileResult> settle(FileResult result);
   /// The share of a file's parts that are done. Nothing unless it was cut.

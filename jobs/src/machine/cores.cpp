@@ -1,5 +1,3 @@
-#include "machine/cores.hpp"
-
 #include <sched.h>
 
 #ifdef _OPENMP
@@ -13,6 +11,7 @@
 #include <thread>
 
 #include "machine/system_files.hpp"
+#include "tpczip/jobs/machine.hpp"
 
 namespace tpczip::jobs {
 namespace {
@@ -49,8 +48,7 @@ std::optional<unsigned> quotaOf(const std::filesystem::path& cgroup) {
   return static_cast<unsigned>((quota + period - 1) / period);
 }
 
-}  // namespace
-
+/// Those that this process may use, with the hyperthreads of a core side by side.
 Cpus allowedCpus() {
   Cpus cpus = cpusOfOpenMpPlaces();
   if (cpus.empty()) cpus = cpusOfThisThread();
@@ -64,10 +62,46 @@ Cpus allowedCpus() {
   return cpus;
 }
 
+/// Part `index` of `count` about equal ones. All of them, if there are too few to give each part `least`.
 Cpus partOf(const Cpus& cpus, unsigned index, unsigned count, unsigned least) {
   if (cpus.size() / count < least) return cpus;
   const auto boundary = [&](std::size_t part) { return cpus.begin() + static_cast<long>(cpus.size() * part / count); };
   return {boundary(index), boundary(index + 1)};
+}
+
+/// The most threads that OpenMP grants.
+unsigned threadLimit() {
+#ifdef _OPENMP
+  return static_cast<unsigned>(omp_get_thread_limit());
+#else
+  return std::numeric_limits<unsigned>::max();
+#endif
+}
+
+/// How many processors' worth of time the cgroup allows, if it has a quota.
+std::optional<unsigned> cpuQuota() {
+  std::optional<unsigned> least;
+  for (const auto& cgroup : cgroupFolders("cpu")) {
+    if (const auto quota = quotaOf(cgroup)) least = std::min(*quota, least.value_or(*quota));
+  }
+  return least;
+}
+
+}  // namespace
+
+Placement Placement::ofThisProcess() { return {hostName(), allowedCpus()}; }
+
+NodeShare shareNode(const std::vector<Placement>& ranks, unsigned rank, std::optional<unsigned> chosenThreads) {
+  const Placement& own = ranks.at(rank);
+  const auto sharing = static_cast<unsigned>(std::ranges::count(ranks, own));
+  const auto before = static_cast<unsigned>(std::count(ranks.begin(), ranks.begin() + rank, own));
+  NodeShare share{.cpus = partOf(own.cpus, before, sharing, chosenThreads.value_or(1)),
+                  .ranksOnNode = static_cast<unsigned>(std::ranges::count(ranks, own.host, &Placement::host)),
+                  .rank = rank};
+  unsigned fair = own.cpus.size() < sharing ? 1 : static_cast<unsigned>(share.cpus.size());
+  if (const auto quota = cpuQuota()) fair = std::clamp(*quota / share.ranksOnNode, 1U, fair);
+  share.threads = std::min(chosenThreads.value_or(fair), threadLimit());
+  return share;
 }
 
 void stayOn(const Cpus& cpus) {
@@ -78,26 +112,5 @@ void stayOn(const Cpus& cpus) {
 }
 
 bool openMpBindsThreads() { return !cpusOfOpenMpPlaces().empty(); }
-
-std::optional<unsigned> threadsInEnvironment() {
-  const auto threads = countInEnvironment("KOKKOS_NUM_THREADS");
-  return threads ? threads : countInEnvironment("OMP_NUM_THREADS");
-}
-
-unsigned threadLimit() {
-#ifdef _OPENMP
-  return static_cast<unsigned>(omp_get_thread_limit());
-#else
-  return std::numeric_limits<unsigned>::max();
-#endif
-}
-
-std::optional<unsigned> cpuQuota() {
-  std::optional<unsigned> least;
-  for (const auto& cgroup : cgroupFolders("cpu")) {
-    if (const auto quota = quotaOf(cgroup)) least = std::min(*quota, least.value_or(*quota));
-  }
-  return least;
-}
 
 }  // namespace tpczip::jobs

@@ -2,15 +2,10 @@
 
 #include <cstdint>
 #include <optional>
-#include <string>
+
+#include "tpczip/jobs/machine.hpp"
 
 namespace tpczip::jobs {
-
-/// The memory that frames and their buffers may take in this process.
-struct MemoryLimit {
-  std::uint64_t bytes = 0;
-  std::string origin;  ///< What sets it, in words.
-};
 
 /// The least of what the job, or else the machine and the cgroup, and in any case ulimit allow.
 MemoryLimit findMemoryLimit(std::optional<double> chosenGib, unsigned ranksOnNode, unsigned threads);

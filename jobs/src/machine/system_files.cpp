@@ -1,6 +1,8 @@
 #include "machine/system_files.hpp"
 
-#include <cstdlib>
+#include <unistd.h>
+
+#include <array>
 #include <fstream>
 
 namespace tpczip::jobs {
@@ -27,10 +29,10 @@ std::vector<std::filesystem::path> cgroupFolders(const std::string& controller) 
   return folders;
 }
 
-std::optional<unsigned> countInEnvironment(const char* name) {
-  const char* text = std::getenv(name);
-  const long count = text != nullptr ? std::strtol(text, nullptr, 10) : 0;
-  return count > 0 ? std::optional(static_cast<unsigned>(count)) : std::nullopt;
+std::string hostName() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
 }
 
 }  // namespace tpczip::jobs

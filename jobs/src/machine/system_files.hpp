@@ -14,7 +14,6 @@ std::optional<std::uint64_t> numberInFile(const std::filesystem::path& file, con
 /// The folders of this process's cgroup and of those above it, whose limits hold too, in both versions of cgroups.
 std::vector<std::filesystem::path> cgroupFolders(const std::string& controller);
 
-/// The value of an environment variable that starts with a positive number.
-std::optional<unsigned> countInEnvironment(const char* name);
+std::string hostName();
 
 }  // namespace tpczip::jobs

@@ -7,7 +7,7 @@
 #include <deque>
 #include <set>
 
-#include "config/job_reader.hpp"
+#include "tpczip/config/job_reader.hpp"
 #include "tpczip/error.hpp"
 #include "tpczip/internal/natural_order.hpp"
 

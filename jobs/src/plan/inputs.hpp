@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "config/job.hpp"
+#include "tpczip/config/job.hpp"
 #include "tpczip/file_survey.hpp"
 
 namespace tpczip::jobs {

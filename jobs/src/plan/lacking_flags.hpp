@@ -3,7 +3,7 @@
 #include <string>
 
 #include <nlohmann/json_fwd.hpp>
-#include "config/job.hpp"
+#include "tpczip/config/job.hpp"
 
 namespace tpczip::jobs {
 

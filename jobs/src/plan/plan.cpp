@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-
 #include <set>
+
+#include "config/choices.hpp"
+#include "config/idle_keys.hpp"
 #include "plan/frame_selection.hpp"
 #include "plan/inputs.hpp"
 #include "plan/shards.hpp"
@@ -203,8 +205,25 @@ Plan makePlan(const Job& job, const Surveyor& surveyor) {
   if (job.shard) plan.files = filesOfShard(plan.files, *job.shard);
   for (std::size_t i = 0; i < plan.files.size(); ++i) plan.files[i].index = i;
   if (job.audit) findLinksAmongInputs(job, audited, plan, survey);
+  plan.warnings = config::describeIdleKeys(job);
   return plan;
 }
+
+bool hasWorkForSeveral(const Job& job) {
+  const std::uint64_t part = job.execution.partClusters;
+  if (job.task == Task::simulate) return job.simulation.clusters * job.simulatedFrames > part;
+  if (job.inputList || job.input.size() != 1 || part != config::Execution{}.partClusters) return true;
+  // A file has at least a byte for each cluster.
+  std::error_code error;
+  const std::uint64_t bytes = std::filesystem::file_size(job.input[0], error);
+  return error ? isFolder(job.input[0]) || hasWildcard(job.input[0]) : bytes > part;
+}
+
+bool replacesReport(const Path& report, const Path& earlier) {
+  return !isStream(report) && realPath(report) == realPath(earlier);
+}
+
+std::string nameOfTask(Task task) { return config::nameOf(task); }
 
 bool restoresCtfFile(const Job& job, const std::function<bool()>& holdsCtfFile) {
   if (job.format != config::Format::automatic) return job.format == config::Format::ctf;

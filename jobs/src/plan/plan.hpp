@@ -1,69 +1,8 @@
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "config/job.hpp"
-#include "tpczip/file_survey.hpp"
+#include "tpczip/jobs/plan.hpp"
 
 namespace tpczip::jobs {
-
-/// Some frames of a large file, which are coded into a file of their own and then copied into the output.
-struct Part {
-  config::Path path;
-  std::vector<std::string> frames;
-  std::string inputStamp;              ///< That of the input when it was cut.
-  std::vector<config::Path> inputs{};  ///< The input, and the files that it links to.
-};
-
-enum class Step : std::uint8_t {
-  file,  ///< All of it, unless it turns out to be large enough to cut.
-  part,
-  join,  ///< Once its parts have been written.
-};
-
-/// The unit of work and of restart. A path that the task does not have is empty.
-struct PlannedFile {
-  std::size_t index = 0;  ///< In the plan.
-  config::Path input;
-  config::Path output;
-  config::Path original;       ///< What `verify` compares with.
-  bool outputIsNamed = false;  ///< The user named this very file, not its folder.
-  std::uint64_t inputBytes = 0;
-  Step step = Step::file;
-  Part part;               ///< For that step.
-  bool isSuspect = false;  ///< A worker died while it had this file, so the next says which frame it is in.
-  std::map<std::string, std::string> fatalFrames;  ///< Those that a salvage leaves out unread, with what they did.
-  O2Variant o2Variant = O2Variant::standard;       ///< For a part and the join: what was chosen when the file was cut.
-
-  /// The name that messages give it.
-  [[nodiscard]] std::string name() const { return input.empty() ? output : input; }
-};
-
-/// An input that may need others, which are therefore safe to delete only if it is.
-struct Dependent {
-  std::string name;
-  std::optional<std::size_t> index;  ///< In the plan. Nothing if another shard has it.
-};
-
-struct Plan {
-  std::vector<PlannedFile> files;  ///< Those of this shard.
-  std::optional<config::Path> report;
-  /// For an audit: the index of each file that other inputs link to, with those.
-  std::multimap<std::size_t, Dependent> linkedFrom{};
-  /// For an audit: the inputs whose links cannot all be read, so that they may lead to any other.
-  std::vector<Dependent> withUnreadLinks{};
-};
-
-/// Opens an input to see what it holds.
-using Surveyor = std::function<FileSurvey(const config::Path&)>;
-
-/// Throws if two outputs would collide, or one would replace something that the job reads. Writes nothing.
-Plan makePlan(const config::Job& job, const Surveyor& survey);
 
 /// Whether `export` gives the CTF file, and not buffers, for an input that may hold one.
 bool restoresCtfFile(const config::Job& job, const std::function<bool()>& holdsCtfFile);

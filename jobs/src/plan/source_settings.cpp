@@ -9,6 +9,7 @@
 #include "config/job_json.hpp"
 #include "plan/lacking_flags.hpp"
 #include "report/text.hpp"
+#include "tpczip/jobs/plan.hpp"
 
 namespace tpczip::jobs {
 namespace {
@@ -75,6 +76,12 @@ std::string sourceSettings(const config::Job& job) {
   if (!job.fillUnwritten) settings.erase("fill_unwritten");
   if (job.task == config::Task::compress) settings["o2.variant"] = config::nameOf(job.compression.o2Variant);
   return jsonText(settings);
+}
+
+std::uint64_t fingerprintOf(const config::Job& job) {
+  nlohmann::ordered_json keys = config::toJson(job);
+  keys["execution"] = job.execution.partClusters;
+  return std::hash<nlohmann::ordered_json>{}(keys);
 }
 
 bool isMadeBy(const std::string& settings, config::Task task) {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include "config/job.hpp"
+#include "tpczip/config/job.hpp"
 
 namespace tpczip::jobs {
 

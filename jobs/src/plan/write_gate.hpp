@@ -3,7 +3,7 @@
 #include <map>
 #include <tuple>
 
-#include "config/job.hpp"
+#include "tpczip/config/job.hpp"
 #include "tpczip/file_survey.hpp"
 
 // All that a job writes passes here. It never replaces what the job reads, nor a file of another kind.

@@ -17,7 +17,6 @@ namespace {
 
 using nlohmann::ordered_json;
 
-constexpr const char* kRunning = "running";
 constexpr const char* kBetweenItems = ",\n    ";
 
 ordered_json textOrNull(const std::string& text) { return text.empty() ? ordered_json() : ordered_json(text); }
@@ -40,7 +39,8 @@ ordered_json fileEntry(const PlannedFile& file, const FileResult& result) {
           {"missing_frames", result.missingFrames},
           {"input_bytes", file.inputBytes},
           {"rank", result.rank},
-          {"warnings", result.warnings}};
+          {"warnings", result.warnings},
+          {"findings", result.findings.json.empty() ? ordered_json() : ordered_json::parse(result.findings.json)}};
 }
 
 ordered_json verdictOfAudit(const FileResult& result) {
@@ -123,7 +123,7 @@ void appendItem(std::string& list, const std::string& item) {
 ReportFile::ReportFile(config::Path path, const config::Job& job, const RunFacts& facts, std::size_t nFiles)
     : path_(std::move(path)), isStream_(isStream(path_)), isAudit_(job.audit), nFiles_(nFiles) {
   const ordered_json fixed{{"version", TPCZIP_VERSION},
-                           {"backend", facts.backEnd},
+                           {"backend", backEndName()},
                            {"threads", facts.threads},
                            {"ranks", facts.ranks.size()},
                            {"memory_limit_bytes", facts.ranks.front().memory.bytes},
@@ -132,7 +132,7 @@ ReportFile::ReportFile(config::Path path, const config::Job& job, const RunFacts
   fixedPart_ = jsonText(fixed, 2);
   fixedPart_.erase(fixedPart_.rfind("\n}"));
   if (isStream_ || path_.empty()) return;
-  write(kRunning);
+  write(std::nullopt);
   spool_ = detail::within(path_.string(), [&] { return Spool(path_); });
 }
 
@@ -150,14 +150,15 @@ void ReportFile::keepCurrent() {
   constexpr double kPauseOverWrite = 20;
   const Stopwatch watch;
   try {
-    write(kRunning);
+    write(std::nullopt);
   } catch (const Error&) {
     isBehind_ = false;  // The outputs matter more. The last write tries again, and its failure counts.
   }
   nextWrite_ = clock_.seconds() + kPauseOverWrite * watch.seconds();
 }
 
-void ReportFile::forEachPiece(const std::string& status, const std::function<void(const std::string&)>& put) const {
+void ReportFile::forEachPiece(std::optional<JobStatus> status,
+                              const std::function<void(const std::string&)>& put) const {
   const auto putList = [&](const std::string& name, Spool::Ticket Entry::* items) {
     put(",\n  \"" + name + "\": [\n    ");
     const char* separator = "";
@@ -167,21 +168,24 @@ void ReportFile::forEachPiece(const std::string& status, const std::function<voi
     }
     put("\n  ]");
   };
-  const std::string verdict = isAudit_ ? ",\n  \"safe\": " + jsonText(status == "done") : "";
-  put(fixedPart_ + verdict + ",\n  \"status\": \"" + status + "\",\n  \"seconds\": " +
-      withDecimals(clock_.seconds(), 6) + ",\n  \"files_left\": " + std::to_string(nFiles_ - entries_.size()));
+  constexpr std::array kStatusNames{"done", "failed", "stopped"};
+  const char* const word = status ? kStatusNames.at(static_cast<std::size_t>(*status)) : "running";
+  const std::string verdict = isAudit_ ? ",\n  \"safe\": " + jsonText(status == JobStatus::done) : "";
+  put(fixedPart_ + verdict + ",\n  \"status\": \"" + word + "\",\n  \"seconds\": " + withDecimals(clock_.seconds(), 6) +
+      ",\n  \"files_left\": " + std::to_string(nFiles_ - entries_.size()));
   putList("files", &Entry::file);
   putList("frames", &Entry::frames);
   put("\n}\n");
 }
 
-std::string ReportFile::text(const std::string& status) const {
+std::string ReportFile::text(std::optional<JobStatus> status) const {
   std::string json;
   forEachPiece(status, [&](const std::string& piece) { json += piece; });
   return json;
 }
 
-void ReportFile::write(const std::string& status) {
+void ReportFile::write(std::optional<JobStatus> status) {
+  if (path_.empty()) return;
   try {
     if (isStream_) {
       if (!(std::ofstream(path_, std::ios::app) << text(status) << std::flush))

@@ -2,22 +2,14 @@
 
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 
-#include "config/job.hpp"
-#include "plan/plan.hpp"
-#include "ranks/node_share.hpp"
 #include "report/results.hpp"
 #include "report/spool.hpp"
+#include "tpczip/jobs/machine.hpp"
 
 namespace tpczip::jobs {
-
-/// How a job runs, as rank 0 sees it.
-struct RunFacts {
-  std::string backEnd;
-  unsigned threads = 1;
-  std::vector<RankDevice> ranks;
-};
 
 /// The JSON report. Each write replaces the file as a whole.
 class ReportFile {
@@ -31,9 +23,10 @@ class ReportFile {
   /// Writes what is new, unless that would take more than a small part of the run's time.
   void keepCurrent();
 
-  void write(const std::string& status);
+  /// The report of a job without a status says that it is running.
+  void write(std::optional<JobStatus> status);
 
-  [[nodiscard]] std::string text(const std::string& status) const;
+  [[nodiscard]] std::string text(std::optional<JobStatus> status) const;
 
  private:
   /// The JSON of one file and of its frames.
@@ -42,7 +35,7 @@ class ReportFile {
     Spool::Ticket frames;
   };
 
-  void forEachPiece(const std::string& status, const std::function<void(const std::string&)>& put) const;
+  void forEachPiece(std::optional<JobStatus> status, const std::function<void(const std::string&)>& put) const;
 
   config::Path path_;
   bool isStream_;

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "config/job.hpp"
+#include "tpczip/config/job.hpp"
 #include "tpczip/internal/descriptor.hpp"
 
 namespace tpczip::jobs {

@@ -8,7 +8,8 @@
 
 namespace tpczip::jobs {
 
-std::string describeFile(const config::Job& job, const PlannedFile& file, const FileResult& result) {
+std::string describeFile(const config::Job& job, const FileReport& ended) {
+  const auto& [file, result] = ended;
   const std::string route =
       file.name() + (file.input.empty() || file.output.empty() ? "" : " -> " + file.output.string());
   if (result.status == FileStatus::skipped) return route + ": skipped, done before";
@@ -16,6 +17,12 @@ std::string describeFile(const config::Job& job, const PlannedFile& file, const 
   if (job.audit) return start + ", safe to delete";
   if (result.status == FileStatus::planned) return start + ", needs " + bytesText(result.memoryBytes) + " of memory";
   return start + (file.output.empty() ? "" : ", " + bytesText(result.bytes)) + (result.verified ? ", verified" : "");
+}
+
+std::string Progress::filesText() const { return withCommas(filesEnded) + " of " + counted(files, "file"); }
+
+std::string Progress::text() const {
+  return percentText(share) + ", " + filesText() + ", " + withDecimals(seconds, 0) + " s";
 }
 
 void Summary::add(const PlannedFile& file, const FileResult& result) {
@@ -94,7 +101,7 @@ std::string Summary::outputText() const {
 
 std::string Summary::text(const config::Job& job, const RunFacts& facts, double seconds) const {
   const std::string workers = (facts.ranks.size() > 1 ? counted(facts.ranks.size(), "rank") + " of " : "") +
-                              counted(facts.threads, "thread") + ", " + facts.backEnd;
+                              counted(facts.threads, "thread") + ", " + backEndName();
   std::string text =
       (job.audit ? "audit" : config::nameOf(job.task)) + (job.dryRun ? " (dry run): " : ": ") + filesText(job.audit);
   if (job.dryRun) return text + " (" + workers + ")\n" + memoryText(job, facts.ranks.front().memory);

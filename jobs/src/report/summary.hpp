@@ -1,14 +1,13 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 
-#include "report/report_file.hpp"
+#include "tpczip/jobs/machine.hpp"
+#include "tpczip/jobs/report.hpp"
 
 namespace tpczip::jobs {
-
-/// The log's line for a file that did not fail.
-std::string describeFile(const config::Job& job, const PlannedFile& file, const FileResult& result);
 
 /// The totals that end a run.
 class Summary {

@@ -8,8 +8,11 @@
 #include <sstream>
 
 #include "config/job_json.hpp"
+#include "tpczip/jobs/report.hpp"
 
 namespace tpczip::jobs {
+
+std::string safeToPrint(std::string_view text) { return printable(text); }
 
 std::string jsonText(const nlohmann::ordered_json& json, int indent) {
   return json.dump(indent, ' ', true, nlohmann::ordered_json::error_handler_t::replace);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "config/job.hpp"
+#include "tpczip/config/job.hpp"
 #include "tpczip/internal/track_charges.hpp"
 
 namespace tpczip::jobs {

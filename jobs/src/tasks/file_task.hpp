@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "config/job.hpp"
 #include "plan/plan.hpp"
 #include "report/results.hpp"
 #include "tasks/memory_need.hpp"
+#include "tpczip/config/job.hpp"
 #include "tpczip/frame_sink.hpp"
 #include "tpczip/workspace.hpp"
 

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "report/console.hpp"
 #include "statistics/entropy.hpp"
 #include "statistics/inspection.hpp"
 #include "tasks/file_task.hpp"
@@ -71,7 +70,7 @@ class InspectTask : public FileTask {
 
   void finish(const SourceRecord& /*source*/, FileResult& result) override {
     result.verified = readsCompressed() && !input().info().isFromO2;
-    console::block(job().json ? inspectionJson(found_) : inspectionTables(found_));
+    result.findings = {inspectionJson(found_), inspectionTables(found_)};
   }
 
  private:

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "config/job.hpp"
+#include "tpczip/config/job.hpp"
 #include "tpczip/frame_info.hpp"
 
 namespace tpczip::jobs {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "config/job.hpp"
 #include "tasks/slot.hpp"
+#include "tpczip/config/job.hpp"
 #include "tpczip/frame_source.hpp"
 
 // The steps that several commands share. Each adds its time to the slot's result.

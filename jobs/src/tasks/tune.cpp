@@ -1,6 +1,5 @@
 #include <cmath>
 
-#include "report/console.hpp"
 #include "report/text.hpp"
 #include "statistics/tuning.hpp"
 #include "tasks/file_task.hpp"
@@ -95,8 +94,8 @@ class TuneTask : public FileTask {
     tuned_.push_back(std::move(frame));
   }
 
-  void finish(const SourceRecord& /*source*/, FileResult& /*result*/) override {
-    console::block(job().json ? tuningJson(file().name(), tuned_) : tuningTables(file().name(), tuned_));
+  void finish(const SourceRecord& /*source*/, FileResult& result) override {
+    result.findings = {tuningJson(file().name(), tuned_), tuningTables(file().name(), tuned_)};
   }
 
  private:

@@ -44,6 +44,12 @@ struct PlannedFile {
   [[nodiscard]] std::string name() const { return input.empty() ? output : input; }
 };
 
+/// Why a worker asks for a file.
+enum class Demand : std::uint8_t {
+  readAhead,  ///< It still has frames in hand.
+  idle,
+};
+
 /// An input that may need others, which are therefore safe to delete only if it is.
 struct Dependent {
   std::string name;

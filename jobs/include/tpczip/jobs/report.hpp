@@ -58,7 +58,7 @@ struct FrameResult {
 };
 
 /// What `inspect` or `tune` has found in a file. Both are safe to print, and empty for any other task.
-struct Findings {
+struct FileFindings {
   std::string json;
   std::string tables;
 };
@@ -84,13 +84,18 @@ struct FileResult {
   std::vector<FrameResult> frames;
   std::vector<std::string> missingFrames;  ///< Those that a salvage left out.
   std::set<std::string> notKept;           ///< For an audit: the format's standing exceptions that apply, in words.
-  Findings findings;
+  FileFindings findings;
   std::vector<Part> parts;  ///< If the file was cut, in which case it has not ended.
 };
 
 struct FileReport {
   PlannedFile file;
   FileResult result;
+};
+
+struct FileProgress {
+  std::size_t index = 0;  ///< In the plan.
+  double share = 0;
 };
 
 struct Progress {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "simulate/simulation_settings.hpp"
+#include "tpczip/detail/simulation_settings.hpp"
 #include "tpczip/frame.hpp"
 
 namespace tpczip::detail {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "config/job.hpp"
+#include "tpczip/config/job.hpp"
 
 namespace tpczip::config {
 

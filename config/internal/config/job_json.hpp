@@ -1,18 +1,13 @@
 #pragma once
 
 #include <nlohmann/json_fwd.hpp>
-#include <string>
 
-#include "config/job.hpp"
+#include "tpczip/config/job.hpp"
 
 namespace tpczip::config {
 
 /// Every key of the job, with absolute paths: as a job file in any folder, it does the same again.
 nlohmann::ordered_json toJson(const Job& job);
-
-/// The job as it is, with paths as they were given, for another process of this very program.
-std::string packJob(const Job& job);
-Job unpackJob(const std::string& bytes);
 
 /// The double that prints with the fewest digits and still reads back as `value`.
 double shortestDouble(float value);

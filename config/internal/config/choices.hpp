@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "config/job.hpp"
+#include "tpczip/config/job.hpp"
 #include "tpczip/internal/setting_names.hpp"
 
 namespace tpczip::config {

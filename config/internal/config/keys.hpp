@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "config/job.hpp"
+#include "tpczip/config/job.hpp"
 
 namespace tpczip::config {
 

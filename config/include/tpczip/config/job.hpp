@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "simulate/simulation_settings.hpp"
+#include "tpczip/detail/simulation_settings.hpp"
 #include "tpczip/settings.hpp"
 
 namespace tpczip::config {

@@ -1,4 +1,4 @@
-#include "report/console.hpp"
+#include "console/console.hpp"
 
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -7,23 +7,18 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
-#include <mutex>
 
-#include "report/text.hpp"
+#include "tpczip/jobs/report.hpp"
 
-namespace tpczip::jobs::console {
+namespace tpczip::app::console {
 namespace {
 
 constexpr const char* kClearLine = "\r\x1b[K";
 
-std::mutex consoleMutex;
 bool barIsShown = false;
 bool outputWasLost = false;
-std::function<void(bool, const std::string&)> sendToRank;
 
 void put(std::FILE* stream, const std::string& text, bool isBar = false) {
-  if (sendToRank) return sendToRank(stream == stdout, text);
-  const std::scoped_lock lock(consoleMutex);
   if (barIsShown) std::fputs(kClearLine, stderr);
   barIsShown = isBar;
   const bool written = std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
@@ -37,13 +32,11 @@ std::size_t terminalWidth() {
 
 }  // namespace
 
-void error(const std::string& text) { put(stderr, "tpczip: error: " + printable(text) + "\n"); }
-void warning(const std::string& text) { put(stderr, "tpczip: warning: " + printable(text) + "\n"); }
-void line(const std::string& text) { put(stdout, printable(text) + "\n"); }
+void error(const std::string& text) { put(stderr, "tpczip: error: " + jobs::safeToPrint(text) + "\n"); }
+void warning(const std::string& text) { put(stderr, "tpczip: warning: " + jobs::safeToPrint(text) + "\n"); }
+void line(const std::string& text) { put(stdout, jobs::safeToPrint(text) + "\n"); }
 void block(const std::string& text) { put(stdout, text); }
-
-void relayThrough(std::function<void(bool, const std::string&)> send) { sendToRank = std::move(send); }
-void relay(bool isOutput, const std::string& text) { put(isOutput ? stdout : stderr, text); }
+void aside(const std::string& text) { put(stderr, text); }
 
 bool showsBar() {
   const char* terminal = std::getenv("TERM");
@@ -60,9 +53,6 @@ void drawBar(double share, const std::string& label) {
 
 void hideBar() { put(stderr, ""); }
 
-bool lostOutput() {
-  const std::scoped_lock lock(consoleMutex);
-  return outputWasLost;
-}
+bool lostOutput() { return outputWasLost; }
 
-}  // namespace tpczip::jobs::console
+}  // namespace tpczip::app::console

@@ -1,0 +1,1 @@
+tpczip_add_tests(jobs tpczip::jobs)
