@@ -150,6 +150,27 @@ TEST_F(BadClusterFile, AFilterThatIsNotInstalledIsNamed) {
                 {"clusters/pad", "filter 305"});
 }
 
+TEST_F(BadClusterFile, WhatCannotBeCarriedIntoAnOutputIsRefused) {
+  const auto carry = [&] {
+    const FileReader origin(path);
+    FileWriter(folder / "compressed.h5", FileKind::compressed, {}, &origin).commit();
+  };
+  const std::string longText(100000, 'x');
+  std::vector<const char*> texts(1000, "");
+  texts[0] = longText.c_str();
+  PlainHdf5(path).setTexts("/", "log", texts, {texts.size()});
+  expectIoError(carry, ErrorKind::limit, {"file.h5: log: ", "64 MiB"});
+  store(sampleClusters());
+  std::string deep = "extra";
+  for (int depth = 0; depth < 70; ++depth) deep += "/g";
+  PlainHdf5(path).addGroup(deep);
+  expectIoError(carry, ErrorKind::limit, {"file.h5: extra/g/g", "64 deep"});
+  store(sampleClusters());
+  PlainHdf5(path).put("notes", {1});
+  expectIoError(carry, ErrorKind::badData, {"file.h5: notes is not part"});
+  EXPECT_THAT(listing(), testing::ElementsAre("file.h5"));
+}
+
 TEST_F(BadClusterFile, ATinyFileThatDeclaresHugeDatasetsIsRefusedBeforeAllocating) {
   expectRefused([&](auto& file) { declareClusters(file, kMaxClusters + 1); }, {"clusters/time", "over the limit"},
                 ErrorKind::limit);

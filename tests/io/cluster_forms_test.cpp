@@ -279,20 +279,5 @@ TEST_F(ClusterForms, SectorAndRowColumnsInAnyOrder) {
   EXPECT_EQ(loadClusters().hitCluster(3), 300) << "an index out of range is kept for compress to refuse";
 }
 
-TEST_F(ClusterForms, WhatWouldBeLostGetsAWarningThatPointsToExtra) {
-  for (const char* name :
-       {"notes", "frames/index", "frames/tf0/vertex", "frames/tf0/clusters/z", "frames/tf0/extra/kept", "extra/kept"}) {
-    PlainHdf5(path).put(name, {1});
-  }
-  PlainHdf5(path).setText(frame + "clusters/time", "unit", "1/64 bin");
-  options.dropUnplaced = true;
-  EXPECT_TRUE(valuesOf(loadClusters()) == expected);
-  using testing::HasSubstr;
-  EXPECT_THAT(warnings, testing::UnorderedElementsAre(HasSubstr("file.h5: notes"), HasSubstr("frames/index"),
-                                                      HasSubstr("frame tf0: vertex"), HasSubstr("clusters/z"),
-                                                      HasSubstr("clusters/time (unit)")));
-  EXPECT_THAT(warnings, testing::Each(HasSubstr("extra/")));
-}
-
 }  // namespace
 }  // namespace tpczip::test

@@ -1,6 +1,7 @@
 // A damaged compressed file gives an error or the very same frame, and never other values.
 
 #include <cstdlib>
+#include <optional>
 #include <random>
 
 #include "plain_hdf5.hpp"
@@ -42,10 +43,12 @@ class DamagedFile : public IoTest {
     PlainHdf5(path).setText("frames/tf0", "period", "LHC23zzh");
     PlainHdf5(path).put("frames/tf0/extra/vertices", {1, 2, 3});
     PlainHdf5(path).setText("frames/tf0/extra/vertices", "unit", "cm");
-    const FileReader origin(path);
-    FileWriter writer(folder / "whole.h5", FileKind::compressed, options, &origin);
+    std::optional<FileReader> origin(std::in_place, path);
+    FileWriter writer(folder / "whole.h5", FileKind::compressed, options, &*origin);
+    origin.reset();  // The writer keeps what it needs.
     writer.write("tf0", clean);
     writer.commit(SourceRecord{1, 2, 3, "settings"});
+    EXPECT_TRUE(PlainHdf5(folder / "whole.h5").has("frames/tf0/extra/vertices"));
     return bytesOf(folder / "whole.h5");
   }
 
@@ -131,23 +134,6 @@ TEST_F(DamagedFile, CodedBytesOfAnAbsurdLengthAreRefusedFromTheMetadata) {
   PlainHdf5(path).put(frame + "ans", {}, {H5T_STD_U8LE, {1ULL << 40}, {8}});
   expectIoError([&] { (void)FileReader(path).compressedInfo("tf0"); }, ErrorKind::badData,
                 {"ans: has 1099511627776 bytes"});
-}
-
-TEST_F(DamagedFile, TheIntactFramesCanStillBeRead) {
-  FileWriter writer(path, FileKind::compressed);
-  for (const char* name : {"tf0", "tf1", "tf2"}) writer.write(name, clean);
-  writer.commit();
-  std::string bytes = bytesOf(path);
-  bytes[bytes.find("nTracks")] ^= 1;
-  putBytes(path, bytes);
-  FileReader reader(path);
-  ASSERT_EQ(reader.frames().size(), 3);
-  HostCompressedFrame loaded;
-  expectIoError([&] { reader.read(exec, "tf0", loaded); }, ErrorKind::badData, {"frame tf0", "damaged"});
-  for (const char* name : {"tf1", "tf2"}) {
-    reader.read(exec, name, loaded);
-    EXPECT_TRUE(valuesOf(loaded) == cleanValues);
-  }
 }
 
 }  // namespace

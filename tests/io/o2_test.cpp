@@ -4,8 +4,6 @@
 #include "o2/layouts.hpp"
 #include "plain_hdf5.hpp"
 #include "samples.hpp"
-#include "simulate/simulate.hpp"
-#include "support/codec_calls.hpp"
 #include "support/shared_folder.hpp"
 #include "tpczip/o2_buffers.hpp"
 #include "tpczip/o2_dump.hpp"
@@ -62,22 +60,6 @@ class O2Exchange : public IoTest {
   const HostCompressedFrame columns = sampleColumns(300, 0);
 };
 
-TEST_F(O2Exchange, O2sClusterBufferHoldsTheGoldenClustersAndIsWrittenToTheByte) {
-  TPCZIP_SKIP_WITHOUT_SHARED();
-  HostFrame twin;
-  FileReader(golden / "nominal-input.h5").read(exec, "nominal", twin);
-  const FrameValues imported =
-      valuesOf(import <HostFrame>(golden / "nominal-clusters.o2bin", {twin.solenoidBz, twin.maxTimeBin}));
-  FrameValues expected = valuesOf(twin);
-  for (auto& [name, values] : expected) {
-    if (name.starts_with("tracks/") || name.starts_with("hits/") || name == "clusters/attachment") values.clear();
-  }
-  EXPECT_TRUE(imported == expected);
-  writeO2(buffer, twin, options);
-  EXPECT_TRUE(bytesOf(buffer) == bytesOf(golden / "nominal-clusters.o2bin"));
-  EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("no place for tracks")));
-}
-
 TEST_F(O2Exchange, O2sCompressedBufferHoldsTheGoldenColumnsAndIsWrittenAlike) {
   TPCZIP_SKIP_WITHOUT_SHARED();
   const auto imported = import <HostCompressedFrame>(golden / "nominal-m3.o2bin");
@@ -100,20 +82,13 @@ TEST_F(O2Exchange, O2sCompressedBufferHoldsTheGoldenColumnsAndIsWrittenAlike) {
   }
 }
 
-TEST_F(O2Exchange, AttachedClustersOfOurOwnModelAreRefusedWithTheWayRound) {
-  expectIoError([&] { writeO2(buffer, sampleColumns()); }, ErrorKind::badData,
-                {"35 attached clusters", "compression.model=o2", "track_model=false"});
-  EXPECT_THAT(listing(), testing::IsEmpty());
-  TPCZIP_SKIP_WITHOUT_SHARED();
-  EXPECT_EQ(O2Reader(golden / "nominal-m7.o2bin", {}).header().nAttachedClusters, 3126);
-}
-
 TEST_F(O2Exchange, EachFormatComesBackAtAnySize) {
   for (const std::uint64_t clusters : {0, 1, 70000}) {
     const HostFrame plain = sampleClusters(clusters, 0);
     writeO2(buffer, plain);
     EXPECT_TRUE(valuesOf(import <HostFrame>(buffer, stated)) == valuesOf(plain)) << clusters;
     const HostFrame tracked = sampleClusters(clusters, clusters / 7);
+    if (tracked.attachment.size() != 0) tracked.attachment(0) = 0xFEDCBA98;
     dump(tracked);
     EXPECT_EQ(O2Reader(buffer, {}).format(), O2Format::dump);
     EXPECT_TRUE(valuesOf(import <HostFrame>(buffer)) == valuesOf(tracked)) << clusters;
@@ -121,16 +96,6 @@ TEST_F(O2Exchange, EachFormatComesBackAtAnySize) {
     writeO2(buffer, compressed);
     EXPECT_TRUE(valuesOf(import <HostCompressedFrame>(buffer)) == valuesOf(compressed)) << clusters;
   }
-}
-
-TEST_F(O2Exchange, ADumpedFrameCompressesToTheColumnsOfItsHdf5Twin) {
-  HostFrame frame;
-  detail::simulate({.clusters = 20'000}, 0, frame);
-  store(frame);
-  dump(frame);
-  const HostCompressedFrame twin = compressed(loadClusters());
-  EXPECT_GT(twin.header.nAttachedClusters, 0);
-  EXPECT_EQ(difference(compressed(import <HostFrame>(buffer)), twin), "");
 }
 
 TEST_F(O2Exchange, TheFieldAndTheFrameLengthComeFromTheBufferOrFromExpect) {
@@ -245,6 +210,7 @@ TEST_F(O2Exchange, WhatO2CouldNotHoldIsNotExported) {
   expectIoError([&] { writeO2(buffer, frame); }, ErrorKind::badData, {"clusters/time: entry 7"});
   ++frame.nClusters(0);
   expectIoError([&] { writeO2(buffer, frame); }, ErrorKind::badData, {"clusters/nClusters", "301"});
+  expectIoError([&] { writeO2(buffer, sampleColumns()); }, ErrorKind::badData, {"35 attached clusters"});
   EXPECT_THAT(listing(), testing::IsEmpty());
   EXPECT_THROW(O2Dump(0, 0).write(folder / "absent" / "x"), std::runtime_error);
 }

@@ -34,13 +34,23 @@ std::vector<char> storedAs(const std::vector<double>& values, hid_t type) {
 
 }  // namespace
 
-PlainHdf5::PlainHdf5(const std::filesystem::path& path)
-    : file_(std::filesystem::exists(path) ? H5Fopen(path.c_str(), H5F_ACC_RDWR, H5P_DEFAULT)
+PlainHdf5::PlainHdf5(const std::filesystem::path& path, unsigned access)
+    : file_(std::filesystem::exists(path) ? H5Fopen(path.c_str(), access, H5P_DEFAULT)
                                           : H5Fcreate(path.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT)) {}
 
 bool PlainHdf5::has(const std::string& path) const {
   const detail::QuietHdf5 quiet;
   return H5Lexists(file_, path.c_str(), H5P_DEFAULT) > 0;
+}
+
+std::vector<std::string> PlainHdf5::namesInRoot() const {
+  std::vector<std::string> names;
+  const auto collect = [](hid_t, const char* name, const H5L_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  checked(H5Literate(file_, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names));
+  return names;
 }
 
 void PlainHdf5::remove(const std::string& path) const { checked(H5Ldelete(file_, path.c_str(), H5P_DEFAULT)); }

@@ -23,10 +23,11 @@ struct DatasetForm {
 class PlainHdf5 {
  public:
   /// Creates the file if there is none.
-  explicit PlainHdf5(const std::filesystem::path& path);
+  explicit PlainHdf5(const std::filesystem::path& path, unsigned access = H5F_ACC_RDWR);
 
   [[nodiscard]] hid_t id() const { return file_; }
   [[nodiscard]] bool has(const std::string& path) const;
+  [[nodiscard]] std::vector<std::string> namesInRoot() const;
   void remove(const std::string& path) const;
   void move(const std::string& from, const std::string& to) const;
   void addGroup(const std::string& path) const;

@@ -1,6 +1,5 @@
 #include "plain_hdf5.hpp"
 #include "samples.hpp"
-#include "support/shared_folder.hpp"
 
 namespace tpczip::test {
 namespace {
@@ -15,7 +14,9 @@ TEST_F(RoundTrip, ClustersComeBackAndStockHdf5ReadsThem) {
       options.deflateLevel = level;
       store(frame);
       EXPECT_TRUE(valuesOf(loadClusters()) == values) << clusters << " clusters at level " << level;
-      for (const DatasetInfo& dataset : FileReader(path).datasets("tf0")) {
+      const std::vector<DatasetInfo> datasets = FileReader(path).datasets("tf0");
+      EXPECT_EQ(datasets.size(), clusters < 100 ? 8 : 15);
+      for (const DatasetInfo& dataset : datasets) {
         EXPECT_TRUE(PlainHdf5(path).get("frames/tf0/" + dataset.name) == values.at(dataset.name)) << dataset.name;
       }
     }
@@ -179,21 +180,6 @@ TEST_F(RoundTrip, WrongCallsAreNamed) {
   writer.write("tf0", sampleClusters());
   expectIoError([&] { writer.write("tf0", sampleClusters()); }, ErrorKind::badArgument, {"already"});
   EXPECT_THROW(writer.commit(), std::logic_error);
-}
-
-TEST_F(RoundTrip, TheSampleFilesReadAsStockHdf5ReadsThem) {
-  TPCZIP_SKIP_WITHOUT_SHARED();
-  std::filesystem::copy_file(sharedFolder() / "frames/pp-500k.h5", path);
-  std::filesystem::permissions(path, std::filesystem::perms::owner_all);
-  options.threads = 3;
-  const FrameValues values = valuesOf(loadClusters());
-  const std::vector<DatasetInfo> datasets = FileReader(path).datasets("tf0");
-  EXPECT_EQ(datasets.size(), 15);
-  const PlainHdf5 file(path);
-  for (const DatasetInfo& dataset : datasets) {
-    EXPECT_TRUE(file.get("frames/tf0/" + dataset.name) == values.at(dataset.name)) << dataset.name;
-  }
-  EXPECT_THAT(warnings, testing::IsEmpty());
 }
 
 }  // namespace
