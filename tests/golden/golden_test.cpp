@@ -3,38 +3,64 @@
 #include <algorithm>
 #include <numeric>
 
-#include "golden_file.hpp"
+#include "io/plain_hdf5.hpp"
 #include "support/codec_calls.hpp"
 #include "support/shared_folder.hpp"
+#include "tpczip/file_reader.hpp"
 #include "tpczip/internal/frame_columns.hpp"
 #include "tpczip/internal/reference.hpp"
+#include "tpczip/internal/setting_names.hpp"
 #include "tpczip/o2_buffers.hpp"
 
 namespace tpczip::test {
 namespace {
 
 HostFrame goldenInput(const std::string& name) {
-  return readFrame(sharedFolder() / "golden" / (name + "-input.h5"), name);
+  HostFrame frame;
+  FileReader(sharedFolder() / "golden" / (name + "-input.h5")).read(ExecSpace(), name, frame);
+  return frame;
 }
 
-void expectGoldenColumns(const GoldenFile& golden, const std::string& group, const HostCompressedFrame& columns) {
-  const std::vector<std::string> stored = golden.members(group);
-  forEachColumn(
-      [&](ColumnInfo column, const auto& view) {
-        const std::string name(column.name);
-        const bool isStored = std::count(stored.begin(), stored.end(), name) != 0;
-        EXPECT_EQ(valuesOf(view), isStored ? golden.values(group + "/" + name) : std::vector<std::uint32_t>()) << name;
-      },
-      columns);
+/// A file of O2's output. Each group holds the result of one setting, and has a name like m3-time-A-q4-w3.
+PlainHdf5 goldenFile(const std::string& name) { return PlainHdf5(sharedFolder() / "golden" / name, H5F_ACC_RDONLY); }
+
+CompressionSettings settingsOfGroup(const PlainHdf5& golden, const std::string& group) {
+  const auto number = [&](const char* name) { return static_cast<std::uint32_t>(golden.number(group, name)); };
+  const auto choice = [&](const auto& names, std::size_t from) {
+    return std::ranges::find(names, group.substr(from, group.find('-', from) - from)) - names.begin();
+  };
+  const std::size_t order = group.find('-') + 1;
+  return {.truncate = (number("modes") & kModeTruncate) != 0,
+          .differences = (number("modes") & kModeDifferences) != 0,
+          .trackModel = (number("modes") & kModeTrackModel) != 0,
+          .sortOrder = static_cast<SortOrder>(choice(detail::kSortOrderNames, order)),
+          .rejection = static_cast<Rejection>(choice(detail::kRejectionNames, group.find('-', order) + 1)),
+          .chargeBits = number("bitsCharge"),
+          .widthBits = number("bitsWidth")};
 }
 
-void expectGoldenClusters(const GoldenFile& golden, const std::string& group, const HostFrame& frame) {
-  EXPECT_EQ(valuesOf(frame.nClusters), golden.values(group + "/nClusters"));
-  detail::forEachClusterField(
-      [&](std::string_view path, const auto& view) {
-        EXPECT_EQ(valuesOf(view), golden.values(group + std::string(path.substr(path.find('/'))))) << path;
-      },
-      frame);
+/// O2's empty columns are not stored.
+template <class View>
+void expectGolden(const PlainHdf5& golden, const std::string& dataset, const View& view) {
+  const std::vector<double> expected = golden.has(dataset) ? golden.get(dataset) : std::vector<double>();
+  EXPECT_EQ(std::vector<double>(view.data(), view.data() + view.size()), expected) << dataset;
+}
+
+HostCompressedFrame compressedInBothShapes(const HostFrame& input, const CompressionSettings& settings) {
+  HostCompressedFrame columns = compressed(input, settings, Kernels::host);
+  EXPECT_EQ(difference(compressed(input, settings, Kernels::team), columns), "");
+  return columns;
+}
+
+/// All three decoders must give what the reference works out from the input. Gives those clusters.
+HostFrame expectDecodesToInput(const HostFrame& input, const HostCompressedFrame& columns) {
+  HostFrame decoded;
+  detail::referenceDecompress(columns, false, decoded);
+  for (const Kernels kernels : {Kernels::host, Kernels::team})
+    EXPECT_EQ(difference(decompressed(columns, {}, kernels), decoded), "");
+  const detail::Comparison comparison = detail::compareWithOriginal(input, detail::settingsOf(columns.header), decoded);
+  EXPECT_TRUE(comparison.equal()) << comparison.describe();
+  return decoded;
 }
 
 // Cluster v has the time v, and v or its low byte in each field that is truncated.
@@ -53,43 +79,30 @@ HostFrame frameOfEveryValue() {
 }
 
 template <class View>
-void expectTableRow(const View& column, const std::vector<std::uint32_t>& table, std::uint32_t bits) {
+void expectTableRow(const View& column, const std::vector<double>& table, std::uint32_t bits) {
   const std::size_t length = table.size() / 17;
   ASSERT_GE(column.size(), length);
   EXPECT_TRUE(std::equal(column.data(), column.data() + length, table.data() + bits * length)) << bits << " bits";
 }
 
-class Golden : public testing::TestWithParam<Kernels> {
+class Golden : public testing::Test {
  protected:
   void SetUp() override { TPCZIP_SKIP_WITHOUT_SHARED(); }
-
-  // Both decoders must give what the reference works out from the input.
-  static void expectDecodesToInput(const HostFrame& input, const HostCompressedFrame& columns) {
-    const CompressionSettings settings = detail::settingsOf(columns.header);
-    HostFrame byReference;
-    detail::referenceDecompress(columns, false, byReference);
-    for (const HostFrame& decoded : {decompressed(columns, {}, GetParam()), byReference}) {
-      const detail::Comparison comparison = detail::compareWithOriginal(input, settings, decoded);
-      EXPECT_TRUE(comparison.equal()) << comparison.describe();
-    }
-  }
-
-  static HostCompressedFrame compressInShape(const HostFrame& input, const CompressionSettings& settings) {
-    return compressed(input, settings, GetParam());
-  }
 };
 
-TEST_P(Golden, CodedColumnsEqualThoseOfO2) {
+TEST_F(Golden, CodedColumnsEqualThoseOfO2) {
   int nGroups = 0;
   for (const std::string frame : {"nominal", "lowfield"}) {
     const HostFrame input = goldenInput(frame);
     for (const char* suffix : {"-reject-none.h5", "-reject-A.h5", "-reject-B.h5", "-bits.h5"}) {
-      const GoldenFile golden(frame + suffix);
-      for (const std::string& group : golden.members()) {
+      const PlainHdf5 golden = goldenFile(frame + suffix);
+      for (const std::string& group : golden.namesInRoot()) {
         SCOPED_TRACE(testing::Message() << frame << suffix << ": " << group);
-        const HostCompressedFrame columns = compressInShape(input, golden.settings(group));
+        const HostCompressedFrame columns = compressedInBothShapes(input, settingsOfGroup(golden, group));
         EXPECT_EQ(columns.header.nStoredClusters(), golden.number(group, "nStored"));
-        expectGoldenColumns(golden, group, columns);
+        forEachColumn([&](ColumnInfo column,
+                          const auto& view) { expectGolden(golden, group + "/" + std::string(column.name), view); },
+                      columns);
         expectDecodesToInput(input, columns);
         ++nGroups;
       }
@@ -98,35 +111,38 @@ TEST_P(Golden, CodedColumnsEqualThoseOfO2) {
   EXPECT_EQ(nGroups, 88);
 }
 
-TEST_P(Golden, ClustersFromTheTrackModelEqualThoseOfO2) {
+TEST_F(Golden, ClustersFromTheTrackModelEqualThoseOfO2) {
   int nGroups = 0;
   for (const std::string frame : {"nominal", "lowfield"}) {
     const HostFrame input = goldenInput(frame);
-    const GoldenFile golden(frame + "-decoded.h5");
-    for (const std::string& group : golden.members()) {
+    const PlainHdf5 golden = goldenFile(frame + "-decoded.h5");
+    for (const std::string& group : golden.namesInRoot()) {
       SCOPED_TRACE(testing::Message() << frame << ": " << group);
-      const HostCompressedFrame columns = compressInShape(input, golden.settings(group));
+      const HostCompressedFrame columns = compressedInBothShapes(input, settingsOfGroup(golden, group));
       EXPECT_GT(columns.header.nAttachedClusters, 2000U);
       EXPECT_EQ(columns.header.nStoredClusters(), golden.number(group, "nStored"));
-      HostFrame byReference;
-      detail::referenceDecompress(columns, false, byReference);
-      expectGoldenClusters(golden, group, byReference);
-      expectGoldenClusters(golden, group, decompressed(columns, {}, GetParam()));
-      expectDecodesToInput(input, columns);
+      const HostFrame decoded = expectDecodesToInput(input, columns);
+      expectGolden(golden, group + "/nClusters", decoded.nClusters);
+      detail::forEachClusterField(
+          [&](std::string path, const auto& view) {
+            expectGolden(golden, path.replace(0, path.find('/'), group), view);
+          },
+          decoded);
       ++nGroups;
     }
   }
   EXPECT_EQ(nGroups, 8);
 }
 
-TEST_P(Golden, TruncationEqualsThatOfO2ForEveryValueAndBitCount) {
-  const GoldenFile golden("truncation.h5");
-  const auto qTot = golden.values("qTot");
-  const auto qMax = golden.values("qMax");
-  const auto sigma = golden.values("sigma");
+TEST_F(Golden, TruncationEqualsThatOfO2ForEveryValueAndBitCount) {
+  const PlainHdf5 golden = goldenFile("truncation.h5");
+  const auto qTot = golden.get("qTot");
+  const auto qMax = golden.get("qMax");
+  const auto sigma = golden.get("sigma");
   const HostFrame input = frameOfEveryValue();
   for (std::uint32_t bits = 0; bits <= 16; ++bits) {
-    const HostCompressedFrame columns = compressInShape(input, lossy({.chargeBits = bits, .widthBits = 16 - bits}));
+    const HostCompressedFrame columns =
+        compressedInBothShapes(input, lossy({.chargeBits = bits, .widthBits = 16 - bits}));
     expectTableRow(columns.qTotU, qTot, bits);
     expectTableRow(columns.qMaxU, qMax, bits);
     expectTableRow(columns.sigmaPadU, sigma, 16 - bits);
@@ -136,9 +152,9 @@ TEST_P(Golden, TruncationEqualsThatOfO2ForEveryValueAndBitCount) {
 }
 
 // O2 sorts a row in chunks of 1024 and tpczip as a whole, so the columns differ by design, but not the clusters.
-TEST_P(Golden, LongRowIsSortedWholeAndHoldsTheClustersOfO2) {
+TEST_F(Golden, LongRowIsSortedWholeAndHoldsTheClustersOfO2) {
   const HostFrame input = goldenInput("longrow");
-  const HostCompressedFrame ours = compressInShape(input, {.truncate = true, .trackModel = false});
+  const HostCompressedFrame ours = compressedInBothShapes(input, {.truncate = true, .trackModel = false});
   const auto steps = valuesOf(ours.timeDiffU);
   const auto times = valuesOf(input.time);
   ASSERT_EQ(steps.size(), 2500U);
@@ -152,9 +168,6 @@ TEST_P(Golden, LongRowIsSortedWholeAndHoldsTheClustersOfO2) {
   theirs.header = ours.header;
   expectDecodesToInput(input, theirs);
 }
-
-INSTANTIATE_TEST_SUITE_P(Shape, Golden, testing::Values(Kernels::host, Kernels::team),
-                         [](const auto& shape) { return shape.param == Kernels::host ? "host" : "team"; });
 
 }  // namespace
 }  // namespace tpczip::test

@@ -6,9 +6,9 @@
 #include <cstdio>
 #include <unordered_map>
 
-#include "golden_file.hpp"
 #include "support/codec_calls.hpp"
 #include "support/shared_folder.hpp"
+#include "tpczip/file_reader.hpp"
 #include "tpczip/file_writer.hpp"
 #include "tpczip/internal/reference.hpp"
 
@@ -43,14 +43,18 @@ class Sample : public testing::TestWithParam<ResultsOfO2> {
   void SetUp() override { TPCZIP_SKIP_WITHOUT_SHARED(); }
   void TearDown() override { std::filesystem::remove(archive); }
 
-  HostFrame firstFrame() const { return readFrame(path, FileReader(path).frames().front()); }
+  HostFrame frameOf(const std::string& name) const {
+    HostFrame frame;
+    FileReader(path).read(ExecSpace(), name, frame);
+    return frame;
+  }
 
   // Writes the archive as the executable does, checks that it holds the sample, and gives its size.
   std::uint64_t archiveSample(const CompressionSettings& settings) {
     const FileReader reader(path);
     FileWriter writer(archive, FileKind::compressed, {}, &reader);
     for (const std::string& name : reader.frames()) {
-      const HostFrame input = readFrame(path, name);
+      const HostFrame input = frameOf(name);
       const HostCompressedFrame columns = compressed(input, settings);
       ByteVector bytes = ansEncoded(columns);
       const Bytes<MirrorSpace> coded{MirrorView<std::uint8_t>(bytes.data(), bytes.size()), {}};
@@ -77,8 +81,9 @@ class Sample : public testing::TestWithParam<ResultsOfO2> {
   std::uint64_t nStored = 0;
 };
 
-TEST_P(Sample, TrackModelIsAtLeastAsGoodAsThatOfO2) {
-  const HostCompressedFrame columns = compressed(firstFrame(), kLossy);
+TEST_P(Sample, TrackModelIsAtLeastAsGoodAsThatOfO2AndFoundTracksSaveAsMuchAndMoreOnTop) {
+  const HostFrame frame = frameOf("tf0");
+  const HostCompressedFrame columns = compressed(frame, kLossy);
   const FrameHeader& header = columns.header;
   const double padBits = entropyOf(columns.padResA);
   const double timeBits = entropyOf(columns.timeResA);
@@ -88,13 +93,14 @@ TEST_P(Sample, TrackModelIsAtLeastAsGoodAsThatOfO2) {
   EXPECT_GE(header.nAttachedClusters, o2.attached);
   EXPECT_LE(100 * header.nTracks, 102 * o2.tracks);
   EXPECT_LE(padBits + timeBits, o2.residualBits + 0.15);
-}
 
-TEST_P(Sample, ReferenceDecoderGivesTheSameClustersAndTracks) {
-  const HostCompressedFrame columns = compressed(firstFrame(), kLossy);
-  HostFrame plain;
-  detail::referenceDecompress(columns, true, plain);
-  EXPECT_EQ(difference(decompressed(columns, {true, {}}), plain), "");
+  HostFrame byReference;
+  detail::referenceDecompress(columns, true, byReference);
+  EXPECT_EQ(difference(decompressed(columns, {true, {}}), byReference), "");
+
+  const std::size_t bytes = ansEncoded(columns).size();
+  EXPECT_LE(ansEncoded(compressed(decompressed(columns), lossy({.findTracks = true}))).size(), bytes);
+  EXPECT_LE(1000 * ansEncoded(compressed(frame, lossy({.findTracks = true}))).size(), 995 * bytes);
 }
 
 TEST_P(Sample, ArchiveIsMuchSmallerThanThatOfO2) {
@@ -106,20 +112,15 @@ TEST_P(Sample, LosslessArchiveIsTwelvePercentSmallerThanThatOfO2) {
   expectSmaller("lossless", archiveSample(lossless()), o2.losslessBytes, 12.06);
 }
 
-TEST_P(Sample, FoundTracksSaveAsMuchAsTheTrackersAndMoreOnTop) {
-  const HostFrame frame = firstFrame();
-  const HostCompressedFrame byTracker = compressed(frame, kLossy);
-  const std::size_t bytes = ansEncoded(byTracker).size();
-  EXPECT_LE(ansEncoded(compressed(decompressed(byTracker), lossy({.findTracks = true}))).size(), bytes);
-  EXPECT_LE(1000 * ansEncoded(compressed(frame, lossy({.findTracks = true}))).size(), 995 * bytes);
-}
-
-INSTANTIATE_TEST_SUITE_P(
-    Shared, Sample,
-    testing::Values(ResultsOfO2{"pbpb-2m.h5", 1'747'065, 7'758'400, 11'041'616, 917'569, 14'137, 6.89 + 7.53},
-                    ResultsOfO2{"pp-500k.h5", 438'448, 2'037'344, 2'842'672, 200'590, 2'537, 6.90 + 7.38},
-                    ResultsOfO2{"triggered-lowfield-200k.h5", 566'982, 2'564'960, 3'358'496, 104'968, 1'095,
-                                6.42 + 7.00}));
+// scripts/check/sanitizers leaves out tests with Million in their names.
+INSTANTIATE_TEST_SUITE_P(TwoMillionClusters, Sample,
+                         testing::Values(ResultsOfO2{"pbpb-2m.h5", 1'747'065, 7'758'400, 11'041'616, 917'569, 14'137,
+                                                     6.89 + 7.53}));
+INSTANTIATE_TEST_SUITE_P(Shared, Sample,
+                         testing::Values(ResultsOfO2{"pp-500k.h5", 438'448, 2'037'344, 2'842'672, 200'590, 2'537,
+                                                     6.90 + 7.38},
+                                         ResultsOfO2{"triggered-lowfield-200k.h5", 566'982, 2'564'960, 3'358'496,
+                                                     104'968, 1'095, 6.42 + 7.00}));
 
 }  // namespace
 }  // namespace tpczip::test
