@@ -118,6 +118,13 @@ def test_kokkos_takes_its_flags_and_variables():
         assert flag in refusal(*ONE, flag, status=2)
 
 
+def test_kokkos_that_cannot_start_at_all_is_no_wrong_call():
+    if "OpenMP" not in version():
+        pytest.skip("needs threads that the system can refuse")
+    no_room = {"OMP_STACKSIZE": "900000G", "KOKKOS_DISABLE_WARNINGS": "1"}
+    assert refusal(*ONE, "--threads=2", status=1, env=no_room).startswith("Kokkos cannot start: ")
+
+
 @pytest.mark.parametrize("call", ["--version", "inspect in/0.h5", " ".join(ONE), "verify --wrong || true"])
 def test_call_of_one_task_does_not_wait_for_the_others(mpirun, call):
     script = f'if [ "$OMPI_COMM_WORLD_RANK$PMI_RANK" = 1 ]; then "$0" {call}; echo ended $?; touch ended; fi'
