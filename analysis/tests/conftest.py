@@ -1,24 +1,27 @@
 import os
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import numpy as np
 import pytest
-from tpczip._files import columns
+from tpczip import _hits
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 
 
-@pytest.fixture(scope="session")
-def run():
+@pytest.fixture(scope="session", autouse=True)
+def run(tmp_path_factory):
     """Calls the executable, which the package then finds too."""
     found = os.environ.get("TPCZIP_EXECUTABLE") or shutil.which("tpczip") or CHECKOUT / "build/release/bin/tpczip"
     if not Path(found).is_file():
         pytest.fail("the tests need the executable: run scripts/build")
+    tmp_path_factory.getbasetemp()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TPCZIP_EXECUTABLE", str(found))
+        # Neither may need a temporary folder.
+        patch.setenv("TMPDIR", "/proc/unwritable")
+        patch.setattr("tempfile.tempdir", "/proc/unwritable")
         yield lambda *words: subprocess.run([found, *map(str, words), "--quiet"], check=True, timeout=120)
 
 
@@ -44,15 +47,22 @@ def shared():
 @pytest.fixture(autouse=True)
 def small_slices(monkeypatch):
     """Small frames then take the path of large ones."""
-    monkeypatch.setattr(columns, "SLICE", 7001)
+    monkeypatch.setattr(_hits, "SLICE", 7001)
 
 
 @pytest.fixture
-def temporary_folder(tmp_path, monkeypatch):
-    folder = tmp_path / "temporary"
-    folder.mkdir()
-    monkeypatch.setattr(tempfile, "tempdir", str(folder))
-    return folder
+def faulty_disk(monkeypatch):
+    """Makes the disk fail for the executable, as tests/app/faulty_disk.c says."""
+    built = Path(os.environ["TPCZIP_EXECUTABLE"]).resolve().parents[1]
+    if (library := next(built.rglob("libfaulty_disk.so"), None)) is None:
+        pytest.skip("needs a build with the tests")
+
+    def choose(**faults):
+        monkeypatch.setenv("LD_PRELOAD", str(library))
+        for name, value in faults.items():
+            monkeypatch.setenv(f"FAULTY_DISK_{name}", value)
+
+    return choose
 
 
 @pytest.fixture

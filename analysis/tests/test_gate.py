@@ -1,6 +1,8 @@
 """What the package's writes may replace."""
 
+import errno
 import fcntl
+import os
 import shutil
 
 import h5py
@@ -37,6 +39,15 @@ def test_a_page_replaces_only_an_empty_file_or_one_of_ours(report, tmp_path):
         assert page.read_text() == content
 
 
+def test_a_page_is_written_where_the_file_system_cannot_sync(report, tmp_path, monkeypatch):
+    def fsync(descriptor):
+        raise OSError(errno.EINVAL, "no sync")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    assert not report(write(tmp_path / "in.h5", plain_clusters(1)), "-o", tmp_path / "page.html")
+    assert (tmp_path / "page.html").read_text().endswith("</html>\n")
+
+
 @pytest.mark.parametrize("flags", [[], ["--against"]])
 def test_a_page_keeps_a_file_that_an_input_links_to_under_any_name(report, tmp_path, flags):
     data, raw = write(tmp_path / "in.h5", plain_clusters(1)), tmp_path / "raw"
@@ -49,20 +60,19 @@ def test_a_page_keeps_a_file_that_an_input_links_to_under_any_name(report, tmp_p
     with h5py.File(data, "r+") as file:
         file.update({"extra/a": h5py.SoftLink("/gone"), "extra/b": file, "extra/c": h5py.ExternalLink("near.h5", "/")})
     first = [write(tmp_path / "other.h5", plain_clusters(1))] if flags else []
-    assert "a file that it links to, so it is kept" in report(*first, *flags, data, "-o", tmp_path / "page.html")
+    assert "a file that it links to" in report(*first, *flags, data, "-o", tmp_path / "page.html")
 
 
 @pytest.mark.parametrize("how", ["overwrite", "append"])
 def test_clusters_never_replace_a_file_of_another_kind(files, tmp_path, how):
     shutil.copy(files["ans"], tmp_path / "archive")
     (tmp_path / "ctf").write_bytes(b"root" + bytes(100))
-    for name, path in (("results", "histogram"), ("film", "frames/0")):
-        with h5py.File(tmp_path / name, "w") as file:
-            file[path] = [1]
-    causes = {"archive": "compressed file", "ctf": "ROOT file", "results": "no cluster file", "film": "no cluster file"}
+    with h5py.File(tmp_path / "results", "w") as file:
+        file["histogram"] = [1]
+    causes = {"archive": "compressed file", "ctf": "ROOT file", "results": "HDF5 file"}
     for name, cause in causes.items():
         before = (tmp_path / name).read_bytes()
-        with pytest.raises(tpczip.Error, match=f"{name}: .*{cause}, so it is kept"):
+        with pytest.raises(tpczip.Error, match=f"{name}: .*{cause}, which is never replaced"):
             write(tmp_path / name, plain_clusters(1), **{how: True})
         assert (tmp_path / name).read_bytes() == before
     assert len(list(tmp_path.iterdir())) == len(causes)
@@ -79,11 +89,12 @@ def test_clusters_replace_a_cluster_file_however_it_ended(tmp_path):
     write(path, tpczip.open(path)["tf0"].clusters(), overwrite=True)
 
 
-def test_clusters_keep_a_file_that_is_being_written(tmp_path):
+@pytest.mark.parametrize(("how", "lock"), [("overwrite", fcntl.LOCK_EX), ("append", fcntl.LOCK_SH)])
+def test_clusters_keep_a_file_that_is_being_written(tmp_path, how, lock):
     path = write(tmp_path / "in.h5", plain_clusters(2))
     with path.open("rb") as held, pytest.raises(tpczip.Error, match="still being written"):
-        fcntl.flock(held, fcntl.LOCK_EX)
-        write(path, plain_clusters(1), overwrite=True)
+        fcntl.flock(held, lock)
+        write(path, plain_clusters(1), frame="tf1", **{how: True})
 
 
 def test_clusters_keep_the_files_that_their_arrays_are_read_from(tmp_path):

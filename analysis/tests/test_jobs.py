@@ -1,16 +1,18 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
 import pandas
 import pytest
 import tpczip
-from helpers import plain_clusters, records
+from conftest import CHECKOUT
+from helpers import plain_clusters, python, records
+from tpczip._keywords import in_keywords
 
 CONDITIONS = {"solenoid_bz": -5.00668, "max_time_bin": 1000}
 
@@ -25,12 +27,12 @@ def first_frame(path):
 
 
 @pytest.mark.parametrize("table", [dict, pandas.DataFrame, tpczip.Clusters])
-def test_arrays_come_back_exactly_and_leave_nothing(arrays, table, temporary_folder, capsys):
+def test_arrays_come_back_exactly(arrays, table, capsys):
     report = tpczip.compress(table(arrays), "out.h5", lossless=True, archive=True, **CONDITIONS)
-    assert not list(temporary_folder.iterdir())
+    assert [path.name for path in Path().iterdir()] == ["out.h5"]
     assert (report["status"], report["files"][0]["verified"]) == ("done", True)
     assert report["frames"][0]["clusters"]["input"] == 10_000
-    assert str(temporary_folder) not in capsys.readouterr().out
+    assert "/proc" not in capsys.readouterr().out and report["files"][0]["input"] == "arrays"
     assert records(first_frame("out.h5").clusters()) == records(arrays)
 
 
@@ -117,8 +119,8 @@ def test_a_failed_job_has_its_report_in_the_error(files):
 @pytest.mark.parametrize(
     ("source", "options", "message"),
     [
-        ("in.h5", {"charge_bit": 5}, 'did you mean "compression.charge_bits"'),
-        ("in.h5", {"charge_bits": 17}, r"^compression\.charge_bits: .*16"),
+        ("in.h5", {"charge_bit": 5}, 'did you mean "charge_bits"'),
+        ("in.h5", {"charge_bits": 17}, r"^charge_bits: .*16"),
         ("in.h5", {"charge_bits": object()}, "cannot be the value of a setting"),
         ("in.h5", {"lossless": True, "rejection": "A"}, "contradicts lossless=True"),
         ("in.h5", {"solenoid_bz": 2}, "solenoid"),
@@ -139,24 +141,30 @@ def test_a_wrong_call_names_its_cause_and_writes_nothing(files, source, options,
 
 def test_other_arrays_do_not_replace_an_output_unasked():
     tpczip.compress(plain_clusters(1), "out.h5", **CONDITIONS)
-    with pytest.raises(tpczip.Error, match="overwrite"):
+    assert tpczip.compress(plain_clusters(1), "out.h5", **CONDITIONS)["files"][0]["status"] == "skipped"
+    with pytest.raises(tpczip.Error, match='overwrite="stale" or overwrite=True') as caught:
         tpczip.compress(plain_clusters(2), "out.h5", **CONDITIONS)
+    assert "overwrite=True" in caught.value.report["files"][0]["error"]
     tpczip.compress(plain_clusters(2), "out.h5", overwrite=True, **CONDITIONS)
     assert len(first_frame("out.h5").clusters()) == 2
+
+
+def test_no_message_of_the_libraries_names_a_flag_in_python():
+    sources = "".join(path.read_text() for part in ("io", "jobs") for path in (CHECKOUT / part).rglob("*.cpp"))
+    messages = [f" {text}" for text in re.findall(r'"(.*?)"', sources) if re.search(r"(^|[ (])--[a-z]", text)]
+    assert len(messages) > 20 and [text for text in messages if "--" in in_keywords(text, "")] == []
+    assert in_keywords("o2.h5: o2.variant", "o2.h5") == "o2.h5: o2_variant"
 
 
 @pytest.mark.parametrize("interrupt", [os.kill, os.killpg], ids=["notebook", "terminal"])
 def test_long_work_shows_progress_and_an_interrupt_leaves_no_process_or_file(interrupt):
     job = {"task": "simulate", "output": "out.h5", "simulation": {"frames": 2000, "clusters": 50_000}}
-    script = f"import signal, tpczip; signal.signal(signal.SIGINT, signal.default_int_handler); tpczip.run({job})"
-    environment = {**os.environ, "PYTHONPATH": str(Path(tpczip.__file__).parents[1])}
-    with subprocess.Popen(
-        [sys.executable, "-c", script], env=environment, stderr=subprocess.PIPE, text=True, start_new_session=True
-    ) as python:
-        progress = python.stderr.readline()
-        interrupt(python.pid, signal.SIGINT)
-        assert python.communicate(timeout=30)[1].endswith("KeyboardInterrupt\n")
+    script = f"signal.signal(signal.SIGINT, signal.default_int_handler); tpczip.run({job})"
+    with python(script, stderr=subprocess.PIPE, start_new_session=True) as process:
+        progress = process.stderr.readline()
+        interrupt(process.pid, signal.SIGINT)
+        assert process.communicate(timeout=30)[1].endswith("KeyboardInterrupt\n")
     assert "%, 0 of 1 file" in progress
     assert not list(Path().iterdir())
     with pytest.raises(ProcessLookupError):
-        os.killpg(python.pid, 0)
+        os.killpg(process.pid, 0)

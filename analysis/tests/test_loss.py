@@ -79,9 +79,7 @@ def test_another_original_is_refused(run, files, tmp_path):
 def test_tune_gives_the_change_of_dedx_that_the_loss_has(loss_of, files, capsys):
     grid = {"rejection": ["none", "A"], "charge_bits": [3, 0], "width_bits": [3]}
     job = {"task": "tune", "input": files["original"], "tune": grid}
-    tpczip.run(job | {"json": True})
-    points = json.loads(capsys.readouterr().out)["frames"][0]["points"]
-    tpczip.run(job)
+    points = tpczip.run(job)["files"][0]["findings"]["frames"][0]["points"]
     table = capsys.readouterr().out
     assert len({json.dumps(point["dedx"]) for point in points}) == 4
     for point in points:

@@ -20,10 +20,14 @@ if rank in sys.argv[2]:
 
 @pytest.mark.skipif(not shutil.which("mpirun"), reason="needs mpirun")
 @pytest.mark.parametrize("readers", ["01", "0"])
-def test_ranks_read_two_frames_each_on_their_own(files, readers):
+def test_ranks_read_two_frames_each_on_their_own(files, readers, tmp_path):
     allowed = ("ALLOW_RUN_AS_ROOT", "ALLOW_RUN_AS_ROOT_CONFIRM", "MCA_rmaps_base_oversubscribe")
     environment = os.environ | {f"OMPI_{name}": "1" for name in allowed} | {"OMPI_MCA_btl": "self,vader"}
-    environment |= {"PYTHONPATH": str(Path(tpczip.__file__).parents[1]), "MPIEXEC_TIMEOUT": "30"}
+    environment |= {
+        "PYTHONPATH": str(Path(tpczip.__file__).parents[1]),
+        "MPIEXEC_TIMEOUT": "30",
+        "TMPDIR": str(tmp_path),
+    }
     words = ["mpirun", "--bind-to", "none", "-n", "2", sys.executable, "-c", SCRIPT, files["lossless"], readers]
     done = subprocess.run(words, env=environment, capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stdout.split()) == (0, ["80000"] * len(readers)), done.stderr

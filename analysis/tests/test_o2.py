@@ -1,15 +1,19 @@
 import json
 import re
-import shutil
 
 import h5py
-import numpy as np
 import pytest
 import tpczip
 from helpers import Page, plain_clusters, records, write
 
 LABELS = ("run", "creationTime", "firstTForbit", "tfCounter", "detectors")
 O2 = "--set=compression.model=o2"
+
+
+@pytest.fixture(autouse=True)
+def unrendered_plots(monkeypatch):
+    """The plots are made, but turning them into pixels is slow, and test_report.py does that."""
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *arguments, **options: None)
 
 
 def page_text(tmp_path, *words):
@@ -45,7 +49,7 @@ def test_labels_and_triggers_are_o2s_in_the_archive_and_after_decompression(run,
     entries = json.loads((shared / "ctf/hashes.json").read_text())["ans1-entries.root"]["entries"]
     run("decompress", archive, "-o", tmp_path / "decoded.h5")
     run("decompress", shared / "ctf/ans1-entries.root", "-o", tmp_path / "direct.h5")
-    for path in (archive, tmp_path / "decoded.h5", tmp_path / "direct.h5"):
+    for path in (archive, tmp_path / "decoded.h5", tmp_path / "direct.h5", shared / "ctf/ans1-entries.root"):
         for frame, entry in zip(tpczip.open(path).values(), entries, strict=True):
             assert [frame.header[name] for name in LABELS] == [entry[name] for name in LABELS]
             assert frame.triggers.tolist() == [tuple(trigger) for trigger in entry["triggers"]]
@@ -63,7 +67,11 @@ def test_triggers_are_empty_if_absent_and_named_if_bad(tmp_path):
     with tpczip.open(path) as file:
         triggers = file["tf0"].triggers
     assert (triggers.shape, triggers.dtype.names) == ((0,), ("orbit", "crossing", "type"))
-    for name, values, message in (("orbit", [1, 2], "crossing: is missing"), ("crossing", [1], "crossing: has 1 ent")):
+    for name, values, message in (
+        ("orbit", [1, 2], "crossing: .* missing"),
+        ("crossing", [1], "type: "),
+        ("type", [1], "its c"),
+    ):
         with h5py.File(path, "r+") as file:
             file[f"frames/tf0/extra/triggers/{name}"] = values
         with tpczip.open(path) as file, pytest.raises(tpczip.Error, match=f"tf0: extra/triggers: {message}"):
@@ -107,33 +115,35 @@ def test_report_takes_an_archives_full_empty_and_failed_frames(run, archive, tmp
     assert "run 999001" in text and "rejection unknown" in text
 
 
-def test_o2s_model_needs_its_counts(files, tmp_path):
-    with h5py.File(shutil.copy(files["columns"], tmp_path / "bad.h5"), "r+") as file:
-        file["frames/tf0"].attrs["trackModel"] = np.uint32(2)
-    with pytest.raises(tpczip.Error, match="tf0: nLostClusters: is missing"):
-        tpczip.open(tmp_path / "bad.h5")["tf0"]
-
-
-def test_a_ctf_file_opens_as_its_archive_does_and_leaves_nothing(shared, archive, temporary_folder):
+def test_a_ctf_file_opens_as_its_archive_does(shared, archive):
     with tpczip.open(shared / "ctf/ans1-entries.root") as ctf, tpczip.open(archive) as imported:
         assert (ctf.path.name, list(ctf)) == ("ans1-entries.root", list(imported))
         assert ctf["tf5"].header["digest"] == imported["tf5"].header["digest"]
         assert records(ctf["tf0"].clusters()) == records(imported["tf0"].clusters())
         assert len(ctf["tf0"].tracks()) == ctf["tf0"].header["nTracks"] > 0
-    assert not list(temporary_folder.iterdir())
+        assert ctf["tf0"].settings == imported["tf0"].settings
+        assert ctf["tf0"].columns["padResA"].tolist() == imported["tf0"].columns["padResA"].tolist()
+
+
+def test_the_page_of_a_ctf_file_has_that_files_own_figures(run, shared, tmp_path):
+    path = shared / "ctf/ans1-entries.root"
+    run("decompress", path, "-o", tmp_path / "decoded.h5")
+    text = page_text(tmp_path, path, "--against", tmp_path / "decoded.h5")
+    blocks = tpczip.run({"task": "inspect", "input": path})["files"][0]["findings"]["frames"][0]["blocks"]
+    assert f"A CTF file of {path.stat().st_size:,} bytes" in text and "The encoding is ctf" in text
+    assert f" {sum(block['stored_bits'] for block in blocks) // 8:,} " in text
 
 
 def test_an_old_ctf_file_takes_its_dictionary(shared):
     path = shared / "ctf/ans01-split.root"
-    with pytest.raises(tpczip.Error, match=r"ans01-split\.root.*dictionary"):
-        tpczip.open(path)
+    with pytest.raises(tpczip.Error, match=r"ans01-split\.root.*name it with dictionary"):
+        tpczip.open(path)["tf0"]
     assert len(tpczip.open(path, dictionary=shared / "ctf/dictionary-split.root")["tf0"].clusters()) > 0
 
 
-def test_a_bad_root_file_and_a_misplaced_keyword_are_named(files, tmp_path, temporary_folder):
+def test_a_bad_root_file_and_a_misplaced_keyword_are_named(files, tmp_path):
     (tmp_path / "ctf.root").write_bytes(b"root" + bytes(100))
     with pytest.raises(tpczip.Error, match=r"ctf\.root: "):
         tpczip.open(tmp_path / "ctf.root")
-    assert not list(temporary_folder.iterdir())
     with pytest.raises(tpczip.Error, match="solenoid_bz: is for CTF files alone"):
         tpczip.open(files["ans"], solenoid_bz=5)

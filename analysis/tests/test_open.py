@@ -1,4 +1,3 @@
-import errno
 import shutil
 
 import h5py
@@ -6,8 +5,7 @@ import numpy as np
 import pytest
 import tpczip
 from helpers import NAMES, plain_clusters, records, write
-from odd_files import CASES, CLEAN, Sample, virtual
-from tpczip._files.stored import Stored
+from odd_files import CASES, Sample
 
 
 def test_both_encodings_give_the_same_columns_and_clusters(files):
@@ -47,7 +45,7 @@ def test_sectors_and_a_time_window_select_what_a_mask_does(files, kind):
         frame.clusters([36])
 
 
-def test_cluster_files_as_people_write_them_give_the_same_clusters(arrays, tmp_path):
+def test_cluster_files_as_people_write_them_give_their_clusters_in_their_order(arrays, tmp_path):
     with h5py.File(tmp_path / "odd.h5", "w") as file:
         frame = file.create_group("Frames/tf0")
         frame.attrs.update(SolenoidBz=[2.0], maxtimebin=np.int64(9))
@@ -56,26 +54,8 @@ def test_cluster_files_as_people_write_them_give_the_same_clusters(arrays, tmp_p
             frame[f"clusters/{name.upper()}"] = odd
     frame = tpczip.open(tmp_path / "odd.h5")["tf0"]
     assert frame.header == {"solenoidBz": 2, "maxTimeBin": 9}
-    assert records(frame.clusters()) == records(arrays)
-
-
-@pytest.mark.parametrize(
-    ("name", "values", "message"),
-    [
-        ("pad", None, "tf0: pad: is missing"),
-        ("pad", [1], "pad: has 1 entries, expected 2"),
-        ("pad", [0.5, 1], "pad: 0.5 is not a whole number"),
-        ("nClusters", np.zeros((152, 36)), "nClusters: cannot have the shape"),
-        ("nClusters", np.ones(5472), "nClusters: adds up to 5472"),
-    ],
-)
-def test_a_bad_column_is_named(name, values, message, tmp_path):
-    with h5py.File(write(tmp_path / "bad.h5", plain_clusters(2)), "r+") as file:
-        del file["frames/tf0/clusters"][name]
-        if values is not None:
-            file["frames/tf0/clusters"][name] = values
-    with pytest.raises(tpczip.Error, match=message):
-        tpczip.open(tmp_path / "bad.h5")["tf0"].clusters()
+    for name, values in arrays.items():
+        assert frame.clusters()[name].tolist() == frame.columns[name].tolist() == values.tolist()
 
 
 def test_files_that_are_not_tpczips_are_refused_by_name(files, tmp_path):
@@ -84,38 +64,17 @@ def test_files_that_are_not_tpczips_are_refused_by_name(files, tmp_path):
     h5py.File(tmp_path / "other.h5", "w").close()
     with h5py.File(shutil.copy(files["columns"], tmp_path / "new.h5"), "r+") as file:
         file.attrs["version"] = 2
-    causes = {"absent": "No such file", "text": "signature", "cut": "truncated", "other": "no group", "new": "too new"}
+    causes = {"absent": "No such file", "text": "not an HDF5", "cut": "short", "other": "missing", "new": "too new"}
     for name, cause in causes.items():
         with pytest.raises(tpczip.Error, match=f"{name}.h5: .*{cause}"):
             tpczip.open(tmp_path / f"{name}.h5")
 
 
-def test_the_decoders_error_is_passed_on_and_nothing_is_left(files, tmp_path, temporary_folder):
+def test_the_decoders_error_is_passed_on(files, tmp_path):
     with h5py.File(shutil.copy(files["columns"], tmp_path / "bad.h5"), "r+") as file:
         file["frames/tf0/qTotU"][0] ^= 1
     with pytest.raises(tpczip.Error, match=r"bad\.h5.*digest"):
         tpczip.open(tmp_path / "bad.h5")["tf0"].clusters()
-    assert not list(temporary_folder.iterdir())
-
-
-def test_temporary_files_go_with_their_frame(files, temporary_folder):
-    frame = tpczip.open(files["ans"])["tf0"]
-    assert len(frame.columns["qPtA"]) == len(frame.decoded().columns["tracks/qPt"]) > 0
-    assert list(temporary_folder.iterdir())
-    del frame
-    assert not list(temporary_folder.iterdir())
-
-
-def test_without_the_executable_columns_work_and_decoding_says_how_to_get_it(files, tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(tmp_path))
-    monkeypatch.delenv("TPCZIP_EXECUTABLE")
-    frame = tpczip.open(files["columns"])["tf0"]
-    assert len(frame.columns["qTotU"]) == frame.header["nUnattachedClusters"]
-    with pytest.raises(tpczip.Error, match="not on PATH: run scripts/build"):
-        frame.clusters()
-    monkeypatch.setenv("TPCZIP_EXECUTABLE", str(tmp_path / "absent"))
-    with pytest.raises(tpczip.Error, match="absent, which is not an executable"):
-        frame.clusters()
 
 
 def test_odd_names_reach_the_executable_as_they_are(run, tmp_path):
@@ -124,13 +83,27 @@ def test_odd_names_reach_the_executable_as_they_are(run, tmp_path):
     assert len(tpczip.open(path)["-é 1..2,*"].clusters()) == 3
 
 
+@pytest.mark.parametrize("name", ["caf\udce9", "~no such user", "~/é", "${FOLDER}/a"])
+def test_a_name_means_the_same_file_as_to_the_executable(run, name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("FOLDER", "folder")
+    write(f"{name}.h5", plain_clusters(3), frame="tf\udce9")
+    tpczip.compress([f"{name}.h5"], f"{name}.tpc", quiet=True)
+    run("verify", f"{name}.tpc", "--against", f"{name}.h5")
+    frame, original = (tpczip.open(f"{name}.{ending}")["tf\udce9"] for ending in ("tpc", "h5"))
+    assert tpczip.measure_loss(frame, original).clusters == 3
+
+
 def test_the_inputs_attributes_are_kept_but_never_hide_the_files_own(run, tmp_path):
     with h5py.File(write(tmp_path / "in.h5", plain_clusters(1)), "r+") as file:
-        file.attrs["period"] = "é"
+        file.attrs.update(period="é", gains=np.float16([1, 2]), good=True, words=["a", "bc"])
         file["frames/tf0"].attrs.update(run=529397, nTracks=7)
     run("compress", tmp_path / "in.h5", "-o", tmp_path / "out.h5")
     file = tpczip.open(tmp_path / "out.h5")
     assert (file.attributes["period"], file["tf0"].header["run"], file["tf0"].header["nTracks"]) == ("é", 529397, 0)
+    assert file.attributes["good"] is True and "carriedChecksum" not in {*file.attributes, *file["tf0"].header}
+    assert [file.attributes[name].tolist() for name in ("gains", "words")] == [[1, 2], [b"a", b"bc"]]
 
 
 def test_an_imported_frames_settings_are_unknown(run, tmp_path):
@@ -148,19 +121,6 @@ def test_a_file_that_h5py_has_open_can_be_opened(locking, tmp_path):
         assert len(tpczip.open(tmp_path / "in.h5")["tf0"].clusters()) == 1
 
 
-def test_a_file_that_this_process_is_writing_can_be_opened(tmp_path):
-    with h5py.File(write(tmp_path / "in.h5", plain_clusters(1)), "r+"):
-        assert len(tpczip.open(tmp_path / "in.h5")["tf0"].clusters()) == 1
-
-
-def test_a_file_system_without_locks_is_read(tmp_path, monkeypatch):
-    def flock(*arguments):
-        raise OSError(errno.ENOLCK, "no locks")
-
-    monkeypatch.setattr("fcntl.flock", flock)
-    assert len(tpczip.open(write(tmp_path / "in.h5", plain_clusters(1)))["tf0"].clusters()) == 1
-
-
 @pytest.mark.parametrize("part", ["frame", "tracks", "column"])
 def test_a_damaged_header_is_refused_at_every_try(part, tmp_path):
     sample = Sample(tmp_path, "latest")
@@ -169,22 +129,6 @@ def test_a_damaged_header_is_refused_at_every_try(part, tmp_path):
         for file in (first, first, second):
             with pytest.raises(tpczip.Error, match="checksum"):
                 file["tf0"].clusters()
-
-
-@pytest.mark.parametrize("is_virtual", [False, True])
-def test_one_large_chunk_is_unpacked_once_however_many_slices_and_mappings(is_virtual, tmp_path, monkeypatch):
-    sample = Sample(tmp_path)
-    with sample.file:
-        sample.put("pad", CLEAN["pad"], chunks=(600,), compression="gzip")
-        if is_virtual:
-            virtual.pieces(sample, *((start, 100) for start in range(0, 600, 100)))
-    reads, read = [], Stored.read
-    monkeypatch.setattr(Stored, "read", lambda *given, **named: reads.append(1) or read(*given, **named))
-    monkeypatch.setattr("tpczip._files.columns.SLICE", 70)
-    np.testing.assert_array_equal(
-        np.concatenate([*tpczip.open(sample.path)["tf0"].columns.slices("pad")]), CLEAN["pad"]
-    )
-    assert len(reads) == 1
 
 
 @pytest.mark.parametrize("kind", ["original", "columns"])

@@ -12,6 +12,7 @@ def labelled(arrays):
     index = np.arange(len(arrays["time"]))
     pair = np.rec.fromarrays([index, index / 2], names="id,half")
     own = {"label": index, "twice": np.stack([index, -index], 1), "name": index.astype(str), "pair": pair}
+    own |= {"half": (index % 99).astype(">f2"), "wave": index * 1j, "code": index.astype("S5")}
     return arrays | own | {"clusters/track": index + 1, "clusters/mc/odd": index % 2 == 1}
 
 
@@ -31,6 +32,15 @@ def test_they_come_back_from_every_kind_of_file_and_selection(run, labelled, tmp
         check_in_line(frame.clusters(), labelled)
         check_in_line(frame.clusters([3, 20], time_from=100_000), labelled)
         assert frame.clusters(time_to=0)["twice"].shape == (0, 2)
+
+
+def test_strings_and_lists_of_any_length_go_in_and_out_also_within_records(tmp_path):
+    kind = [("name", h5py.string_dtype()), ("two", "i2", (2,)), ("hits", h5py.vlen_dtype("i4"))]
+    given = np.array([("é", [1, 2], np.int32([])), ("", [3, 4], np.int32([5, 6]))], kind)
+    with h5py.File(path := write(tmp_path / "in.h5", plain_clusters(2, mc=given))) as file:
+        assert file["frames/tf0/clusters/mc"]["hits"][1].tolist() == [5, 6]
+    found = tpczip.open(path)["tf0"].clusters()["mc"]
+    assert [(name, list(two), list(hits)) for name, two, hits in found] == [("é", [1, 2], []), ("", [3, 4], [5, 6])]
 
 
 def test_they_print_and_become_flat_columns_of_pandas(labelled, tmp_path):

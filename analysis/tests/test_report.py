@@ -17,17 +17,15 @@ def drawn(plot, *arguments, **options):
     return ax
 
 
-def test_the_page_is_self_contained_and_shows_the_loss(files, tmp_path, temporary_folder):
+def test_the_page_is_self_contained_and_shows_the_loss(files, tmp_path):
     page = Page(tmp_path, files["ans"], "--against", files["original"], "--frame", "tf1")
     assert len(page.sources) == 17
     assert all(source.startswith("data:image/png;base64,") for source in page.sources)
     rejected = tpczip.open(files["ans"])["tf1"].header["nRejectedClusters"]
     assert f"{rejected:,} of the original's 40,000 clusters were rejected" in page.text
-    assert not list(temporary_folder.iterdir())
 
 
-def test_a_cluster_file_needs_no_executable_and_users_text_stays_text(tmp_path, monkeypatch):
-    monkeypatch.setenv("TPCZIP_EXECUTABLE", "absent")
+def test_users_text_stays_text(tmp_path):
     name = '<script>"$x^$&amp;'
     path = write(tmp_path / "<svg onload=x>.h5", plain_clusters(1), frame=name)
     with h5py.File(path, "r+") as file:

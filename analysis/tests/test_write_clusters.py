@@ -1,9 +1,12 @@
 import math
+import os
 
+import h5py
 import numpy as np
 import pytest
 import tpczip
-from helpers import plain_clusters, records, write
+from helpers import plain_clusters, python, records, wait_until, write
+from odd_files import Sample
 
 
 def test_arrays_round_trip_through_the_executable(run, arrays, tmp_path):
@@ -67,17 +70,53 @@ def test_an_existing_file_is_kept_replaced_or_extended_as_asked(run, tmp_path):
         write(path, plain_clusters(2))
     write(path, plain_clusters(3), frame="tf10", overwrite=True)
     write(path, plain_clusters(0), frame="tf2", append=True)
-    with pytest.raises(tpczip.Error, match="already has a frame tf2"):
+    with pytest.raises(tpczip.Error, match="tf2: the file has a frame of this name already"):
         write(path, plain_clusters(5), frame="tf2", append=True)
     run("compress", path, "-o", tmp_path / "out.h5")
     counts = [(name, len(frame.clusters())) for name, frame in tpczip.open(tmp_path / "out.h5").items()]
     assert counts == [("tf2", 0), ("tf10", 3)]
 
 
-def test_record_arrays_are_tables(arrays, tmp_path):
-    tracks, hits = np.array([(0.5, 1)], [("qPt", "f4"), ("nHits", "u4")]), np.array([(3,)], [("cluster", "i8")])
-    path = write(tmp_path / "in.h5", np.rec.fromarrays(arrays.values(), names=list(arrays)), tracks=tracks, hits=hits)
-    clusters = tpczip.open(path)["tf0"].clusters()
-    assert (records(clusters), clusters["attached"].sum()) == (records(arrays), 1)
-    with pytest.raises(tpczip.Error, match="without named columns"):
-        write(tmp_path / "other.h5", np.zeros((3, 9)))
+@pytest.mark.parametrize("libver", ["earliest", "latest"])
+def test_an_append_keeps_all_else_of_a_file_and_its_mode_and_links(libver, tmp_path):
+    sample = Sample(tmp_path, libver, userblock_size=512)
+    with sample.file:
+        sample.file["notes"] = "mine"
+        sample.file.move("frames", "Frames")
+    sample.path.chmod(0o640)
+    (tmp_path / "link.h5").symlink_to(sample.path)
+    write(tmp_path / "link.h5", plain_clusters(2, label=["a", "b"]), frame="tf1", append=True)
+    with h5py.File(sample.path) as file:
+        assert (file["notes"][()], file.userblock_size, sample.path.stat().st_mode & 0o777) == (b"mine", 512, 0o640)
+    assert [len(frame.clusters()) for frame in tpczip.open(sample.path).values()] == [600, 2]
+
+
+def test_a_new_file_has_the_umask_of_the_moment(tmp_path):
+    write(tmp_path / "a.h5", plain_clusters(1))
+    before = os.umask(0o077)
+    try:
+        assert write(tmp_path / "b.h5", plain_clusters(1)).stat().st_mode & 0o777 == 0o600
+    finally:
+        os.umask(before)
+
+
+@pytest.mark.parametrize("options", [{}, {"append": True}, {"overwrite": True}], ids=str)
+def test_a_full_disk_is_an_error_and_changes_no_file(arrays, options, faulty_disk, tmp_path):
+    before = {tmp_path / "full.h5": write(tmp_path / "full.h5", plain_clusters(1)).read_bytes()} if options else {}
+    faulty_disk(FULL="full.h5")
+    with pytest.raises(tpczip.Error, match=r"full\.h5: .*No space left"):
+        write(tmp_path / "full.h5", arrays, frame="tf1", **options)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_python_that_is_stopped_in_an_append_leaves_the_old_file_alone(faulty_disk, tmp_path):
+    before = write(tmp_path / "slow.h5", plain_clusters(1)).read_bytes()
+    faulty_disk(HANGS="slow.h5")
+    script = (
+        f"tpczip.write_clusters('slow.h5', {plain_clusters(1)}, solenoid_bz=5, max_time_bin=0, frame='b', append=True)"
+    )
+    with python(script, cwd=tmp_path) as process:
+        wait_until((tmp_path / "hanging").exists)
+        process.terminate()
+    wait_until(lambda: {path.name for path in tmp_path.iterdir()} == {"hanging", "slow.h5"})
+    assert (tmp_path / "slow.h5").read_bytes() == before

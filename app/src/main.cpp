@@ -11,6 +11,7 @@
 #include "machine/signals.hpp"
 #include "ranks/coordinator.hpp"
 #include "ranks/launch.hpp"
+#include "serve/serve.hpp"
 #include "tpczip/config/job_reader.hpp"
 
 namespace tpczip::app {
@@ -82,6 +83,7 @@ int runOnRanks(const Launch& launch, const WorkOrder& order) {
 int runCall(int argc, const char* const* argv) {
   if (argc == 4 && std::string_view(argv[1]) == kWorkerFlag)
     return workAsNewProcess(std::stoi(argv[2]), std::stoi(argv[3]));
+  if (argc == 2 && argv[1] == kServeFlag) return servePython();
   const Launch launch = Launch::ofThisProcess();
   WorkOrder order;
   try {

@@ -73,10 +73,15 @@ void copyInto(hid_t group, const detail::StoredCompressedFrame& frame, detail::W
 
 }  // namespace
 
-FileWriter::FileWriter(const std::filesystem::path& path, FileKind kind, IoOptions options, const FileReader* origin) {
+FileWriter::FileWriter(const std::filesystem::path& path, FileKind kind, IoOptions options, const FileReader* origin)
+    : FileWriter(path, kind, std::move(options), origin, false) {}
+
+FileWriter::FileWriter(const std::filesystem::path& path, FileKind kind, IoOptions options, const FileReader* origin,
+                       bool appends) {
   const detail::QuietHdf5 quiet;
   state_ = detail::within(path.string(), [&] {
-    return std::make_unique<detail::WriterState>(path, kind, options, origin != nullptr ? origin->state_ : nullptr);
+    return std::make_unique<detail::WriterState>(path, kind, options, origin != nullptr ? origin->state_ : nullptr,
+                                                 appends);
   });
 }
 

@@ -111,4 +111,15 @@ CompressedFrameInfo ClusterReader::read(const std::string& name, DeviceCompresse
   return state.slot.host.info;
 }
 
+void ClusterReader::releaseMemory() {
+  jobs::Slot& slot = state_->slot;
+  slot.frame.release();
+  slot.columns.release();
+  slot.coded.release();
+  slot.host.baggage.reset();
+  state_->workspace = Workspace();
+  source().expect({});  // It drops what it has read ahead.
+  source().expect(frames());
+}
+
 }  // namespace tpczip

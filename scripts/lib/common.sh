@@ -52,4 +52,16 @@ inspect_units() {
   python3 scripts/lib/inspect_units.py --jobs "$(job_count)" "$@"
 }
 
+# usage: cached_venv PYTHON REQUIREMENTS [OPTION OF VENV]. Prints the folder of a virtual environment with those packages.
+cached_venv() {
+  local folder
+  folder=$cache/python-$({ echo "$1" && "$1" -V && cat "$2"; } | cksum | cut -d' ' -f1)
+  if [[ ! -e $folder/complete ]]; then
+    "$1" -m venv --clear "${@:3}" "$folder" >&2 || return
+    "$folder/bin/pip" install --quiet --disable-pip-version-check -r "$2" >&2 || return
+    touch "$folder/complete"
+  fi
+  echo "$folder"
+}
+
 describe_commit() { git describe --always --dirty --abbrev=12 2> /dev/null || echo unknown; }

@@ -2,11 +2,12 @@
 
 from ._clusters import Clusters
 from ._error import Error
-from ._files.reader import File, Frame, open
-from ._files.writer import write_clusters
+from ._file import File, open
+from ._frame import Frame
 from ._jobs import compress, decompress, run, verify
 from ._measures.loss import Loss, measure_loss
 from ._tracks import Tracks
+from ._writing import write_clusters
 
 __version__ = "2.0.0"
 __all__ = [

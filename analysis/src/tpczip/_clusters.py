@@ -1,30 +1,42 @@
 """Clusters in memory, and their physical units."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._decoded import Decoded
 from ._error import Error
 from ._format import UNITS, Array
 from ._geometry import DRIFT_SPEED, HALF_LENGTH, global_xy, side_of, start_time
-from ._table import Table, data_frame
+from ._measures.time_fit import TimeFit
+from ._table import Table, by_position, data_frame
 
 if TYPE_CHECKING:
     import pandas
 
 
-@dataclass(frozen=True)
 class Origin:
     """What clusters keep of their frame, so that they outlive its file."""
 
-    solenoid_bz: float
-    max_time_bin: int
-    tracks: Mapping[str, Array]
-    """qPt, looper and found."""
-    times_at_beam_line: Array
+    def __init__(self, frame: Decoded, max_time_bin: int) -> None:
+        self.solenoid_bz = frame.solenoid_bz
+        self.max_time_bin = max_time_bin
+        self.tracks = {name: frame.columns[f"tracks/{name}"] for name in ("qPt", "looper", "found")}
+        self._fit: Decoded | TimeFit = frame
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self.detached())
+
+    def time_fit(self) -> TimeFit:
+        self._fit = fit = self._fit.time_fit() if isinstance(self._fit, Decoded) else self._fit
+        return fit
+
+    def detached(self) -> "Origin":
+        """Fits the tracks now, so that a few clusters do not keep the memory of their whole frame."""
+        self.time_fit()
+        return self
 
 
 class Clusters(Table):
@@ -45,7 +57,7 @@ class Clusters(Table):
 
     def physical(self) -> dict[str, Array]:
         """All columns, with time and sigmaTime in time bins, and pad and sigmaPad in pads."""
-        return {name: values / UNITS[name] if name in UNITS else values for name, values in self._columns.items()}
+        return {name: values / UNITS[name] if name in UNITS else values for name, values in self.items()}
 
     def xyz(
         self, collision_time: ArrayLike | None = None, drift_speed: float = DRIFT_SPEED
@@ -61,7 +73,7 @@ class Clusters(Table):
         elif isinstance(collision_time, str):
             collision_time = self._start_times(collision_time, drift_speed)
         x, y = global_xy(self["sector"], self["row"], self["pad"] / UNITS["pad"])
-        drift = (self["time"] / UNITS["time"] - np.asarray(collision_time)) * drift_speed
+        drift = (self["time"] / UNITS["time"] - by_position("collision_time", collision_time)) * drift_speed
         return x, y, side_of(self["sector"]) * (HALF_LENGTH - drift)
 
     def to_pandas(
@@ -70,6 +82,11 @@ class Clusters(Table):
         """A table of `physical` and `xyz`."""
         x, y, z = self.xyz(collision_time, drift_speed)
         return data_frame({**self.physical(), "x": x, "y": y, "z": z})
+
+    def _selection(self, chosen: slice | Array) -> "Clusters":
+        selection = super()._selection(chosen)
+        selection._origin = self._origin and self._origin.detached()
+        return selection
 
     def _tracks_and_hits(self) -> dict[str, dict[str, Array]]:
         """What is left of the tracker's tracks, as `write_clusters` takes it. Found tracks are no tracker's."""
@@ -90,4 +107,4 @@ class Clusters(Table):
         if self._origin is None:
             raise Error('collision_time: "tracks" needs clusters that come from Frame.clusters')
         # The track -1 takes the last entry.
-        return start_time(np.append(self._origin.times_at_beam_line, np.nan), drift_speed)[self["track"]]
+        return start_time(np.append(self._origin.time_fit().at_beam_line, np.nan), drift_speed)[self["track"]]

@@ -1,32 +1,20 @@
-"""Calls the tpczip executable."""
+"""Runs a job in a process of its own, so that a long one keeps no thread from reading."""
 
-import importlib
-import importlib.util
 import json
 import os
 import re
-import shutil
 import subprocess
-import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
 from ._error import Error, errors_at
+from ._process import Process, memory_file
 
-_LAUNCHER = "_tpczip_executable"
-"""Only the full wheel has this module."""
-
-_HOW_TO_GET_IT = (
-    "run scripts/build in a clone of tpczip, then put build/release/bin on PATH or set TPCZIP_EXECUTABLE to "
-    "build/release/bin/tpczip; or run `pip install .` at the clone's top"
-)
-# The executable then starts relative paths at the current folder.
-_STANDARD_INPUT = "/dev/stdin"
-_PLACE_IN_JOB = re.compile(rf"^{_STANDARD_INPUT}: (line \d+: )?")
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
+_VARIABLE_OF_BYTE = "TPCZIP_BYTE_{:X}"
 
 
 @dataclass
@@ -37,27 +25,25 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
     report: dict[str, Any] | None = None
 
-    def check(self) -> None:
-        if self.status != 0:
-            raise Error("; ".join(self.errors) or f"tpczip ended with status {self.status}", self.report)
+    def reword(self, change: Callable[[str], str]) -> None:
+        def in_report(value: Any, key: str) -> Any:
+            if isinstance(value, dict):
+                return {name: in_report(item, name) for name, item in value.items()}
+            if isinstance(value, list):
+                return [in_report(item, key) for item in value]
+            return change(value) if isinstance(value, str) and key in ("input", "error", "warnings", "cause") else value
 
+        self.printed, self.report = change(self.printed), in_report(self.report, "")
+        self.errors, self.warnings = list(map(change, self.errors)), list(map(change, self.warnings))
 
-def _find_executable() -> tuple[list[str], Mapping[str, str]]:
-    """The words that start it, and its environment."""
-    if chosen := os.environ.get("TPCZIP_EXECUTABLE"):
-        if found := shutil.which(chosen):
-            return [found], os.environ
-        raise Error(f"TPCZIP_EXECUTABLE is {chosen}, which is not an executable: {_HOW_TO_GET_IT}")
-    if importlib.util.find_spec(_LAUNCHER):
-        launcher = importlib.import_module(_LAUNCHER)
-        return launcher.command(), launcher.environment()
-    if found := shutil.which("tpczip"):
-        return [found], os.environ
-    raise Error(f"this needs the tpczip executable, which is not on PATH: {_HOW_TO_GET_IT}")
+    def checked_report(self) -> dict[str, Any]:
+        if self.status != 0 or self.report is None:
+            raise Error("; ".join(self.errors) or f"tpczip gave no report, and the status {self.status}", self.report)
+        return self.report
 
 
 def _plain(value: object) -> object:
-    if isinstance(value, os.PathLike):
+    if isinstance(value, os.PathLike | bytes):
         return os.fsdecode(value)
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
@@ -66,6 +52,12 @@ def _plain(value: object) -> object:
     if isinstance(value, Mapping):
         return dict(value)
     raise TypeError(f"a {type(value).__name__} cannot be the value of a setting")
+
+
+def job_text(job: object) -> str:
+    """Its names have the bytes that they have in the system, as surrogates where those are not UTF-8."""
+    with errors_at("the job"):
+        return os.fsencode(json.dumps(job, ensure_ascii=False, default=_plain)).decode(errors="surrogateescape")
 
 
 def _listen(messages: IO[bytes], show_progress: Callable[[str], None]) -> Outcome:
@@ -80,51 +72,42 @@ def _listen(messages: IO[bytes], show_progress: Callable[[str], None]) -> Outcom
         elif kind == "warning":
             outcome.warnings.append(text)
         else:
-            outcome.errors.append(_PLACE_IN_JOB.sub("", line.removeprefix("error: ")))
+            outcome.errors.append(line.removeprefix("error: "))
     return outcome
+
+
+def _as_utf8(job: Mapping[str, Any]) -> tuple[bytes, list[str], dict[str, str]]:
+    """A job must be UTF-8. So other bytes go into a flag if they name a frame, and into variables if a path."""
+    flags = []
+    if _NOT_UTF8.search(frames := job_text(job.get("frames"))):
+        names = json.loads(frames)
+        job, flags = {**job, "frames": None}, [f"--frames={names if isinstance(names, str) else ','.join(names)}"]
+    text, variables = job_text(job), {}
+    for byte in set(_NOT_UTF8.findall(text)):
+        name = _VARIABLE_OF_BYTE.format(ord(byte) & 0xFF)
+        text, variables[name] = text.replace(byte, f"${{{name}}}"), byte
+    return text.encode(), flags, variables
 
 
 def execute(
-    job: Mapping[str, Any] | Path, *flags: str, show_progress: Callable[[str], None] = lambda _: None
+    job: Mapping[str, Any] | str, descriptors: Sequence[int] = (), show_progress: Callable[[str], None] = lambda _: None
 ) -> Outcome:
-    """Runs a job, or a job file. In a job no name can be taken for a flag."""
-    command, environment = _find_executable()
-    with errors_at("the job"):
-        text = b"" if isinstance(job, Path) else json.dumps(job, ensure_ascii=False, default=_plain).encode()
-    with (
-        errors_at(f"cannot run {command[-1]}"),
-        tempfile.TemporaryFile() as job_file,
-        tempfile.TemporaryFile() as printed,
-    ):
+    """Runs a job, or a job file. In a job no name can be taken for a flag. The job can read `descriptors`."""
+    text, flags, variables = (b"", [], {}) if isinstance(job, str) else _as_utf8(job)
+    # The relative paths of a job on standard input start at the current folder.
+    words = ["run", job if isinstance(job, str) else "/dev/stdin", *flags]
+    with memory_file() as job_file, memory_file() as printed:
         job_file.write(text)
         job_file.seek(0)
-        with subprocess.Popen(
-            [*command, "run", job.absolute() if isinstance(job, Path) else _STANDARD_INPUT, *flags],
-            # Under mpirun the child inherits the launcher's variables, but is no rank.
-            env={**environment, "TPCZIP_MPI": "0", "TPCZIP_SUPERVISED": "1"},
-            stdin=job_file,
-            stdout=printed,
-            stderr=subprocess.PIPE,
-        ) as process:
-            assert process.stderr is not None
-            try:
+        variables["TPCZIP_SUPERVISED"] = "1"
+        process = Process(words, variables, descriptors, stdin=job_file, stdout=printed, stderr=subprocess.PIPE)
+        assert process.stderr is not None
+        try:
+            with process.stderr:
                 outcome = _listen(process.stderr, show_progress)
-            except BaseException:
-                # It takes this signal as a request, and removes its unfinished outputs before it ends.
-                process.terminate()
-                process.communicate()
-                raise
+            outcome.status = process.wait()
+        finally:
+            process.end()
         printed.seek(0)
-        outcome.status, outcome.printed = process.returncode, printed.read().decode(errors="replace")
+        outcome.printed = printed.read().decode(errors="replace")
     return outcome
-
-
-def run_on_frame(task: str, path: Path, frame: str, **keys: Any) -> str:
-    """Runs a job on one frame and gives what it prints."""
-    job: dict[str, Any] = {"task": task, "input": [path], "frames": [frame], "quiet": True, **keys}
-    # A job is UTF-8, so any other name has to be a flag after all.
-    flags = [] if frame.encode(errors="replace").decode() == frame else [f"--frames={job.pop('frames')[0]}"]
-    outcome = execute(job, *flags)
-    outcome.errors = outcome.errors or [f"{path}: tpczip {task} ended with status {outcome.status}"]
-    outcome.check()
-    return outcome.printed

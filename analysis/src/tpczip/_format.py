@@ -1,5 +1,6 @@
 """The names, types and limits of the file formats."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,6 @@ from ._error import Error
 from ._geometry import ROWS, SECTORS
 
 Array = NDArray[Any]
-
-VERSION = 1
-CLUSTER_FORMAT = "tpczip.clusters"
-COMPRESSED_FORMAT = "tpczip.compressed"
 
 FIELDS = {"time": "u4", "pad": "u2", "sigmaTime": "u1", "sigmaPad": "u1", "qMax": "u2", "qTot": "u2", "flags": "u1"}
 PLACES = {"sector": "u1", "row": "u1"}
@@ -25,7 +22,7 @@ TRACK_COLUMNS = {
 }
 HIT_COLUMNS = {"hits/cluster": "u4", "hits/state": "u1"}
 CLUSTER_FILE_COLUMNS = {"nClusters": "u4", **PLACES, **FIELDS, "attachment": "u4", **TRACK_COLUMNS, **HIT_COLUMNS}
-DEFAULTS = {"tracks/ok": 1, "tracks/looper": 0, "tracks/found": 0, "hits/state": 0}
+DEFAULTS = {"flags": 0, "tracks/ok": 1, "tracks/looper": 0, "hits/state": 0}
 DERIVED = ("x", "y", "z", "attached", "track")
 """What tables of clusters have, and files do not."""
 
@@ -47,10 +44,7 @@ STRAYS = {"lost": "nLostClusters", "clamped": "nClampedClusters"}
 WITNESSES = {"attached, of width 0": "nWitnesses", "of those off centre": "nOffCentre"}
 TRIGGER_COLUMNS = {"orbit": "u4", "crossing": "u2", "type": "u1"}
 
-MAX_ENTRIES = 1 << 30
-MAX_TRACKS = 1 << 26
 TIME_LIMIT = 1 << 24
-VALUE_LIMITS = {"time": TIME_LIMIT, "sector": SECTORS, "row": ROWS}
 
 WORD_OWNER = 0x03FFFFFF
 WORD_HIGH_INCLINATION = 0x04000000
@@ -74,18 +68,26 @@ def name_in_table(path: str) -> str:
     return path if "/" in name or name in DERIVED else name
 
 
-def check_below(place: str, values: Array, limit: int) -> None:
+def _check_below(place: str, values: Array, limit: int) -> None:
     if values.size and int(values.max()) >= limit:
         raise Error(f"{place}: has the value {values.max()}, which is not below {limit}")
 
 
-def overflows(values: Array, cast: Array) -> Array:
-    """Which of `values` were too large for the floats `cast`."""
-    return np.asarray(np.isinf(cast) & np.isfinite(values))
+def check_frame(columns: Mapping[str, Array], place: str) -> None:
+    """Raises an Error for a value that the package would use as an index, and that is out of range."""
+    limits = {"time": TIME_LIMIT, "sector": SECTORS, "row": ROWS, "hits/cluster": len(columns["time"])}
+    for name in limits.keys() & columns.keys():
+        _check_below(place + dataset_path(name), columns[name], limits[name])
+    if "attachment" in columns:
+        owners = columns["attachment"][columns["attachment"] != 0] & WORD_OWNER
+        _check_below(f"{place}clusters/attachment: the owner", owners, len(columns.get("tracks/qPt", ())))
+    total, hits = int(np.sum(columns.get("tracks/nHits", 0), dtype=np.int64)), len(columns.get("hits/cluster", ()))
+    if total != hits:
+        raise Error(f"{place}tracks/nHits: adds up to {total}, but there are {hits} hits")
 
 
-def exact_cast(place: str, column: str, given: ArrayLike, dtype: str) -> Array:
-    """`given` as the type of `column`, or an Error if that would change a whole number or break the column's range."""
+def exact_cast(place: str, given: ArrayLike, dtype: str) -> Array:
+    """`given` as `dtype`, or an Error if that would change a whole number."""
     values = np.asarray(given)
     if values.dtype.kind not in "biuf":
         raise Error(f"{place}: holds {values.dtype} and not numbers")
@@ -94,6 +96,4 @@ def exact_cast(place: str, column: str, given: ArrayLike, dtype: str) -> Array:
     if cast is not values and cast.dtype.kind != "f" and (changed := cast != values).any():
         bounds = np.iinfo(cast.dtype)
         raise Error(f"{place}: {values[changed].flat[0]} is not a whole number from {bounds.min} to {bounds.max}")
-    if column in VALUE_LIMITS:
-        check_below(place, cast, VALUE_LIMITS[column])
     return cast

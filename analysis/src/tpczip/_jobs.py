@@ -1,44 +1,23 @@
 """The executable's tasks as functions. Each returns the job's report."""
 
 import os
-import tempfile
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from ._child import resolve
 from ._clusters import Clusters
 from ._error import Error, errors_at, warn
-from ._executable import Outcome, execute
-from ._files.reader import File, Frame
-from ._files.writer import Tabular, write_scratch_clusters
+from ._executable import execute, job_text
+from ._file import File
+from ._frame import Frame
+from ._keywords import in_keys, in_keywords, job_keys
+from ._process import memory_file
 from ._progress import progress_line
+from ._writing import write_to_memory
 
 Report = dict[str, Any]
 PathLike = str | os.PathLike[str]
 Paths = PathLike | Sequence[PathLike]
-
-_OUTER_KEYS = (
-    "overwrite",
-    "frames",
-    "input_root",
-    "salvage",
-    "report",
-    "dry_run",
-    "quiet",
-    "drop_unplaced",
-    "fill_unwritten",
-    "not_per_cluster",
-)
-_KEYS = {
-    **{name: ("execution", name) for name in ("threads", "kernels", "memory_limit_gib", "overlap", "part_clusters")},
-    **{name: ("storage", name) for name in ("encoding", "deflate_level")},
-    **{name: ("expect", name) for name in ("solenoid_bz", "max_time_bin")},
-    "o2_variant": ("o2", "variant"),
-    "accept_inexact": ("o2", "accept_inexact"),
-    "dictionary": ("o2", "dictionary"),
-    "decoder": ("decompression", "decoder"),
-}
-"""The group and the key of each keyword that is not in its task's own group."""
 
 _OF_ARRAYS = ("tracks", "hits", "frame", "physical")
 
@@ -47,11 +26,13 @@ def run(job: Mapping[str, Any] | PathLike) -> Report:
     """Runs a job: the path of a job file, or a dict of its keys, whose relative paths start at the current folder."""
     if not isinstance(job, Mapping | str | os.PathLike):
         raise Error(f"job: a {type(job).__name__} is neither a dict nor the path of a job file")
-    return _reported(_execute(job if isinstance(job, Mapping) else Path(job).expanduser()))
+    keys = job if isinstance(job, Mapping) else str(resolve(job))
+    paths = job_text(keys)
+    return _reported(keys, lambda text: in_keys(text, paths))
 
 
 def compress(
-    source: Paths | Tabular,
+    source: Any,
     path: PathLike,
     lossless: bool | None = None,
     archive: bool = False,
@@ -59,7 +40,7 @@ def compress(
     max_time_bin: int | None = None,
     **settings: Any,
 ) -> Report:
-    """Compresses cluster files, or one frame of `Clusters`, a DataFrame or a dict of arrays, to `path`.
+    """Compresses cluster files, or one frame from a table such as `Clusters` or a DataFrame, to `path`.
 
     It loses nothing unless a keyword asks for that. `lossless=False` starts from O2's settings, which reject some
     clusters and round charges and widths, and `lossless=True` rules out any loss. `archive` entropy-codes and verifies.
@@ -81,7 +62,7 @@ def compress(
     if of_arrays:
         raise Error(f"{next(iter(of_arrays))}: is for arrays, and not for a source that is a file")
     expected = {"solenoid_bz": solenoid_bz, "max_time_bin": max_time_bin}
-    return run(_job("compress", "compression", settings | expected, input=source, output=path))
+    return _run_task("compress", "compression", settings | expected, input=source, output=path)
 
 
 def decompress(source: Paths, path: PathLike, **settings: Any) -> Report:
@@ -89,28 +70,29 @@ def decompress(source: Paths, path: PathLike, **settings: Any) -> Report:
 
     Any key of a job's `decompression` is a keyword, such as `with_tracks=True` or `sectors=[0, 1]`.
     """
-    return run(_job("decompress", "decompression", settings, input=source, output=path))
+    return _run_task("decompress", "decompression", settings, input=source, output=path)
 
 
 def verify(source: Paths, against: PathLike | None = None, **settings: Any) -> Report:
     """Decodes compressed files and checks their digests, and compares them with the original `against` if given."""
-    return run(_job("verify", None, settings, input=source, against=against))
+    return _run_task("verify", None, settings, input=source, against=against)
 
 
 def _names_files(source: object) -> bool:
     items = source if isinstance(source, list | tuple) else [source]
-    return all(isinstance(item, str | os.PathLike) for item in items)
+    return all(isinstance(item, str | bytes | os.PathLike) for item in items)
 
 
-def _job(task: str, own_group: str | None, settings: Mapping[str, Any], **files: Any) -> dict[str, Any]:
-    """The executable alone knows the keys of `own_group`, and refuses the others."""
-    job: dict[str, Any] = {"task": task, **files}
-    for name, value in settings.items():
-        group, key = _KEYS.get(name, (None if name in _OUTER_KEYS else own_group, name))
-        if group is None and name not in _OUTER_KEYS:
-            raise Error(f"{name}: is not a setting of {task}")
-        (job if group is None else job.setdefault(group, {}))[key] = value
-    return job
+def _run_task(
+    task: str, own_group: str | None, settings: Mapping[str, Any], arrays: int | None = None, **files: Any
+) -> Report:
+    """`arrays` is the descriptor of a cluster file in memory, which is then the input."""
+    paths, in_memory = job_text(files), f"/proc/self/fd/{arrays}"
+    job = {"task": task, **files, **job_keys(task, own_group, settings)}
+    if arrays is None:
+        return _reported(job, lambda text: in_keywords(text, paths))
+    job["input"] = in_memory
+    return _reported(job, lambda text: in_keywords(text.replace(in_memory, "arrays"), paths), arrays)
 
 
 def _compress_arrays(
@@ -131,30 +113,18 @@ def _compress_arrays(
     if solenoid_bz is None or max_time_bin is None:
         raise Error("arrays need solenoid_bz, the field in kG, and max_time_bin, the last time bin or 0 if triggered")
     with errors_at("path"):
-        if os.fspath(path).endswith("/") or Path(path).expanduser().is_dir():
+        if os.fspath(path).endswith("/") or resolve(path).is_dir():
             raise Error(f"{path}: is a folder, but arrays have no name for a file in it")
-    with errors_at("temporary folder"):
-        folder = tempfile.TemporaryDirectory(prefix="tpczip-")
-    with folder:
-        scratch = Path(folder.name, "arrays")
-        write_scratch_clusters(scratch, source, solenoid_bz, max_time_bin, **of_arrays)
-        outcome = _execute(_job("compress", "compression", settings, input=scratch, output=path))
-    outcome.printed = outcome.printed.replace(str(scratch), "arrays")
-    for messages in (outcome.errors, outcome.warnings):
-        messages[:] = [message.replace(str(scratch), "arrays") for message in messages]
-    return _reported(outcome)
+    with memory_file() as arrays:
+        write_to_memory(arrays.fileno(), source, solenoid_bz, max_time_bin, **of_arrays)
+        return _run_task("compress", "compression", settings, arrays.fileno(), output=path)
 
 
-def _execute(job: Mapping[str, Any] | Path) -> Outcome:
+def _reported(job: Mapping[str, Any] | str, reword: Callable[[str], str], *descriptors: int) -> Report:
     with progress_line() as show:
-        return execute(job, show_progress=show)
-
-
-def _reported(outcome: Outcome) -> Report:
+        outcome = execute(job, descriptors, show)
+    outcome.reword(reword)
     print(outcome.printed, end="")
     for message in outcome.warnings:
         warn(message)
-    outcome.check()
-    if outcome.report is None:
-        raise Error("the tpczip executable gave no report: it is older than this package")
-    return outcome.report
+    return outcome.checked_report()

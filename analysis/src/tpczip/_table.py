@@ -1,11 +1,10 @@
-"""What clusters and tracks have in common."""
+"""What clusters and tracks have in common, and how the tables of other libraries come in and go out."""
 
-import copy
-from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, TypeVar, overload
+from collections.abc import Collection, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from ._error import Error, errors_at
 from ._format import Array
@@ -17,11 +16,65 @@ if TYPE_CHECKING:
 _Kind = TypeVar("_Kind", bound="Table")
 
 
-class Table:
-    """Arrays of equal length. A name gives one of them; a mask, a slice or an index array gives a smaller table."""
+def _unmasked(place: str, given: Any) -> Array:
+    if type(given) is np.ndarray:
+        return given
+    with errors_at(place):
+        values = np.asanyarray(given)
+    # NumPy's masks, of records too, and Arrow's. Polars gives its count by a call.
+    masked = np.ascontiguousarray(np.ma.getmask(values)).view(bool).any()
+    nulls = getattr(given, "null_count", 0)
+    if masked or (nulls() if callable(nulls) else nulls):
+        raise Error(f"{place}: has masked or missing entries; fill them, or leave their rows out")
+    return np.asarray(values)
+
+
+def by_position(place: str, given: Any) -> Array:
+    """For values that belong to the rows of a table. A Series of pandas may have them in another order."""
+    labels = np.asarray(getattr(given, "index", 0))
+    if labels.ndim == 1 and not (labels.dtype.kind in "iu" and (labels[1:] > labels[:-1]).all()):
+        raise Error(f"{place}: the index of this Series is not in the order of the rows; use its sort_index()")
+    return _unmasked(place, given)
+
+
+def _named_columns(table: Any) -> dict[str, Any]:
+    if hasattr(table, "keys"):
+        return {name: table[name] for name in table.keys()}  # noqa: SIM118, it need not be a mapping
+    if not isinstance(table, np.ndarray):
+        import narwhals  # Only now, since it takes a while.
+
+        frame = narwhals.from_native(table, pass_through=True)
+        if isinstance(frame, narwhals.LazyFrame):
+            frame = frame.collect()
+        if not isinstance(frame, narwhals.DataFrame) and hasattr(table, "__arrow_c_stream__"):
+            frame = narwhals.from_arrow(table, backend="pyarrow")
+        if isinstance(frame, narwhals.DataFrame):
+            return {name: frame[name].to_native() for name in frame.columns}
+    records = np.asanyarray(table)
+    if records.dtype.names is None:
+        raise ValueError(f"a {type(table).__name__} without named columns is not a table")
+    return {name: records[name] for name in records.dtype.names}
+
+
+def columns_of(what: str, table: Any, ignored: Collection[str] = ()) -> dict[str, Array]:
+    """Takes whatever maps names to columns, or is a table to narwhals or to Arrow, or has records for NumPy."""
+    columns = {name: values for name, values in _named_columns(table).items() if name not in ignored}
+    labels = [values.index for values in columns.values() if hasattr(getattr(values, "index", None), "equals")]
+    if not all(index.equals(labels[0]) for index in labels):
+        raise Error(f"{what}: its Series have different indexes, so their rows do not line up")
+    return {name: _unmasked(f"{what}: {name}", values) for name, values in columns.items()}
+
+
+class Table(dict[str, Array]):
+    """Arrays of equal length. A name gives one of them; a mask, a slice or an index array gives a smaller table.
+
+    It is a dict, since that is what pandas, polars and Awkward take for a table of columns. But `len` counts its rows.
+    """
+
+    __eq__, __ne__, __hash__ = object.__eq__, object.__ne__, object.__hash__  # type: ignore[assignment]
 
     def __init__(self, columns: Mapping[str, Array]) -> None:
-        self._columns = dict(columns)
+        super().__init__(columns_of(type(self).__name__, columns))
         self._hidden: dict[str, Array] = {}
 
     @overload
@@ -30,18 +83,26 @@ class Table:
     def __getitem__(self: _Kind, key: slice | ArrayLike) -> _Kind: ...
     def __getitem__(self: _Kind, key: slice | ArrayLike) -> Array | _Kind:
         if isinstance(key, str):
-            return self._columns[key]
-        chosen = key if isinstance(key, slice) else self._checked_selection(key)
-        selection = copy.copy(self)
-        selection._columns = {name: np.asarray(values)[chosen] for name, values in self._columns.items()}
-        selection._hidden = {name: values[chosen] for name, values in self._hidden.items()}
-        return selection
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._columns)
+            return super().__getitem__(key)
+        return self._selection(key if isinstance(key, slice) else self._checked_selection(key))
 
     def __len__(self) -> int:
-        return len(next(iter(self._columns.values()), ()))
+        return len(next(iter(self.values()), ()))
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        """A record for each row."""
+        if copy is False:
+            raise ValueError("a table's columns become records only by a copy")
+        records = np.empty(len(self), [(name, values.dtype, values.shape[1:]) for name, values in self.items()])
+        for name, values in self.items():
+            records[name] = values
+        return records if dtype is None else records.astype(dtype)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """It needs pyarrow, as any reader of Arrow does."""
+        import narwhals
+
+        return narwhals.from_dict(_flat(self), backend="pyarrow").__arrow_c_stream__(requested_schema)
 
     def __repr__(self) -> str:
         return as_text(self._title(), self._rows())
@@ -49,13 +110,18 @@ class Table:
     def _repr_html_(self) -> str:
         return as_html(self._title(), self._rows())
 
-    def keys(self) -> list[str]:
-        return list(self._columns)
+    def keys(self) -> list[str]:  # type: ignore[override]
+        return list(self)
+
+    def _selection(self: _Kind, chosen: slice | Array) -> _Kind:
+        selection = type(self)({name: values[chosen] for name, values in self.items()})
+        selection._hidden = {name: values[chosen] for name, values in self._hidden.items()}
+        return selection
 
     def _checked_selection(self, key: ArrayLike) -> Array:
         place, count = type(self).__name__, len(self)
-        with errors_at(place):
-            chosen = np.asarray(key)
+        if (chosen := _unmasked(place, key)).dtype == bool:
+            by_position(place, key)
         if chosen.shape == (0,) and chosen.dtype != bool:
             return chosen.astype(np.intp)
         if chosen.ndim != 1 or chosen.dtype.kind not in "biu":
@@ -71,14 +137,14 @@ class Table:
         return f"tpczip.{kind}: {counted(len(self), kind.lower().removesuffix('s'))}"
 
     def _rows(self) -> Rows:
-        columns = [np.asarray(values) for values in self._columns.values()]
+        columns = list(self.values())
         rows = (
             [GAP] * (1 + len(columns))
             if index is None
             else [index, *(values[[index]].tolist()[0] for values in columns)]
             for index in shown_indices(len(self))
         )
-        return [["", *self._columns], *rows]
+        return [["", *self], *rows]
 
 
 def _flat_columns(name: str, values: Array) -> Iterator[tuple[str, Array]]:
@@ -92,9 +158,13 @@ def _flat_columns(name: str, values: Array) -> Iterator[tuple[str, Array]]:
         yield name, values
 
 
+def _flat(columns: Mapping[str, Array]) -> dict[str, Array]:
+    return dict(flat for name, values in columns.items() for flat in _flat_columns(name, values))
+
+
 def data_frame(columns: Mapping[str, Array]) -> "pandas.DataFrame":
     try:
         import pandas
     except ImportError as error:
         raise Error("to_pandas needs pandas: pip install pandas") from error
-    return pandas.DataFrame(dict(flat for name in columns for flat in _flat_columns(name, np.asarray(columns[name]))))
+    return pandas.DataFrame(_flat(columns))

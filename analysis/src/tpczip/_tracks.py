@@ -17,4 +17,4 @@ class Tracks(Table):
     """
 
     def to_pandas(self) -> "pandas.DataFrame":
-        return data_frame(self._columns)
+        return data_frame(self)

@@ -9,9 +9,9 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFor
 
 from ._clusters import Clusters
 from ._error import Error
-from ._files.reader import File, Frame
-from ._files.slices import count_by_row
+from ._file import File
 from ._format import UNITS
+from ._frame import Frame
 from ._geometry import ROW_X, ROWS, SECTORS, sector_list
 from ._measures.distributions import RESIDUALS, count_residuals, middle_window
 from ._measures.loss import Loss
@@ -86,7 +86,7 @@ def residuals(ax: Axes, frame: Frame, coordinate: Literal["pad", "time"] = "pad"
 
 def occupancy(ax: Axes, frame: Frame) -> None:
     """The stored clusters in each sector and row."""
-    counts = count_by_row(frame.decoded().columns)
+    counts = frame._decoded().count_by_row()
     if _says_none(ax, int(counts.sum()), "clusters"):
         return
     image = ax.imshow(counts, origin="lower", aspect="auto", interpolation="nearest", vmin=0)
@@ -108,10 +108,11 @@ def event_display(
     _check_choice("view", view, _DISPLAYED_CLUSTERS)
     if sectors is None:
         groups = np.arange(SECTORS).reshape(2 if view == "beam" else SECTORS, -1)
-        sectors = groups[count_by_row(frame.decoded().columns).reshape(len(groups), -1).sum(axis=1).argmax()].tolist()
+        sectors = groups[frame._decoded().count_by_row().reshape(len(groups), -1).sum(axis=1).argmax()].tolist()
     chosen = sector_list(sectors)
     start, stop = window or middle_window(frame, chosen, _DISPLAYED_CLUSTERS[view])
-    clusters = Clusters(frame._selection(chosen, start, stop))
+    decoded = frame._decoded()
+    clusters = Clusters(decoded.table_of(decoded.indices_of(chosen, start, stop))[0])
     if _says_none(ax, len(clusters), "clusters"):
         return
     if view == "beam":

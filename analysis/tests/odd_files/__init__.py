@@ -1,4 +1,4 @@
-"""Odd cluster files, each with the outcome that the executable and the package must both give."""
+"""Odd cluster files that tests/io lacks, since they are made more easily with h5py. Each has its outcome."""
 
 from . import forms, links, storage, virtual
 from .sample import CASES, CLEAN, Sample

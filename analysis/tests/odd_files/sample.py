@@ -52,6 +52,7 @@ class Sample:
         self.current_folder = self.subfolder("current")
         self.locked = []
         self.few_open_files = False
+        """Then the exact clusters are as right as the refusal."""
 
     def subfolder(self, name):
         (self.folder / name).mkdir(exist_ok=True)
@@ -90,19 +91,17 @@ class Case:
     make: Callable[[Sample], object]
     options: dict
     unwritten: str | None
-    """The column that gets the warning."""
+    """The column that needs `fill_unwritten`."""
     refusal: str | None
     """A pattern for the message."""
-    may_pass: bool
-    """The exact clusters are as right as the refusal."""
 
 
 CASES = {}
 
 
-def case(name, make, refusal=None, *, unwritten=None, may_pass=False, **options):
+def case(name, make, refusal=None, *, unwritten=None, **options):
     assert name not in CASES
-    CASES[name] = Case(make, options, unwritten, refusal, may_pass)
+    CASES[name] = Case(make, options, unwritten, refusal)
 
 
 def odd(refusal=None, **options):

@@ -4,9 +4,8 @@ import struct
 
 import h5py
 import numpy as np
-from h5py import h5d, h5p, h5s, h5t, h5z
 
-from .sample import CLEAN, COUNTS, FLAGS_FILL, PAD, WIDTH, N, case, odd
+from .sample import CLEAN, FLAGS_FILL, PAD, WIDTH, N, case, odd
 
 UNKNOWN_FILTER = 311
 FILTERS = {
@@ -43,37 +42,11 @@ for name, options in FILTERS.items():
     case(f"chunks-{name}", lambda s, options=options: _all_chunked(s, options))
     case(f"half-written-{name}", lambda s, options=options: _half_of_flags(s, options), unwritten="flags")
 case("half-written-latest", lambda s: _half_of_flags(s, {"maxshape": (None,)}), unwritten="flags", libver="latest")
-case("chunk-beyond-the-end", lambda s: s.put("pad", PAD, chunks=(4 * N,), maxshape=(None,), compression="gzip"))
 case("chunks-of-a-row", lambda s: s.put("pad", PAD[None], chunks=(1, 7), maxshape=(1, None)), libver="latest")
-case("counts-in-tiles", lambda s: s.put("nClusters", COUNTS, chunks=(5, 50), compression="gzip"))
-case(
-    "chunk-too-large",
-    lambda s: s.put("pad", shape=(N,), dtype="u2", chunks=(1 << 28,), maxshape=(None,)),
-    "pad.*256 MiB",
-)
-case(
-    "filter-not-installed",
-    lambda s: (s.remove("pad"), with_unknown_filter(s.clusters, "pad")),
-    "pad.*311.*not installed",
-)
 for name, options in {"contiguous": {}, "chunked": {"chunks": (100,)}}.items():
     never = {"shape": (N,), "dtype": "u1", "fillvalue": WIDTH, **options}
     case(f"never-written-{name}", lambda s, never=never: s.put("sigmaPad", **never), unwritten="sigmaPad")
 case("never-written-track-column", lambda s: s.put("tracks/looper", shape=(2,), dtype="u1"), unwritten="looper")
-
-
-def _with_properties(s, change):
-    properties = h5p.create(h5p.DATASET_CREATE)
-    change(properties)
-    s.remove("pad")
-    h5d.create(s.clusters.id, b"pad", h5t.STD_U16LE, h5s.create_simple((N,)), properties).write(h5s.ALL, h5s.ALL, PAD)
-
-
-case("compact", lambda s: _with_properties(s, lambda p: p.set_layout(h5d.COMPACT)))
-case("n-bit", lambda s: _with_properties(s, lambda p: (p.set_chunk((99,)), p.set_filter(h5z.FILTER_NBIT))))
-case(
-    "checksum-first", lambda s: _with_properties(s, lambda p: (p.set_chunk((99,)), p.set_fletcher32(), p.set_deflate()))
-)
 
 
 def _damaged_chunk(s, **options):
@@ -87,7 +60,6 @@ def flip(content, place):
 
 case("damaged-gzip", lambda s: _damaged_chunk(s, compression="gzip"), "pad: ")
 case("damaged-fletcher32", lambda s: _damaged_chunk(s, fletcher32=True), "pad: ")
-case("cut-short", lambda s: s.patch(lambda content: content.__delitem__(slice(-100, None))), "truncated|cut short")
 
 
 def external(s):

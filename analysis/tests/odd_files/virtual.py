@@ -184,13 +184,13 @@ def virtual_counts_by_sector(s):
     s.clusters.create_virtual_dataset("nClusters", layout)
 
 
-@odd("pad.*(open|files)", may_pass=True)
+@odd("pad.*(open|files)")
 def virtual_over_more_files_than_can_be_open(s):
     put(s, *(mapped(s.other(f"a{i}.h5", PAD[i : i + 5]).name, None, run(i, 5)) for i in range(0, N, 5)))
     s.few_open_files = True
 
 
-@odd("pad.*(open|files)", may_pass=True)
+@odd("pad.*(open|files)")
 def virtual_blocks_in_more_files_than_can_be_open(s):
     blocks(s, N // 5)
     s.few_open_files = True

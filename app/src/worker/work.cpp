@@ -1,7 +1,6 @@
 #include "worker/work.hpp"
 
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -64,14 +63,6 @@ class Diversion {
   Descriptor output_{dup(STDOUT_FILENO)};
   Descriptor errors_{dup(STDERR_FILENO)};
 };
-
-/// A virtual dataset needs all its sources open at once.
-void allowAllDescriptors() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
 
 Start answerSurveys(const ChannelToRank& rank) {
   ToWorker message = nextMessage(rank);

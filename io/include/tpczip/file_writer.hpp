@@ -47,6 +47,9 @@ class FileWriter {
 
  private:
   friend class detail::Hdf5Sink;
+  FileWriter(const std::filesystem::path& path, FileKind kind, IoOptions options, const FileReader* origin,
+             bool appends);
+
   std::unique_ptr<detail::WriterState> state_;
 };
 

@@ -3,7 +3,9 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "tpczip/array.hpp"
 #include "tpczip/columns.hpp"
 #include "tpczip/frame.hpp"
 #include "tpczip/frame_info.hpp"
@@ -29,6 +31,9 @@ struct FrameData {
 
   /// What else a format needs of the frame, such as the payloads of a CTF file's entry.
   std::shared_ptr<detail::Baggage> baggage{};
+
+  /// For the sink of a cluster file: `tracks/found` and the user's own columns, named by their paths below the frame.
+  std::vector<Array> moreColumns{};
 };
 
 }  // namespace tpczip

@@ -20,6 +20,8 @@ struct SinkOptions {
   /// For O2's buffers, of which each holds one frame: the file for a frame, in the place of the sink's own path.
   std::function<std::filesystem::path(const std::string&)> pathOfFrame{};
   std::uint32_t modesOfO2 = 7;  ///< Those that O2 will decode a buffer with.
+  /// The output starts as a copy of the cluster file that has its name.
+  bool appends = false;
 };
 
 /// What a sink wants of a compressed frame, in whichever encoding it is to be written.

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "tpczip/array.hpp"
 #include "tpczip/file_survey.hpp"
 #include "tpczip/frame_info.hpp"
 #include "tpczip/io.hpp"
@@ -52,6 +53,13 @@ struct FrameLayout {
   std::vector<BlockInfo> blocks{};
 };
 
+/// What a frame's metadata says beyond its header.
+struct FrameContents {
+  std::vector<Array> attributes{};      ///< Its own, and then those of the input that it was made from.
+  std::vector<DatasetInfo> datasets{};  ///< Those that the format names.
+  bool hasOwnColumns = false;
+};
+
 /// What an archive spends on the file that it restores, beside the columns.
 struct RestorationInfo {
   std::optional<std::uint64_t> originalBytes;  ///< Nothing if it lacks some of that file.
@@ -94,7 +102,18 @@ class FrameSource {
   /// Nothing unless the file has some of a CTF file.
   virtual std::optional<RestorationInfo> restoration() { return std::nullopt; }
 
+  /// A column of a cluster file, such as `clusters/time`, in the format's type and in the file's order.
+  virtual Array column(const std::string& frame, const std::string& path);
+
   // Beside its frames a file may carry the user's attributes and datasets, which a sink takes along.
+
+  /// Its own, and then those of the input that it was made from.
+  virtual std::vector<Array> attributesOfRoot() { return {}; }
+  virtual FrameContents contentsOf(const std::string& /*frame*/) { return {}; }
+  /// In the order of the stored clusters, and named by their paths below the frame.
+  virtual std::vector<Array> ownColumns(const std::string& /*frame*/) { return {}; }
+  /// The columns `orbit`, `crossing` and `type`, or none.
+  virtual std::vector<Array> triggers(const std::string& /*frame*/) { return {}; }
 
   /// Throws if what the file carries outside its frames is damaged.
   virtual void checkRoot() {}

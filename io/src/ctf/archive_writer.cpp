@@ -5,16 +5,6 @@
 namespace tpczip::detail::ctf {
 namespace {
 
-/// Makes the groups that are missing.
-Handle groupAt(hid_t root, const std::filesystem::path& path) {
-  Handle group = openMember(root, ".");
-  for (const std::filesystem::path& name : path) {
-    const bool exists = checked(H5Lexists(group, name.c_str(), H5P_DEFAULT), kCannotWrite) != 0;
-    group = exists ? openMember(group, name) : createGroup(group, name);
-  }
-  return group;
-}
-
 template <class T>
 void writeValues(WriterState& output, const std::filesystem::path& path, std::span<const T> values) {
   // ROOT's own records, the dictionaries and the recipes are small, and are worth a thorough search.

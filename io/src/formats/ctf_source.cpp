@@ -10,6 +10,16 @@ namespace {
 
 constexpr std::string_view kEntryPrefix = "tf";
 
+std::vector<std::pair<std::string, std::uint64_t>> namedLabelsOf(const ctf::Entry& entry) {
+  std::vector<std::pair<std::string, std::uint64_t>> labels{{"run", entry.labels.run},
+                                                            {"creationTime", entry.labels.creationTime},
+                                                            {"firstTForbit", entry.labels.firstTForbit},
+                                                            {"detectors", entry.labels.detectors},
+                                                            {"dictTimeStamp", entry.dictionary.stamp}};
+  if (entry.labels.tfCounter) labels.emplace_back("tfCounter", *entry.labels.tfCounter);
+  return labels;
+}
+
 }  // namespace
 
 CtfSource::CtfSource(const std::filesystem::path& path, const SourceOptions& options)
@@ -62,6 +72,7 @@ CompressedFrameInfo CtfSource::compressedInfo(const std::string& name) {
 
 void CtfSource::expect(const std::vector<std::string>& names) {
   expected_.clear();
+  if (names.empty()) decoded_.clear();
   for (const std::string& name : names) expected_.insert(indexOf(name));
 }
 
@@ -114,18 +125,25 @@ ctf::CtfFrame CtfSource::labelsOf(const std::string& name) {
   return frame;
 }
 
+FrameContents CtfSource::contentsOf(const std::string& frame) {
+  const ctf::Entry& entry = entryAt(indexOf(frame));
+  FrameContents contents{.datasets = {{"payloads", entry.blocks.size(), entry.payloadBytes()}}};
+  for (const auto& [name, value] : namedLabelsOf(entry)) contents.attributes.push_back(Array::of(name, &value, 1));
+  return contents;
+}
+
+std::vector<Array> CtfSource::triggers(const std::string& frame) {
+  const ctf::Triggers found = labelsOf(frame).triggers;
+  const auto named = [](const char* name, const auto& values) { return Array::of(name, values.data(), values.size()); };
+  return {named("orbit", found.orbit), named("crossing", found.crossing), named("type", found.type)};
+}
+
 /// A block that holds two columns counts for the first.
 FrameLayout CtfSource::layoutOf(FrameData& frame) {
   constexpr std::array kModeNames{"entropy", "root", "raw", "empty", "packed"};
   constexpr std::uint64_t kWord = sizeof(std::uint32_t);
   const ctf::Entry& entry = baggageOf(frame).ctf.entry;
-  FrameLayout layout{.encoding = "ctf",
-                     .labels = {{"run", entry.labels.run},
-                                {"creationTime", entry.labels.creationTime},
-                                {"firstTForbit", entry.labels.firstTForbit},
-                                {"detectors", entry.labels.detectors},
-                                {"dictTimeStamp", entry.dictionary.stamp}}};
-  if (entry.labels.tfCounter) layout.labels.emplace_back("tfCounter", *entry.labels.tfCounter);
+  FrameLayout layout{.encoding = "ctf", .labels = namedLabelsOf(entry)};
   for (std::size_t index = 0; index < entry.blocks.size(); ++index) {
     const ctf::BlockRecord& block = entry.blocks[index];
     layout.blocks.push_back({ctf::blockName(index), kModeNames.at(static_cast<std::size_t>(block.mode)), block.count,

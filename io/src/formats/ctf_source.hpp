@@ -20,6 +20,8 @@ class CtfSource : public Source {
   void peek(FrameData& frame) override;
   double takeCodingSeconds() override { return context_.takeCodingSeconds(); }
   FrameLayout layoutOf(FrameData& frame) override;
+  FrameContents contentsOf(const std::string& frame) override;
+  std::vector<Array> triggers(const std::string& frame) override;
 
   std::unique_ptr<FrameSink> createHdf5Sink(const std::filesystem::path& output, FileKind kind,
                                             const SinkOptions& options) override;

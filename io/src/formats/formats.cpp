@@ -65,6 +65,10 @@ std::vector<std::unique_ptr<FrameCheck>> createChecks(FrameSource& copy, FrameSo
   return checks;
 }
 
+Array FrameSource::column(const std::string& /*frame*/, const std::string& /*path*/) {
+  throw Error(ErrorKind::badArgument, "only a cluster file gives single columns");
+}
+
 void FrameSink::copyFromPart(FrameSource& /*part*/, const std::string& /*name*/) {
   throw Error(ErrorKind::badArgument, "only an HDF5 output has parts");
 }

@@ -1,6 +1,7 @@
 #include "formats/hdf5_sink.hpp"
 
 #include "formats/hdf5_source.hpp"
+#include "hdf5/arrays.hpp"
 #include "tpczip/frame_data.hpp"
 
 namespace tpczip::detail {
@@ -9,17 +10,38 @@ Hdf5Sink::Hdf5Sink(std::filesystem::path path, FileKind kind, SinkOptions option
     : path_(std::move(path)), kind_(kind), options_(std::move(options)), origin_(origin) {
   if (options_.replace != Replace::never && !options_.isPart)
     options_.checkMayReplace(path_, kind == FileKind::clusters ? FileFormat::clusters : FileFormat::compressed);
+  if (options_.appends && (kind != FileKind::clusters || Hdf5Source(path_, {}).info().kind != kind))
+    throw Error(ErrorKind::badArgument, path_.string() + ": frames can only be added to a cluster file");
 }
 
 FileWriter& Hdf5Sink::writer() {
-  if (!writer_) writer_.emplace(path_, kind_, options_.io, origin_).state_->isPart = options_.isPart;
+  if (!writer_) {
+    writer_ = FileWriter(path_, kind_, options_.io, origin_, options_.appends);
+    writer_->state_->isPart = options_.isPart;
+  }
   return *writer_;
+}
+
+void Hdf5Sink::writeMoreColumn(const std::string& frame, const Array& column) {
+  WriterState& state = file();
+  state.step([&] {
+    within(path_.string() + ": frame " + frame + ": " + column.name, [&] {
+      if (column.shape.empty()) throw Error(ErrorKind::badArgument, "is a single value, and not a column");
+      const std::filesystem::path path = column.name;
+      const Handle parent = groupAt(state.frames, frame / path.parent_path());
+      const PackedArray packed(column, column.shape.size());
+      const Extents extents(column.shape.begin(), column.shape.end());
+      state.write({{parent, path.filename().string(), packed.type, H5P_DEFAULT, packed.values.data(), extents}},
+                  state.packing());
+    });
+  });
 }
 
 void Hdf5Sink::write(FrameData& frame) {
   const CompressedFrameInfo& info = frame.info;
   if (kind_ == FileKind::clusters) {
     writer().write(frame.name, frame.clusters, frame.decodedFrom);
+    for (const Array& column : frame.moreColumns) writeMoreColumn(frame.name, column);
   } else if (info.lacksDigest) {
     throw Error(ErrorKind::badArgument, "frame " + frame.name + ": has no digest yet; adoptColumns gives it one");
   } else if (info.encoding == Encoding::ans) {

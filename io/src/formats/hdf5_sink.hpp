@@ -26,6 +26,7 @@ class Hdf5Sink : public FrameSink {
 
  private:
   FileWriter& writer();
+  void writeMoreColumn(const std::string& frame, const Array& column);
 
   const FileReader* origin_;
   std::optional<FileWriter> writer_;

@@ -21,6 +21,12 @@ class Hdf5Source : public Source {
   bool restoresOriginal() override { return archive().original().has_value(); }
   std::optional<RestorationInfo> restoration() override;
 
+  Array column(const std::string& frame, const std::string& path) override;
+  std::vector<Array> attributesOfRoot() override;
+  FrameContents contentsOf(const std::string& frame) override;
+  std::vector<Array> ownColumns(const std::string& frame) override;
+  std::vector<Array> triggers(const std::string& frame) override;
+
   void checkRoot() override { file().checkCarriedByRoot(); }
   void checkCarried(const std::string& frame, FileKind output) override;
   std::vector<Error> dropDamageOfRoot(FileKind output) override;

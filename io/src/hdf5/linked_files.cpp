@@ -69,8 +69,8 @@ LinkedFiles linkedFilesOf(hid_t file, Reach reach) {
   LinkSearch search{reach, {}, {}};
   search.search(openMember(file, "."), 0, false);
   std::set<std::filesystem::path> files;
-  for (const std::filesystem::path& path : search.files) files.insert(std::filesystem::weakly_canonical(path));
-  files.erase(std::filesystem::weakly_canonical(fileNameOf(file)));
+  for (const std::filesystem::path& path : search.files) files.insert(withoutLinks(path));
+  files.erase(withoutLinks(fileNameOf(file)));
   return {{files.begin(), files.end()}, search.sawAll};
 }
 

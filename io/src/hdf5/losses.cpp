@@ -12,8 +12,8 @@ std::string commentOf(hid_t object) {
 OuterBytes::OuterBytes(hid_t file, const std::string& path) {
   hsize_t userBlock = 0;
   checked(H5Pget_userblock(Handle(H5Fget_create_plist(file)), &userBlock));
-  haddr_t end = 0;
-  checked(H5Fget_eoa(file, &end));
+  // Unlike H5Fget_eoa, this works with the driver of a nameless file too.
+  const std::uint64_t end = userBlock + checked(H5Fget_file_image(file, nullptr, 0));
   const Descriptor bytes = Descriptor::openToRead(path);
   inUserBlock = !bytes.holdsOnlyZeros(0, userBlock);
   if (end < bytes.size() && !bytes.holdsOnlyZeros(end, bytes.size())) afterEnd = bytes.size() - end;

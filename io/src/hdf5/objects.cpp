@@ -23,6 +23,14 @@ void limitMetadataCache(hid_t access) {
   checked(H5Pset_mdc_config(access, &cache));
 }
 
+Handle accessThrough(OutputDriver& driver) {
+  Handle access(H5Pcreate(H5P_FILE_ACCESS), kCannotWrite);
+  driver.install(access);
+  checked(H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110), kCannotWrite);
+  limitMetadataCache(access);
+  return access;
+}
+
 Handle groupProperties(hid_t propertyClass) {
   Handle properties(H5Pcreate(propertyClass), kCannotWrite);
   checked(H5Pset_obj_track_times(properties, false), kCannotWrite);
@@ -85,19 +93,21 @@ Handle openHdf5File(const std::filesystem::path& path) {
   if (Descriptor::openToRead(path).size() == 0) failFile("is empty");
   registerLzfFilter();
   const Handle access(H5Pcreate(H5P_FILE_ACCESS));
+  // HDF5's usual driver insists on finding the file's real name.
+  if (isNameless(path)) checked(H5Pset_fapl_stdio(access));
   // Lustre and DVS may have no locks, and fail in ways that HDF5 does not take for that.
   checked(H5Pset_file_locking(access, false, true));
   limitMetadataCache(access);
   return Handle(H5Fopen(path.c_str(), H5F_ACC_RDONLY, access), "cannot open");
 }
 
+// The driver has its file already. HDF5 wants a name all the same, and one that exists.
 Handle createHdf5File(OutputDriver& driver) {
-  const Handle access(H5Pcreate(H5P_FILE_ACCESS), kCannotWrite);
-  driver.install(access);
-  checked(H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110), kCannotWrite);
-  limitMetadataCache(access);
-  // The driver has its file already. HDF5 wants a name all the same, and one that exists.
-  return Handle(H5Fcreate(".", H5F_ACC_TRUNC, groupProperties(H5P_FILE_CREATE), access), kCannotWrite);
+  return Handle(H5Fcreate(".", H5F_ACC_TRUNC, groupProperties(H5P_FILE_CREATE), accessThrough(driver)), kCannotWrite);
+}
+
+Handle reopenHdf5File(OutputDriver& driver) {
+  return Handle(H5Fopen(".", H5F_ACC_RDWR, accessThrough(driver)), kCannotWrite);
 }
 
 std::optional<Link> symbolicLink(hid_t group, const std::string& name) {
@@ -154,6 +164,15 @@ Handle utf8LinkProperties() {
 Handle createGroup(hid_t parent, const std::string& name) {
   return Handle(H5Gcreate2(parent, name.c_str(), utf8LinkProperties(), groupProperties(H5P_GROUP_CREATE), H5P_DEFAULT),
                 kCannotWrite);
+}
+
+Handle groupAt(hid_t root, const std::filesystem::path& path) {
+  Handle group = openMember(root, ".");
+  for (const std::filesystem::path& name : path) {
+    const bool exists = checked(H5Lexists(group, name.c_str(), H5P_DEFAULT), kCannotWrite) != 0;
+    group = exists ? openMember(group, name) : createGroup(group, name);
+  }
+  return group;
 }
 
 Handle createDataset(hid_t parent, const std::string& name, hid_t type, hid_t space, hid_t properties) {

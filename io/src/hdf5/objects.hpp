@@ -13,6 +13,8 @@ namespace tpczip::detail {
 Handle openHdf5File(const std::filesystem::path& path);
 /// Creates a file in the format of HDF5 1.10, whose metadata is checksummed.
 Handle createHdf5File(OutputDriver& driver);
+/// Opens what the driver's file holds already, to add to it in that format.
+Handle reopenHdf5File(OutputDriver& driver);
 
 /// Where a soft or an external link leads.
 struct Link {
@@ -28,6 +30,8 @@ unsigned countHardLinks(hid_t object);
 /// Opens a group's member, following links. One that has failed to open fails again.
 Handle openMember(hid_t group, const std::string& name);
 Handle createGroup(hid_t parent, const std::string& name);
+/// Makes the groups that are missing.
+Handle groupAt(hid_t root, const std::filesystem::path& path);
 /// Turns object times off in `properties`, a dataset creation property list.
 Handle createDataset(hid_t parent, const std::string& name, hid_t type, hid_t space, hid_t properties);
 /// A link creation property list for names in UTF-8.

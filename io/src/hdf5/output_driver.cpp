@@ -113,6 +113,7 @@ struct OutputDriver::Callbacks {
 void OutputDriver::install(hid_t access) {
   static const hid_t driver = Callbacks::registerDriver();
   const Callbacks::Settings settings = {this};
+  writtenEnd_ = file_.descriptor().size();
   checked(H5Pset_driver(access, driver, &settings), kCannotWrite);
 }
 

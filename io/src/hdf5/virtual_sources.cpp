@@ -138,8 +138,7 @@ class SourceWalk {
         textFrom([&](char* text, std::size_t size) { return H5Pget_virtual_prefix(access, text, size); });
     if (!prefix.empty()) places.push_back(prefix / file);
     const SourcePath own = fileNameOf(dataset_);
-    places.insert(places.end(),
-                  {own.parent_path() / file, file, std::filesystem::weakly_canonical(own).parent_path() / file});
+    places.insert(places.end(), {own.parent_path() / file, file, withoutLinks(own).parent_path() / file});
     return places;
   }
 

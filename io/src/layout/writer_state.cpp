@@ -41,7 +41,7 @@ void WriterState::finishRoot(const std::optional<SourceRecord>& source) {
       missingFrames.insert(missingFrames.end(), origin->root.missingFrames.begin(), origin->root.missingFrames.end());
     std::ranges::sort(missingFrames, naturallyBefore);
     within(context.path(), [&] {
-      writeRootAttributes(file, kind, source);
+      if (extended.number() < 0) writeRootAttributes(file, kind, source);
       if (!missingFrames.empty()) writeTexts(file, "missingFrames", missingFrames);
     });
     if (origin) {
@@ -58,6 +58,13 @@ void WriterState::finishRoot(const std::optional<SourceRecord>& source) {
     });
   });
   isUsable = false;
+}
+
+Handle WriterState::openFrames() const {
+  const std::optional<std::string> name = extended.number() < 0 ? std::nullopt : Names::ofMembers(file).find("frames");
+  if (!name) return createGroup(file, "frames");
+  if (symbolicLink(file, *name)) failFile("frames: is a link, so no frame can be added");
+  return openMember(file, *name);
 }
 
 void WriterState::checkNewFrame(const std::string& name, FileKind frameKind) const {

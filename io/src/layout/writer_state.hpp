@@ -18,14 +18,15 @@ struct WrittenClusters {
 
 struct WriterState {
   WriterState(const std::filesystem::path& path, FileKind fileKind, IoOptions options,
-              std::shared_ptr<ReaderState> carriedFrom)
+              std::shared_ptr<ReaderState> carriedFrom, bool appends)
       : context(path, std::move(options)),
         kind(fileKind),
         origin(std::move(carriedFrom)),
         pending(path, context.readers(origin ? origin->context.path() : "")),
         driver(pending),
-        file(createHdf5File(driver)),
-        frames(createGroup(file, "frames")) {}
+        extended(appends ? pending.startAsCopy() : Descriptor()),
+        file(appends ? reopenHdf5File(driver) : createHdf5File(driver)),
+        frames(openFrames()) {}
   WriterState(const WriterState&) = delete;
   WriterState& operator=(const WriterState&) = delete;
   ~WriterState() { driver.discard(); }
@@ -79,6 +80,7 @@ struct WriterState {
   std::shared_ptr<ReaderState> origin;
   PendingFile pending;
   OutputDriver driver;
+  Descriptor extended;  ///< The file that the output started as, if any. It is locked against other writers.
   Handle file;
   Handle frames;
   bool isUsable = true;
@@ -87,6 +89,7 @@ struct WriterState {
   std::vector<std::string> missingFrames;  ///< Those that a salvage leaves out.
 
  private:
+  [[nodiscard]] Handle openFrames() const;
   void checkNewFrame(const std::string& name, FileKind frameKind) const;
   void carry(const Carried& carried, hid_t target, const std::string& place);
 

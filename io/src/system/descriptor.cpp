@@ -27,6 +27,18 @@ void failSystem(const std::string& action, int code) {
   throw Error(ErrorKind::io, action + ": " + std::generic_category().message(code));
 }
 
+bool isNameless(const std::filesystem::path& path) {
+  std::error_code error;
+  return std::filesystem::is_regular_file(path, error) && std::filesystem::canonical(path, error).empty() &&
+         error == std::errc::no_such_file_or_directory;
+}
+
+std::filesystem::path withoutLinks(const std::filesystem::path& path) {
+  std::error_code error;
+  std::filesystem::path real = std::filesystem::weakly_canonical(path, error);
+  return error ? path : real;
+}
+
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }

@@ -1,6 +1,7 @@
 #include "tpczip/internal/pending_file.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -81,7 +82,12 @@ PendingFile::PendingFile(const std::filesystem::path& path, const Readers& reade
   if (error) failSystem("cannot create its folder", error.value());
   rlimit limit = {};
   sizeLimit_ = getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
-  createTemporary();
+  if (!isNameless(path_)) {
+    createTemporary();
+    return;
+  }
+  descriptor_ = Descriptor(open(path_.c_str(), O_RDWR | O_TRUNC | O_CLOEXEC));
+  if (descriptor_.number() < 0) failSystem("cannot write", errno);
 }
 
 PendingFile::~PendingFile() { removeTemporary(); }
@@ -130,10 +136,30 @@ void PendingFile::restoreTemporary() {
   std::error_code ignored;
   std::filesystem::create_directories(path_.parent_path(), ignored);
   createTemporary();
+  copyFrom(removed);
+}
+
+void PendingFile::copyFrom(const Descriptor& file) {
   std::vector<char> block(std::size_t{1} << 20);
-  for (std::uint64_t offset = 0; offset < removed.size(); offset += block.size()) {
-    write(offset, block.data(), removed.readUpTo(offset, block.data(), block.size()));
+  for (std::uint64_t offset = 0; offset < file.size(); offset += block.size()) {
+    write(offset, block.data(), file.readUpTo(offset, block.data(), block.size()));
   }
+}
+
+Descriptor PendingFile::startAsCopy() {
+  Descriptor earlier(open(path_.c_str(), O_RDWR | O_CLOEXEC));
+  if (earlier.number() < 0) failSystem("cannot write", errno);
+  const bool isLocked = flock(earlier.number(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  // Another writer may have replaced the file before it gave up its lock.
+  struct stat held = {};
+  struct stat named = {};
+  if (isLocked || fstat(earlier.number(), &held) != 0 || stat(path_.c_str(), &named) != 0 ||
+      held.st_ino != named.st_ino)
+    throw Error(ErrorKind::io, kStillBeingWritten);
+  const bool keepsGroup = fchown(descriptor_.number(), static_cast<uid_t>(-1), held.st_gid) == 0;
+  fchmod(descriptor_.number(), held.st_mode & (keepsGroup ? ACCESSPERMS : S_IRWXU | S_IRWXO));
+  copyFrom(earlier);
+  return earlier;
 }
 
 // The system would answer with SIGXFSZ, which ends the process and leaves the temporary behind.
@@ -164,6 +190,7 @@ void PendingFile::setModeAndTime(std::optional<mode_t> mode, std::optional<std::
 }
 
 std::optional<std::uint64_t> PendingFile::commit(IfExists ifExists, Sync sync) {
+  if (temporary_.empty()) return descriptor_.size();
   if (!pendingFilesAbandoned && access(temporary_.c_str(), F_OK) != 0) restoreTemporary();
   if (!pendingFilesAbandoned && sync == Sync::yes) syncToDisk(descriptor_);
   if (pendingFilesAbandoned) throw Cancelled();

@@ -34,6 +34,9 @@ class ClusterReader {
   /// The 23 columns of a compressed frame, once their digest has been checked. They may be inexact.
   CompressedFrameInfo read(const std::string& name, DeviceCompressedFrame& columns);
 
+  /// Frees the buffers that it keeps from frame to frame.
+  void releaseMemory();
+
  private:
   struct State;
   std::unique_ptr<State> state_;

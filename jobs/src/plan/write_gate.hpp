@@ -3,8 +3,7 @@
 #include <map>
 #include <tuple>
 
-#include "tpczip/config/job.hpp"
-#include "tpczip/file_survey.hpp"
+#include "tpczip/jobs/plan.hpp"
 
 // All that a job writes passes here. It never replaces what the job reads, nor a file of another kind.
 namespace tpczip::jobs {
@@ -31,10 +30,6 @@ class WriteGate {
   std::map<Identity, std::string> read_;
   std::map<Identity, std::string> written_;
 };
-
-/// Before an output replaces a file: throws if that is of another kind. A file of no known kind may be a damaged
-/// output. It opens the file, so it is for a worker.
-void checkMayReplace(const config::Path& output, FileFormat contents);
 
 /// Whether `path` is a terminal, a pipe or the like, which is written to and must never be replaced.
 bool isStream(const config::Path& path);

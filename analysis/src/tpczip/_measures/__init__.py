@@ -1,1 +1,1 @@
-"""The numbers behind the plots. Each works through a frame in slices."""
+"""The numbers behind the plots."""

@@ -2,18 +2,17 @@
 
 import numpy as np
 
-from .._files.columns import Columns
-from .._files.slices import count_tracks, fitted_hits, runs_of
 from .._format import Array
+from .._hits import FrameColumns, fitted_hits, runs_of
 
 FEWEST_HITS = 10
 KEPT_PERCENT = 60
 """A track's truncated mean takes this share of its charges, the lowest."""
 
 
-def truncated_means(columns: Columns, charges: Array, counted: Array | None = None) -> Array:
+def truncated_means(columns: FrameColumns, charges: Array, counted: Array | None = None) -> Array:
     """For each track, over its fitted hits whose clusters are `counted`. NaN where those are too few."""
-    means = np.full(count_tracks(columns), np.nan)
+    means = np.full(len(columns["tracks/qPt"]), np.nan)
     for tracks, clusters in fitted_hits(columns):
         if counted is not None:
             tracks, clusters = tracks[counted[clusters]], clusters[counted[clusters]]

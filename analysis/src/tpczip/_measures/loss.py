@@ -6,11 +6,9 @@ from enum import IntEnum
 import numpy as np
 
 from .._error import Error
-from .._executable import run_on_frame
-from .._files.columns import Columns
-from .._files.reader import Frame
-from .._files.slices import cluster_slices, count_tracks, fitted_hits, track_column
-from .._format import WORD_GOOD_LEG, WORD_HIGH_INCLINATION, WORD_OWNER, Array, check_below
+from .._format import FIELDS, PLACES, WORD_GOOD_LEG, WORD_HIGH_INCLINATION, WORD_OWNER, Array
+from .._frame import Frame
+from .._hits import FrameColumns, fitted_hits, slices
 from .._tracks import Tracks
 from .dedx import truncated_means
 
@@ -86,9 +84,12 @@ def measure_loss(frame: Frame, original: Frame) -> Loss:
     if original.name != frame.name:
         raise Error(f"{original.file.path}: {original.name}: is not the original of {frame.name}, whose name differs")
     # This proves that the decoded clusters are the original's under the rules, so the rules can stand in for them.
-    run_on_frame("verify", frame.file._hdf5_path, frame.name, against=original.file.path)
+    if not frame.file._is_from_o2:
+        frame.file._report_on("verify", frame.name, against=original.file)
+    elif not np.array_equal(_sorted_records(frame), _sorted_records(original)):
+        raise Error(f"{original.file.path}: {original.name}: has other clusters than {frame.file.path}")
 
-    columns = original.columns
+    columns = original._decoded().columns
     fates = _fates(frame, columns)
     by_fate = {fate: int(np.count_nonzero(fates == fate)) for fate in _Fate if fate != _Fate.KEPT}
     kept = fates == _Fate.KEPT
@@ -100,35 +101,40 @@ def measure_loss(frame: Frame, original: Frame) -> Loss:
         rejected={fate.name.lower().replace("_", " "): count for fate, count in by_fate.items()},
         truncation={name: _cluster_change(columns, name, kept, table) for name, table in tables.items()},
         track_charge={name: _track_change(*pair, ~before["found"]) for name, pair in means.items()},
-        tracks={"before": before, "after": Tracks({**dict(before), "dEdx": means["qTot"][1]})},
+        tracks={"before": before, "after": Tracks({**before, "dEdx": means["qTot"][1]})},
     )
 
 
-def _owner_fates(frame: Frame, columns: Columns) -> Array:
+def _sorted_records(frame: Frame) -> Array:
+    """O2's settings are unknown, so an original can only have the same clusters."""
+    columns = np.stack([frame._decoded().columns[name] for name in (*PLACES, *FIELDS)])
+    return np.asarray(columns[:, np.lexsort(columns)])
+
+
+def _owner_fates(frame: Frame, columns: FrameColumns) -> Array:
     strength = abs(np.float32(frame.header["solenoidBz"]))
     scale = np.float32(1) if strength <= np.float32(0.1) else strength / np.float32(5.00668)
     with np.errstate(over="ignore", invalid="ignore"):
-        slow = np.abs(track_column(columns, "tracks/qPt") * scale) > np.float32(frame.settings["rejectQPtB5"])
-    looper = track_column(columns, "tracks/looper") != 0
+        slow = np.abs(columns["tracks/qPt"] * scale) > np.float32(frame.settings["rejectQPtB5"])
+    looper = columns["tracks/looper"] != 0
     return np.select([looper, slow], [_Fate.LOOPER, _Fate.LOW_MOMENTUM], _Fate.KEPT).astype("u1")
 
 
-def _fates(frame: Frame, columns: Columns) -> Array:
+def _fates(frame: Frame, columns: FrameColumns) -> Array:
     rejection = frame.settings.get("rejection")
     if rejection not in ("A", "B"):
-        return np.full(columns.length("time"), _Fate.KEPT, "u1")
+        return np.full(len(columns["time"]), _Fate.KEPT, "u1")
     by_owner = _owner_fates(frame, columns)
-    fates = np.full(columns.length("time"), _Fate.NO_TRACK, "u1")
+    fates = np.full(len(columns["time"]), _Fate.NO_TRACK, "u1")
     if "attachment" in columns:
-        for span, values in cluster_slices(columns, ["attachment"]):
-            claimed = values["attachment"] != 0
-            words = values["attachment"][claimed]
-            check_below(f"{columns.place}: attachment: the owner", words & WORD_OWNER, count_tracks(columns))
+        for span in slices(len(fates)):
+            claimed = columns["attachment"][span] != 0
+            words = columns["attachment"][span][claimed]
             flaws = [(words & WORD_GOOD_LEG) == 0, (words & WORD_HIGH_INCLINATION) != 0]
             by_word = np.select(flaws, [_Fate.SECONDARY_LEG, _Fate.HIGH_INCLINATION], _Fate.KEPT)
             fates[span][claimed] = np.minimum(by_owner[words & WORD_OWNER], by_word)
     else:
-        of_tracker = track_column(columns, "tracks/found") == 0
+        of_tracker = columns["tracks/found"] == 0
         for tracks, hits in fitted_hits(columns):
             tracks, hits = tracks[of_tracker[tracks]], hits[of_tracker[tracks]]
             clusters, first = np.unique(hits, return_index=True)
@@ -151,15 +157,15 @@ def _truncation_table(frame: Frame, name: str) -> Array:
     return np.where(dropped > 0, np.minimum(rounded, cap), values)
 
 
-def _cluster_change(columns: Columns, name: str, kept: Array, table: Array) -> Change:
+def _cluster_change(columns: FrameColumns, name: str, kept: Array, table: Array) -> Change:
     counts = np.zeros(len(table), np.int64)
-    for span, values in cluster_slices(columns, [name]):
-        counts += np.bincount(values[name][kept[span]], minlength=len(table))
+    for span in slices(len(kept)):
+        counts += np.bincount(columns[name][span][kept[span]], minlength=len(table))
     present = np.flatnonzero(counts)
     return Change(present, table[present], counts[present])
 
 
-def _track_means(columns: Columns, name: str, kept: Array, table: Array) -> tuple[Array, Array]:
+def _track_means(columns: FrameColumns, name: str, kept: Array, table: Array) -> tuple[Array, Array]:
     """Of each track's stored hits, before and after truncation."""
     charges = columns[name]
     return truncated_means(columns, charges, kept), truncated_means(columns, table.astype("u2")[charges], kept)

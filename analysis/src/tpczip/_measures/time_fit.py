@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._files.columns import Columns
-from .._files.slices import cluster_slices, count_tracks, fitted_hits, runs_of, track_column
-from .._format import FIELDS, PLACES, UNITS, Array
+from .._format import UNITS, Array
 from .._geometry import ROW_X, global_xy, side_of
+from .._hits import FrameColumns, fitted_hits, runs_of
 
 _CURVATURE = -0.000299792458
 """Anticlockwise in 1/cm, for a qPt of 1 c/GeV in a field of 1 kG."""
@@ -28,31 +27,19 @@ class TimeFit:
     """In time bins a cm."""
 
 
-def fit_times(columns: Columns, solenoid_bz: float) -> TimeFit:
-    count = count_tracks(columns)
+def fit_times(columns: FrameColumns, solenoid_bz: float) -> TimeFit:
+    count = len(columns["tracks/qPt"])
     fit = TimeFit(np.full(count, np.nan), np.full(count, np.nan))
-    if count == 0:
-        return fit
-    positions = _positions(columns)
     # Whatever has no answer becomes NaN on its way.
     with np.errstate(all="ignore"):
-        curvatures = _CURVATURE * solenoid_bz * track_column(columns, "tracks/qPt").astype(float)
+        curvatures = _CURVATURE * solenoid_bz * columns["tracks/qPt"].astype(float)
         curvatures[np.abs(curvatures) < _STRAIGHT] = _STRAIGHT
         for tracks, clusters in fitted_hits(columns):
-            same_side = _on_first_side(tracks, side_of(positions["sector"][clusters]))
+            same_side = _on_first_side(tracks, side_of(columns["sector"][clusters]))
             present, _, lengths = runs_of(tracks[same_side])
-            hits = {name: values[clusters[same_side]] for name, values in positions.items()}
+            hits = {name: columns[name][clusters[same_side]] for name in ("sector", "row", "time", "pad")}
             fit.at_beam_line[present], fit.slope[present] = _fit_tracks(hits, lengths, curvatures[present])
     return fit
-
-
-def _positions(columns: Columns) -> dict[str, Array]:
-    types = {**PLACES, "time": FIELDS["time"], "pad": FIELDS["pad"]}
-    positions = {name: np.empty(columns.length("time"), dtype) for name, dtype in types.items()}
-    for span, values in cluster_slices(columns, ["time", "pad"]):
-        for name, whole in positions.items():
-            whole[span] = values[name]
-    return positions
 
 
 def _on_first_side(tracks: Array, sides: Array) -> Array:

@@ -1,17 +1,21 @@
 """The command line of tpczip-report."""
 
 import argparse
+import errno
+import os
 import signal
 import sys
+import uuid
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from .. import __version__
+from .._child import check_not_behind, resolve
 from .._error import Error, errors_at
-from .._files.gate import whole_file
-from .._files.reader import File, Frame
+from .._file import File
+from .._frame import Frame
 from .._measures.sizes import frame_size
 from .markup import other_than_page
 from .sections import report
@@ -22,12 +26,12 @@ _STOPPED = 75
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tpczip-report",
-        description="Writes one self-contained HTML page about a compressed file or a cluster file.",
+        description="Writes one self-contained HTML page about a compressed file, a CTF file or a cluster file.",
         epilog="example: tpczip-report archive.h5 --against clusters.h5 -o report.html",
     )
-    parser.add_argument("file", type=Path, metavar="FILE")
-    parser.add_argument("-o", "--output", type=Path, required=True, help="the page; an earlier page is replaced")
-    parser.add_argument("--against", type=Path, metavar="ORIGINAL", help="FILE's input, to show what was lost")
+    parser.add_argument("file", metavar="FILE")
+    parser.add_argument("-o", "--output", required=True, help="the page; an earlier page is replaced")
+    parser.add_argument("--against", metavar="ORIGINAL", help="FILE's input, to show what was lost")
     parser.add_argument(
         "--frame", metavar="NAME", help="the frame to show in detail (default: the first with clusters)"
     )
@@ -61,12 +65,32 @@ def _page(arguments: argparse.Namespace) -> str:
         return report(file, frame, original)
 
 
+def _write_whole(target: Path, text: str) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        with partial.open("w", encoding="utf-8") as file:
+            print(text, end="", file=file, flush=True)
+            try:
+                os.fsync(file.fileno())
+            except OSError as error:
+                if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # Some file systems have no way to sync.
+                    raise
+        partial.replace(target)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
 def _write_report(arguments: argparse.Namespace) -> None:
-    reads = [path.expanduser() for path in (arguments.file, arguments.against) if path]
-    with whole_file(arguments.output, other_than_page, reads) as partial:
-        text = _page(arguments)
-        with errors_at(str(arguments.output)):
-            partial.write_text(text, encoding="utf-8")
+    target = resolve(arguments.output)
+    with errors_at(str(target)):
+        if target.exists() and (kind := other_than_page(target) if target.is_file() else "is not a file"):
+            raise Error(f"{target}: {kind}, so it is kept")
+        for source in filter(None, (arguments.file, arguments.against)):
+            check_not_behind(target, resolve(source))
+    text = _page(arguments)
+    with errors_at(str(target)):
+        _write_whole(target, text)
 
 
 @contextmanager
@@ -89,7 +113,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with _warnings_as_lines():
             _write_report(arguments)
     except Error as error:
-        print(f"tpczip-report: {error}", file=sys.stderr)
+        print(f"tpczip-report: {error}".replace("accept_inexact=True", "--accept-inexact"), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return _STOPPED

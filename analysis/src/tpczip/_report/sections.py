@@ -5,8 +5,9 @@ from functools import partial
 from matplotlib.axes import Axes
 
 from .. import __version__, plots
-from .._files.reader import File, Frame
-from .._format import STRAYS, WITNESSES
+from .._file import File
+from .._format import O2_MODELS, STRAYS, WITNESSES
+from .._frame import Frame
 from .._measures.dedx import FEWEST_HITS, KEPT_PERCENT
 from .._measures.loss import Loss, measure_loss
 from .._measures.sizes import RAW_BITS, column_sizes, frame_size
@@ -21,14 +22,16 @@ _DEDX = (
 
 def report(file: File, frame: Frame | None, original: Frame | None) -> str:
     """The page for `file`, with the details of `frame`, and with its loss if `original` is given."""
-    kind = "compressed file" if file.compressed else "cluster file"
+    kind = "tpczip compressed file" if file.compressed else "tpczip cluster file"
+    if file._is_from_o2:
+        kind = "CTF file" if file._is_ctf else "buffer of O2's"
     frames = f"{len(file):,} frame{'' if len(file) == 1 else 's'}"
-    about = f"A tpczip {kind} of {file.path.stat().st_size:,} bytes with {frames}."
+    about = f"A {kind} of {file.path.stat().st_size:,} bytes with {frames}."
     parts: list[Markup] = []
     if frame is not None:
         about += f" All but the trends is about the frame {frame.name}."
         loss = None if original is None else measure_loss(frame, original)
-        parts = [_headline(frame), *([_o2_model(frame)] if frame._o2_variant else [])]
+        parts = [_headline(frame), *([_o2_model(frame)] if frame._figures.get("trackModel") in O2_MODELS else [])]
         parts += [*([_columns(frame)] if file.compressed else []), _display(frame)]
         parts += [_dedx(frame)] if loss is None else [_dedx_change(loss), *_loss(loss)]
         parts += [*([_residuals(frame)] if file.compressed else []), _occupancy(frame), _trends(file), _header(frame)]
@@ -51,21 +54,23 @@ def _headline(frame: Frame) -> Markup:
     if size.bits:
         figures["bits a stored cluster"] = f"{size.bits:.2f}"
         figures["against 12 B a cluster"] = f"{RAW_BITS * size.clusters / (8 * size.stored_bytes):.2f} : 1"
-    if isinstance(frame._capped, int) and frame._capped:
-        figures["values capped"] = f"{frame._capped:,}"
+    # In a compressed file, the input's attribute of this name would be of an earlier round.
+    capped = (frame._figures if frame.file.compressed else frame.header).get("nCappedValues")
+    if isinstance(capped, int) and capped:
+        figures["values capped"] = f"{capped:,}"
     return tiles(figures)
 
 
 def _o2_model(frame: Frame) -> Markup:
     strays = {kind: int(frame.header[name]) for kind, name in STRAYS.items()}
-    stored = frame_size(frame).stored
+    stored, variant = frame_size(frame).stored, O2_MODELS[frame.header["trackModel"]]
     counts = {"stored": stored, **strays, "decoded": stored - strays["lost"]}
     # The header of an archive that is older than these counts lacks them, but decoding gives them.
     witnesses = frame.decoded().header if frame.settings.get("rejection") is None else {}
     counts |= {kind: int(witnesses[name]) for kind, name in WITNESSES.items() if name in witnesses}
     return section(
         "O2's track model",
-        f"The variant is {frame._o2_variant}. As in O2's decoder, the rest of a track is lost where a step fails, and "
+        f"The variant is {variant}. As in O2's decoder, the rest of a track is lost where a step fails, and "
         "a cluster beyond its row or the frame's end may be clamped into it. Sizes and residuals count the lost "
         "clusters; the event display and the occupancy lack them. An attached cluster of width 0 that lies off the "
         "centre of its pad or time bin has decoded wrongly, unless as many of the unattached ones do.",
@@ -75,7 +80,7 @@ def _o2_model(frame: Frame) -> Markup:
 
 def _columns(frame: Frame) -> Markup:
     rows = [(s.name, f"{s.entries:,}", f"{s.stored_bits:.3f}", f"{s.entropy_bits:.3f}") for s in column_sizes(frame)]
-    coded = frame.header.get("encoding") == "ans"
+    coded = frame.header.get("encoding") != "columns"
     sharing = " Columns that share a symbol count under the first of them."
     return section(
         "Bits by column",
@@ -183,7 +188,7 @@ def _trends(file: File) -> Markup:
         return section("Trends over frames", "The file has only this frame.", numbers)
     return section(
         "Trends over frames",
-        "Sizes count the frame's columns, without HDF5's own metadata.",
+        "Sizes count the frame's columns, without the file's own metadata.",
         row(
             plot("Bits by frame", partial(plots.size_trend, file=file), height=2.6),
             plot("Clusters by frame", partial(plots.share_trend, file=file), height=2.6),

@@ -12,6 +12,11 @@ namespace tpczip::detail {
 
 inline constexpr const char* kStillBeingWritten = "is still being written: another process has it open and locked";
 
+/// Whether `path` is a descriptor's entry under /proc for a file that has no name, such as one that was removed.
+bool isNameless(const std::filesystem::path& path);
+/// The path without its links, or as it is if that cannot be found.
+std::filesystem::path withoutLinks(const std::filesystem::path& path);
+
 /// Owns a file descriptor. The texts of its errors do not name the file.
 class Descriptor {
  public:

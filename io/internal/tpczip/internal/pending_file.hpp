@@ -14,11 +14,14 @@ namespace tpczip::detail {
 /// It does not use HDF5, so any thread may have one. The texts of its errors do not name the file.
 class PendingFile {
  public:
-  /// Makes the folders that are missing.
+  /// Makes the folders that are missing. A nameless file is written in place.
   explicit PendingFile(const std::filesystem::path& path, const Readers& readers = {});
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
   ~PendingFile();
+
+  /// Takes the bytes and the mode of the file that it will replace. Gives that file, locked against other writers.
+  [[nodiscard]] Descriptor startAsCopy();
 
   void write(std::uint64_t offset, const void* bytes, std::size_t size);
   void resize(std::uint64_t size);
@@ -37,6 +40,7 @@ class PendingFile {
   void openTemporary(mode_t mode);
   void removeTemporary() noexcept;
   void restoreTemporary();
+  void copyFrom(const Descriptor& file);
   void checkSizeLimit(std::uint64_t size) const;
 
   std::filesystem::path path_;

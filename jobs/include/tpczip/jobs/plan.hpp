@@ -72,6 +72,10 @@ using Surveyor = std::function<FileSurvey(const config::Path&)>;
 /// Throws if two outputs would collide, or one would replace something that the job reads. Writes nothing.
 Plan makePlan(const config::Job& job, const Surveyor& survey);
 
+/// Before an output replaces a file: throws if that is of another kind. A file of no known kind may be a damaged
+/// output. It opens the file, so it is for a worker.
+void checkMayReplace(const config::Path& output, FileFormat contents);
+
 /// Whether several processes could share the job. It opens no file, so all of them agree without asking each other.
 bool hasWorkForSeveral(const config::Job& job);
 

@@ -44,7 +44,7 @@ class Tpczip(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("python@3.10:", type=("build", "run"), when="+python")
     for tool in ("py-pip", "py-setuptools@64:", "py-wheel"):
         depends_on(tool, type="build", when="+python")
-    for library in ("py-h5py@3.7:", "py-matplotlib@3.6:", "py-numpy@1.24:", "py-pandas@1.5:"):
+    for library in ("py-matplotlib@3.6:", "py-narwhals@1.30:", "py-numpy@1.24:", "py-pandas@1.5:"):
         depends_on(library, type="run", when="+python")
 
     depends_on("kokkos@4.5: cxxstd=20")

@@ -1,1 +1,0 @@
-"""Reading and writing the two kinds of file."""

@@ -1,0 +1,198 @@
+"""One time frame of a file."""
+
+import copy
+import math
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _format as fmt
+from ._clusters import Clusters, Origin
+from ._decoded import Decoded
+from ._error import errors_at
+from ._geometry import DRIFT_SPEED, sector_list, start_time
+from ._measures.dedx import truncated_means
+from ._parcel import Parcel
+from ._printing import as_html
+from ._tracks import Tracks
+
+if TYPE_CHECKING:
+    from ._file import File
+
+_CONDITIONS = ("solenoidbz", "maxtimebin")
+
+
+def attributes_in(reply: Parcel) -> dict[str, Any]:
+    """Single values become Python's own numbers and strings."""
+    values = {name: a.item() if a.size == 1 else a for name, a in reply.arrays_at(reply.body["attributes"]).items()}
+    values.pop("carriedChecksum", None)
+    return {name: v.decode(errors="surrogateescape") if isinstance(v, bytes) else v for name, v in values.items()}
+
+
+class Columns(Mapping[str, fmt.Array]):
+    """One-dimensional arrays of the format's types, by name. Each is read when it is asked for."""
+
+    def __init__(self, names: Iterable[str], read: Callable[[str], fmt.Array]) -> None:
+        self._names = list(names)
+        self._read = read
+
+    def __getitem__(self, name: str) -> fmt.Array:
+        if name not in self:
+            raise KeyError(name)
+        return self._read(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __repr__(self) -> str:
+        return f"<columns {', '.join(self)}>"
+
+
+class Frame:
+    """One time frame. It is decoded when that is first needed, and keeps the result as long as it lives."""
+
+    def __init__(self, file: "File", name: str) -> None:
+        self.file = file
+        self.name = name
+        reply = self._ask("metadata")
+        self._is_coded = file.compressed
+        self._figures: dict[str, Any] = reply.body["figures"]
+        self._stored_bytes: dict[str, int] = reply.body["storedBytes"]
+        self._has_own_columns: bool = reply.body["hasOwnColumns"]
+        # The figures have these two in their proper spelling and type.
+        self._attributes = {key: value for key, value in attributes_in(reply).items() if key.lower() not in _CONDITIONS}
+        self.settings = {key: self._attributes.pop(key) for key in fmt.SETTINGS if key in self._attributes}
+        if "nCompressionModes" in self._figures:
+            self.settings["nCompressionModes"] = self._figures["nCompressionModes"]
+        if self.settings.get("rejection") == "unknown" or (file._is_from_o2 and file.compressed):
+            unknown = fmt.SETTINGS if file.compressed else self.settings
+            self.settings |= {key: None for key in unknown if key != "nCompressionModes"}
+        if file._is_ctf:
+            self._attributes["encoding"] = "ctf"
+        figures = self._figures
+        stored = figures.get("nAttachedClusters", 0) + figures.get("nUnattachedClusters", 0)
+        counts = reply.body.get("shape") or (stored, figures["nTracks"])
+        self._summary = (*counts, figures["solenoidBz"], figures["maxTimeBin"])
+        self._known_clusters: Decoded | None = None
+        self._known_coded: dict[str, fmt.Array] | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_known_clusters": None, "_known_coded": None}
+
+    def __repr__(self) -> str:
+        return f"<{self._title()}>"
+
+    def _repr_html_(self) -> str:
+        return as_html(self._title(), [["attribute", "value"], *(self.settings | self.header).items()])
+
+    @property
+    def header(self) -> dict[str, Any]:
+        """The attributes that are no settings. A CTF file's frame is decoded for them, since it stores no digest."""
+        if self.file.compressed and "digest" not in self._figures and self.file._opening is not None:
+            self._coded()
+        return self._attributes | {key: value for key, value in self._figures.items() if key not in self.settings}
+
+    @property
+    def columns(self) -> Columns:
+        """The frame's datasets as NumPy arrays by name, read when asked for."""
+        if self._is_coded:
+            return Columns(fmt.CODED_COLUMNS, lambda name: self._coded()[name].copy())
+        if stored := self._stored_columns():
+            return Columns(stored, self._stored_column)
+        return Columns(self._decoded().names(), lambda name: self._decoded().columns[name].copy())
+
+    @property
+    def triggers(self) -> fmt.Array:
+        """The triggers that a CTF file gave the frame, with the fields orbit, crossing and type. Empty if none."""
+        columns = self._arrays("triggers")
+        triggers = np.empty(len(columns.get("orbit", ())), list(fmt.TRIGGER_COLUMNS.items()))
+        for name, values in columns.items():
+            triggers[name] = values
+        return triggers
+
+    def decoded(self) -> "Frame":
+        """This frame as one of a cluster file, with its stored tracks. The decoder checks the digest."""
+        if not self._is_coded:
+            self.file._hold()
+            return self
+        clusters, decoded = self._decoded(), copy.copy(self)
+        decoded._is_coded, decoded._known_clusters = False, clusters
+        return decoded
+
+    def clusters(
+        self, sectors: int | Iterable[int] | None = None, time_from: float = 0, time_to: float = math.inf
+    ) -> Clusters:
+        """The clusters of `sectors`, or of all, with `time_from` <= time < `time_to` in time bins."""
+        wanted = None if sectors is None else sector_list(sectors)
+        decoded = self._decoded()
+        chosen = decoded.indices_of(wanted, time_from, time_to)
+        values, hits = decoded.table_of(chosen)
+        for path, column in self._arrays("own").items() if self._has_own_columns else ():
+            values[fmt.name_in_table(path)] = column if chosen is None else column[chosen]
+        origin = Origin(decoded, self._figures["maxTimeBin"])
+        return Clusters._of_frame(values, hits, origin if chosen is None else origin.detached())
+
+    def tracks(self, drift_speed: float = DRIFT_SPEED) -> Tracks:
+        """The stored tracks, or all of a cluster file. `drift_speed` is in cm a time bin."""
+        decoded = self._decoded()
+        columns, fit = decoded.columns, decoded.time_fit()
+        t0 = start_time(fit.at_beam_line, drift_speed)
+        q_pt = columns["tracks/qPt"].copy()
+        return Tracks(
+            {
+                "qPt": q_pt,
+                "p": np.hypot(1, fit.slope * drift_speed) / np.where(q_pt == 0, np.nan, np.abs(q_pt, dtype=float)),
+                "nHits": columns["tracks/nHits"].copy(),
+                "dEdx": truncated_means(columns, columns["qTot"]),
+                "t0": t0,
+                "found": columns["tracks/found"] != 0,
+            }
+        )
+
+    def _title(self) -> str:
+        summary = "{} clusters, {} tracks, solenoidBz {:g}, maxTimeBin {}".format(*self._summary)
+        return f"tpczip.Frame {self.name!r} of {str(self.file.path)!r}: {summary}"
+
+    def _ask(self, call: str, **details: Any) -> Parcel:
+        return self.file._hold().ask(call, frame=os.fsencode(self.name), **details)
+
+    def _arrays(self, call: str, **details: Any) -> dict[str, fmt.Array]:
+        reply = self._ask(call, **details)
+        with errors_at(f"{self.file.path}: frame {self.name}"):
+            return reply.arrays_at(reply.body["arrays"])
+
+    def _stored_columns(self) -> list[str]:
+        """Those that a frame of a cluster file has."""
+        return [name for name in fmt.CLUSTER_FILE_COLUMNS if fmt.dataset_path(name) in self._stored_bytes]
+
+    def _stored_column(self, name: str) -> fmt.Array:
+        return self._arrays("column", path=fmt.dataset_path(name))[fmt.dataset_path(name)]
+
+    def _coded(self) -> dict[str, fmt.Array]:
+        self.file._hold()
+        if self._known_coded is None:
+            reply = self._ask("coded")
+            self._figures = reply.body["figures"]
+            places = reply.body["columns"]
+            self._known_coded = {
+                name: reply.values_at(places[name], dtype) for name, dtype in fmt.CODED_COLUMNS.items()
+            }
+        return self._known_coded
+
+    def _decoded(self) -> Decoded:
+        self.file._hold()
+        if self._known_clusters is None:
+            reply = self._ask("clusters")
+            self._figures = reply.body.get("figures", self._figures)
+            stored = Columns(self._stored_columns(), self._stored_column)
+            with errors_at(place := f"{self.file.path}: frame {self.name}"):
+                self._known_clusters = Decoded(reply, self._figures, stored, place)
+        return self._known_clusters

@@ -1,0 +1,76 @@
+"""A file that is held open, so that any child reads the same data, whatever becomes of its name."""
+
+import itertools
+import os
+import weakref
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ._child import ask, connection
+from ._error import Error, errors_at
+from ._parcel import Parcel
+
+_ids = itertools.count(1)
+
+
+class Opening(NamedTuple):
+    """All that another process needs to open a file in the same way."""
+
+    path: Path
+    folder: bytes
+    """The current one. HDF5 looks there for linked files."""
+    keys: str
+    """Of a job, as JSON."""
+    dictionary: bytes | None
+    version: tuple[int, ...] = ()
+    """Tells the file from any that has its name later. The device is left out, since it differs from node to node."""
+
+
+def _version(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _let_go(descriptor: int, id_in_child: int) -> None:
+    os.close(descriptor)
+    connection.close_files(id_in_child)
+
+
+class HeldFile:
+    """It is closed when the last reference to it goes."""
+
+    def __init__(self, opening: Opening) -> None:
+        with errors_at(str(opening.path)):
+            self.descriptor = os.open(opening.path, os.O_RDONLY | os.O_NONBLOCK)
+        self._id = next(_ids)
+        weakref.finalize(self, _let_go, self.descriptor, self._id).atexit = False
+        self.opening = opening._replace(version=_version(os.fstat(self.descriptor)))
+        if opening.version and opening != self.opening:
+            raise Error(f"{opening.path}: is no longer the file that was opened")
+
+    def ask(self, call: str, **details: Any) -> Parcel:
+        path, folder, keys, dictionary, _ = self.opening
+        file = {"id": self._id, "path": os.fsencode(path), "keys": keys, "dictionary": dictionary}
+        request = Parcel(call=call, file=file, folder=folder, **details)
+        with errors_at(str(path)):
+            request.descriptors.append(os.dup(self.descriptor))
+        try:
+            return ask(request, path)
+        finally:
+            self.check_unchanged()
+
+    def check_unchanged(self) -> None:
+        if _version(os.fstat(self.descriptor)) != self.opening.version:
+            raise Error(f"{self.opening.path}: has been changed since it was opened; open it again")
+
+    def path_for_job(self) -> str:
+        """Its name if it still has that, since its links start at its folder. The job must get the descriptor."""
+        self.check_unchanged()
+        path, held = self.opening.path, f"/proc/self/fd/{self.descriptor}"
+        return str(path) if path.exists() and path.samefile(held) else held
+
+
+@lru_cache(maxsize=1)
+def reopened(opening: Opening) -> HeldFile:
+    """A worker of a pool gets one frame after another, and would open their file anew for each."""
+    return HeldFile(opening)

@@ -1,0 +1,79 @@
+#include "serve/open_files.hpp"
+
+#include <malloc.h>
+
+#include "serve/parcel.hpp"
+#include "tpczip/config/job_reader.hpp"
+
+namespace tpczip::app {
+namespace {
+
+/// So many files can be read in turns, such as an archive and its original, with no new allocation.
+constexpr std::size_t kMostFilesWithBuffers = 2;
+
+std::filesystem::path pathOfHeld(const Descriptor& held) { return "/proc/self/fd/" + std::to_string(held.number()); }
+
+bool leadsToHeld(const std::filesystem::path& path, const Descriptor& held) {
+  std::error_code gone;
+  return std::filesystem::equivalent(path, pathOfHeld(held), gone);
+}
+
+ClusterReaderOptions readerOptionsOf(const nlohmann::json& file, unsigned threads) {
+  config::Job job;
+  config::readJobText(file.at("keys").get<std::string>(), "/dev/stdin", {}, job);
+  ClusterReaderOptions options{.source = {.conditions = {job.expect.solenoidBz, job.expect.maxTimeBin}},
+                               .o2Variant = config::variantNamedBy(job.o2Variant),
+                               .acceptInexact = job.acceptInexact};
+  options.source.io.threads = threads;
+  options.source.io.fillUnwritten = job.fillUnwritten;
+  if (!file.at("dictionary").is_null()) options.source.dictionary = nameFromJson(file["dictionary"]);
+  return options;
+}
+
+}  // namespace
+
+// By its name if it still has that, since its links start at its folder.
+OpenFiles::OpenFile OpenFiles::open(const nlohmann::json& file, Descriptor held) const {
+  const ClusterReaderOptions options = readerOptionsOf(file, threads_);
+  const auto written = std::filesystem::last_write_time(pathOfHeld(held));
+  std::filesystem::path path = nameFromJson(file.at("path"));
+  std::optional<ClusterReader> reader;
+  if (leadsToHeld(path, held)) reader.emplace(path, options);
+  if (!reader || !leadsToHeld(path, held)) reader.emplace(path = pathOfHeld(held), options);
+  return {std::move(held), written, std::move(path), std::move(*reader)};
+}
+
+ClusterReader& OpenFiles::readerFor(const nlohmann::json& file, Descriptor held) {
+  const int id = file.at("id");
+  // HDF5 does not know the folder of a file that has lost its name, but it also follows links from the current one.
+  const std::filesystem::path name = nameFromJson(file.at("path"));
+  std::error_code gone;
+  if (!leadsToHeld(name, held)) std::filesystem::current_path(name.parent_path(), gone);
+  if (files_.contains(id) && !leadsToHeld(files_.at(id).path, held)) close(id);
+  if (!files_.contains(id)) {
+    // HDF5 would give a new reader what an earlier one has cached of the same file.
+    std::erase_if(files_, [](const auto& other) {
+      return std::filesystem::last_write_time(pathOfHeld(other.second.held)) != other.second.written;
+    });
+    files_.emplace(id, open(file, std::move(held)));
+  }
+  if (!withBuffers_.contains(id) && withBuffers_.size() == kMostFilesWithBuffers) releaseMemory();
+  withBuffers_.insert(id);
+  return files_.at(id).reader;
+}
+
+void OpenFiles::close(int id) {
+  files_.erase(id);
+  withBuffers_.erase(id);
+}
+
+void OpenFiles::releaseMemory() {
+  for (const int id : std::exchange(withBuffers_, {})) {
+    if (files_.contains(id)) files_.at(id).reader.releaseMemory();
+  }
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
+
+}  // namespace tpczip::app

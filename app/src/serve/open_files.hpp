@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <nlohmann/json_fwd.hpp>
+#include <set>
+
+#include "machine/descriptor.hpp"
+#include "tpczip/cluster_reader.hpp"
+
+namespace tpczip::app {
+
+/// The readers of the package's open files. Each request says all that opens its file, so any may be dropped.
+class OpenFiles {
+ public:
+  explicit OpenFiles(unsigned threads) : threads_(threads) {}
+
+  /// `held` is the file that the package opened, whatever has its name now.
+  ClusterReader& readerFor(const nlohmann::json& file, Descriptor held);
+  void close(int id);
+  void releaseMemory();
+
+ private:
+  struct OpenFile {
+    Descriptor held;
+    std::filesystem::file_time_type written;
+    std::filesystem::path path;  ///< By which it was opened.
+    ClusterReader reader;
+  };
+
+  [[nodiscard]] OpenFile open(const nlohmann::json& file, Descriptor held) const;
+
+  unsigned threads_;
+  std::map<int, OpenFile> files_;
+  std::set<int> withBuffers_;
+};
+
+}  // namespace tpczip::app

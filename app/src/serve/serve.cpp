@@ -1,0 +1,77 @@
+#include "serve/serve.hpp"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include "exit_status.hpp"
+#include "machine/back_end.hpp"
+#include "machine/environment.hpp"
+#include "serve/frame_requests.hpp"
+#include "serve/open_files.hpp"
+#include "tpczip/config/job_reader.hpp"
+#include "tpczip/jobs/machine.hpp"
+#include "tpczip/jobs/report.hpp"
+
+namespace tpczip::app {
+namespace {
+
+constexpr int kIdleMilliseconds = 1000;
+
+/// By the rules for a path in a job.
+std::filesystem::path resolvedPath(const std::string& typed) {
+  config::Job job;
+  config::applyFlag("path", "output", {typed}, job);
+  return std::filesystem::absolute(*job.output);
+}
+
+void answerRequest(Parcel& request, OpenFiles& files, unsigned threads, Parcel& reply) {
+  const nlohmann::json& asked = request.body;
+  const auto call = asked.at("call").get<std::string>();
+  // Relative paths start there, and HDF5 looks there for linked files. That folder may have been removed.
+  std::error_code gone;
+  if (asked.contains("folder")) std::filesystem::current_path(nameFromJson(asked["folder"]), gone);
+  if (call == "close") {
+    files.close(asked.at("id"));
+  } else if (call == "resolve") {
+    reply.body["path"] = nameToJson(resolvedPath(nameFromJson(asked.at("path"))).native());
+  } else if (call == "linked") {
+    const FileSurvey survey = surveyFile(nameFromJson(asked.at("path")));
+    reply.body = {{"areAll", survey.hasAllLinks}, {"paths", nlohmann::json::array()}};
+    for (const auto& path : survey.linked) reply.body["paths"].push_back(nameToJson(path.native()));
+  } else if (call == "write") {
+    writeRequestedFrame(request, threads, reply);
+  } else {
+    readRequestedPart(asked, files.readerFor(asked.at("file"), std::move(request.descriptors.at(0))), reply);
+  }
+}
+
+/// Gives false once the package has gone.
+bool serveNextRequest(OpenFiles& files, unsigned threads) {
+  const std::unique_ptr<Parcel> request = Parcel::receive(STDIN_FILENO);
+  if (!request) return false;
+  Parcel reply;
+  try {
+    answerRequest(*request, files, threads, reply);
+  } catch (...) {
+    reply.body = {{"error", nameToJson(jobs::currentError().what())}};
+    reply.descriptors.clear();
+  }
+  reply.send(STDIN_FILENO);
+  return true;
+}
+
+}  // namespace
+
+int servePython() {
+  allowAllDescriptors();
+  const unsigned threads = jobs::shareNode({jobs::Placement::ofThisProcess()}, 0, threadsInEnvironment()).threads;
+  const BackEnd backEnd(threads, {}, false, std::nullopt);
+  OpenFiles files(threads);
+  while (serveNextRequest(files, threads)) {
+    pollfd next{STDIN_FILENO, POLLIN, 0};
+    if (poll(&next, 1, kIdleMilliseconds) == 0) files.releaseMemory();
+  }
+  return kExitDone;
+}
+
+}  // namespace tpczip::app

@@ -1,0 +1,101 @@
+// The parts of an HDF5 file that a source gives one by one, as Arrays.
+
+#include "formats/hdf5_source.hpp"
+#include "hdf5/arrays.hpp"
+#include "tpczip/internal/frame_columns.hpp"
+
+namespace tpczip::detail {
+namespace {
+
+template <class T>
+Array readAsArray(const StoredColumn& column, IoContext& context) {
+  const auto values = makeBuffer<T>(column.entries);
+  readColumns({{column, values.get()}}, context);
+  return Array::of(column.name, values.get(), column.entries);
+}
+
+std::vector<Array> attributesWithCarried(hid_t object, const Carried& carried, FileKind kind) {
+  std::vector<Array> attributes;
+  addAttributes(object, attributes);
+  if (kind == FileKind::compressed && carried.attributeOwner.isOpen())
+    within("inputAttributes", [&] { addAttributes(carried.attributeOwner, attributes); });
+  return attributes;
+}
+
+template <class T>
+Array triggerColumn(Group& triggers, const std::string& name, IoContext& context) {
+  const StoredColumn column = within(name, [&] {
+    std::optional<Handle> object = triggers.find(name);
+    if (!object) failFile("the dataset is missing");
+    return StoredColumn(std::move(*object), name);
+  });
+  return readAsArray<T>(column, context);
+}
+
+}  // namespace
+
+Array Hdf5Source::column(const std::string& frame, const std::string& path) {
+  IoContext& context = file().context;
+  return file().withFrame<StoredClusterFrame>(frame, [&](const StoredFrame& stored) {
+    const StoredColumn* const found = stored.find(path);
+    if (found == nullptr) failFile(path + ": the dataset is missing");
+    auto* readInItsType = &readAsArray<std::uint8_t>;  // A Frame lacks only columns of bytes, such as `sector`.
+    const HostFrame types;
+    forEachFrameColumn(
+        FrameShape{},
+        [&]<class View>(const char* name, std::uint64_t /*length*/, const View& /*view*/) {
+          if (path == name) readInItsType = &readAsArray<typename View::value_type>;
+        },
+        types);
+    return readInItsType(*found, context);
+  });
+}
+
+std::vector<Array> Hdf5Source::attributesOfRoot() {
+  const QuietHdf5 quiet;
+  if (info_.kind == FileKind::compressed) checkRoot();
+  return within(path_,
+                [&] { return attributesWithCarried(openMember(file().file, "."), file().root.carried, info_.kind); });
+}
+
+FrameContents Hdf5Source::contentsOf(const std::string& frame) {
+  file().checkCarried(frame);
+  return file().withAnyFrame(frame, [&](StoredFrame& stored) {
+    return FrameContents{attributesWithCarried(stored.group(), stored.carried(info_.kind), info_.kind),
+                         stored.datasets(), !stored.ownColumns().empty()};
+  });
+}
+
+std::vector<Array> Hdf5Source::ownColumns(const std::string& frame) {
+  file().checkCarried(frame);
+  return file().withAnyFrame(frame, [&](const StoredFrame& stored) {
+    std::vector<Array> columns;
+    for (const OwnMember& member : stored.ownColumns().members) {
+      if (!member.object.isDataset()) continue;
+      within(member.path, [&] {
+        OwnValues values(member, file().context);
+        columns.push_back(arrayOf(member.path, values.source().type, member.extents, values.ofCluster(0)));
+      });
+    }
+    return columns;
+  });
+}
+
+std::vector<Array> Hdf5Source::triggers(const std::string& frame) {
+  IoContext& context = file().context;
+  return file().withAnyFrame(frame, [&](StoredFrame& stored) -> std::vector<Array> {
+    std::optional<Handle> extra = stored.carried(info_.kind).extra;
+    std::optional<Group> group =
+        extra && extra->isGroup() ? Group(std::move(*extra)).findGroup("triggers") : std::nullopt;
+    if (!group) return {};
+    return within("extra/triggers", [&] {
+      Array orbits = triggerColumn<std::uint32_t>(*group, "orbit", context);
+      Array crossings = triggerColumn<std::uint16_t>(*group, "crossing", context);
+      Array types = triggerColumn<std::uint8_t>(*group, "type", context);
+      if (crossings.shape != orbits.shape || types.shape != orbits.shape) failFile("its columns differ in length");
+      return std::vector{std::move(orbits), std::move(crossings), std::move(types)};
+    });
+  });
+}
+
+}  // namespace tpczip::detail
