@@ -21,6 +21,7 @@ from program import (
     assert_each_has,
     command,
     environment,
+    is_slow_under_sanitizers,
     measures_memory,
     refusal,
     refusals,
@@ -43,7 +44,7 @@ REWRITTEN = {
     "key-list-seek-0.root": ("ans1.root", [0]),
 }
 READABLE = (
-    *("ans1", "ans1-pp", "ans1-entries", "ans1-split", "ans1-2023", "ans1-root636", "ans1-external", "raw-bytes"),
+    *("ans1", "ans1-entries", "ans1-split", "ans1-2023", "ans1-root636", "ans1-external", "raw-bytes"),
     *("ans01-2023-july", "ans01-2023-october", "ans01-split", "ans01-embedded"),
     *(name.removesuffix(".root") for name in REWRITTEN),
 )
@@ -123,6 +124,7 @@ def test_file_of_2022_must_be_told_its_field_and_frame_length(dictionary_2022):
     expect_round_trips({"ans01-2022.root": "ans01-2022.root"}, "--dictionary", dictionary_2022, *TOLD)
 
 
+@is_slow_under_sanitizers
 def test_many_equal_frames_with_several_to_a_basket_come_back():
     assert run("import", sample("small-frames.root"), "-o", "a.h5").stderr == ""
     run("export", "a.h5", "-o", "back.root")
@@ -137,7 +139,15 @@ def test_many_equal_frames_with_several_to_a_basket_come_back():
 
 
 def test_no_sample_is_left_out():
-    others = {"ans01-2022", "small-frames", "wide", "no-tpc", "dictionary-vector", "dictionary-split-from-ccdb"}
+    others = {
+        "ans01-2022",
+        "ans1-pp",
+        "small-frames",
+        "wide",
+        "no-tpc",
+        "dictionary-vector",
+        "dictionary-split-from-ccdb",
+    }
     expected = {*READABLE, *others, "dictionary-2022", "dictionary-split"}
     assert {path.name.split(".")[0] for path in CTF.glob("*.root*")} == expected
 
@@ -202,10 +212,12 @@ def test_bad_embedded_basket_is_named():
     expect_refused((with_embedded_basket(branch, at, new), f"{branch}: {cause}") for branch, at, new, cause in cases)
 
 
-def test_archive_is_smaller_than_the_file():
-    run("import", CTF / "ans1-pp.root", "-o", "a.h5")
-    assert read("a.h5", "frames/tf0/ans").size <= 1_815_000
-    assert Path("a.h5").stat().st_size <= 0.86 * (CTF / "ans1-pp.root").stat().st_size
+@is_slow_under_sanitizers
+def test_archive_of_a_large_frame_is_smaller_than_the_file():
+    original = sample("ans1-pp.root", "in")
+    expect_round_trips({original.name: original.name})
+    assert read("ans/ans1-pp.h5", "frames/tf0/ans").size <= 1_815_000
+    assert Path("ans/ans1-pp.h5").stat().st_size <= 0.86 * original.stat().st_size
 
 
 @measures_memory
