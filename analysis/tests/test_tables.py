@@ -1,14 +1,13 @@
 """The tables of other libraries, in and out."""
 
-import awkward
 import numpy as np
 import pandas
-import polars
-import pyarrow
 import pytest
 import tpczip
-import uproot
 from helpers import NAMES, plain_clusters, records, write
+
+# scripts/test installs them.
+awkward, polars, pyarrow, uproot = map(pytest.importorskip, ("awkward", "polars", "pyarrow", "uproot"))
 
 
 def from_uproot(arrays):

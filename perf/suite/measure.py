@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import importlib.util
 import json
+import lzma
 import os
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -26,6 +29,8 @@ IN_PARTS = "commands/compress_parts"
 BIG_FILE_FRAMES = 60
 FRAMES_A_PART = 3
 KILL_AT = 0.7
+SMALL_FRAMES = "commands/small_frames"
+PYTHON_LOOP = "import sys, tpczip; print(sum(len(frame.clusters()) for frame in tpczip.open(sys.argv[1]).values()))"
 
 
 @dataclass
@@ -146,10 +151,27 @@ class Bench:
     def _on_ranks(self, name: str, clusters: int, command: list[str]) -> dict[str, tuple[int, str]]:
         return {f"{name}/ranks:{n}": (clusters, shlex.join([*self.launcher, str(n), *command])) for n in (1, 2)}
 
+    def _small_frames(self) -> dict[str, tuple[int, str]]:
+        """A loop in Python beside `decompress`, on the sample of many small frames that lies beside the CTF file."""
+        packed, path = Path(self.settings.ctf or "").parent / "small-frames.root.xz", self.scratch / "small-frames.root"
+        if not packed.exists() or not importlib.util.find_spec("numpy"):
+            return {}
+        path.write_bytes(lzma.decompress(packed.read_bytes()))
+        package, executable = Path(__file__).resolve().parents[2] / "analysis/src", self.programs / "tpczip"
+        loop = ["env", f"PYTHONPATH={package}", f"TPCZIP_EXECUTABLE={executable}", sys.executable, "-c", PYTHON_LOOP]
+        clusters = int(subprocess.check_output([*loop, str(path)]))
+        return {
+            f"{SMALL_FRAMES}/python": (clusters, f"{shlex.join([*loop, str(path)])} > /dev/null"),
+            f"{SMALL_FRAMES}/decompress": (
+                clusters,
+                shlex.join(self._tpczip("decompress", path, self.scratch / "out.h5", "")),
+            ),
+        }
+
     def _commands(self, pattern: str) -> dict[str, tuple[int, str]]:
         """For each case that matches, its clusters and its shell line."""
         source, clusters = self._write("repeated.h5", int(self.describe()["base_clusters"]) * self.settings.copies)
-        commands = {}
+        commands = self._small_frames()
         for encoding in ENCODINGS:
             packed = self.scratch / f"{encoding}.h5"
             subprocess.run(self._tpczip("compress", source, packed, encoding), check=True)

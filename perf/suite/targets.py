@@ -6,7 +6,7 @@ import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from .measure import ENCODINGS, FRAME_COUNTS, IN_PARTS, KILL_AT
+from .measure import ENCODINGS, FRAME_COUNTS, IN_PARTS, KILL_AT, SMALL_FRAMES
 from .results import Part, Peak, Restart, Results, in_z
 
 O2_SAMPLE_CLUSTERS = 2_000_211
@@ -105,6 +105,8 @@ def whole_commands(part: Part) -> Iterator[Target]:
         name = f"commands/{command}/threads:1"
         if name in part:
             yield Target(f"{name}: Z a cluster, file to file", in_z(part, name), bound, False)
+    if (loop := f"{SMALL_FRAMES}/python") in part and (command := f"{SMALL_FRAMES}/decompress") in part:
+        yield Target(f"{loop}: times the time of decompress", speed_up(part, loop, command), 2, False)
 
 
 def long_frames(part: Part, sizes: list[int]) -> Iterator[Target]:

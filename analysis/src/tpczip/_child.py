@@ -22,7 +22,8 @@ _WRONG_CALL = 2
 
 def _inherited() -> object:
     """What a child takes from this process when it starts, and what changes its work."""
-    return dict(os.environ), re.findall(rb"^(?:Umask|Uid|Gid):.*", Path("/proc/self/status").read_bytes(), re.MULTILINE)
+    rights = re.findall(rb"^(?:Umask|Uid|Gid|Cpus_allowed):.*", Path("/proc/self/status").read_bytes(), re.MULTILINE)
+    return dict(os.environ), rights, Path("/proc/self/limits").read_bytes()
 
 
 class _Child:

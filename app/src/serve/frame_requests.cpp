@@ -1,6 +1,5 @@
 #include "serve/frame_requests.hpp"
 
-#include <cstring>
 #include <type_traits>
 
 #include "tpczip/frame_data.hpp"

@@ -2,6 +2,9 @@
 
 #include <malloc.h>
 
+#include <optional>
+#include <utility>
+
 #include "serve/parcel.hpp"
 #include "tpczip/config/job_reader.hpp"
 

@@ -105,7 +105,8 @@ nlohmann::json Parcel::add(std::string_view bytes) {
     smallValues_ += bytes;
     return {{"size", bytes.size()}, {"offset", offset}};
   }
-  const auto holder = std::ranges::find(mappings_, bytes.data(), [](const Mapping& each) { return each.memory.get(); });
+  const auto holder =
+      std::ranges::find_if(mappings_, [&](const Mapping& each) { return each.memory.get() == bytes.data(); });
   if (holder != mappings_.end()) return {{"size", bytes.size()}, {"descriptor", holder->descriptor}};
   const void* const copy = std::memcpy(allocate(bytes.size()), bytes.data(), bytes.size());
   return add(std::string_view(static_cast<const char*>(copy), bytes.size()));
