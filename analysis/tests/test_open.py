@@ -68,6 +68,8 @@ def test_files_that_are_not_tpczips_are_refused_by_name(files, tmp_path):
     for name, cause in causes.items():
         with pytest.raises(tpczip.Error, match=f"{name}.h5: .*{cause}"):
             tpczip.open(tmp_path / f"{name}.h5")
+    with pytest.raises(tpczip.Error, match=r"^path: a path cannot be empty"):
+        tpczip.open("")
 
 
 def test_the_decoders_error_is_passed_on(files, tmp_path):

@@ -53,7 +53,7 @@ _KEY_OF_FLAG = {
 
 _FLAG = re.compile(rf"(?<= )({'|'.join(map(re.escape, _KEY_OF_FLAG))})")
 _KEY = re.compile(r'(?<![^ "])(?:(?:de)?compression|execution|storage|expect|o2)\.([a-z]\w*)')
-_PLACE_IN_JOB = re.compile(r"^/dev/stdin: (line \d+: )?| \(in a job file, [^)]*\)")
+_PLACE_IN_JOB = re.compile(r"^/dev/stdin: (line \d+: )?|(?<=^path: )output: | \(in a job file, [^)]*\)")
 
 
 def job_keys(task: str, own_group: str | None, keywords: Mapping[str, Any]) -> dict[str, Any]:
