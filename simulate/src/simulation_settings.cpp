@@ -3,7 +3,7 @@
 #include <sstream>
 
 #include "tpczip/error.hpp"
-#include "tpczip/settings.hpp"
+#include "tpczip/header.hpp"
 
 namespace tpczip::detail {
 namespace {
@@ -18,10 +18,7 @@ void checkSimulationRange(const char* name, double value, double low, double hig
 }  // namespace
 
 void checkSimulationSettings(const SimulationSettings& settings) {
-  if (settings.clusters > kMaxClusters) {
-    throw Error(ErrorKind::limit, "clusters: " + std::to_string(settings.clusters) + " is over the limit of " +
-                                      std::to_string(kMaxClusters) + " a frame");
-  }
+  checkLimits({.clusters = settings.clusters});
   checkSimulationRange("solenoid_bz", settings.solenoidBz, -100, 100);
   checkSimulationRange("gain", settings.gain, 0.01, 100);
   checkSimulationRange("noise_share", settings.noiseShare, 0, 1);

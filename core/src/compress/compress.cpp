@@ -1,7 +1,6 @@
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 
 #include "compress/attach.hpp"
-#include "compress/row_counts.hpp"
 #include "compress/rows.hpp"
 #include "compress/tracks.hpp"
 #include "execution/loops.hpp"

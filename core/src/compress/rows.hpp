@@ -5,6 +5,10 @@
 
 namespace tpczip::detail {
 
+/// Fills `counts` with the number of unattached clusters in each row.
+void countUnattached(const Context& context, const Input& input, UnmanagedView<const U32> statuses,
+                     UnmanagedView<U32> counts);
+
 /// Truncates each cluster. Attached ones go to their slots in `late.attached`, tagged with their place; unattached ones
 /// are sorted and go to their columns. Gives the digest of both. The statuses are void afterwards.
 Scalar encodeRows(const Context& context, const Input& input, const CompressionSettings& settings,

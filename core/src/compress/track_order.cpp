@@ -1,7 +1,7 @@
 #include "compress/track_order.hpp"
 
-#include "compress/track_order_host.hpp"
-#include "compress/track_order_team.hpp"
+#include "execution/loops.hpp"
+#include "sort/order.hpp"
 
 namespace tpczip::detail {
 namespace {
@@ -29,6 +29,25 @@ KOKKOS_INLINE_FUNCTION void prefetchOrigins(const Input& input, const UnmanagedV
   const U32 cluster = input.hitCluster(input.hits.starts(track + kAhead) - 1);
   prefetch(statuses.data() + cluster);
   prefetch(input.fields.time.data() + cluster);
+}
+
+void sortOriginsOnHost(const Context& context, const Segments& buckets, UnmanagedView<I64> keys) {
+  forEach(
+      context, "tpczip::orderTracks::sort", buckets.count, KOKKOS_LAMBDA(U32 bucket) {
+        if (buckets.length(bucket) > 1) sortAlone(&keys(buckets.starts(bucket)), buckets.length(bucket), Ascending{});
+      });
+}
+
+/// Most buckets are empty and the others lie side by side, so a team takes several that are far apart.
+void sortOriginsInTeams(const Context& context, const Segments& buckets, UnmanagedView<I64> keys) {
+  constexpr U32 kTeams = 1021;
+  forEachTeam(
+      context, "tpczip::orderTracks::sort", kTeams, {64}, KOKKOS_LAMBDA(const Team& team) {
+        for (auto bucket = static_cast<U32>(team.league_rank()); bucket < buckets.count; bucket += kTeams) {
+          const U32 count = buckets.length(bucket);
+          if (count > 1) sortInTeam(team, slice(keys, buckets.starts(bucket), count), Ascending{});
+        }
+      });
 }
 
 }  // namespace

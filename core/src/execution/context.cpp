@@ -7,7 +7,8 @@
 #include "execution/back_end.hpp"
 #include "tpczip/internal/testing_switches.hpp"
 
-namespace tpczip::detail {
+namespace tpczip {
+namespace detail {
 namespace {
 
 // Each worker has scratch memory of its own, so their number is bounded where threads are many.
@@ -112,4 +113,18 @@ ScratchLayout Context::reserve(Pool pool, std::size_t bytes) const {
   return {resources_, state_->pools[index].reserve(*exec_, kLabels[index], bytes).data(), ++state_->layouts[index]};
 }
 
-}  // namespace tpczip::detail
+}  // namespace detail
+
+Workspace::Workspace(Kernels kernels) : state_(std::make_unique<detail::WorkspaceState>()) {
+  state_->kernels = kernels;
+}
+
+Workspace::Workspace(Workspace&&) noexcept = default;
+Workspace& Workspace::operator=(Workspace&&) noexcept = default;
+Workspace::~Workspace() = default;
+
+void Workspace::enableTiming(bool enabled) { state_->timing = enabled; }
+
+std::map<std::string, double> Workspace::takeSeconds() { return std::exchange(state_->seconds, {}); }
+
+}  // namespace tpczip

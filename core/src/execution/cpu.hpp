@@ -34,6 +34,9 @@ enum class Vectors { baseline, avx2, avx512 };
 #ifdef TPCZIP_CHOOSE_VECTORS
 
 #define TPCZIP_AVX512 "avx512f,avx512vl,avx512bw,avx512dq,avx512vbmi2"
+// A function with one of these may use that instruction set. Call it only within runWithAvx2 or runWithAvx512.
+#define TPCZIP_WITH_AVX2 [[gnu::target("avx2,popcnt")]]
+#define TPCZIP_WITH_AVX512 [[gnu::target(TPCZIP_AVX512 ",popcnt")]]
 
 inline Vectors widestVectors() {
   const int mostBits = testingSwitches().mostVectorBits;

@@ -10,8 +10,8 @@
 // Kernels have two shapes, which run on every back end, call the same functions for each cluster, and give the same
 // bytes. In the `host` shape, the default on a CPU, a worker (a team of one) takes tasks from a counter, and keeps a
 // row or a batch of tracks in its cache and its vector lanes. In the `team` shape, the default on a GPU, teams of at
-// least 32 threads share tiles through scratch memory. A stage that differs between them has NAME_host.hpp and
-// NAME_team.hpp. The others are written once, over these loops or over a crew (crews.hpp).
+// least 32 threads share tiles through scratch memory. A stage that differs much between them has NAME_host.hpp
+// and NAME_team.hpp. The others are written once, over these loops or over a crew (crews.hpp).
 //
 // These are the few ways in which kernels are launched. None waits. A `host` kernel copies what it captures before a
 // loop: a store of bytes could alias the original, which would keep the loop from being vectorised.

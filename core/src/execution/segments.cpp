@@ -21,14 +21,6 @@ Scalar scanAnyLengths(const Context& context, UnmanagedView<const Length> length
   return total;
 }
 
-template <class T>
-Scalar firstOfAnyAtLeast(const Context& context, UnmanagedView<const T> values, U32 limit) {
-  const auto most = static_cast<T>(lesser<U32>(limit - 1, std::numeric_limits<T>::max()));
-  return firstWhere(
-      context, "tpczip::check::range", lengthOf(values),
-      KOKKOS_LAMBDA(std::size_t index) { return static_cast<T>(values(index) > most); });
-}
-
 }  // namespace
 
 Scalar scanLengths(const Context& context, UnmanagedView<const U32> lengths, UnmanagedView<U32> starts) {
@@ -47,12 +39,15 @@ Scalar largestOf(const Context& context, UnmanagedView<const U32> values) {
   return maxOver(context, "tpczip::largest", lengthOf(values), KOKKOS_LAMBDA(U32 index) { return values(index); });
 }
 
-Scalar firstAtLeast(const Context& context, UnmanagedView<const U8> values, U32 limit) {
-  return firstOfAnyAtLeast(context, values, limit);
+template <class T>
+Scalar firstAtLeast(const Context& context, UnmanagedView<const T> values, U32 limit) {
+  const auto most = static_cast<T>(lesser<U32>(limit - 1, std::numeric_limits<T>::max()));
+  return firstWhere(
+      context, "tpczip::check::range", lengthOf(values),
+      KOKKOS_LAMBDA(std::size_t index) { return static_cast<T>(values(index) > most); });
 }
 
-Scalar firstAtLeast(const Context& context, UnmanagedView<const U32> values, U32 limit) {
-  return firstOfAnyAtLeast(context, values, limit);
-}
+template Scalar firstAtLeast(const Context&, UnmanagedView<const U8>, U32);
+template Scalar firstAtLeast(const Context&, UnmanagedView<const U32>, U32);
 
 }  // namespace tpczip::detail

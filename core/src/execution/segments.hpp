@@ -30,7 +30,7 @@ Segments segmentsOf(const Context& context, UnmanagedView<const U32> lengths, Un
 Scalar largestOf(const Context& context, UnmanagedView<const U32> values);
 
 /// The first value that is `limit` or more, as `firstWhere` gives it. `limit` is not 0.
-Scalar firstAtLeast(const Context& context, UnmanagedView<const U8> values, U32 limit);
-Scalar firstAtLeast(const Context& context, UnmanagedView<const U32> values, U32 limit);
+template <class T>
+Scalar firstAtLeast(const Context& context, UnmanagedView<const T> values, U32 limit);
 
 }  // namespace tpczip::detail

@@ -114,8 +114,7 @@ void applyFilters(const ExecSpace& exec, const Filters& filters, Workspace& work
       });
   if (kept != nullptr) {
     kept->resize(keep.size());
-    Kokkos::deep_copy(exec, Kokkos::View<U8*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(kept->data(), kept->size()),
-                      keep);
+    context.copyToHost(kept->data(), keep);
   }
   keepMarked(exec, marks, workspace, frame);
 }

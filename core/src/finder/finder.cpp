@@ -6,7 +6,7 @@
 #include "finder/trials_host.hpp"
 #include "finder/trials_team.hpp"
 #include "models/o2/clamps.hpp"
-#include "sort/network_sort.hpp"
+#include "sort/order.hpp"
 
 namespace tpczip::detail {
 namespace finder {
@@ -16,7 +16,7 @@ void sortChains(const Context& context, const FinderScratch& scratch) {
   forEachTeam(
       context, "tpczip::findTracks::sort", kSectors, {256}, KOKKOS_LAMBDA(const Team& team) {
         const U32 count = scratch.keyCounts(team.league_rank());
-        sortInTeam(team, slice(scratch.keys, scratch.firstKeys(team.league_rank()), count), count, Ascending{});
+        sortInTeam(team, slice(scratch.keys, scratch.firstKeys(team.league_rank()), count), Ascending{});
       });
 }
 

@@ -22,8 +22,8 @@ struct FieldViews {
     return {time(index), pad(index), sigmaTime(index), sigmaPad(index), qMax(index), qTot(index), flags(index)};
   }
 
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Record load(std::size_t index, U32 tag = 0) const {
-    return Record::of(fields(index), tag);
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Record load(std::size_t index) const {
+    return Record::of(fields(index), 0);
   }
 
   /// Stores all but the time and the pad.
@@ -60,7 +60,7 @@ struct FieldViews {
   }
 
   /// Gives time and pad 0.
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Record loadAttributes(std::size_t index, U32 tag = 0) const {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Record loadAttributes(std::size_t index, U32 tag) const {
     const auto widths = static_cast<U16>(sigmaTime(index) + sigmaPad(index) * 256);  // Widened once for both.
     return {U32{flags(index)} << 24, U32{widths} << 16, qMax(index) | U32{qTot(index)} << 16, tag};
   }

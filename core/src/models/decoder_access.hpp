@@ -13,14 +13,6 @@ struct DecoderAccess : TrackDecoding {
   static constexpr bool kDecodes = true;
   static constexpr const char* kLabel = "tpczip::decodeTracks";
 
-  struct Track {
-    U32 index;
-    U32 length;
-    U32 qPt;
-    U32 firstCluster;
-    U32 firstTag;
-  };
-
   [[nodiscard]] KOKKOS_FUNCTION DecoderAccess forChunk(U32 chunk) const {
     DecoderAccess access = *this;
     access.ranks = slice(ranks, U64{chunk} * kSectorRows, kSectorRows);
@@ -72,7 +64,7 @@ struct DecoderAccess : TrackDecoding {
       rows[j] = sectorRowAt(hit.place());
     });
     // Apart, or they would be counted in 64 bits.
-    U32 tag = track.firstTag;
+    U32 tag = track.firstRecord;
     for (std::size_t first = 0; first < track.length; first += 32)
       forExactly<32>(first, [&](std::size_t j) { words[3 * kLongestRun + j] = tag++; });
     // Slots first, so that the loads of the cursors never wait for a store to an address that is not known yet.
@@ -95,7 +87,8 @@ struct DecoderAccess : TrackDecoding {
   KOKKOS_FUNCTION void storeFirst(const Track& track) const { store(track, 0, first(track), 0); }
 
   KOKKOS_FUNCTION void store(const Track& track, U32 j, Hit hit, U32 /*previousPlace*/) const {
-    records(takeSlot(sectorRowAt(hit.place()), track.firstCluster + j)) = recordOf(track, j, hit, track.firstTag + j);
+    records(takeSlot(sectorRowAt(hit.place()), track.firstCluster + j)) =
+        recordOf(track, j, hit, track.firstRecord + j);
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Record recordOf(const Track& track, std::size_t j, Hit hit, U32 tag) const {

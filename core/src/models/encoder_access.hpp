@@ -13,14 +13,6 @@ struct EncoderAccess : TrackEncoding {
   static constexpr bool kDecodes = false;
   static constexpr const char* kLabel = "tpczip::encodeTracks";
 
-  struct Track {
-    U32 index;
-    U32 length;
-    U32 qPt;
-    U32 firstCluster;
-    U32 firstSlot;
-  };
-
   [[nodiscard]] KOKKOS_FUNCTION EncoderAccess forChunk(U32 /*chunk*/) const { return *this; }
 
   [[nodiscard]] KOKKOS_FUNCTION Track track(U32 index) const {
@@ -28,7 +20,7 @@ struct EncoderAccess : TrackEncoding {
   }
 
   [[nodiscard]] KOKKOS_FUNCTION Hit first(const Track& track) const {
-    return Hit::of(attached(track.firstSlot), attached(track.firstSlot).tag);
+    return Hit::of(attached(track.firstRecord), attached(track.firstRecord).tag);
   }
 
   /// The model needs only a cluster's position, so the rest goes to the columns at once.
@@ -38,7 +30,7 @@ struct EncoderAccess : TrackEncoding {
   }
 
   [[nodiscard]] KOKKOS_FUNCTION Hit load(const Track& track, U32 j) const {
-    return take(track, j, attached(track.firstSlot + j));
+    return take(track, j, attached(track.firstRecord + j));
   }
 
   template <class W>
@@ -47,7 +39,7 @@ struct EncoderAccess : TrackEncoding {
     const RecordsSoA records{words, kLongestRun};
     // The free slots between tracks hide from the hardware's prefetcher that the records are read in order.
     constexpr std::size_t kAhead = 256;
-    const Record* const first = slice(attached, track.firstSlot, track.length).data();
+    const Record* const first = slice(attached, track.firstRecord, track.length).data();
     for (std::size_t j = 0; j < track.length + 24; j += 4) prefetch(first + kAhead + j);
     records.fill<W>(first, track.length);
     inWholeVectors(0, track.length, [&](std::size_t j) {
@@ -65,7 +57,7 @@ struct EncoderAccess : TrackEncoding {
   }
 
   KOKKOS_FUNCTION void storeFirst(const Track& track) const {
-    const Record record = attached(track.firstSlot);
+    const Record record = attached(track.firstRecord);
     columns.fields.storeAttributes(track.firstCluster, record);
     columns.firstRow(track.index) = static_cast<U8>(rowAt(record.tag));
     columns.firstSector(track.index) = static_cast<U8>(sectorAt(record.tag));

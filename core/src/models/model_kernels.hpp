@@ -9,14 +9,6 @@
 // its own compiler flags.
 namespace tpczip::detail::model {
 
-/// Copies a model's constants to the device.
-template <class Tables>
-UnmanagedView<const Tables> tablesOnDevice(const Context& context, const Tables& tables, const ModelScratch& scratch) {
-  static_assert(sizeof(Tables) <= ModelScratch::kTableBytes);
-  context.copyToDevice(slice(scratch.tables, 0, sizeof(Tables)), &tables);
-  return slice(viewAs<const Tables>(scratch.tables), 0, 1);
-}
-
 /// kOnDevice(context, header, scratch) gives the model for a frame.
 template <auto kOnDevice, template <class, Kernels> class Access, class Job>
 void runModel(const Context& context, const FrameHeader& header, const Job& job, const ModelScratch& scratch) {

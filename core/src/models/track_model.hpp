@@ -57,6 +57,15 @@ struct Hit {
   }
 };
 
+/// A stored track, as an access hands it to the kernels.
+struct Track {
+  U32 index;
+  U32 length;
+  U32 qPt;
+  U32 firstCluster;  ///< In the columns.
+  U32 firstRecord;   ///< The encoder's slot, or the decoder's tag.
+};
+
 /// Takes the first words of `count` results. Only the thread that follows the track may call it.
 KOKKOS_FORCEINLINE_FUNCTION void noteStrays(const Strays& strays, U32 track, const U32* timeTraits, U32 count) {
   U32 lost = 0;

@@ -8,7 +8,7 @@
 
 // The `host` shape of the track model. It reads and writes tracks through an access, which has
 //   kDecodes, kLabel                the direction, and its kernels' name
-//   track(index)                    a handle with the members `length` and `qPt`
+//   track(index)                    its Track
 //   first(track)                    its first cluster
 //   loadRun<W>(track, times, pads)  gives the two words of each of its hits
 //   storeRun<W>(track, times, pads) takes the results; the first hit's has only its place
@@ -47,7 +47,7 @@ class alignas(64) TrackLanes {
       if (seat.lane == kLanes) {
         runAlone(model, access, strays, index);
       } else {
-        const auto track = access.track(index);
+        const Track track = access.track(index);
         if constexpr (Model::kMayStray)
           noteStrays(strays, index, &times_[seat.lane][seat.firstStep + 1], track.length - 1);
         access.template storeRun<W>(track, &times_[seat.lane][seat.firstStep], &pads_[seat.lane][seat.firstStep]);
@@ -127,7 +127,7 @@ class alignas(64) TrackLanes {
     for (U32 at = 0; at < kTileSteps; ++at) {
       // Starts and turns are rare and need divisions, so they are done lane by lane.
       eachLaneOf(starts_[firstStep + at], [&](U32 lane) {
-        const auto track = access.track(begin + waiting_[lane]);
+        const Track track = access.track(begin + waiting_[lane]);
         setState(lane, model.start(access.first(track), track.qPt));
         waiting_[lane] = seats_[waiting_[lane]].next;
       });
@@ -191,7 +191,7 @@ class alignas(64) TrackLanes {
 
   template <class Access>
   KOKKOS_FUNCTION static void runAlone(const Model& model, const Access& access, const Strays& strays, U32 index) {
-    const auto track = access.track(index);
+    const Track track = access.track(index);
     access.storeFirst(track);
     State alone = model.start(access.first(track), track.qPt);
     for (U32 j = 1; j < track.length; ++j) {

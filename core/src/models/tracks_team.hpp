@@ -16,7 +16,7 @@ struct TrackTeamKernel {
   using State = StateOf<Model>;
 
   struct Tile {
-    decltype(std::declval<Access>().track(0)) tracks[kTracks];
+    Track tracks[kTracks];
     State states[kTracks];
     Hit hits[kTracks][kSteps + 1];  ///< After an entry with the place of the hit before them.
   };
@@ -32,7 +32,7 @@ struct TrackTeamKernel {
     const U32 begin = static_cast<U32>(team.league_rank()) * kTracks;
     const U32 tracks = lesser(trackCount - begin, U32{kTracks});
     acrossTeam(team, tracks, [&](U32 seat) {
-      const auto track = access.track(begin + seat);
+      const Track track = access.track(begin + seat);
       tile.tracks[seat] = track;
       tile.states[seat] = model.start(access.first(track), track.qPt);
       access.storeFirst(track);
@@ -46,13 +46,13 @@ struct TrackTeamKernel {
   KOKKOS_FUNCTION void runTile(const Team& team, Tile& tile, U32 tracks, U32 first) const {
     const auto alongTracks = [&](const auto& visit) {
       acrossTeam(team, tracks * kSteps, [&](U32 index) {
-        const auto& track = tile.tracks[index / kSteps];
+        const Track& track = tile.tracks[index / kSteps];
         const U32 j = first + index % kSteps;
         if (j < track.length) visit(track, j, &tile.hits[index / kSteps][index % kSteps + 1]);
       });
       team.team_barrier();
     };
-    alongTracks([&](const auto& track, U32 j, Hit* hit) { *hit = access.load(track, j); });
+    alongTracks([&](const Track& track, U32 j, Hit* hit) { *hit = access.load(track, j); });
     acrossTeam(team, tracks, [&](U32 seat) {
       State state = tile.states[seat];
       Hit* const hits = tile.hits[seat];
@@ -64,7 +64,7 @@ struct TrackTeamKernel {
       tile.states[seat] = state;
     });
     team.team_barrier();
-    alongTracks([&](const auto& track, U32 j, const Hit* hit) { access.store(track, j, *hit, hit[-1].place()); });
+    alongTracks([&](const Track& track, U32 j, const Hit* hit) { access.store(track, j, *hit, hit[-1].place()); });
   }
 };
 

@@ -49,12 +49,7 @@ void copyPacketFields(const From& from, To& to) {
 std::uint64_t checksumOfStart(const PacketStart& start) {
   const auto words = std::bit_cast<std::array<std::uint64_t, sizeof(start) / sizeof(std::uint64_t)>>(start);
   std::uint64_t sum = 0;
-  for (std::size_t index = 0; index + 1 < words.size(); ++index) {
-    // Every step is one-to-one, so a change within one word always changes the sum.
-    const std::uint64_t spread = (words[index] ^ ((index + 1) * 0x9E3779B97F4A7C15)) * 0xBF58476D1CE4E5B9;
-    const std::uint64_t mixed = (spread ^ (spread >> 32)) * 0x94D049BB133111EB;
-    sum += mixed ^ (mixed >> 32);
-  }
+  for (std::size_t index = 0; index + 1 < words.size(); ++index) sum += ans::checksumTerm(words[index], index);
   return sum;
 }
 

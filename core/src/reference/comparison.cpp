@@ -32,14 +32,15 @@ void compareAttribute(const char* name, T original, T decoded, Comparison& compa
 }
 
 // Both are in canonical order, so one lost cluster does not make all later ones differ.
-void compareRow(const std::vector<Cluster>& expected, const std::vector<Cluster>& actual, Comparison& comparison) {
+void compareRow(const std::vector<ExpectedClusters::Indexed>& expected, const std::vector<Cluster>& actual,
+                Comparison& comparison) {
   auto want = expected.begin();
   auto have = actual.begin();
   while (want != expected.end() || have != actual.end()) {
-    if (have == actual.end() || (want != expected.end() && comesBefore(*want, *have))) {
+    if (have == actual.end() || (want != expected.end() && comesBefore(want->cluster, *have))) {
       ++comparison.nMissing;
-      nameCluster("lacks", *want++, comparison);
-    } else if (want == expected.end() || comesBefore(*have, *want)) {
+      nameCluster("lacks", (want++)->cluster, comparison);
+    } else if (want == expected.end() || comesBefore(*have, want->cluster)) {
       ++comparison.nUnexpected;
       nameCluster("should not have", *have++, comparison);
     } else {

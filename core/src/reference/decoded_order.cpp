@@ -13,18 +13,13 @@ DecodedOrder decodedOrder(const HostFrame& original, const CompressionSettings& 
   for (std::uint32_t row = 0; row < kSectorRows; ++row) starts.push_back(starts.back() + expected.countInRow(row));
   DecodedOrder order{std::vector<std::uint32_t>(starts.back())};
   std::vector<std::uint64_t> digests(kSectorRows);
-  const auto orderRow = [&](std::size_t row) {
+  loop(kSectorRows, [&](std::size_t row) {
     std::size_t at = starts[row];
-    for (const auto& [cluster, index] : expected.indexedRow(static_cast<std::uint32_t>(row))) {
+    for (const auto& [cluster, index] : expected.row(static_cast<std::uint32_t>(row))) {
       order.inputIndex[at++] = index;
       digests[row] += reference::hashOf(cluster);
     }
-  };
-  if (loop) {
-    loop(kSectorRows, orderRow);
-  } else {
-    for (std::size_t row = 0; row < kSectorRows; ++row) orderRow(row);
-  }
+  });
   order.digest = std::accumulate(digests.begin(), digests.end(), std::uint64_t{0});
   return order;
 }

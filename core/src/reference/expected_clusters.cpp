@@ -95,19 +95,12 @@ ExpectedClusters::ExpectedClusters(const HostFrame& original, const CompressionS
   rejected_ = reference::findRejected(original, settings);
 }
 
-std::vector<Cluster> ExpectedClusters::row(std::uint32_t sectorRow) const {
-  const std::vector<Indexed> indexed = indexedRow(sectorRow);
-  std::vector<Cluster> clusters(indexed.size());
-  std::ranges::transform(indexed, clusters.begin(), &Indexed::cluster);
-  return clusters;
-}
-
 std::size_t ExpectedClusters::countInRow(std::uint32_t sectorRow) const {
   return std::count(rejected_.begin() + rowStart_.at(sectorRow), rejected_.begin() + rowStart_.at(sectorRow + 1),
                     false);
 }
 
-std::vector<ExpectedClusters::Indexed> ExpectedClusters::indexedRow(std::uint32_t sectorRow) const {
+std::vector<ExpectedClusters::Indexed> ExpectedClusters::row(std::uint32_t sectorRow) const {
   std::vector<Indexed> clusters;
   for (std::uint64_t index = rowStart_.at(sectorRow); index < rowStart_.at(sectorRow + 1); ++index) {
     if (rejected_[index]) continue;

@@ -17,15 +17,12 @@ class ExpectedClusters {
   /// `original` must outlive this. Throws Error for a frame or settings that `compress` must refuse.
   ExpectedClusters(const HostFrame& original, const CompressionSettings& settings);
 
-  /// Those of row `sector * kRows + row` that survive rejection, truncated and in canonical order.
-  [[nodiscard]] std::vector<Cluster> row(std::uint32_t sectorRow) const;
-
   struct Indexed {
     Cluster cluster;
     std::uint32_t index;  ///< In the original.
   };
-  /// The same with their indices, which rise among equal clusters.
-  [[nodiscard]] std::vector<Indexed> indexedRow(std::uint32_t sectorRow) const;
+  /// Those of row `sector * kRows + row` that survive rejection, truncated and in canonical order, and then by index.
+  [[nodiscard]] std::vector<Indexed> row(std::uint32_t sectorRow) const;
   [[nodiscard]] std::size_t countInRow(std::uint32_t sectorRow) const;
 
   [[nodiscard]] bool isRejected(std::size_t cluster) const { return rejected_[cluster]; }

@@ -1,7 +1,6 @@
-#include "reference/o2_follower.hpp"
-
 #include <cmath>
 
+#include "reference/followers.hpp"
 #include "tpczip/internal/exact_float.hpp"
 #include "tpczip/internal/geometry.hpp"
 
@@ -297,35 +296,38 @@ class O2Filter {
   float lambda_ = 0, omega_ = 0, theta_ = 0, lMax_ = 0, path_ = 0, l_ = 0;
 };
 
-O2Position clampInto(const FrameHeader& header, const Place& at, std::uint16_t pad, std::uint32_t time) {
-  O2Position position{pad, time, false};
-  if (header.trackModel == kTrackModelO2NoClamps) return position;
-  if (pad >= 64 * at.pads) position.pad = static_cast<std::uint16_t>(pad >= 53567 ? 0 : 64 * at.pads - 1);
+/// True if that moves the cluster.
+bool clampInto(const FrameHeader& header, const Place& at, Cluster& cluster) {
+  if (header.trackModel == kTrackModelO2NoClamps) return false;
+  const std::uint32_t pad = cluster.pad;
+  const std::uint32_t time = cluster.time;
+  if (pad >= 64 * at.pads) cluster.pad = static_cast<std::uint16_t>(pad >= 53567 ? 0 : 64 * at.pads - 1);
   const std::int64_t last = 64 * (std::int64_t{header.maxTimeBin} + 1) - 1;
-  if (header.maxTimeBin > 0 && time >= last) position.time = time >= 16232447 ? 0 : static_cast<std::uint32_t>(last);
-  position.wasClamped = position.pad != pad || position.time != time;
-  return position;
+  if (header.maxTimeBin > 0 && time >= last) cluster.time = time >= 16232447 ? 0 : static_cast<std::uint32_t>(last);
+  return cluster.pad != pad || cluster.time != time;
 }
 
 }  // namespace
 
-std::vector<O2Position> followO2Track(const FrameHeader& header, std::uint8_t qPtA, const Cluster& first,
-                                      const std::vector<O2Step>& steps) {
+std::uint64_t locateAsO2(const HostCompressedFrame& in, std::uint32_t track, std::uint32_t residual,
+                         std::vector<Cluster>& clusters) {
   const StandardFloatMode mode;
-  Place place(first.sector, first.row);
-  O2Position position{first.pad, first.time, false};
-  O2Filter filter(header, qPtA, place, first);
-  std::vector<O2Position> positions;
-  for (const O2Step& step : steps) {
-    if (!filter.absorb(place, position.pad, position.time)) break;
-    place = Place(step.sector, step.row);
-    if (step.changesLeg) filter.turn();
+  Place place(clusters[0].sector, clusters[0].row);
+  O2Filter filter(in.header, in.qPtA(track), place, clusters[0]);
+  std::uint64_t clamped = 0;
+  std::size_t kept = 1;
+  for (; kept < clusters.size(); ++kept, ++residual) {
+    if (!filter.absorb(place, clusters[kept - 1].pad, clusters[kept - 1].time)) break;
+    Cluster& cluster = clusters[kept];
+    place = Place(cluster.sector, cluster.row);
+    if (in.sliceLegDiffA(residual) >= kSectors) filter.turn();
     if (!filter.move(place)) break;
-    position = clampInto(header, place, static_cast<std::uint16_t>(filter.predictPad(place) + step.padResidual),
-                         (filter.predictTime(place) + step.timeResidual) % (1U << 24));
-    positions.push_back(position);
+    cluster.pad = static_cast<std::uint16_t>(filter.predictPad(place) + in.padResA(residual));
+    cluster.time = (filter.predictTime(place) + in.timeResA(residual)) % (1U << 24);
+    if (clampInto(in.header, place, cluster)) ++clamped;
   }
-  return positions;
+  clusters.resize(kept);
+  return clamped;
 }
 
 }  // namespace tpczip::detail::reference

@@ -6,10 +6,9 @@
 #include <sstream>
 #include <vector>
 
-#include "reference/o2_follower.hpp"
+#include "reference/followers.hpp"
 #include "reference/range_checks.hpp"
 #include "reference/rows.hpp"
-#include "reference/track_follower.hpp"
 #include "tpczip/internal/frame_checks.hpp"
 
 namespace tpczip::detail {
@@ -73,30 +72,6 @@ std::vector<Cluster> placedClusters(const HostCompressedFrame& in, std::uint32_t
     clusters.push_back(cluster);
   }
   return clusters;
-}
-
-void locateOnHelix(const HostCompressedFrame& in, std::uint32_t track, std::uint32_t residual,
-                   std::vector<Cluster>& clusters) {
-  TrackFollower follower(in.header.solenoidBz, in.qPtA(track), clusters.front());
-  for (std::size_t i = 1; i < clusters.size(); ++i, ++residual)
-    follower.locate(clusters[i], in.padResA(residual), in.timeResA(residual));
-}
-
-/// Drops the clusters that are lost, and gives the number that were clamped.
-std::uint64_t locateAsO2(const HostCompressedFrame& in, std::uint32_t track, std::uint32_t residual,
-                         std::vector<Cluster>& clusters) {
-  std::vector<O2Step> steps;
-  for (std::size_t i = 1; i < clusters.size(); ++i, ++residual) {
-    steps.push_back({clusters[i].sector, clusters[i].row, in.sliceLegDiffA(residual) >= kSectors, in.padResA(residual),
-                     in.timeResA(residual)});
-  }
-  const std::vector<O2Position> positions = followO2Track(in.header, in.qPtA(track), clusters.front(), steps);
-  clusters.resize(1 + positions.size());
-  for (std::size_t i = 0; i < positions.size(); ++i) {
-    clusters[i + 1].pad = positions[i].pad;
-    clusters[i + 1].time = positions[i].time;
-  }
-  return std::ranges::count(positions, true, &O2Position::wasClamped);
 }
 
 struct DecodedTracks {

@@ -33,9 +33,7 @@ struct HostSumKernel {
     while (tile < tiles.count()) {
       tiles.publish(tile, kTileAggregate, aggregate);
       LookBack<T> lookBack{0, tile};
-      while (!lookBack.done()) {
-        if (!lookBack.take(ScanSum<T>{}, tiles.peek(lookBack.oldest - 1))) letOthersRun();
-      }
+      while (!tiles.advance(ScanSum<T>{}, lookBack)) letOthersRun();
       tiles.publish(tile, kTilePrefix, lookBack.carry + aggregate);
       const U64 next = tiles.claim();
       aggregate = count < kLeastStreamed ? writeAndAddUp<false>(tile, lookBack.carry, next)

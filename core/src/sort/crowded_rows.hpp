@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sort/network_sort.hpp"
+#include "sort/order.hpp"
 #include "sort/row_sort.hpp"
 #include "sort/segmented_sort.hpp"
 
@@ -36,7 +36,7 @@ void sortRowsWithKokkosKernels(const Context& context, const Segments& rows, con
             [&](U32 at, U32& sum) { sum += static_cast<U32>(at >= kLongRun && key(at) == key(at - kLongRun)); },
             inLongRuns);
         if (inLongRuns != 0) {
-          sortInTeam(team, order, count, less);
+          sortInTeam(team, order, less);
         } else {
           acrossTeam(team, count, [&](U32 begin) {
             if (begin != 0 && key(begin - 1) == key(begin)) return;

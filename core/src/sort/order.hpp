@@ -1,9 +1,10 @@
 #pragma once
 
+#include <Kokkos_NestedSort.hpp>
 #include <algorithm>
 
 #include "cluster/record.hpp"
-#include "execution/views.hpp"
+#include "execution/loops.hpp"
 
 namespace tpczip::detail {
 
@@ -81,6 +82,13 @@ template <class T, class Less>
 [[gnu::noinline]] KOKKOS_FUNCTION void sortAlone(T* values, U32 count, const Less& less) {
   KOKKOS_IF_ON_HOST((std::sort(values, values + count, less);))
   KOKKOS_IF_ON_DEVICE((heapSort(values, count, less);))
+}
+
+/// All threads of the team must call it, and all find the values sorted.
+template <class T, class Less>
+KOKKOS_FUNCTION void sortInTeam(const Team& team, const UnmanagedView<T>& values, const Less& less) {
+  if (!kOnGpu && team.team_size() == 1) return sortAlone(values.data(), lengthOf(values), less);
+  Kokkos::Experimental::sort_team(team, values, less);
 }
 
 }  // namespace tpczip::detail

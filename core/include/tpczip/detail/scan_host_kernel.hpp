@@ -64,7 +64,7 @@ struct HostScanKernel {
     const std::uint64_t first = tile * tileSize;
     const int length = job.tileLength(first, tileSize);
     LookBack<Value> lookBack{job.op.identity(), tile};
-    if (advance(lookBack)) {
+    if (tiles.advance(job.op, lookBack)) {
       tiles.publish(tile, kTilePrefix, scanDirectly(first, length, lookBack.carry));
       return;
     }
@@ -83,17 +83,9 @@ struct HostScanKernel {
     } else {
       tiles.publish(tile, kTileAggregate, waiting.aggregate);
     }
-    while (!advance(lookBack)) letOthersRun();
+    while (!tiles.advance(job.op, lookBack)) letOthersRun();
     if (!segmentStarts) tiles.publish(tile, kTilePrefix, job.op(lookBack.carry, waiting.aggregate));
     scanStash(first, waiting.count, lookBack.carry, stash);
-  }
-
-  /// Looks back as far as is possible without waiting. True if that is far enough.
-  KOKKOS_FUNCTION bool advance(LookBack<Value>& lookBack) const {
-    while (!lookBack.done()) {
-      if (!lookBack.take(job.op, tiles.peek(lookBack.oldest - 1))) return false;
-    }
-    return true;
   }
 
   // The three loops work on a copy of the job: the consumer's stores cannot alias that, so it stays in registers.

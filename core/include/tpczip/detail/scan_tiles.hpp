@@ -25,17 +25,6 @@ template <class Value>
 struct LookBack {
   Value carry;
   std::uint64_t oldest;
-
-  [[nodiscard]] KOKKOS_FUNCTION bool done() const { return oldest == 0; }
-
-  /// Takes in the report of the tile before `oldest`. False if that has published nothing yet.
-  template <class Op>
-  KOKKOS_FUNCTION bool take(const Op& op, const TileReport<Value>& report) {
-    if (report.status == kTileNone) return false;
-    carry = op(report.value, carry);
-    oldest = report.status == kTilePrefix ? 0 : oldest - 1;
-    return true;
-  }
 };
 
 /// Call while waiting for another tile. With more threads than cores its owner may need this very core.
@@ -111,6 +100,17 @@ class ScanTiles {
       status = at == 0 || word >> 32 == status ? static_cast<std::uint32_t>(word >> 32) : std::uint32_t{kTileNone};
     }
     return {status, parts.value()};
+  }
+
+  /// One thread looks back as far as is possible without waiting. True if that is far enough.
+  template <class Op>
+  KOKKOS_FUNCTION bool advance(const Op& op, LookBack<Value>& lookBack) const {
+    while (lookBack.oldest != 0) {
+      const TileReport<Value> report = peek(lookBack.oldest - 1);
+      if (report.status == kTileNone) return false;
+      lookBack = {op(report.value, lookBack.carry), report.status == kTilePrefix ? 0 : lookBack.oldest - 1};
+    }
+    return true;
   }
 
  private:

@@ -19,7 +19,7 @@ struct DecodedOrder {
 using IndexLoop = std::function<void(std::size_t, const std::function<void(std::size_t)>&)>;
 
 /// Where the clusters come from that `decompress` gives without filters, once `original` was compressed with
-/// `settings`. It launches no kernel, and is serial without `loop`. Throws Error for what `compress` must refuse.
-DecodedOrder decodedOrder(const HostFrame& original, const CompressionSettings& settings, const IndexLoop& loop = {});
+/// `settings`. It launches no kernel. Throws Error for what `compress` must refuse.
+DecodedOrder decodedOrder(const HostFrame& original, const CompressionSettings& settings, const IndexLoop& loop);
 
 }  // namespace tpczip::detail

@@ -56,10 +56,6 @@ CodedBlocks findBlocks(const Context& context, const Prologue& prologue, Unmanag
   return blocks;
 }
 
-}  // namespace
-
-void includeDecodingScratch(PoolSizes& pools, const FrameHeader& header) { pools.includeFor<DecodingScratch>(header); }
-
 void decode(const Context& context, const FrameHeader& header, const Prologue& prologue, UnmanagedView<const U8> bytes,
             DeviceCompressedFrame& compressed) {
   requireIntact(prologue.chargeBits >= 1 && prologue.chargeBits <= 16 && prologue.rowOrder == 0 &&
@@ -84,5 +80,20 @@ void decode(const Context& context, const FrameHeader& header, const Prologue& p
                UnattachedStream{
                    unattachedFieldsOf(compressed), layout.rows, padCountsOnDevice(context, scratch.padCounts), {}, {}});
 }
+
+void addShares(const FrameHeader& /*header*/, const Prologue& prologue, const AddShare& add) {
+  std::size_t index = 0;
+  const HostCompressedFrame types;
+  forEachColumn([&](ColumnInfo column, const auto& /*view*/) { add(column.name, prologue.statistics[index++]); },
+                types);
+}
+
+void includeScratch(PoolSizes& pools, const FrameHeader& header, bool encodes) {
+  encodes ? includeEncodingScratch(pools, header) : pools.includeFor<DecodingScratch>(header);
+}
+
+}  // namespace
+
+Coder coder() { return {Method::interleaved, encode, decode, addShares, includeScratch}; }
 
 }  // namespace tpczip::detail::ans::method2

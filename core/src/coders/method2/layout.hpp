@@ -63,9 +63,6 @@ struct CoderScratch : ScratchLayout {
 
 /// False for columns that no decoder accepts, and if the result would be no smaller than the columns.
 bool encode(const Context& context, const DeviceCompressedFrame& compressed, Bytes<DeviceSpace>& coded);
-void decode(const Context& context, const FrameHeader& header, const Prologue& prologue, UnmanagedView<const U8> bytes,
-            DeviceCompressedFrame& compressed);
 void includeEncodingScratch(PoolSizes& pools, const FrameHeader& header);
-void includeDecodingScratch(PoolSizes& pools, const FrameHeader& header);
 
 }  // namespace tpczip::detail::ans::method2

@@ -61,9 +61,11 @@ struct BuildTables {
   }
 };
 
+}  // namespace
+
 template <class Entry>
-void buildAnyTables(const Context& context, UnmanagedView<const U8> bytes, const TableScratch& scratch,
-                    UnmanagedView<Entry> tables) {
+void buildTables(const Context& context, UnmanagedView<const U8> bytes, const TableScratch& scratch,
+                 UnmanagedView<Entry> tables) {
   const UnmanagedView<U32> lengths = scratch.lengths;
   Kokkos::parallel_for(
       "tpczip::ans::directory", RangePolicy(context.exec(), 0, kContexts),
@@ -73,16 +75,7 @@ void buildAnyTables(const Context& context, UnmanagedView<const U8> bytes, const
                           BuildTables<Entry>{bytes, {scratch.starts, kContexts}, tables});
 }
 
-}  // namespace
-
-void buildTables(const Context& context, UnmanagedView<const U8> bytes, const TableScratch& scratch,
-                 UnmanagedView<SymbolCode> codes) {
-  buildAnyTables(context, bytes, scratch, codes);
-}
-
-void buildTables(const Context& context, UnmanagedView<const U8> bytes, const TableScratch& scratch,
-                 UnmanagedView<U32> slots) {
-  buildAnyTables(context, bytes, scratch, slots);
-}
+template void buildTables(const Context&, UnmanagedView<const U8>, const TableScratch&, UnmanagedView<SymbolCode>);
+template void buildTables(const Context&, UnmanagedView<const U8>, const TableScratch&, UnmanagedView<U32>);
 
 }  // namespace tpczip::detail::ans::method2

@@ -71,10 +71,10 @@ struct LearningScratch {
 Scalar describeTables(const Context& context, UnmanagedView<U32> histograms, const TableScratch& scratch,
                       const LearningScratch& learning, UnmanagedView<U8> bytes);
 
-// Both sides build their tables from the same bytes. Any bytes give valid tables, if there is a whole directory.
+/// Both sides build their tables from the same bytes: the encoder its SymbolCodes, and the decoder its slots. Any bytes
+/// give valid tables, if there is a whole directory.
+template <class Entry>
 void buildTables(const Context& context, UnmanagedView<const U8> bytes, const TableScratch& scratch,
-                 UnmanagedView<SymbolCode> codes);
-void buildTables(const Context& context, UnmanagedView<const U8> bytes, const TableScratch& scratch,
-                 UnmanagedView<U32> slots);
+                 UnmanagedView<Entry> tables);
 
 }  // namespace tpczip::detail::ans::method2

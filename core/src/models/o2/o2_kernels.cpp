@@ -8,13 +8,14 @@ namespace {
 Model o2OnDevice(const Context& context, const FrameHeader& header, const ModelScratch& scratch) {
   static const Tables kStandard = tablesOf(false);
   static const Tables kFused = tablesOf(true);
-  const auto tables =
-      tablesOnDevice(context, header.trackModel == kTrackModelO2Angles2026 ? kFused : kStandard, scratch);
+  static_assert(sizeof(Tables) <= ModelScratch::kTableBytes);
+  const UnmanagedView<U8> room = slice(scratch.tables, 0, sizeof(Tables));
+  context.copyToDevice(room, header.trackModel == kTrackModelO2Angles2026 ? &kFused : &kStandard);
   const bool clamps = header.trackModel != kTrackModelO2NoClamps;
   const StandardFloatMode mode;
   // Volatile, so that the product is taken while that mode holds.
   const volatile float field = header.solenoidBz * 0x1.3a5aecp-12F;
-  return {tables, Real(field), clamps ? 0U : 1024U, timeLimitOf(clamps ? header.maxTimeBin : 0)};
+  return {viewAs<const Tables>(room), Real(field), clamps ? 0U : 1024U, timeLimitOf(clamps ? header.maxTimeBin : 0)};
 }
 
 /// It takes its times modulo 2^24, and any qPtA.

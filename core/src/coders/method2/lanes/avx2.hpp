@@ -15,10 +15,10 @@ struct Avx2Ops {
   using SignedPart = I16 __attribute__((vector_size(32)));
   using Unaligned __attribute__((aligned(2))) = Part;
 
-#define TPCZIP_OP(name, result)                                                             \
-  [[gnu::target("avx2,popcnt")]] static void name(Part& to, const Part& x, const Part& y) { \
-    const auto a = __m256i(x), b = __m256i(y);                                              \
-    to = Part(result);                                                                      \
+#define TPCZIP_OP(name, result)                                               \
+  TPCZIP_WITH_AVX2 static void name(Part& to, const Part& x, const Part& y) { \
+    const auto a = __m256i(x), b = __m256i(y);                                \
+    to = Part(result);                                                        \
   }
   TPCZIP_OP(lowProduct, _mm256_mullo_epi16(a, b))
   TPCZIP_OP(highProduct, _mm256_mulhi_epu16(a, b))
@@ -32,13 +32,11 @@ struct Avx2Ops {
             _mm256_blend_epi16(_mm256_srlv_epi32(evenLanes(a), evenLanes(b)), _mm256_srlv_epi32(a, oddLanes(b)), 0xAA))
 #undef TPCZIP_OP
 
-  [[gnu::target("avx2,popcnt")]] static void fill(Part& to, U16 value) { to = Part{} + value; }
-  [[gnu::target("avx2,popcnt")]] static void fillPairs(Part& to, U32 pair) {
-    to = Part(_mm256_set1_epi32(static_cast<int>(pair)));
-  }
+  TPCZIP_WITH_AVX2 static void fill(Part& to, U16 value) { to = Part{} + value; }
+  TPCZIP_WITH_AVX2 static void fillPairs(Part& to, U32 pair) { to = Part(_mm256_set1_epi32(static_cast<int>(pair))); }
 
   /// From the bits of a float. The exponent's bias leaves -2 in the six bits that are kept, but for 0.
-  [[gnu::target("avx2,popcnt")]] static void logarithm(Part& to, const Part& x) {
+  TPCZIP_WITH_AVX2 static void logarithm(Part& to, const Part& x) {
     const auto a = __m256i(x);
     const __m256i even = _mm256_srli_epi32(_mm256_castps_si256(_mm256_cvtepi32_ps(evenLanes(a))), 13);
     const __m256i odd = _mm256_slli_epi32(_mm256_castps_si256(_mm256_cvtepi32_ps(oddLanes(a))), 3);
@@ -46,40 +44,34 @@ struct Avx2Ops {
     to = Part(_mm256_andnot_si256(_mm256_cmpeq_epi16(a, _mm256_setzero_si256()), biased));
   }
 
-  [[gnu::target("avx2,popcnt")]] static void load(Part& to, const U8* entries) {
+  TPCZIP_WITH_AVX2 static void load(Part& to, const U8* entries) {
     to = Part(_mm256_cvtepu8_epi16(_mm_loadu_si128(reinterpret_cast<const __m128i*>(entries))));
   }
-  [[gnu::target("avx2,popcnt")]] static void load(Part& to, const U16* entries) {
-    to = *reinterpret_cast<const Unaligned*>(entries);
-  }
-  [[gnu::target("avx2,popcnt")]] static void store(U8* entries, const Part& a) {
+  TPCZIP_WITH_AVX2 static void load(Part& to, const U16* entries) { to = *reinterpret_cast<const Unaligned*>(entries); }
+  TPCZIP_WITH_AVX2 static void store(U8* entries, const Part& a) {
     const auto bytes = __m256i(a & 0xFF);
     _mm_storeu_si128(reinterpret_cast<__m128i*>(entries),
                      _mm_packus_epi16(_mm256_castsi256_si128(bytes), _mm256_extracti128_si256(bytes, 1)));
   }
-  [[gnu::target("avx2,popcnt")]] static void store(U16* entries, const Part& a) {
-    *reinterpret_cast<Unaligned*>(entries) = a;
-  }
-  [[gnu::target("avx2,popcnt")]] static void split(Part& low, Part& high, const U32* entries) {
+  TPCZIP_WITH_AVX2 static void store(U16* entries, const Part& a) { *reinterpret_cast<Unaligned*>(entries) = a; }
+  TPCZIP_WITH_AVX2 static void split(Part& low, Part& high, const U32* entries) {
     const auto* const quads = reinterpret_cast<const __m128i*>(entries);
     const __m256i first = _mm256_loadu2_m128i(quads + 2, quads);
     const __m256i second = _mm256_loadu2_m128i(quads + 3, quads + 1);
     low = Part(_mm256_packus_epi32(evenLanes(first), evenLanes(second)));
     high = Part(_mm256_packus_epi32(oddLanes(first), oddLanes(second)));
   }
-  [[gnu::target("avx2,popcnt")]] static void join(U32* entries, const Part& low, const Part& high) {
+  TPCZIP_WITH_AVX2 static void join(U32* entries, const Part& low, const Part& high) {
     auto* const quads = reinterpret_cast<__m128i*>(entries);
     _mm256_storeu2_m128i(quads + 2, quads, _mm256_unpacklo_epi16(__m256i(low), __m256i(high)));
     _mm256_storeu2_m128i(quads + 3, quads + 1, _mm256_unpackhi_epi16(__m256i(low), __m256i(high)));
   }
 
-  [[gnu::target("avx2,popcnt")]] static __m256i evenLanes(__m256i a) {
-    return _mm256_and_si256(a, _mm256_set1_epi32(0xFFFF));
-  }
-  [[gnu::target("avx2,popcnt")]] static __m256i oddLanes(__m256i a) { return _mm256_srli_epi32(a, 16); }
+  TPCZIP_WITH_AVX2 static __m256i evenLanes(__m256i a) { return _mm256_and_si256(a, _mm256_set1_epi32(0xFFFF)); }
+  TPCZIP_WITH_AVX2 static __m256i oddLanes(__m256i a) { return _mm256_srli_epi32(a, 16); }
 
   /// Each byte looks up its own bit. A negative index gives 0.
-  [[gnu::target("avx2,popcnt")]] static __m256i powerOfTwo(__m256i bits) {
+  TPCZIP_WITH_AVX2 static __m256i powerOfTwo(__m256i bits) {
     const __m256i both = _mm256_or_si256(bits, _mm256_slli_epi16(bits, 8));
     return _mm256_shuffle_epi8(_mm256_set_epi64x(0, 0x8040201008040201ULL, 0, 0x8040201008040201ULL),
                                _mm256_add_epi8(both, _mm256_set1_epi16(static_cast<I16>(0xF870))));
@@ -102,12 +94,12 @@ alignas(64) inline constexpr auto kWordShuffles = [] {
   return shuffles;
 }();
 
-[[gnu::target("avx2,popcnt")]] inline __m128i loadEight(const U16* words) {
+TPCZIP_WITH_AVX2 inline __m128i loadEight(const U16* words) {
   return _mm_loadu_si128(reinterpret_cast<const __m128i*>(words));
 }
 
 /// The entries for every second index. Loads and blends beat a gather on most processors.
-[[gnu::target("avx2,popcnt")]] inline __m256i eightSlots(const U32* table, const U16* indices) {
+TPCZIP_WITH_AVX2 inline __m256i eightSlots(const U32* table, const U16* indices) {
   const auto at = [&](std::size_t lane) { return reinterpret_cast<const float*>(table) + indices[2 * lane]; };
   const __m256 first = _mm256_blend_ps(_mm256_broadcast_ss(at(0)), _mm256_broadcast_ss(at(1)), 0xAA);
   const __m256 second = _mm256_blend_ps(_mm256_broadcast_ss(at(2)), _mm256_broadcast_ss(at(3)), 0xAA);
@@ -118,7 +110,7 @@ alignas(64) inline constexpr auto kWordShuffles = [] {
 }
 
 /// The codes of lanes 0, 1, 4 and 5, which is the order that unpacking gives.
-[[gnu::target("avx2,popcnt")]] inline __m256i fourCodes(const SymbolCode* table, const U16* indices) {
+TPCZIP_WITH_AVX2 inline __m256i fourCodes(const SymbolCode* table, const U16* indices) {
   const auto* const codes = reinterpret_cast<const double*>(table);
   const __m256d low =
       _mm256_blend_pd(_mm256_broadcast_sd(codes + indices[0]), _mm256_broadcast_sd(codes + indices[1]), 2);
@@ -131,11 +123,11 @@ class Avx2Encoder {
  public:
   using Numbers = Pack<Avx2Ops, 0, 1>;
 
-  [[gnu::target("avx2,popcnt")]] Avx2Encoder() {
+  TPCZIP_WITH_AVX2 Avx2Encoder() {
     for (__m256i& state : states_) state = _mm256_set1_epi32(1 << 16);
   }
 
-  [[gnu::target("avx2,popcnt")]] void put(const SymbolCode* table, const Numbers& indices, int slotBits, U16*& cursor) {
+  TPCZIP_WITH_AVX2 void put(const SymbolCode* table, const Numbers& indices, int slotBits, U16*& cursor) {
     const auto* const index = reinterpret_cast<const U16*>(indices.parts);
     __m256i low[4], high[4], ranges[4];
     for (std::size_t at = 0; at < 4; ++at) {
@@ -154,11 +146,11 @@ class Avx2Encoder {
     slotBits == 9 ? putCodes<9>(low, high, ranges, cursor) : putCodes<10>(low, high, ranges, cursor);
   }
 
-  [[gnu::target("avx2,popcnt")]] void putBits(const Numbers& values, const Numbers& counts, U16*& cursor) {
+  TPCZIP_WITH_AVX2 void putBits(const Numbers& values, const Numbers& counts, U16*& cursor) {
     for (std::size_t at = 4; at-- > 0;) putBits(states_[at], widened(values, at), widened(counts, at), cursor);
   }
 
-  [[gnu::target("avx2,popcnt")]] void flush(U16*& cursor) {
+  TPCZIP_WITH_AVX2 void flush(U16*& cursor) {
     for (std::size_t at = 8; at-- > 0;) states_[at % 4] = shed(states_[at % 4], _mm256_set1_epi32(-1), cursor);
   }
 
@@ -169,8 +161,7 @@ class Avx2Encoder {
 
   /// A shift by a constant is twice as fast on some processors.
   template <int kBits>
-  [[gnu::target("avx2,popcnt")]] void putCodes(const __m256i* low, const __m256i* high, const __m256i* ranges,
-                                               U16*& cursor) {
+  TPCZIP_WITH_AVX2 void putCodes(const __m256i* low, const __m256i* high, const __m256i* ranges, U16*& cursor) {
     __m256i full[4];
     for (std::size_t at = 4; at-- > 0;) {
       const __m256i limit = _mm256_slli_epi32(ranges[at], 32 - kBits);
@@ -190,20 +181,20 @@ class Avx2Encoder {
     }
   }
 
-  [[gnu::target("avx2,popcnt")]] static U32 signs(__m256i words) {
+  TPCZIP_WITH_AVX2 static U32 signs(__m256i words) {
     return static_cast<U32>(_mm256_movemask_ps(_mm256_castsi256_ps(words)));
   }
 
-  [[gnu::target("avx2,popcnt")]] static __m256i upperHalves(__m256i first, __m256i second) {
+  TPCZIP_WITH_AVX2 static __m256i upperHalves(__m256i first, __m256i second) {
     return _mm256_castps_si256(_mm256_shuffle_ps(_mm256_castsi256_ps(first), _mm256_castsi256_ps(second), 0xDD));
   }
 
-  [[gnu::target("avx2,popcnt")]] static __m256i widened(const Numbers& numbers, std::size_t quarter) {
+  TPCZIP_WITH_AVX2 static __m256i widened(const Numbers& numbers, std::size_t quarter) {
     return _mm256_cvtepu16_epi32(loadEight(reinterpret_cast<const U16*>(numbers.parts) + 8 * quarter));
   }
 
   /// Writes the low words of the `full` states, and gives what is left. It overwrites up to 8 words before them.
-  [[gnu::target("avx2,popcnt")]] static __m256i shed(__m256i states, __m256i full, U16*& cursor) {
+  TPCZIP_WITH_AVX2 static __m256i shed(__m256i states, __m256i full, U16*& cursor) {
     const __m256i low = Avx2Ops::evenLanes(states);
     const __m128i words = _mm_packus_epi32(_mm256_castsi256_si128(low), _mm256_extracti128_si256(low, 1));
     const U32 lanes = signs(full);
@@ -213,7 +204,7 @@ class Avx2Encoder {
     return __m256i(_mm256_blendv_ps(__m256(states), __m256(_mm256_srli_epi32(states, 16)), __m256(full)));
   }
 
-  [[gnu::target("avx2,popcnt")]] static void putBits(__m256i& states, __m256i values, __m256i counts, U16*& cursor) {
+  TPCZIP_WITH_AVX2 static void putBits(__m256i& states, __m256i values, __m256i counts, U16*& cursor) {
     const __m256i top = _mm256_srlv_epi32(states, _mm256_sub_epi32(_mm256_set1_epi32(32), counts));
     states = _mm256_sllv_epi32(shed(states, _mm256_cmpgt_epi32(top, _mm256_setzero_si256()), cursor), counts) | values;
   }
@@ -226,12 +217,11 @@ struct Avx2Lanes {
   using Encoder = Avx2Encoder;
   using Part = Avx2Ops::Part;
 
-  [[gnu::target("avx2,popcnt")]] static bool any(const Numbers& mask) {
+  TPCZIP_WITH_AVX2 static bool any(const Numbers& mask) {
     return _mm256_movemask_epi8(__m256i(mask.parts[0] | mask.parts[1])) != 0;
   }
 
-  [[gnu::target("avx2,popcnt")]] static void lookUp(const U32* table, const Numbers& indices, Numbers& low,
-                                                    Numbers& high) {
+  TPCZIP_WITH_AVX2 static void lookUp(const U32* table, const Numbers& indices, Numbers& low, Numbers& high) {
     const auto* const index = reinterpret_cast<const U16*>(indices.parts);
     for (std::size_t at = 0; at < 2; ++at) {
       const __m256i even = eightSlots(table, index + 16 * at);
@@ -241,7 +231,7 @@ struct Avx2Lanes {
     }
   }
 
-  [[gnu::target("avx2,popcnt")]] static U32 takeWords(const U16* words, const Numbers& mask, Numbers& to) {
+  TPCZIP_WITH_AVX2 static U32 takeWords(const U16* words, const Numbers& mask, Numbers& to) {
     // Packing leaves the quarters in the order 0, 2, 1, 3.
     const auto lanes =
         static_cast<U32>(_mm256_movemask_epi8(_mm256_packs_epi16(__m256i(mask.parts[0]), __m256i(mask.parts[1]))));
@@ -261,8 +251,7 @@ struct Avx2Lanes {
 };
 
 /// Turns 16 rows of 8 words into 8 rows of 16.
-[[gnu::target("avx2,popcnt")]] inline void transposeSixteen(const U16* from, std::size_t fromStride, U16* to,
-                                                            std::size_t toStride) {
+TPCZIP_WITH_AVX2 inline void transposeSixteen(const U16* from, std::size_t fromStride, U16* to, std::size_t toStride) {
   __m256i rows[8];
   for (std::size_t row = 0; row < 8; ++row)
     rows[row] = _mm256_set_m128i(loadEight(from + (row + 8) * fromStride), loadEight(from + row * fromStride));

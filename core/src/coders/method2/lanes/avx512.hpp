@@ -13,10 +13,10 @@ struct Avx512Ops {
                                         16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
   static constexpr __mmask32 kOddLanes = 0xAAAAAAAA;
 
-#define TPCZIP_OP(name, result)                                                                       \
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void name(Part& to, const Part& x, const Part& y) { \
-    const auto a = __m512i(x), b = __m512i(y);                                                        \
-    to = Part(result);                                                                                \
+#define TPCZIP_OP(name, result)                                                 \
+  TPCZIP_WITH_AVX512 static void name(Part& to, const Part& x, const Part& y) { \
+    const auto a = __m512i(x), b = __m512i(y);                                  \
+    to = Part(result);                                                          \
   }
   TPCZIP_OP(lowProduct, _mm512_mullo_epi16(a, b))
   TPCZIP_OP(highProduct, _mm512_mulhi_epu16(a, b))
@@ -29,12 +29,10 @@ struct Avx512Ops {
   TPCZIP_OP(shiftRight, _mm512_srlv_epi16(a, b))
 #undef TPCZIP_OP
 
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void fill(Part& to, U16 value) { to = Part{} + value; }
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void fillPairs(Part& to, U32 pair) {
-    to = Part(_mm512_set1_epi32(static_cast<int>(pair)));
-  }
+  TPCZIP_WITH_AVX512 static void fill(Part& to, U16 value) { to = Part{} + value; }
+  TPCZIP_WITH_AVX512 static void fillPairs(Part& to, U32 pair) { to = Part(_mm512_set1_epi32(static_cast<int>(pair))); }
 
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void logarithm(Part& to, const Part& x) {
+  TPCZIP_WITH_AVX512 static void logarithm(Part& to, const Part& x) {
     const auto a = __m512i(x);
     const __m512i even = _mm512_srli_epi32(_mm512_castps_si512(_mm512_cvtepi32_ps(evenLanes(a))), 13);
     const __m512i odd = _mm512_slli_epi32(_mm512_castps_si512(_mm512_cvtepi32_ps(_mm512_srli_epi32(a, 16))), 3);
@@ -42,32 +40,30 @@ struct Avx512Ops {
     to = Part(_mm512_maskz_add_epi16(_mm512_test_epi16_mask(a, a), both, _mm512_set1_epi16(2 << 10)));
   }
 
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void load(Part& to, const U8* entries) {
+  TPCZIP_WITH_AVX512 static void load(Part& to, const U8* entries) {
     to = Part(_mm512_cvtepu8_epi16(_mm256_loadu_epi8(entries)));
   }
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void load(Part& to, const U16* entries) {
+  TPCZIP_WITH_AVX512 static void load(Part& to, const U16* entries) {
     to = *reinterpret_cast<const Unaligned*>(entries);
   }
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void store(U8* entries, const Part& a) {
+  TPCZIP_WITH_AVX512 static void store(U8* entries, const Part& a) {
     _mm256_storeu_epi8(entries, _mm512_cvtepi16_epi8(__m512i(a)));
   }
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void store(U16* entries, const Part& a) {
-    *reinterpret_cast<Unaligned*>(entries) = a;
-  }
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void split(Part& low, Part& high, const U32* entries) {
+  TPCZIP_WITH_AVX512 static void store(U16* entries, const Part& a) { *reinterpret_cast<Unaligned*>(entries) = a; }
+  TPCZIP_WITH_AVX512 static void split(Part& low, Part& high, const U32* entries) {
     const __m512i first = _mm512_loadu_si512(entries);
     const __m512i second = _mm512_loadu_si512(entries + 16);
     low = Part(_mm512_permutex2var_epi16(first, __m512i(kLaneNumbers * 2), second));
     high = Part(_mm512_permutex2var_epi16(first, __m512i(kLaneNumbers * 2 + 1), second));
   }
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void join(U32* entries, const Part& low, const Part& high) {
+  TPCZIP_WITH_AVX512 static void join(U32* entries, const Part& low, const Part& high) {
     const Part zipped = kLaneNumbers / 2 + kLaneNumbers % 2 * 32;
     _mm512_storeu_si512(entries, _mm512_permutex2var_epi16(__m512i(low), __m512i(zipped), __m512i(high)));
     _mm512_storeu_si512(entries + 16, _mm512_permutex2var_epi16(__m512i(low), __m512i(zipped + 16), __m512i(high)));
   }
 
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static __m512i evenLanes(__m512i a) { return a & _mm512_set1_epi32(0xFFFF); }
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static __m512i joined(__m256i low, __m256i high) {
+  TPCZIP_WITH_AVX512 static __m512i evenLanes(__m512i a) { return a & _mm512_set1_epi32(0xFFFF); }
+  TPCZIP_WITH_AVX512 static __m512i joined(__m256i low, __m256i high) {
     return _mm512_inserti32x8(_mm512_castsi256_si512(low), high, 1);
   }
 };
@@ -86,12 +82,11 @@ class Avx512Encoder {
  public:
   using Numbers = Pack<Avx512Ops, 0>;
 
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] Avx512Encoder() {
+  TPCZIP_WITH_AVX512 Avx512Encoder() {
     for (__m512i& state : states_) state = _mm512_set1_epi32(1 << 16);
   }
 
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] void put(const SymbolCode* table, const Numbers& indices, int slotBits,
-                                                    U16*& cursor) {
+  TPCZIP_WITH_AVX512 void put(const SymbolCode* table, const Numbers& indices, int slotBits, U16*& cursor) {
     __m512i low[2], high[2], ranges[2];
     for (std::size_t at = 0; at < 2; ++at) {
       const U16* const index = reinterpret_cast<const U16*>(indices.parts) + 16 * at;
@@ -132,26 +127,26 @@ class Avx512Encoder {
     }
   }
 
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] void putBits(const Numbers& values, const Numbers& counts, U16*& cursor) {
+  TPCZIP_WITH_AVX512 void putBits(const Numbers& values, const Numbers& counts, U16*& cursor) {
     putBits(widened(values, 0), widened(values, 1), widened(counts, 0), widened(counts, 1), cursor);
   }
 
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] void flush(U16*& cursor) {
+  TPCZIP_WITH_AVX512 void flush(U16*& cursor) {
     shed(0xFFFF, 0xFFFF, cursor);
     shed(0xFFFF, 0xFFFF, cursor);
   }
 
  private:
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static __m512i upperHalves(__m512i first, __m512i second) {
+  TPCZIP_WITH_AVX512 static __m512i upperHalves(__m512i first, __m512i second) {
     return _mm512_castps_si512(_mm512_shuffle_ps(_mm512_castsi512_ps(first), _mm512_castsi512_ps(second), 0xDD));
   }
 
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static __m512i widened(const Numbers& numbers, std::size_t half) {
+  TPCZIP_WITH_AVX512 static __m512i widened(const Numbers& numbers, std::size_t half) {
     return _mm512_cvtepu16_epi32(reinterpret_cast<const __m256i*>(numbers.parts)[half]);
   }
 
   /// Writes the low words of the states that are full, in the first and the second half of the lanes.
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] void shed(__mmask16 first, __mmask16 second, U16*& cursor) {
+  TPCZIP_WITH_AVX512 void shed(__mmask16 first, __mmask16 second, U16*& cursor) {
     const auto lowWords = __m512i(Avx512Ops::kLaneNumbers * 2);
     const __mmask32 full = _mm512_kunpackw(second, first);
     const int count = std::popcount(full);
@@ -163,8 +158,8 @@ class Avx512Encoder {
     states_[1] = _mm512_mask_srli_epi32(states_[1], second, states_[1], 16);
   }
 
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] void putBits(__m512i firstValues, __m512i secondValues, __m512i firstCounts,
-                                                        __m512i secondCounts, U16*& cursor) {
+  TPCZIP_WITH_AVX512 void putBits(__m512i firstValues, __m512i secondValues, __m512i firstCounts, __m512i secondCounts,
+                                  U16*& cursor) {
     const __m512i all = _mm512_set1_epi32(-1);
     shed(_mm512_cmpgt_epu32_mask(states_[0], _mm512_srlv_epi32(all, firstCounts)),
          _mm512_cmpgt_epu32_mask(states_[1], _mm512_srlv_epi32(all, secondCounts)), cursor);
@@ -180,12 +175,9 @@ struct Avx512Lanes {
   using Encoder = Avx512Encoder;
   using Part = Avx512Ops::Part;
 
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static bool any(const Numbers& mask) {
-    return _mm512_movepi16_mask(__m512i(mask.parts[0])) != 0;
-  }
+  TPCZIP_WITH_AVX512 static bool any(const Numbers& mask) { return _mm512_movepi16_mask(__m512i(mask.parts[0])) != 0; }
 
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static void lookUp(const U32* table, const Numbers& indices, Numbers& low,
-                                                              Numbers& high) {
+  TPCZIP_WITH_AVX512 static void lookUp(const U32* table, const Numbers& indices, Numbers& low, Numbers& high) {
     const auto* const index = reinterpret_cast<const U16*>(indices.parts);
     const __m512i even = Avx512Ops::joined(eightSlots(table, index), eightSlots(table, index + 16));
     const __m512i odd = Avx512Ops::joined(eightSlots(table, index + 1), eightSlots(table, index + 17));
@@ -193,7 +185,7 @@ struct Avx512Lanes {
     high.parts[0] = Part(_mm512_mask_blend_epi16(Avx512Ops::kOddLanes, _mm512_srli_epi32(even, 16), odd));
   }
 
-  [[gnu::target(TPCZIP_AVX512 ",popcnt")]] static U32 takeWords(const U16* words, const Numbers& mask, Numbers& to) {
+  TPCZIP_WITH_AVX512 static U32 takeWords(const U16* words, const Numbers& mask, Numbers& to) {
     const __mmask32 lanes = _mm512_movepi16_mask(__m512i(mask.parts[0]));
     __m512i next = _mm512_loadu_si512(words);
     asm("" : "+v"(next));  // Expanding from memory is slow on AMD's processors.
