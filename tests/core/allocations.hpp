@@ -12,16 +12,16 @@ namespace tpczip::test {
 class Allocations {
  public:
   Allocations() {
-    held() = most() = 0;
-    labels().clear();
+    held = most = 0;
+    labels.clear();
     Kokkos::Tools::Experimental::set_allocate_data_callback(
         [](Kokkos_Profiling_SpaceHandle, const char* label, const void*, std::uint64_t bytes) {
-          labels().emplace_back(label);
-          most() = std::max(most(), held() += static_cast<std::int64_t>(bytes));
+          labels.emplace_back(label);
+          most = std::max(most, held += static_cast<std::int64_t>(bytes));
         });
     Kokkos::Tools::Experimental::set_deallocate_data_callback(
         [](Kokkos_Profiling_SpaceHandle, const char*, const void*, std::uint64_t bytes) {
-          held() -= static_cast<std::int64_t>(bytes);
+          held -= static_cast<std::int64_t>(bytes);
         });
   }
   Allocations(const Allocations&) = delete;
@@ -31,18 +31,9 @@ class Allocations {
     Kokkos::Tools::Experimental::set_deallocate_data_callback(nullptr);
   }
 
-  static std::int64_t& held() {
-    static std::int64_t bytes = 0;
-    return bytes;
-  }
-  static std::int64_t& most() {
-    static std::int64_t bytes = 0;
-    return bytes;
-  }
-  static std::vector<std::string>& labels() {
-    static std::vector<std::string> all;
-    return all;
-  }
+  static inline std::int64_t held = 0;
+  static inline std::int64_t most = 0;
+  static inline std::vector<std::string> labels;
 };
 
 }  // namespace tpczip::test

@@ -5,10 +5,8 @@
 #include "frames.hpp"
 #include "support/codec_calls.hpp"
 #include "support/resealed.hpp"
-#include "tpczip/codec.hpp"
 #include "tpczip/internal/memory_needs.hpp"
 #include "tpczip/internal/stream_sizes.hpp"
-#include "tpczip/mirror.hpp"
 
 namespace tpczip::test {
 namespace {
@@ -137,10 +135,7 @@ TEST(Ans, BytesAtAnOddAddressDecode) {
   DeviceCompressedFrame decoded;
   decodeAns(exec, columns.header, DeviceView<const std::uint8_t>(device.data() + 1, device.size() - 1), workspace,
             decoded);
-  HostCompressedFrame back;
-  toHost(exec, decoded, back);
-  exec.fence();
-  EXPECT_EQ(difference(back, columns), "");
+  EXPECT_EQ(difference(hostCopy(decoded), columns), "");
 }
 
 TEST(Ans, SharesOfTheColumnsAddUpWithLittleOverhead) {
@@ -168,13 +163,13 @@ class DamagedAns : public testing::Test {
  protected:
   HostCompressedFrame columns_ = compressed(simulatedFrame(7, 3000));
   ByteVector bytes_ = ansEncoded(columns_);
-  std::mt19937 random_{1};
 };
 
 TEST_F(DamagedAns, AnyFlippedBitOrCutIsAnError) {
+  std::mt19937 random(1);
   for (std::size_t at = 0; at < bytes_.size(); at += 1 + at / 200) {
     ByteVector flipped = bytes_;
-    flipped[at] ^= 1U << (random_() % 8);
+    flipped[at] ^= 1U << (random() % 8);
     expectError(ErrorKind::badData, "checksum", [&] { ansDecoded(columns_.header, flipped); });
     expectError(ErrorKind::badData, "cut short",
                 [&] { ansDecoded(columns_.header, {bytes_.data(), bytes_.data() + at}); });
@@ -197,21 +192,7 @@ TEST_F(DamagedAns, ALaterMethodIsTooNew) {
 }
 
 TEST_F(DamagedAns, DamageBehindAValidChecksumNeverGivesOtherClusters) {
-  const HostFrame expected = decompressed(columns_);
-  int refused = 0;
-  for (int round = 0; round < 300; ++round) {
-    ByteVector damaged = bytes_;
-    const std::size_t reach = round % 2 == 0 ? damaged.size() : 3000;
-    for (int change = 0; change <= round % 4; ++change)
-      damaged[1 + random_() % (reach - 1)] = static_cast<std::uint8_t>(random_());
-    try {
-      const Kernels kernels = round % 3 == 0 ? Kernels::team : Kernels::host;
-      EXPECT_EQ(difference(decompressed(ansDecoded(columns_.header, resealed(damaged), kernels)), expected), "");
-    } catch (const Error&) {
-      ++refused;
-    }
-  }
-  EXPECT_GT(refused, 250);
+  EXPECT_GT(expectDamageToShow(columns_.header, bytes_, 300), 250);
 }
 
 }  // namespace

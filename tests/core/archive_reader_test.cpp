@@ -5,7 +5,6 @@
 #include "frames.hpp"
 #include "support/codec_calls.hpp"
 #include "tpczip/file_writer.hpp"
-#include "tpczip/mirror.hpp"
 
 namespace tpczip::test {
 namespace {
@@ -50,10 +49,7 @@ TEST_F(ArchiveReading, GivesWhatDecompressDoesFromEitherEncoding) {
   for (const DecompressionSettings& settings : {withTracks, filtered}) {
     for (std::size_t index = 0; index < frames.size(); ++index) {
       EXPECT_EQ(archive.read(exec, archive.frames()[index], settings, workspace, frame), frames[index].header);
-      HostFrame found;
-      toHost(exec, frame, found);
-      exec.fence();
-      EXPECT_EQ(difference(found, decompressed(frames[index], settings)), "") << index;
+      EXPECT_EQ(difference(hostCopy(frame), decompressed(frames[index], settings)), "") << index;
     }
   }
 }

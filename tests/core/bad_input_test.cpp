@@ -2,6 +2,7 @@
 
 #include "frames.hpp"
 #include "support/codec_calls.hpp"
+#include "tpczip/internal/reference.hpp"
 
 namespace tpczip::test {
 namespace {
@@ -14,12 +15,17 @@ FrameBuilder smallFrame() {
   return frame;
 }
 
+/// The reference has checks and words of its own, but must name the same column.
+std::string columnIn(const std::string& text) { return text.substr(0, text.find(':')); }
+
 void expectFrameRefused(const std::string& text, const std::function<void(HostFrame&)>& spoil) {
   HostFrame frame = smallFrame().build();
   spoil(frame);
   for (const Kernels kernels : {Kernels::host, Kernels::team}) {
     expectError(ErrorKind::badData, text, [&] { compressed(frame, kLossy, kernels); });
   }
+  expectError(ErrorKind::badData, columnIn(text),
+              [&] { detail::compareWithOriginal(frame, kLossy, smallFrame().build()); });
 }
 
 void expectColumnsRefused(const std::string& text, const std::function<void(HostCompressedFrame&)>& spoil,
@@ -29,6 +35,8 @@ void expectColumnsRefused(const std::string& text, const std::function<void(Host
   for (const Kernels kernels : {Kernels::host, Kernels::team}) {
     expectError(kind, text, [&] { decompressed(columns, {}, kernels); });
   }
+  HostFrame frame;
+  expectError(kind, columnIn(text), [&] { detail::referenceDecompress(columns, true, frame); });
 }
 
 TEST(BadFrame, IsRefusedWithThePlaceAndTheCause) {
@@ -64,15 +72,30 @@ TEST(BadColumns, AreRefusedWithThePlaceAndTheCause) {
   expectColumnsRefused("sliceA: entry 0 is 36", [](Columns& c) { c.sliceA(0) = 36; });
   expectColumnsRefused("rowDiffA: entry 1 is 200", [](Columns& c) { c.rowDiffA(1) = 200; });
   expectColumnsRefused("sliceLegDiffA: entry 0 is 36", [](Columns& c) { c.sliceLegDiffA(0) = 36; });
-  expectColumnsRefused("timeResA: entry 0", [](Columns& c) { c.timeResA(0) |= 1U << 31; });
+  expectColumnsRefused("qPtA: entry 0 is 255", [](Columns& c) { c.qPtA(0) = 255; });
+  expectColumnsRefused("timeA: entry 0", [](Columns& c) { c.timeA(0) += 1U << 24; });
+  expectColumnsRefused("timeDiffU: entry 0", [](Columns& c) { c.timeDiffU(0) += 1U << 24; });
+  expectColumnsRefused("timeResA: entry 0", [](Columns& c) { c.timeResA(0) += 1U << 24; });
   expectColumnsRefused("nTrackClusters: entry 0 is 0", [](Columns& c) { c.nTrackClusters(0) = 0; });
   expectColumnsRefused("nTrackClusters: adds up to 9", [](Columns& c) { c.nTrackClusters(0) = 9; });
   expectColumnsRefused("nSliceRowClusters: adds up to 2", [](Columns& c) { c.nSliceRowClusters(0) = 1; });
+  expectColumnsRefused("nSliceRowClusters: adds up to 4294967296", [](Columns& c) { c.nSliceRowClusters(0) = ~0U; });
   expectColumnsRefused("qTotU: has 0 entries, expected 1", [](Columns& c) { c.qTotU = {}; });
   expectColumnsRefused("nInputClusters", [](Columns& c) { ++c.header.nRejectedClusters; });
+  expectColumnsRefused("digest", [](Columns& c) { ++c.header.digest; });
+  expectColumnsRefused("digest", [](Columns& c) { ++c.padResA(0); });
+  expectColumnsRefused("digest", [](Columns& c) { ++c.flagsU(0); });
   expectColumnsRefused("digest", [](Columns& c) { c.header.solenoidBz *= -1; });
   expectColumnsRefused(
-      "too new", [](Columns& c) { c.header.trackModel = kTrackModelO2NoClamps + 1; }, ErrorKind::tooNew);
+      "trackModel: model 5 is too new", [](Columns& c) { c.header.trackModel = kTrackModelO2NoClamps + 1; },
+      ErrorKind::tooNew);
+}
+
+TEST(BadColumns, TheReferenceNamesAnEmptyTrack) {
+  const HostCompressedFrame columns = compressed(smallFrame().build());
+  columns.nTrackClusters(0) = 0;
+  HostFrame frame;
+  expectError(ErrorKind::badData, "track 0", [&] { detail::referenceDecompress(columns, true, frame); });
 }
 
 TEST(BadColumns, AFlippedBitNeverGivesOtherClusters) {

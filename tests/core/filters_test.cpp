@@ -1,7 +1,6 @@
 #include "frames.hpp"
 #include "support/codec_calls.hpp"
 #include "tpczip/filter.hpp"
-#include "tpczip/mirror.hpp"
 
 namespace tpczip::test {
 namespace {
@@ -91,9 +90,7 @@ TEST(Filters, TakeTheCallersPredicate) {
   DeviceFrame frame;
   toDevice(exec, original, frame);
   keepClusters(exec, InRowSevenOrLate{}, workspace, frame);
-  HostFrame result;
-  toHost(exec, frame, result);
-  exec.fence();
+  const HostFrame result = hostCopy(frame);
   EXPECT_THAT(valuesOf(result.pad), ElementsAre(2, 3, 5));
   EXPECT_EQ(result.nClusters(kSectorRows - 1), 1U);
 }

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "frames.hpp"
-#include "simulate/simulate.hpp"
 #include "support/codec_calls.hpp"
 #include "tpczip/internal/geometry.hpp"
 
@@ -13,12 +12,6 @@ using testing::ElementsAre;
 constexpr CompressionSettings kFinding = lossy({.findTracks = true});
 
 double bytesOf(const HostCompressedFrame& columns) { return static_cast<double>(ansEncoded(columns).size()); }
-
-HostFrame simulated(const detail::SimulationSettings& settings) {
-  HostFrame frame;
-  detail::simulate(settings, 0, frame);
-  return frame;
-}
 
 /// Its clusters lie a little off a line from the beam along the sector's middle.
 void addStraightTrack(FrameBuilder& frame, std::uint32_t sector, std::uint32_t firstRow, std::uint32_t endRow) {

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "simulate/simulate.hpp"
+#include "reference/rows.hpp"
+#include "support/codec_calls.hpp"
 
 namespace tpczip::test {
 
@@ -33,13 +34,7 @@ HostFrame FrameBuilder::build() const {
   std::vector<std::uint32_t> slots;
   for (const Cluster& cluster : clusters) {
     const std::uint32_t slot = next[cluster.sector * kRows + cluster.row]++;
-    frame.time.data()[slot] = cluster.time;
-    frame.pad.data()[slot] = cluster.pad;
-    frame.sigmaTime.data()[slot] = cluster.sigmaTime;
-    frame.sigmaPad.data()[slot] = cluster.sigmaPad;
-    frame.qMax.data()[slot] = cluster.qMax;
-    frame.qTot.data()[slot] = cluster.qTot;
-    frame.flags.data()[slot] = cluster.flags;
+    detail::reference::putCluster(cluster, frame, slot);
     if (!words.empty()) frame.attachment.data()[slot] = words[slots.size()];
     slots.push_back(slot);
   }
@@ -119,12 +114,7 @@ FrameBuilder wildFrame(std::uint32_t seed, std::uint32_t clusters) {
 }
 
 HostFrame simulatedFrame(std::uint64_t seed, std::uint64_t clusters) {
-  detail::SimulationSettings settings;
-  settings.seed = seed;
-  settings.clusters = clusters;
-  HostFrame frame;
-  detail::simulate(settings, 0, frame);
-  return frame;
+  return simulated({.clusters = clusters, .seed = seed});
 }
 
 }  // namespace tpczip::test

@@ -1,7 +1,4 @@
-#include <random>
-
 #include "support/codec_calls.hpp"
-#include "support/resealed.hpp"
 #include "tpczip/file_reader.hpp"
 #include "tpczip/internal/reference.hpp"
 
@@ -10,17 +7,19 @@
 namespace tpczip::test {
 namespace {
 
+ByteVector codedBytesIn(FileReader& file) {
+  Bytes<MirrorSpace> coded;
+  file.read(ExecSpace(), "tf0", coded);
+  return {coded.view.data(), coded.view.data() + coded.view.size()};
+}
+
 HostCompressedFrame readFrozen(const std::string& name, Kernels kernels) {
   FileReader file("tests/core/frozen/" + name);
   const CompressedFrameInfo info = file.compressedInfo("tf0");
-  if (info.encoding == Encoding::columns) {
-    HostCompressedFrame columns;
-    file.read(ExecSpace(), "tf0", columns);
-    return columns;
-  }
-  Bytes<MirrorSpace> coded;
-  file.read(ExecSpace(), "tf0", coded);
-  return ansDecoded(info.header, {coded.view.data(), coded.view.data() + coded.view.size()}, kernels);
+  if (info.encoding == Encoding::ans) return ansDecoded(info.header, codedBytesIn(file), kernels);
+  HostCompressedFrame columns;
+  file.read(ExecSpace(), "tf0", columns);
+  return columns;
 }
 
 void expectFrozenDigest(const std::string& name, std::uint64_t digest) {
@@ -42,23 +41,7 @@ TEST(Frozen, VersionOneAnsWithoutDifferences) { expectFrozenDigest("v1-ans-no-di
 
 TEST(DamagedMethodOne, NeverGivesOtherClusters) {
   FileReader file("tests/core/frozen/v1-ans-lossless-by-pad.h5");
-  const FrameHeader header = file.compressedInfo("tf0").header;
-  Bytes<MirrorSpace> coded;
-  file.read(ExecSpace(), "tf0", coded);
-  const ByteVector bytes(coded.view.data(), coded.view.data() + coded.view.size());
-  const HostFrame expected = decompressed(ansDecoded(header, bytes));
-  std::mt19937 random(1);
-  int refused = 0;
-  for (int round = 0; round < 60; ++round) {
-    ByteVector damaged = bytes;
-    damaged[1 + random() % (round % 2 == 0 ? bytes.size() - 1 : 3000)] ^= 1U << (random() % 8);
-    try {
-      EXPECT_EQ(difference(decompressed(ansDecoded(header, resealed(damaged))), expected), "");
-    } catch (const Error&) {
-      ++refused;
-    }
-  }
-  EXPECT_GT(refused, 45);
+  EXPECT_GT(expectDamageToShow(file.compressedInfo("tf0").header, codedBytesIn(file), 60), 45);
 }
 
 }  // namespace

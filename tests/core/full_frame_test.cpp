@@ -6,8 +6,6 @@
 #include "execution/context.hpp"
 #include "frames.hpp"
 #include "support/codec_calls.hpp"
-#include "tpczip/codec.hpp"
-#include "tpczip/mirror.hpp"
 
 namespace tpczip::test {
 namespace {
@@ -16,38 +14,15 @@ namespace {
 class Launches {
  public:
   Launches() {
-    counts().clear();
+    counts.clear();
     Kokkos::Tools::Experimental::set_begin_parallel_for_callback(
-        [](const char* label, std::uint32_t, std::uint64_t*) { ++counts()[label]; });
+        [](const char* label, std::uint32_t, std::uint64_t*) { ++counts[label]; });
   }
   Launches(const Launches&) = delete;
   Launches& operator=(const Launches&) = delete;
   ~Launches() { Kokkos::Tools::Experimental::set_begin_parallel_for_callback(nullptr); }
 
-  static std::map<std::string, int>& counts() {
-    static std::map<std::string, int> all;
-    return all;
-  }
-};
-
-/// All four directions, with buffers that are kept from frame to frame.
-struct RoundTrips {
-  ExecSpace exec;
-  Workspace workspace;
-  DeviceFrame input{};
-  DeviceCompressedFrame columns{};
-  Bytes<DeviceSpace> coded{};
-  DeviceCompressedFrame decoded{};
-  DeviceFrame output{};
-
-  /// `decompress` checks the digest.
-  void take(const HostFrame& frame, const CompressionSettings& settings, const DecompressionSettings& back = {}) {
-    toDevice(exec, frame, input);
-    compress(exec, input, settings, workspace, columns);
-    encodeAns(exec, columns, workspace, coded);
-    decodeAns(exec, columns.header, coded.view, workspace, decoded);
-    decompress(exec, decoded, back, workspace, output);
-  }
+  static inline std::map<std::string, int> counts;
 };
 
 /// Rows of equal length, but for one that has `longest`, with clusters anywhere in a frame of 2.8 ms. Every fourth
@@ -99,20 +74,20 @@ int smallestTeamOf(Workspace& workspace) { return detail::Context(ExecSpace(), w
 
 TEST(FullFrame, LargeSecondFrameAllocatesNothingAndAsksForNoTeamOfOne) {
   constexpr std::uint32_t kClusters = 20'000'000;
-  RoundTrips trips{{}, Workspace(Kernels::team)};
+  RoundTrips trips{Workspace(Kernels::team)};
   trips.take(longFrame(1, kClusters, 4'000), lossless());
   const HostFrame second = longFrame(2, kClusters, 40'000);
   const Allocations counting;
   const Launches launches;
   trips.take(second, lossless());
 
-  EXPECT_THAT(Allocations::labels(), testing::IsEmpty());
+  EXPECT_THAT(Allocations::labels, testing::IsEmpty());
   EXPECT_GE(smallestTeamOf(trips.workspace), 32);
   EXPECT_EQ(trips.output.time.size(), second.time.size());
   EXPECT_GT(trips.columns.header.nAttachedClusters, kClusters / 5);
   // The encoder's three passes; and the decoder's rows and tracks, and then its clusters.
-  EXPECT_EQ(Launches::counts()["tpczip::ans::encode"], 3);
-  EXPECT_EQ(Launches::counts()["tpczip::ans::decode"], 2);
+  EXPECT_EQ(Launches::counts["tpczip::ans::encode"], 3);
+  EXPECT_EQ(Launches::counts["tpczip::ans::decode"], 2);
 }
 
 TEST(FullFrame, OnlyTheHostShapeAsksForTeamsOfOneUnderAnySettings) {
@@ -120,7 +95,7 @@ TEST(FullFrame, OnlyTheHostShapeAsksForTeamsOfOneUnderAnySettings) {
   DecompressionSettings back;
   back.filters.noiseBursts = true;
   for (const Kernels kernels : {Kernels::host, Kernels::team}) {
-    RoundTrips trips{{}, Workspace(kernels)};
+    RoundTrips trips{Workspace(kernels)};
     trips.take(frame, lossy({.findTracks = true}), back);
     trips.take(frame, lossy({.model = TrackModel::o2}), {.withTracks = true, .filters = {}});
     EXPECT_EQ(smallestTeamOf(trips.workspace) < 32, kernels == Kernels::host);

@@ -5,9 +5,7 @@
 #include "compress/track_order.hpp"
 #include "frames.hpp"
 #include "support/codec_calls.hpp"
-#include "tpczip/codec.hpp"
 #include "tpczip/internal/memory_needs.hpp"
-#include "tpczip/mirror.hpp"
 
 namespace tpczip::test {
 namespace {
@@ -15,7 +13,7 @@ namespace {
 void expectPeakWithin(const char* direction, std::uint64_t estimate) {
   // What does not grow with the frame, and so counts only in a small one.
   constexpr double kFixedBytes = 5 << 20;
-  const auto peak = static_cast<double>(Allocations::most());
+  const auto peak = static_cast<double>(Allocations::most);
   std::cout << direction << ": the estimate is " << static_cast<double>(estimate) / peak << " times the peak of "
             << peak << '\n';
   EXPECT_GE(estimate, peak) << direction;
@@ -106,10 +104,10 @@ TEST(Memory, CopyOfAColumnOutlivesItsFrame) {
       columns.allocate(exec, {.nUnattachedClusters = 100'000, .nInputClusters = 100'000});
       charges = columns.qTotU;
     }
-    EXPECT_GE(Allocations::held(), 2 * sizeof(std::uint16_t) * 100'000);
+    EXPECT_GE(Allocations::held, 2 * sizeof(std::uint16_t) * 100'000);
     EXPECT_EQ(pad.use_count() + charges.use_count(), 2);
   }
-  EXPECT_EQ(Allocations::held(), 0);
+  EXPECT_EQ(Allocations::held, 0);
 }
 
 #if defined(KOKKOS_ENABLE_DEBUG_BOUNDS_CHECK) && !defined(KOKKOS_ENABLE_CUDA) && !defined(KOKKOS_ENABLE_HIP)

@@ -5,7 +5,6 @@
 #include "frames.hpp"
 #include "packet/packet_start.hpp"
 #include "support/codec_calls.hpp"
-#include "tpczip/mirror.hpp"
 
 namespace tpczip::test {
 namespace {
@@ -21,14 +20,10 @@ ByteVector packetOf(const HostCompressedFrame& columns) {
 }
 
 HostCompressedFrame columnsOfPacket(std::span<const std::uint8_t> packet) {
-  const ExecSpace exec;
   Workspace workspace;
   DeviceCompressedFrame device;
-  decodePacket(exec, packet, workspace, device);
-  HostCompressedFrame columns;
-  toHost(exec, device, columns);
-  exec.fence();
-  return columns;
+  decodePacket(ExecSpace(), packet, workspace, device);
+  return hostCopy(device);
 }
 
 template <class T>

@@ -1,7 +1,5 @@
 #include "frames.hpp"
 #include "support/codec_calls.hpp"
-#include "tpczip/codec.hpp"
-#include "tpczip/mirror.hpp"
 
 namespace tpczip::test {
 namespace {
@@ -36,23 +34,11 @@ TEST(RoundTrip, HoldsForWildFramesInEverySetting) {
 }
 
 TEST(RoundTrip, ReusedBuffersLeaveNoTrace) {
-  const ExecSpace exec;
-  Workspace workspace;
-  DeviceFrame input;
-  DeviceCompressedFrame columns;
-  Bytes<DeviceSpace> coded;
-  DeviceFrame output;
+  RoundTrips trips;
   for (const std::uint64_t clusters : {50000, 3000, 0, 70000}) {
     const HostFrame frame = simulatedFrame(clusters, clusters);
-    toDevice(exec, frame, input);
-    compress(exec, input, kLossy, workspace, columns);
-    encodeAns(exec, columns, workspace, coded);
-    decodeAns(exec, columns.header, coded.view, workspace, columns);
-    decompress(exec, columns, {}, workspace, output);
-    HostFrame result;
-    toHost(exec, output, result);
-    exec.fence();
-    EXPECT_EQ(difference(result, decompressed(compressed(frame))), "");
+    trips.take(frame, kLossy);
+    EXPECT_EQ(difference(hostCopy(trips.output), decompressed(compressed(frame))), "");
   }
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "reference/expected_clusters.hpp"
 #include "reference/rows.hpp"
@@ -15,7 +14,6 @@ namespace tpczip::detail {
 namespace {
 
 using testing::ElementsAre;
-using testing::HasSubstr;
 
 constexpr std::uint32_t kGoodHit = 0x70000000;
 constexpr CompressionSettings kKeepAll{.truncate = false, .rejection = Rejection::none};
@@ -56,23 +54,29 @@ HostFrame frameWithTracks(bool hasAttachment) {
 std::vector<std::uint32_t> keptTimes(const HostFrame& frame, Rejection rejection) {
   const ExpectedClusters expected(frame, {.truncate = true, .rejection = rejection});
   std::vector<std::uint32_t> times;
-  for (const Cluster& cluster : expected.row(kRows + 2)) times.push_back(cluster.time);
-
+  for (const auto& kept : expected.row(kRows + 2)) times.push_back(kept.cluster.time);
   return times;
+}
+
+std::vector<std::uint32_t> inputIndices(const HostFrame& frame, const CompressionSettings& settings) {
+  const IndexLoop backward = [](std::size_t count, const auto& work) {
+    while (count > 0) work(--count);
+  };
+  return decodedOrder(frame, settings, backward).inputIndex;
 }
 
 TEST(DecodedOrder, GivesTheInputIndexOfEachClusterThatSurvives) {
   const HostFrame frame = frameWithTracks(true);
   fill(frame.time, {9, 1, 2, 3, 4, 5, 4});
-  EXPECT_THAT(decodedOrder(frame, kKeepAll).inputIndex, ElementsAre(1, 2, 3, 4, 6, 5, 0));
-  EXPECT_THAT(decodedOrder(frame, {.rejection = Rejection::A}).inputIndex, ElementsAre(4, 6, 0));
+  EXPECT_THAT(inputIndices(frame, kKeepAll), ElementsAre(1, 2, 3, 4, 6, 5, 0));
+  EXPECT_THAT(inputIndices(frame, {.rejection = Rejection::A}), ElementsAre(4, 6, 0));
 }
 
 TEST(DecodedOrder, SortsByTheTruncatedValues) {
   const HostFrame frame = frameWithTimes({3, 3});
   fill(frame.qTot, {1001, 1000});
-  EXPECT_THAT(decodedOrder(frame, kKeepAll).inputIndex, ElementsAre(1, 0));
-  EXPECT_THAT(decodedOrder(frame, {.truncate = true, .rejection = Rejection::none}).inputIndex, ElementsAre(0, 1));
+  EXPECT_THAT(inputIndices(frame, kKeepAll), ElementsAre(1, 0));
+  EXPECT_THAT(inputIndices(frame, {.truncate = true, .rejection = Rejection::none}), ElementsAre(0, 1));
 }
 
 TEST(ExpectedClusters, RejectsByTheGivenWords) {
@@ -94,21 +98,6 @@ TEST(ExpectedClusters, DerivesTheOwnerFromTheFirstGoodHit) {
 TEST(ExpectedClusters, RefusesRejectionBIfItWouldDropAll) {
   EXPECT_THROW(keptTimes(frameWithTimes({1}), Rejection::B), Error);
   EXPECT_THAT(keptTimes(frameWithTimes({}), Rejection::B), ElementsAre());
-}
-
-TEST(ExpectedClusters, NamesTheColumnOfABadFrame) {
-  const auto expectRefused = [](const char* column, const std::function<void(HostFrame&)>& damage) {
-    HostFrame frame = frameWithTracks(true);
-    damage(frame);
-    EXPECT_THAT([&] { keptTimes(frame, Rejection::none); }, testing::ThrowsMessage<Error>(HasSubstr(column)));
-  };
-  expectRefused("clusters/time", [](HostFrame& frame) { frame.time(6) = 1U << 24; });
-  expectRefused("clusters/pad", [](HostFrame& frame) { frame.pad = {}; });
-  expectRefused("clusters/nClusters", [](HostFrame& frame) { frame.nClusters(0) = frame.nClusters(1) = 1U << 31; });
-  expectRefused("clusters/attachment", [](HostFrame& frame) { frame.attachment(0) = 5; });
-  expectRefused("tracks/nHits", [](HostFrame& frame) { frame.nHits(0) = 2; });
-  expectRefused("hits/cluster", [](HostFrame& frame) { frame.hitCluster(6) = 7; });
-  expectRefused("solenoidBz", [](HostFrame& frame) { frame.solenoidBz = NAN; });
 }
 
 TEST(CompareWithOriginal, IgnoresTheOrderInARowAndCountsRepeats) {

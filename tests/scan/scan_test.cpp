@@ -7,12 +7,10 @@
 namespace tpczip::test {
 namespace {
 
-bool teamFits(const ScanOptions& options) { return options.teamSize <= ExecSpace().concurrency(); }
-
 class ScanShape : public testing::TestWithParam<ScanOptions> {
  protected:
   void SetUp() override {
-    if (!teamFits(GetParam())) GTEST_SKIP() << "too few threads for this team";
+    if (GetParam().teamSize > ExecSpace().concurrency()) GTEST_SKIP() << "too few threads for this team";
   }
 
   /// Exact where the shape states its items a thread.

@@ -11,23 +11,15 @@
 
 #include "block.hpp"
 #include "particle.hpp"
-#include "tpczip/error.hpp"
-#include "tpczip/internal/frame_columns.hpp"
+#include "support/codec_calls.hpp"
 #include "tpczip/internal/geometry.hpp"
 
 namespace tpczip::detail {
 namespace {
 
-HostFrame simulated(const SimulationSettings& settings, std::uint64_t frameIndex = 0) {
-  HostFrame frame;
-  simulate(settings, frameIndex, frame);
-  return frame;
-}
-
-template <class View>
-std::vector<typename View::value_type> valuesOf(const View& view) {
-  return {view.data(), view.data() + view.size()};
-}
+using test::difference;
+using test::simulated;
+using test::valuesOf;
 
 template <class View, class Predicate>
 double shareOf(const View& view, const Predicate& predicate) {
@@ -41,14 +33,6 @@ double medianOf(const View& view) {
   const auto middle = values.begin() + std::ssize(values) / 2;
   std::nth_element(values.begin(), middle, values.end());
   return *middle;
-}
-
-bool sameFrames(const HostFrame& a, const HostFrame& b) {
-  bool same = a.maxTimeBin == b.maxTimeBin;
-  forEachFrameColumn(
-      a.shape(), [&](const char*, std::uint64_t, auto& x, auto& y) { same = same && valuesOf(x) == valuesOf(y); }, a,
-      b);
-  return same;
 }
 
 std::vector<std::uint32_t> sectorRowsOf(const HostFrame& frame) {
@@ -84,16 +68,11 @@ TEST(Simulate, GivesExactlyTheClustersAskedFor) {
 }
 
 TEST(Simulate, GivesValidFramesAtTheEndsOfEveryRange) {
-  for (const SimulationSettings& settings : std::vector<SimulationSettings>{{.clusters = 9000, .solenoidBz = 0},
-                                                                            {.clusters = 9000, .solenoidBz = 100},
-                                                                            {.clusters = 9000, .solenoidBz = -100},
-                                                                            {.clusters = 9000, .triggered = true},
-                                                                            {.clusters = 9000, .gain = 0.01},
-                                                                            {.clusters = 9000, .gain = 100},
-                                                                            {.clusters = 9000, .noiseShare = 0},
-                                                                            {.clusters = 9000, .noiseShare = 1},
-                                                                            {.clusters = 9000, .occupancy = 0.001},
-                                                                            {.clusters = 9000, .occupancy = 1000}}) {
+  const std::vector<SimulationSettings> ends{
+      {.solenoidBz = 0}, {.solenoidBz = 100}, {.solenoidBz = -100}, {.triggered = true},  {.gain = 0.01},
+      {.gain = 100},     {.noiseShare = 0},   {.noiseShare = 1},    {.occupancy = 0.001}, {.occupancy = 1000}};
+  for (SimulationSettings settings : ends) {
+    settings.clusters = 9000;
     expectValid(simulated(settings), settings.clusters);
   }
   EXPECT_EQ(simulation::lastTimeBin({.clusters = kMaxClusters, .occupancy = 0.001}), (1 << 18) - 1);
@@ -113,10 +92,10 @@ TEST(Simulate, DependsOnTheSeedAndTheFrameIndexButNotOnWhatTheFrameHeld) {
   const HostFrame frame = simulated({.clusters = 40'000, .seed = 5}, 2);
   HostFrame reused = simulated({.clusters = 60'000});
   simulate({.clusters = 40'000, .seed = 5}, 2, reused);
-  EXPECT_TRUE(sameFrames(frame, reused));
-  EXPECT_FALSE(sameFrames(frame, simulated({.clusters = 40'000, .seed = 6}, 2)));
-  EXPECT_FALSE(sameFrames(frame, simulated({.clusters = 40'000, .seed = 5}, 3)));
-  EXPECT_FALSE(sameFrames(frame, simulated({.clusters = 40'000, .seed = 2}, 5)));
+  EXPECT_EQ(difference(frame, reused), "");
+  EXPECT_NE(difference(frame, simulated({.clusters = 40'000, .seed = 6}, 2)), "");
+  EXPECT_NE(difference(frame, simulated({.clusters = 40'000, .seed = 5}, 3)), "");
+  EXPECT_NE(difference(frame, simulated({.clusters = 40'000, .seed = 2}, 5)), "");
 }
 
 TEST(Simulate, OnAnyThreadsEqualsItsBlocksMadeOneByOne) {

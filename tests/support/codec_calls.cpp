@@ -2,28 +2,26 @@
 
 #include <algorithm>
 #include <cstring>
+#include <random>
 
-#include "tpczip/codec.hpp"
+#include "simulate/simulate.hpp"
+#include "support/resealed.hpp"
 #include "tpczip/internal/frame_columns.hpp"
 #include "tpczip/internal/reference.hpp"
-#include "tpczip/mirror.hpp"
 
 namespace tpczip::test {
 namespace {
 
 /// Copies `from` to the device, calls work(exec, input, workspace, output), and copies the output back.
-template <class DeviceIn, class DeviceOut, class HostOut, class HostIn, class Work>
-HostOut throughDevice(const HostIn& from, Kernels kernels, const Work& work) {
+template <class DeviceIn, class DeviceOut, class HostIn, class Work>
+auto throughDevice(const HostIn& from, Kernels kernels, const Work& work) {
   const ExecSpace exec;
   Workspace workspace(kernels);
   DeviceIn input;
   DeviceOut output;
-  HostOut result;
   toDevice(exec, from, input);
   work(exec, input, workspace, output);
-  toHost(exec, output, result);
-  exec.fence();
-  return result;
+  return hostCopy(output);
 }
 
 template <class View>
@@ -33,21 +31,26 @@ bool sameBytes(const View& a, const View& b) {
 
 }  // namespace
 
+HostFrame simulated(const detail::SimulationSettings& settings, std::uint64_t frameIndex) {
+  HostFrame frame;
+  detail::simulate(settings, frameIndex, frame);
+  return frame;
+}
+
 HostCompressedFrame compressed(const HostFrame& frame, const CompressionSettings& settings, Kernels kernels) {
-  return throughDevice<DeviceFrame, DeviceCompressedFrame, HostCompressedFrame>(
+  return throughDevice<DeviceFrame, DeviceCompressedFrame>(
       frame, kernels,
       [&](auto& exec, auto& in, auto& workspace, auto& out) { compress(exec, in, settings, workspace, out); });
 }
 
 HostFrame decompressed(const HostCompressedFrame& columns, const DecompressionSettings& settings, Kernels kernels) {
-  return throughDevice<DeviceCompressedFrame, DeviceFrame, HostFrame>(
+  return throughDevice<DeviceCompressedFrame, DeviceFrame>(
       columns, kernels,
       [&](auto& exec, auto& in, auto& workspace, auto& out) { decompress(exec, in, settings, workspace, out); });
 }
 
 ByteVector ansEncoded(const HostCompressedFrame& columns, Kernels kernels) {
-  const auto bytes =
-      throughDevice<DeviceCompressedFrame, Bytes<DeviceSpace>, Bytes<MirrorSpace>>(columns, kernels, encodeAns);
+  const auto bytes = throughDevice<DeviceCompressedFrame, Bytes<DeviceSpace>>(columns, kernels, encodeAns);
   return {bytes.view.data(), bytes.view.data() + bytes.view.size()};
 }
 
@@ -55,7 +58,7 @@ HostCompressedFrame ansDecoded(const FrameHeader& header, const ByteVector& byte
   // Of exactly this size, so that a sanitizer sees a read past the end.
   const Bytes<MirrorSpace> host{MirrorView<std::uint8_t>("coded", bytes.size()), {}};
   std::copy(bytes.begin(), bytes.end(), host.view.data());
-  return throughDevice<Bytes<DeviceSpace>, DeviceCompressedFrame, HostCompressedFrame>(
+  return throughDevice<Bytes<DeviceSpace>, DeviceCompressedFrame>(
       host, kernels,
       [&](auto& exec, auto& in, auto& workspace, auto& out) { decodeAns(exec, header, in.view, workspace, out); });
 }
@@ -96,6 +99,25 @@ HostCompressedFrame expectRoundTrip(const HostFrame& frame, const CompressionSet
     EXPECT_EQ(difference(decompressed(columns, {true, {}}, kernels), reference), "");
   }
   return columns;
+}
+
+int expectDamageToShow(const FrameHeader& header, const ByteVector& bytes, int rounds) {
+  const HostFrame expected = decompressed(ansDecoded(header, bytes));
+  std::mt19937 random(1);
+  int refused = 0;
+  for (int round = 0; round < rounds; ++round) {
+    ByteVector damaged = bytes;
+    const std::size_t reach = round % 2 == 0 ? damaged.size() : 3000;
+    for (int change = 0; change <= round % 4; ++change)
+      damaged[1 + random() % (reach - 1)] = static_cast<std::uint8_t>(random());
+    try {
+      const Kernels kernels = round % 3 == 0 ? Kernels::team : Kernels::host;
+      EXPECT_EQ(difference(decompressed(ansDecoded(header, resealed(damaged), kernels)), expected), "");
+    } catch (const Error&) {
+      ++refused;
+    }
+  }
+  return refused;
 }
 
 void expectError(ErrorKind kind, const std::string& text, const std::function<void()>& call) {
