@@ -64,6 +64,23 @@ TEST(Shapes, AgreeWithO2sModel) {
   }
 }
 
+// A team passes a dozen barriers for each row that has clusters, so large teams get these frames of few rows.
+
+TEST(Shapes, AgreeOnLongTracksInOneSector) {
+  FrameBuilder frame;
+  for (std::uint32_t track = 0; track < 120; ++track) {
+    std::vector<Cluster> hits;
+    for (std::uint32_t row = kRows; row-- > 0;)
+      hits.push_back(clusterAt(0, row, 50'000 + 640 * track - row * (track % 30), 2000 + 2 * track + 15 * row));
+    frame.addTrack(hits, static_cast<float>(track % 9) / 8);
+    frame.add(clusterAt(0, track % 3, 977 * track, 31 * track));
+  }
+  for (const TrackModel model : {TrackModel::helix, TrackModel::o2}) {
+    EXPECT_GT(expectRoundTrip(frame.build(), lossy({.model = model})).header.nAttachedClusters, 16384U)
+        << "more than one tile of hits";
+  }
+}
+
 TEST(Shapes, AgreeOnWildFrames) {
   expectRoundTrip(wildFrame(1, 4000).build(), lossless());
   FrameBuilder withoutWords = wildFrame(2, 2000);

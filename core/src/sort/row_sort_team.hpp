@@ -34,6 +34,10 @@ struct TeamRowSort {
     const auto row = static_cast<U32>(team.league_rank());
     const U32 first = rows.starts(row);
     const U32 count = rows.length(row);
+    if (count == 0) {
+      if (crew.isLeader()) crowdedLengths(row) = 0;
+      return;
+    }
     const U32 buckets = lesser(count, mostBuckets);
     auto& totals = teamScratch<Totals>(team);
     const TeamScratchView<U32> ends(team.team_scratch(0), buckets);
