@@ -81,7 +81,8 @@ def test_triggers_are_empty_if_absent_and_named_if_bad(tmp_path):
 def test_lost_clusters_are_stored_but_not_decoded(failures):
     frame = tpczip.open(failures, accept_inexact=True)["tf0"]
     assert (len(frame.columns["qTotA"]), frame.header["nLostClusters"]) == (2021, 1177)
-    assert frame.clusters()["attached"].sum() == len(frame.clusters()) == 844
+    with pytest.warns(UserWarning, match="1,177 clusters lost|wrong positions"):
+        assert frame.clusters()["attached"].sum() == len(frame.clusters()) == 844
     assert frame.decoded().columns["tracks/nHits"].sum() == 844
 
 
@@ -98,6 +99,7 @@ def test_inexact_clusters_must_be_asked_for_but_their_columns_need_not(failures,
     assert len(tpczip.open(tmp_path / "d.h5")["tf0"].clusters()) == 844
 
 
+@pytest.mark.filterwarnings("ignore:.*(clusters lost|wrong positions)")
 def test_report_counts_lost_clusters_only_in_the_frame_that_loses_them(run, failures, tmp_path):
     run("decompress", failures, "-o", tmp_path / "decoded.h5", "--accept-inexact")
     text = page_text(tmp_path, failures, "--against", tmp_path / "decoded.h5", "--accept-inexact")
@@ -139,6 +141,11 @@ def test_an_old_ctf_file_takes_its_dictionary(shared):
     with pytest.raises(tpczip.Error, match=r"ans01-split\.root.*name it with dictionary"):
         tpczip.open(path)["tf0"]
     assert len(tpczip.open(path, dictionary=shared / "ctf/dictionary-split.root")["tf0"].clusters()) > 0
+
+
+def test_a_missing_field_is_asked_for_by_its_keyword(shared):
+    with pytest.raises(tpczip.Error, match=r"give it as solenoid_bz$"):
+        tpczip.open(shared / "golden/nominal-clusters.o2bin")
 
 
 def test_a_bad_root_file_and_a_misplaced_keyword_are_named(files, tmp_path):

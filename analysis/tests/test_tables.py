@@ -53,6 +53,19 @@ def test_masked_and_missing_entries_are_refused(name, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize("make", [polars.DataFrame, pyarrow.table])
+def test_a_missing_entry_within_a_list_is_refused(make, tmp_path):
+    with pytest.raises(tpczip.Error, match="label: has masked or missing"):
+        write(tmp_path / "in.h5", make(plain_clusters(2, label=[[1, None], [2**60 + 1]])))
+
+
+def test_a_new_column_must_have_the_length_of_its_table(clusters):
+    clusters["weight"] = [1, 2, 3, 4]
+    assert clusters[2:]["weight"].tolist() == [3, 4]
+    with pytest.raises(tpczip.Error, match="expected 4 entries"):
+        clusters["weight"] = np.arange(5)
+
+
 def test_labels_are_never_taken_for_positions(clusters, tmp_path):
     table = clusters.to_pandas()
     ordered = table.sort_values("qTot")
@@ -61,6 +74,8 @@ def test_labels_are_never_taken_for_positions(clusters, tmp_path):
     for misread in (
         lambda: clusters[ordered.qTot > 50],
         lambda: clusters.xyz(ordered.time),
+        lambda: clusters.update(weight=ordered.qTot),
+        lambda: clusters | {"weight": ordered.qTot},
         lambda: clusters[np.ma.array([True] * 4, mask=[1, 0, 0, 0])],
         lambda: write(tmp_path / "in.h5", plain_clusters(4, qTot=ordered.qTot, qMax=table.qMax)),
     ):

@@ -1,11 +1,13 @@
 import math
 import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import h5py
 import numpy as np
 import pytest
 import tpczip
-from helpers import plain_clusters, python, records, wait_until, write
+from helpers import child_of, plain_clusters, python, records, wait_until, write
 from odd_files import Sample
 
 
@@ -107,6 +109,18 @@ def test_a_full_disk_is_an_error_and_changes_no_file(arrays, options, faulty_dis
     with pytest.raises(tpczip.Error, match=r"full\.h5: .*No space left"):
         write(tmp_path / "full.h5", arrays, frame="tf1", **options)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_child_that_is_killed_in_a_write_leaves_nothing(faulty_disk, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    faulty_disk(HANGS="slow.h5")
+    with ThreadPoolExecutor() as pool:
+        writing = pool.submit(write, tmp_path / "slow.h5", plain_clusters(1))
+        wait_until((tmp_path / "hanging").exists)
+        faulty_disk(HANGS="nothing")
+        os.kill(child_of(), signal.SIGKILL)
+        writing.result()
+    assert {path.name for path in tmp_path.iterdir()} == {"hanging", "slow.h5"}
 
 
 def test_a_python_that_is_stopped_in_an_append_leaves_the_old_file_alone(faulty_disk, tmp_path):

@@ -1,7 +1,5 @@
 #include "tpczip/cluster_reader.hpp"
 
-#include <limits>
-
 #include "report/frame_description.hpp"
 #include "tasks/file_task.hpp"
 #include "tasks/steps.hpp"
@@ -32,7 +30,7 @@ struct ClusterReader::State {
   /// The slot's frame and columns must be its own: the trial writes to them.
   void chooseVariant() {
     if (variant) return;
-    variant = jobs::chooseO2Variant(job, *source, std::numeric_limits<std::uint64_t>::max(),
+    variant = jobs::chooseO2Variant(job, *source, memory.bytes,
                                     [this](const jobs::MemoryNeed& /*need*/, const auto& read, const auto& code) {
                                       read(slot);
                                       slot.waitForCopies();
@@ -44,13 +42,17 @@ struct ClusterReader::State {
   /// Reads a frame into the slot, and has `decode` work on it if it is compressed.
   template <class Decode>
   void read(const std::string& name, const Decode& decode) {
+    const std::string place = jobs::placeOf(path, name);
+    const bool isCompressed = source->info().kind == FileKind::compressed;
+    checkFits(isCompressed ? jobs::needToDecompress(job, source->compressedInfo(name), job.decompression.withTracks)
+                           : jobs::needToHold(source->clusterInfo(name)),
+              memory, place);
     slot.result = {};
     slot.result.name = name;
     jobs::readFrame(*source, slot);
     slot.waitForCopies();
-    if (source->info().kind == FileKind::clusters) return;
+    if (!isCompressed) return;
     if (slot.host.info.lacksDigest) jobs::setO2Variant(variant.value_or(O2Variant::standard), slot);
-    const std::string place = jobs::placeOf(path, name);
     detail::within(place, decode);
     slot.host.info.witnesses = slot.result.witnesses;
     for (const std::string& warning : jobs::warningsAbout(slot.result)) {
@@ -61,6 +63,7 @@ struct ClusterReader::State {
   std::string path;
   std::function<void(const std::string&)> warn;
   std::optional<O2Variant> variant;
+  jobs::MemoryLimit memory;
   std::unique_ptr<FrameSource> source;
   config::Job job;
   jobs::Slot slot;
@@ -72,6 +75,7 @@ ClusterReader::ClusterReader(const std::filesystem::path& path, const ClusterRea
   state_->path = path.string();
   state_->warn = options.source.io.warn;
   state_->variant = options.o2Variant;
+  state_->memory = options.memory;
   state_->source = openSource(path, options.source);
   state_->source->expect(frames());
   state_->job.acceptInexact = options.acceptInexact;

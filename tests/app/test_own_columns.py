@@ -186,7 +186,7 @@ def test_the_audit_needs_the_keys_too_and_names_what_is_no_column():
     assert "clusters/mc/short is not part of the format" in verdict
 
 
-def loose_values(places):
+def unmoved_values(places):
     """Gives a copy of a.h5 with an entry for each cluster at each place, and the start of its message."""
     paths = copies(
         "a.h5", [{"frames/tf1/extra/mc/x": 1, place: np.arange(size, dtype="u2")} for place, size, _ in places]
@@ -205,7 +205,7 @@ ELSEWHERE = [
 
 
 def test_values_that_cannot_follow_fail_the_writer_against_and_the_audit():
-    paths, causes = loose_values(IN_ROOT + IN_FRAME + ELSEWHERE)
+    paths, causes = unmoved_values(IN_ROOT + IN_FRAME + ELSEWHERE)
     for flags in ([], [IN_PARTS]):
         assert_each_has(refusals("compress", paths, "-o", "out/", *flags), causes)
         assert names_in("out") == []
@@ -222,7 +222,7 @@ def test_values_that_cannot_follow_fail_the_writer_against_and_the_audit():
 
 def test_values_that_cannot_follow_pass_while_no_cluster_moves_or_is_dropped(archive):
     run("decompress", "c.h5", "-o", "a.h5", "--overwrite")
-    paths, causes = loose_values(IN_ROOT + IN_FRAME)
+    paths, causes = unmoved_values(IN_ROOT + IN_FRAME)
     run("compress", *paths, "-o", "out/", IN_PARTS)
     audit(0, input="in", output="out/")
     run("compress", *paths, "-o", "whole/")

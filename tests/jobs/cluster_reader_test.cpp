@@ -58,6 +58,8 @@ TEST_F(ClusterReading, GivesTheSameClustersFromEachFormatThatASinkWrites) {
   convert(archived, folder / "flat.o2bin", FileFormat::o2Buffer);
   EXPECT_EQ(hashFile(folder / "restored.root"), hashFile(original));
 
+  expectError(ErrorKind::limit, "frame tf0: needs", [&] { clustersOf(original, {.memory = {1000, "a test"}}); });
+
   FrameData decoded{"tf0", exec, clustersOf(original)};
   ASSERT_GT(decoded.clusters.time.size(), 1000U);
   const auto sink = createSink(folder / "clusters.h5", FileFormat::clusters);

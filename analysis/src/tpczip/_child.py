@@ -111,6 +111,7 @@ class _Connection:
                 return self._try(child, request)
             except ConnectionError:
                 how = self.end()
+                request.body["followsDeath"] = True
         raise Error(f"{place}: the tpczip executable {how}")
 
 
@@ -131,9 +132,12 @@ def ask(request: Parcel, path: object) -> Parcel:
     request.body.setdefault("folder", current_folder())
     reply = connection.ask(request, str(path))
     if "error" in reply.body:
-        message = re.sub(r"^/proc/self/fd/\d+", lambda _: str(path), name_from(reply.body["error"]))
-        raise Error(in_keywords(message, str(path)))
+        raise Error(for_user(reply.body["error"], path))
     return reply
+
+
+def for_user(message: list[int], path: object) -> str:
+    return in_keywords(re.sub(r"^/proc/self/fd/\d+", lambda _: str(path), name_from(message)), str(path))
 
 
 def resolve(path: str | os.PathLike[str]) -> Path:

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _format as fmt
+from ._child import for_user
 from ._clusters import Clusters, Origin
 from ._decoded import Decoded
-from ._error import errors_at
+from ._error import errors_at, warn
 from ._geometry import DRIFT_SPEED, sector_list, start_time
 from ._measures.dedx import truncated_means
 from ._parcel import Parcel
@@ -191,6 +192,8 @@ class Frame:
         self.file._hold()
         if self._known_clusters is None:
             reply = self._ask("clusters")
+            for message in reply.body.get("warnings", ()):
+                warn(for_user(message, self.file.path))
             self._figures = reply.body.get("figures", self._figures)
             stored = Columns(self._stored_columns(), self._stored_column)
             with errors_at(place := f"{self.file.path}: frame {self.name}"):

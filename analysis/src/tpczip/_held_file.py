@@ -70,7 +70,7 @@ class HeldFile:
         return str(path) if path.exists() and path.samefile(held) else held
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=16)
 def reopened(opening: Opening) -> HeldFile:
     """A worker of a pool gets one frame after another, and would open their file anew for each."""
     return HeldFile(opening)

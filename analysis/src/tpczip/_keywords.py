@@ -34,6 +34,8 @@ _KEY_OF_FLAG = {
     "--drop-unplaced (the job's key drop_unplaced)": "drop_unplaced=True",
     "the job's key fill_unwritten": "fill_unwritten=True",
     "the job's key not_per_cluster": "not_per_cluster",
+    "with --solenoid-bz, or as": "as",
+    "with --max-time-bin, or as": "as",
     "--overwrite-stale": 'overwrite="stale"',
     "--overwrite": "overwrite=True",
     "--salvage": "salvage=True",

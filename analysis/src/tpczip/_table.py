@@ -1,6 +1,6 @@
 """What clusters and tracks have in common, and how the tables of other libraries come in and go out."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, MutableMapping
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 import numpy as np
@@ -16,6 +16,11 @@ if TYPE_CHECKING:
 _Kind = TypeVar("_Kind", bound="Table")
 
 
+def _has_none(entry: object) -> bool:
+    parts = entry.values() if isinstance(entry, dict) else entry if isinstance(entry, list) else ()
+    return entry is None or any(map(_has_none, parts))
+
+
 def _unmasked(place: str, given: Any) -> Array:
     if type(given) is np.ndarray:
         return given
@@ -24,7 +29,10 @@ def _unmasked(place: str, given: Any) -> Array:
     # NumPy's masks, of records too, and Arrow's. Polars gives its count by a call.
     masked = np.ascontiguousarray(np.ma.getmask(values)).view(bool).any()
     nulls = getattr(given, "null_count", 0)
-    if masked or (nulls() if callable(nulls) else nulls):
+    # That count leaves out those within lists and records.
+    listed = getattr(given, "to_pylist", getattr(given, "to_list", list)) if hasattr(given, "null_count") else list
+    is_nested = values.dtype == object or values.ndim > 1
+    if masked or (nulls() if callable(nulls) else nulls) or (is_nested and _has_none(listed())):
         raise Error(f"{place}: has masked or missing entries; fill them, or leave their rows out")
     return np.asarray(values)
 
@@ -59,6 +67,7 @@ def _named_columns(table: Any) -> dict[str, Any]:
 def columns_of(what: str, table: Any, ignored: Collection[str] = ()) -> dict[str, Array]:
     """Takes whatever maps names to columns, or is a table to narwhals or to Arrow, or has records for NumPy."""
     columns = {name: values for name, values in _named_columns(table).items() if name not in ignored}
+    columns.pop("__index_level_0__", None)  # Arrow keeps the index of a DataFrame there.
     labels = [values.index for values in columns.values() if hasattr(getattr(values, "index", None), "equals")]
     if not all(index.equals(labels[0]) for index in labels):
         raise Error(f"{what}: its Series have different indexes, so their rows do not line up")
@@ -85,6 +94,22 @@ class Table(dict[str, Array]):
         if isinstance(key, str):
             return super().__getitem__(key)
         return self._selection(key if isinstance(key, slice) else self._checked_selection(key))
+
+    def __setitem__(self, name: str, given: ArrayLike) -> None:
+        values = by_position(place := f"{type(self).__name__}: {name}", given)
+        if self.keys() and values.shape[:1] != (len(self),):
+            raise Error(f"{place}: has the shape {values.shape}, expected {len(self)} entries")
+        super().__setitem__(name, values)
+
+    # Those of a dict would not call __setitem__.
+    update, setdefault = MutableMapping.update, MutableMapping.setdefault
+
+    def __ior__(self: _Kind, columns: Any) -> _Kind:  # type: ignore[override]
+        self.update(columns)
+        return self
+
+    def __or__(self, columns: Any) -> dict[str, Array]:  # type: ignore[override]
+        return dict(Table(self).__ior__(columns))
 
     def __len__(self) -> int:
         return len(next(iter(self.values()), ()))

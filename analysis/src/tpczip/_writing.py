@@ -14,7 +14,7 @@ from ._clusters import Clusters
 from ._error import Error, errors_at
 from ._geometry import ROWS, SECTORS
 from ._parcel import Parcel
-from ._table import columns_of
+from ._table import by_position, columns_of
 
 
 def write_clusters(
@@ -88,10 +88,10 @@ def _request(
 
 
 def _conditions(solenoid_bz: float, max_time_bin: int) -> dict[str, Any]:
-    field = fmt.exact_cast("solenoid_bz", solenoid_bz, "f4").item()
+    field = fmt.exact_cast("solenoid_bz", by_position("solenoid_bz", solenoid_bz), "f4").item()
     if not math.isfinite(field):
         raise Error(f"solenoid_bz: {solenoid_bz} is not a finite number")
-    if (last_bin := fmt.exact_cast("max_time_bin", max_time_bin, "i4").item()) < 0:
+    if (last_bin := fmt.exact_cast("max_time_bin", by_position("max_time_bin", max_time_bin), "i4").item()) < 0:
         raise Error(f"max_time_bin: {max_time_bin} is negative; a triggered frame has 0")
     return {"solenoidBz": field, "maxTimeBin": last_bin}
 

@@ -4,6 +4,7 @@
 
 #include "tpczip/frame_data.hpp"
 #include "tpczip/frame_sink.hpp"
+#include "tpczip/jobs/pipeline.hpp"
 #include "tpczip/jobs/plan.hpp"
 #include "tpczip/mirror.hpp"
 
@@ -150,6 +151,9 @@ void writeRequestedFrame(Parcel& request, unsigned threads, Parcel& reply) {
     options.replace = options.appends || asked.at("overwrites") ? Replace::always : Replace::never;
     options.checkMayReplace = jobs::checkMayReplace;
     if (options.appends) options.io.madeFrom = {path = std::filesystem::canonical(path)};
+    jobs::PlannedFile written;
+    written.output = path;
+    if (asked.contains("followsDeath")) jobs::clearAfterCrash(written);
   } else {
     path = "/proc/self/fd/" + std::to_string(request.descriptors.at(asked.at("memory")).number());
     options.io.deflateLevel = 0;  // It is a file in memory, for one job to read.

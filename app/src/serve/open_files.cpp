@@ -36,8 +36,10 @@ ClusterReaderOptions readerOptionsOf(const nlohmann::json& file, unsigned thread
 }  // namespace
 
 // By its name if it still has that, since its links start at its folder.
-OpenFiles::OpenFile OpenFiles::open(const nlohmann::json& file, Descriptor held) const {
-  const ClusterReaderOptions options = readerOptionsOf(file, threads_);
+OpenFiles::OpenFile OpenFiles::open(const nlohmann::json& file, Descriptor held) {
+  ClusterReaderOptions options = readerOptionsOf(file, threads_);
+  options.memory = memory_;
+  options.source.io.warn = [this](const std::string& text) { warnings_.push_back(text); };
   const auto written = std::filesystem::last_write_time(pathOfHeld(held));
   std::filesystem::path path = nameFromJson(file.at("path"));
   std::optional<ClusterReader> reader;
@@ -62,6 +64,7 @@ ClusterReader& OpenFiles::readerFor(const nlohmann::json& file, Descriptor held)
   }
   if (!withBuffers_.contains(id) && withBuffers_.size() == kMostFilesWithBuffers) releaseMemory();
   withBuffers_.insert(id);
+  warnings_.clear();
   return files_.at(id).reader;
 }
 

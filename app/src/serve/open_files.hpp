@@ -13,10 +13,12 @@ namespace tpczip::app {
 /// The readers of the package's open files. Each request says all that opens its file, so any may be dropped.
 class OpenFiles {
  public:
-  explicit OpenFiles(unsigned threads) : threads_(threads) {}
+  OpenFiles(unsigned threads, jobs::MemoryLimit memory) : threads_(threads), memory_(std::move(memory)) {}
 
   /// `held` is the file that the package opened, whatever has its name now.
   ClusterReader& readerFor(const nlohmann::json& file, Descriptor held);
+  /// Those of the last reader, since it was asked for.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
   void close(int id);
   void releaseMemory();
 
@@ -28,9 +30,11 @@ class OpenFiles {
     ClusterReader reader;
   };
 
-  [[nodiscard]] OpenFile open(const nlohmann::json& file, Descriptor held) const;
+  [[nodiscard]] OpenFile open(const nlohmann::json& file, Descriptor held);
 
   unsigned threads_;
+  jobs::MemoryLimit memory_;
+  std::vector<std::string> warnings_;
   std::map<int, OpenFile> files_;
   std::set<int> withBuffers_;
 };

@@ -24,14 +24,22 @@ std::filesystem::path resolvedPath(const std::string& typed) {
   return std::filesystem::absolute(*job.output);
 }
 
-void answerRequest(Parcel& request, OpenFiles& files, unsigned threads, Parcel& reply) {
+/// It starts with the first request that needs it, so that a Python which only runs jobs keeps no GPU.
+struct Library {
+  jobs::NodeShare share = jobs::shareNode({jobs::Placement::ofThisProcess()}, 0, threadsInEnvironment());
+  BackEnd backEnd{share.threads, {}, false, std::nullopt};
+  OpenFiles files{share.threads, jobs::findDevice(share, std::nullopt).memory};
+};
+
+void answerRequest(Parcel& request, std::unique_ptr<Library>& library, Parcel& reply) {
+  const auto started = [&]() -> Library& { return *(library ? library : library = std::make_unique<Library>()); };
   const nlohmann::json& asked = request.body;
   const auto call = asked.at("call").get<std::string>();
   // Relative paths start there, and HDF5 looks there for linked files. That folder may have been removed.
   std::error_code gone;
   if (asked.contains("folder")) std::filesystem::current_path(nameFromJson(asked["folder"]), gone);
   if (call == "close") {
-    files.close(asked.at("id"));
+    if (library) library->files.close(asked.at("id"));
   } else if (call == "resolve") {
     reply.body["path"] = nameToJson(resolvedPath(nameFromJson(asked.at("path"))).native());
   } else if (call == "linked") {
@@ -39,19 +47,21 @@ void answerRequest(Parcel& request, OpenFiles& files, unsigned threads, Parcel& 
     reply.body = {{"areAll", survey.hasAllLinks}, {"paths", nlohmann::json::array()}};
     for (const auto& path : survey.linked) reply.body["paths"].push_back(nameToJson(path.native()));
   } else if (call == "write") {
-    writeRequestedFrame(request, threads, reply);
+    writeRequestedFrame(request, started().share.threads, reply);
   } else {
+    OpenFiles& files = started().files;
     readRequestedPart(asked, files.readerFor(asked.at("file"), std::move(request.descriptors.at(0))), reply);
+    for (const std::string& text : files.warnings()) reply.body["warnings"].push_back(nameToJson(text));
   }
 }
 
 /// Gives false once the package has gone.
-bool serveNextRequest(OpenFiles& files, unsigned threads) {
+bool serveNextRequest(std::unique_ptr<Library>& library) {
   const std::unique_ptr<Parcel> request = Parcel::receive(STDIN_FILENO);
   if (!request) return false;
   Parcel reply;
   try {
-    answerRequest(*request, files, threads, reply);
+    answerRequest(*request, library, reply);
   } catch (...) {
     reply.body = {{"error", nameToJson(jobs::currentError().what())}};
     reply.descriptors.clear();
@@ -64,12 +74,10 @@ bool serveNextRequest(OpenFiles& files, unsigned threads) {
 
 int servePython() {
   allowAllDescriptors();
-  const unsigned threads = jobs::shareNode({jobs::Placement::ofThisProcess()}, 0, threadsInEnvironment()).threads;
-  const BackEnd backEnd(threads, {}, false, std::nullopt);
-  OpenFiles files(threads);
-  while (serveNextRequest(files, threads)) {
+  std::unique_ptr<Library> library;
+  while (serveNextRequest(library)) {
     pollfd next{STDIN_FILENO, POLLIN, 0};
-    if (poll(&next, 1, kIdleMilliseconds) == 0) files.releaseMemory();
+    if (library && poll(&next, 1, kIdleMilliseconds) == 0) library->files.releaseMemory();
   }
   return kExitDone;
 }

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <limits>
 #include <memory>
 
 #include "tpczip/columns.hpp"
 #include "tpczip/frame.hpp"
 #include "tpczip/frame_source.hpp"
+#include "tpczip/jobs/machine.hpp"
 
 namespace tpczip {
 
@@ -12,6 +14,7 @@ struct ClusterReaderOptions {
   SourceOptions source{};
   std::optional<O2Variant> o2Variant{};  ///< For one of O2's files. Without it, the first frames are tried with each.
   bool acceptInexact = false;            ///< Gives the clusters of a frame of O2's even if some decode wrongly.
+  jobs::MemoryLimit memory{std::numeric_limits<std::uint64_t>::max(), ""};  ///< A frame that needs more is refused.
 };
 
 /// An open file of any format, which gives its frames on the device as `tpczip decompress` would write them. It keeps

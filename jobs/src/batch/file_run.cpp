@@ -115,10 +115,8 @@ PlannedFrame FileRun::examine(const std::string& name, const MemoryLimit& limit)
   need.total += result_.nFrames * kBytesKeptOfFrame;
   result_.memoryBytes = std::max(result_.memoryBytes, need.total);
   result_.overlapMemoryBytes = std::max(result_.overlapMemoryBytes, need.total + need.slot);
-  if (need.total <= limit.bytes) return {name, need};
-  throw Error(ErrorKind::limit, placeOf(file_.name(), name) + ": needs " + bytesText(need.total) +
-                                    " of memory, over the limit of " + bytesText(limit.bytes) + " (" + limit.origin +
-                                    ")");
+  checkFits(need, limit, placeOf(file_.name(), name));
+  return {name, need};
 }
 
 void FileRun::dropDamageOutsideFrames() {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "report/text.hpp"
+#include "tpczip/error.hpp"
 #include "tpczip/internal/memory_needs.hpp"
 
 namespace tpczip::jobs {
@@ -38,6 +40,12 @@ MemoryNeed needToDecompress(const config::Job& job, const CompressedFrameInfo& i
                             job.decompression.filters.any()};
   return {detail::decompressionBytes(header, usage) + info.scratchBytes,
           detail::frameBytes(shape) + columns + (writesAns(job) ? columns : info.ansBytes), header.nStoredClusters()};
+}
+
+void checkFits(const MemoryNeed& need, const MemoryLimit& limit, const std::string& place) {
+  if (need.total <= limit.bytes) return;
+  throw Error(ErrorKind::limit, place + ": needs " + bytesText(need.total) + " of memory, over the limit of " +
+                                    bytesText(limit.bytes) + " (" + limit.origin + ")");
 }
 
 }  // namespace tpczip::jobs

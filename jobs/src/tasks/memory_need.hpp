@@ -4,6 +4,7 @@
 
 #include "tpczip/config/job.hpp"
 #include "tpczip/frame_info.hpp"
+#include "tpczip/jobs/machine.hpp"
 
 namespace tpczip::jobs {
 
@@ -18,5 +19,8 @@ inline bool writesAns(const config::Job& job) { return job.storage.encoding == c
 MemoryNeed needToHold(const ClusterFrameInfo& info);
 MemoryNeed needToCompress(const config::Job& job, const ClusterFrameInfo& info);
 MemoryNeed needToDecompress(const config::Job& job, const CompressedFrameInfo& info, bool withTracks = false);
+
+/// Throws, naming `place`, if the need is over the limit.
+void checkFits(const MemoryNeed& need, const MemoryLimit& limit, const std::string& place);
 
 }  // namespace tpczip::jobs
