@@ -1,3 +1,4 @@
+#include "accepts.hpp"
 #include "mutated_frame.hpp"
 #include "support/resealed.hpp"
 #include "tpczip/file_reader.hpp"
@@ -29,12 +30,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   changes.applyTo(bytes);
   bytes = tpczip::test::resealed(bytes);
   bytes.shrink_to_fit();
-  try {
+  tpczip::test::accepts([&] {
     decodeAns(fixture.exec, columns.header, tpczip::DeviceView<const std::uint8_t>(bytes.data(), bytes.size()),
               workspace, fixture.columns);
     decompress(fixture.exec, fixture.columns, {}, workspace, fixture.decoded);
-  } catch (const tpczip::Error&) {
-    return 0;  // A refusal is a right answer.
-  }
+  });
   return 0;
 }

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "accepts.hpp"
 #include "chunks/column_reader.hpp"
 #include "hdf5/lzf_filter.hpp"
 
@@ -43,11 +44,7 @@ template <class T>
 void readAs(const tpczip::detail::StoredColumn& column) {
   std::vector<T> values(column.entries);
   tpczip::detail::IoContext context("memory", {});
-  try {
-    tpczip::detail::readColumns({{column, values.data()}}, context);
-  } catch (const tpczip::Error&) {
-    return;  // A refusal is a right answer.
-  }
+  tpczip::test::accepts([&] { tpczip::detail::readColumns({{column, values.data()}}, context); });
 }
 
 }  // namespace

@@ -2,22 +2,11 @@
 #include <cstdlib>
 #include <vector>
 
+#include "accepts.hpp"
 #include "mutated_frame.hpp"
 #include "tpczip/internal/reference.hpp"
 
-namespace {
-
-template <class Decode>
-bool accepts(const Decode& decode) {
-  try {
-    decode();
-    return true;
-  } catch (const tpczip::Error&) {
-    return false;
-  }
-}
-
-}  // namespace
+using tpczip::test::accepts;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   auto& fixture = tpczip::test::FuzzFixture::instance();

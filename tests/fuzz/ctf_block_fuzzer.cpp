@@ -3,12 +3,14 @@
 
 #include <cstdlib>
 
+#include "accepts.hpp"
 #include "ctf/block_coding.hpp"
 #include "mutated_frame.hpp"
 
 namespace {
 
 namespace ctf = tpczip::detail::ctf;
+using tpczip::test::accepts;
 using tpczip::test::Changes;
 
 ctf::BlockRecord recordFrom(Changes& input) {
@@ -56,12 +58,7 @@ void expectRoundTrip(ctf::BlockRecord record, const ctf::Counts& external, ctf::
     ctf::Words closed(payload.begin(), payload.begin() + exact.dataWords);
     closed.insert(closed.end(), payload.end() - record.literalWords, payload.end());
     ctf::Words decoded(values.size());
-    try {
-      decodeBlock(exact, closed, external, ctf::BlockValues(decoded));
-    } catch (const tpczip::Error&) {
-      continue;
-    }
-    if (decoded == values) return;
+    if (accepts([&] { decodeBlock(exact, closed, external, ctf::BlockValues(decoded)); }) && decoded == values) return;
   }
   std::abort();
 }
@@ -79,20 +76,13 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   words.resize(record.words());
   const ctf::Counts external = ctf::countsFrom(counts, 0);
   ctf::Words values(record.count);
-  const auto attempt = [](const auto& work) {
-    try {
-      work();
-    } catch (const tpczip::Error&) {
-      return;  // A refusal is a right answer.
-    }
-  };
-  attempt([&] {
+  accepts([&] {
     checkRecord(record);
-    attempt([&] { decodeBlock(record, words, external, ctf::BlockValues(values)); });
+    accepts([&] { decodeBlock(record, words, external, ctf::BlockValues(values)); });
     ctf::Words again = words;
     encodeBlock(record, again, external, ctf::BlockValues(values));
   });
   for (std::uint32_t& word : words) word %= 80;
-  attempt([&] { expectRoundTrip(record, external, words); });
+  accepts([&] { expectRoundTrip(record, external, words); });
   return 0;
 }

@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "accepts.hpp"
 #include "mutated_frame.hpp"
 #include "packet/packet_start.hpp"
 #include "support/resealed.hpp"
@@ -43,13 +44,11 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       std::span(packet).first((choices & 2) != 0 ? packet.size() : std::min(packet.size(), tpczip::kPacketStartBytes)));
   if ((choices & 4) == 0) resealPacket(packet, (choices & 8) != 0);
   packet.shrink_to_fit();
-  try {
+  tpczip::test::accepts([&] {
     const tpczip::PacketInfo info = tpczip::inspectPacket(packet);
     decodePacket(fixture.exec, packet, workspace, fixture.columns);
     if (info.size != packet.size() || info.header.digest != fixture.columns.header.digest) std::abort();
     decompress(fixture.exec, fixture.columns, {}, workspace, fixture.decoded);
-  } catch (const tpczip::Error&) {
-    return 0;  // A refusal is a right answer.
-  }
+  });
   return 0;
 }
