@@ -9,17 +9,53 @@
 
 #include "config/choices.hpp"
 #include "config/job_json.hpp"
-#include "config/keys.hpp"
 
 namespace tpczip::config {
 namespace {
 
-/// The first entry that starts a key decides for it.
+using Json = nlohmann::ordered_json;
+
+/// Why a key that the task uses has no effect beside the job's other keys, for each such key.
+std::map<std::string, std::string> causesInOtherKeys(const Job& job) {
+  std::map<std::string, std::string> causes;
+  const auto idleIf = [&](bool isIdle, const std::string& cause, std::initializer_list<const char*> keys) {
+    if (!isIdle) return;
+    for (const char* key : keys) causes.emplace(key, cause);
+  };
+  const CompressionSettings& compression = job.compression;
+  const bool tunes = job.task == Task::tune;
+  const Json grid = toJson(job).at("tune");
+  for (const auto& [name, list] : grid.items()) {
+    if (tunes && !list.is_null()) causes.emplace("compression." + name, "unless tune." + name + " is null");
+  }
+  idleIf(tunes && job.tune.chargeBits && job.tune.widthBits, "unless tune.charge_bits or tune.width_bits is null",
+         {"compression.truncate"});
+
+  const auto rejections = job.tune.rejection && tunes ? *job.tune.rejection : std::vector{compression.rejection};
+  idleIf(std::ranges::all_of(rejections, [](Rejection rejection) { return rejection == Rejection::none; }),
+         "without a rejection", {"compression.reject_qpt_b5", "tune.reject_qpt_b5"});
+  idleIf(!compression.truncate, "without compression.truncate", {"compression.charge_bits", "compression.width_bits"});
+  idleIf(!compression.differences, "without compression.differences", {"compression.sort_order", "tune.sort_order"});
+  idleIf(!compression.trackModel, "without compression.track_model",
+         {"compression.find_tracks", "compression.model", "tune.find_tracks"});
+  idleIf((tunes || job.task == Task::compress) && (!compression.trackModel || compression.model != TrackModel::o2),
+         "without O2's track model", {"o2.variant"});
+  idleIf(job.task == Task::compress && !job.verify && !job.audit, "without compression.verify",
+         {"decompression.decoder"});
+  idleIf(job.task == Task::importO2 && !job.verify, "on import, which always verifies", {"compression.verify"});
+  idleIf(job.task == Task::verify && !job.against, "without against", {"input_root", "o2.dictionary", "o2.variant"});
+  idleIf(job.simulation.triggered, "with simulation.triggered", {"simulation.occupancy"});
+  return causes;
+}
+
+}  // namespace
+
 bool isUsedByTask(std::string_view key, Task task) {
   const bool compresses = task == Task::compress || task == Task::tune;
   const bool archives = canBeAudited(task);
   const bool readsO2 =
       task == Task::importO2 || task == Task::decompress || task == Task::inspect || task == Task::verify;
+  // The first entry that starts a key decides for it.
   const std::initializer_list<std::pair<std::string_view, bool>> uses{
       {"input_root", readsFiles(task) && !printsItsResult(task)},
       {"input", readsFiles(task)},
@@ -50,62 +86,16 @@ bool isUsedByTask(std::string_view key, Task task) {
   return use == uses.end() || use->second;
 }
 
-/// Why a key that the task uses has no effect beside the job's other keys, for each such key.
-std::map<std::string, std::string> causesInOtherKeys(const Job& job) {
-  std::map<std::string, std::string> causes;
-  const auto idleIf = [&](bool isIdle, const std::string& cause, std::initializer_list<const char*> keys) {
-    if (!isIdle) return;
-    for (const char* key : keys) causes.emplace(key, cause);
-  };
-  const CompressionSettings& compression = job.compression;
-  const bool tunes = job.task == Task::tune;
-  const auto idleIfTuned = [&](const auto& list, const std::string& name) {
-    if (tunes && list) causes.emplace("compression." + name, "unless tune." + name + " is null");
-  };
-  idleIfTuned(job.tune.sortOrder, "sort_order");
-  idleIfTuned(job.tune.rejection, "rejection");
-  idleIfTuned(job.tune.rejectQPtB5, "reject_qpt_b5");
-  idleIfTuned(job.tune.chargeBits, "charge_bits");
-  idleIfTuned(job.tune.widthBits, "width_bits");
-  idleIfTuned(job.tune.findTracks, "find_tracks");
-  idleIf(tunes && job.tune.chargeBits && job.tune.widthBits, "unless tune.charge_bits or tune.width_bits is null",
-         {"compression.truncate"});
-
-  const auto rejections = job.tune.rejection && tunes ? *job.tune.rejection : std::vector{compression.rejection};
-  idleIf(std::ranges::all_of(rejections, [](Rejection rejection) { return rejection == Rejection::none; }),
-         "without a rejection", {"compression.reject_qpt_b5", "tune.reject_qpt_b5"});
-  idleIf(!compression.truncate, "without compression.truncate", {"compression.charge_bits", "compression.width_bits"});
-  idleIf(!compression.differences, "without compression.differences", {"compression.sort_order", "tune.sort_order"});
-  idleIf(!compression.trackModel, "without compression.track_model",
-         {"compression.find_tracks", "compression.model", "tune.find_tracks"});
-  idleIf((tunes || job.task == Task::compress) && (!compression.trackModel || compression.model != TrackModel::o2),
-         "without O2's track model", {"o2.variant"});
-  idleIf(job.task == Task::compress && !job.verify && !job.audit, "without compression.verify",
-         {"decompression.decoder"});
-  idleIf(job.task == Task::importO2 && !job.verify, "on import, which always verifies", {"compression.verify"});
-  idleIf(job.task == Task::verify && !job.against, "without against", {"input_root", "o2.dictionary", "o2.variant"});
-  idleIf(job.simulation.triggered, "with simulation.triggered", {"simulation.occupancy"});
-  return causes;
-}
-
-}  // namespace
-
 std::vector<std::string> describeIdleKeys(const Job& job) {
-  using Json = nlohmann::ordered_json;
-  const Json values = toJson(job);
-  const Json defaults = toJson(Job{});
-  std::size_t nKeys = 0;
-  forEachKey(job, [&](std::string_view, const auto&, Bounds) { ++nKeys; });
+  const Json values = valuesByKey(job);
+  const Json defaults = valuesByKey(Job{});
   // A job that was saved from a report lists every key, so there only what was changed is a wish.
-  const bool listsDefaults = 2 * job.givenKeys.size() > nKeys;
+  const bool listsDefaults = 2 * job.givenKeys.size() > values.size();
 
   const std::map<std::string, std::string> causes = causesInOtherKeys(job);
   std::map<std::string, std::vector<std::string>> keysByCause;
   for (const std::string& key : job.givenKeys) {
-    std::string path = "/" + key;
-    std::ranges::replace(path, '.', '/');
-    const Json::json_pointer pointer(path);
-    if (values.at(pointer).is_null() || (listsDefaults && values.at(pointer) == defaults.at(pointer))) continue;
+    if (values.at(key).is_null() || (listsDefaults && values.at(key) == defaults.at(key))) continue;
     if (!isUsedByTask(key, job.task)) {
       keysByCause["on " + nameOf(job.task)].push_back(key);
     } else if (const auto cause = causes.find(key); cause != causes.end()) {

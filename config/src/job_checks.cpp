@@ -1,4 +1,7 @@
+#include <nlohmann/json.hpp>
+
 #include "config/choices.hpp"
+#include "config/job_json.hpp"
 #include "text.hpp"
 #include "tpczip/config/job_reader.hpp"
 
@@ -14,25 +17,12 @@ void checkFiles(const Job& job) {
   if (job.frames && job.frames->empty()) failJob("frames: the list is empty; null selects every frame");
 }
 
-void checkFilters(const DecompressionSettings& settings) {
-  const Filters& filters = settings.filters;
-  if (settings.withTracks && filters.any()) {
-    failJob("decompression.with_tracks: cannot be used with a filter, which would drop the tracks' hits");
+void checkGrid(const Job& job) {
+  const nlohmann::ordered_json grid = toJson(job).at("tune");
+  for (const auto& [name, list] : grid.items()) {
+    if (list.is_array() && list.empty())
+      failJob(("tune." + name).append(": the list is empty; null uses compression.").append(name));
   }
-}
-
-template <class List>
-void checkGridList(const std::string& key, const List& list) {
-  if (list && list->empty()) failJob("tune." + key + ": the list is empty; null uses compression." + key);
-}
-
-void checkGrid(const TuneGrid& grid) {
-  checkGridList("sort_order", grid.sortOrder);
-  checkGridList("rejection", grid.rejection);
-  checkGridList("reject_qpt_b5", grid.rejectQPtB5);
-  checkGridList("charge_bits", grid.chargeBits);
-  checkGridList("width_bits", grid.widthBits);
-  checkGridList("find_tracks", grid.findTracks);
 }
 
 }  // namespace
@@ -46,8 +36,9 @@ void checkJob(const Job& job) {
     checkFiles(job);
     if (job.audit && job.dryRun)
       failJob("dry_run: an audit writes nothing anyway, and cannot answer without reading all");
-    if (job.task == Task::decompress) checkFilters(job.decompression);
-    if (job.task == Task::tune) checkGrid(job.tune);
+    if (job.task == Task::decompress && job.decompression.withTracks && job.decompression.filters.any())
+      failJob("decompression.with_tracks: cannot be used with a filter, which would drop the tracks' hits");
+    if (job.task == Task::tune) checkGrid(job);
   } catch (const Error& error) {
     throw job.file.empty() ? error : error.within(job.file.string());
   }

@@ -48,12 +48,19 @@ double shortestDouble(float value) {
   return result;
 }
 
+nlohmann::ordered_json valuesByKey(const Job& job) {
+  Json values;
+  forEachKey(job, [&](const char* key, const auto& member, Bounds) { values[key] = jsonOf(member); });
+  return values;
+}
+
 nlohmann::ordered_json toJson(const Job& job) {
+  const Json values = valuesByKey(job);
   Json json;
-  forEachKey(job, [&](const std::string& key, const auto& member, Bounds) {
+  for (const auto& [key, value] : values.items()) {
     const std::size_t dot = key.find('.');
-    (dot == std::string::npos ? json[key] : json[key.substr(0, dot)][key.substr(dot + 1)]) = jsonOf(member);
-  });
+    (dot == std::string::npos ? json[key] : json[key.substr(0, dot)][key.substr(dot + 1)]) = value;
+  }
   return json;
 }
 

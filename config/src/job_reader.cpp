@@ -14,15 +14,6 @@ namespace {
 constexpr std::size_t kJobLimitMib = 16;
 constexpr std::size_t kListLimitMib = 256;
 
-template <class Action>
-auto naming(const std::string& source, const Action& action) {
-  try {
-    return action();
-  } catch (const Error& error) {
-    throw error.within(source);
-  }
-}
-
 }  // namespace
 
 void readJobFile(const Path& file, Job& job) {

@@ -10,7 +10,7 @@ namespace tpczip::config {
 /// The whole of a file or pipe. Throws if there is more than `limitMib`.
 std::string readBytes(const Path& file, std::size_t limitMib);
 
-/// Gives UTF-8 with line feeds. The bytes are UTF-8, unless their byte order mark says UTF-16.
+/// Gives the text with line feeds, and without a byte order mark. Throws if it is plainly not UTF-8.
 std::string decodeText(std::string_view bytes);
 
 }  // namespace tpczip::config

@@ -175,13 +175,11 @@ void applyImplications(Job& job) {
 void assign(const std::string& key, const Value& value, const Path& folder, Job& job) {
   checkKeyIsKnown(key);
   if (isSection(key)) failJob(key + ": expected an object of keys in { }");
-  try {
+  naming(key, [&] {
     forEachKey(job, [&](std::string_view name, auto& member, Bounds bounds) {
       if (name == key) store(value, Rules{bounds, folder}, member);
     });
-  } catch (const Error& error) {
-    throw error.within(key);
-  }
+  });
   job.givenKeys.insert(key);
   applyImplications(job);
 }

@@ -73,7 +73,7 @@ def test_paths_start_at_the_job_file_and_may_hold_anything():
     for name in ("x 1.h5", "sub/deep/é.h5", "sub/.hidden.h5"):
         shutil.copy("a.h5", folder / name)
     job = '{"input": "**/*.h5", "input_root": ".", "output": "~/${PLACE}", // here\r\n}'
-    (folder / "job.json").write_text(job, encoding="utf-16")
+    (folder / "job.json").write_text(job, encoding="utf-8-sig")
     run("run", folder / "job.json", env={"HOME": str(Path.cwd()), "PLACE": "out"})
     assert sorted(map(str, Path("out").rglob("*.h5"))) == ["out/sub/deep/é.h5", "out/x 1.h5"]
 
@@ -109,14 +109,13 @@ def test_numbered_inputs_get_outputs_of_their_own(shared, source, inputs, output
     assert names_in("out") == outputs
 
 
-@pytest.mark.parametrize("owner", NUMBERED)
-def test_output_under_the_former_name_stays_with_its_input(shared, owner):
+def test_output_under_the_former_name_is_done_once_it_is_renamed(shared):
     Path("a.h5").unlink()
     for name in NUMBERED:
         Path(name).write_bytes((shared / "ctf/ans1.root").read_bytes() + name.encode())
-    run("import", owner, "-o", "out/run.root.h5")
-    assert sorted(statuses(report_of("import", *NUMBERED, "-o", "out/"))) == ["done", "skipped"]
-    assert names_in("out") == [f"{name}.h5" for name in NUMBERED if name != owner] + ["run.root.h5"]
+    run("import", "run.root.1", "-o", "out/run.root.h5")
+    Path("out/run.root.h5").rename("out/run.root.1.h5")
+    assert statuses(report_of("import", *NUMBERED, "-o", "out/")) == ["skipped", "done"]
     write_job(task="import", input=NUMBERED, output="out/")
     run("audit", "job.json")
     run("verify", "out", "--against", ".")

@@ -13,25 +13,14 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-std::string asUtf16(std::u16string_view text, bool bigEndian) {
-  std::string bytes;
-  for (const char16_t unit : text) {
-    bytes += static_cast<char>(bigEndian ? unit >> 8 : unit & 0xFF);
-    bytes += static_cast<char>(bigEndian ? unit & 0xFF : unit >> 8);
-  }
-  return bytes;
-}
-
-TEST(JobFile, ReadsEachEncodingAndLineEnd) {
-  const std::u16string wide = u"{\r\n\"output\": \"donn\u00e9es \U0001F600\"\r\n}";
-  const std::string plain = "{\n\"output\": \"données 😀\"\n}";
-  for (const std::string& text :
-       {plain, "\xEF\xBB\xBF" + plain, std::string("// old Mac\r{\"output\":\xC2\xA0\"données 😀\"}"),
-        asUtf16(u"\uFEFF" + wide, false), asUtf16(u"\uFEFF" + wide, true)}) {
+TEST(JobFile, ReadsUtf8WithAnyLineEndAndRefusesUtf16) {
+  using namespace std::string_literals;
+  const std::string plain = "{\r\n\"output\": \"données 😀\"\n}";
+  for (const std::string& text : {plain, "\xEF\xBB\xBF" + plain, "// old Mac\r{\"output\":\xC2\xA0\"données 😀\"}"s})
     EXPECT_EQ(jobFrom(text).output, "/jobs/données 😀");
-  }
-  EXPECT_THAT(refusalOfText(asUtf16(wide, false)), HasSubstr("line 1: has a zero byte, so it is not UTF-8; save"));
-  EXPECT_THAT(refusalOfText(asUtf16(u"\uFEFF" + wide, true) + "}"), HasSubstr("line 3: is not valid UTF-16"));
+  for (const std::string& text : {"\xFF\xFE{\0}\0"s, "\xFE\xFF\0{\0}"s})
+    EXPECT_EQ(refusalOfText(text), "job.json: is UTF-16; save the file as UTF-8");
+  EXPECT_THAT(refusalOfText("{\0}\0"s), HasSubstr("line 1: has a zero byte, so it is not UTF-8; save"));
 }
 
 TEST(JobFile, SkipsCommentsAndTrailingCommasButNotInsideText) {

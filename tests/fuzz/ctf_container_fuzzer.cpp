@@ -10,6 +10,7 @@
 #include <iterator>
 #include <string_view>
 
+#include "accepts.hpp"
 #include "ctf/recipe.hpp"
 #include "mutated_frame.hpp"
 #include "tpczip/internal/hash.hpp"
@@ -122,11 +123,7 @@ void importAndRestore(const std::string& path) {
   decodeFrames({}, std::span(&job, 1), {}, 1);
   if (job.error) return;
   const ctf::Recipe recipe = provenRecipe(job.frame, job.columns, {}, 1);
-  try {
-    ctf::remakePayloads(recipe.words, job.columns, {}, 1);
-  } catch (const tpczip::Error&) {
-    std::abort();
-  }
+  if (!tpczip::test::accepts([&] { ctf::remakePayloads(recipe.words, job.columns, {}, 1); })) std::abort();
 }
 
 }  // namespace
@@ -151,17 +148,15 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     for (std::size_t run = 0, length = changes.take(1) % 4 + 1; run < length; ++run)
       bytes[(at + run) % bytes.size()] = changes.take(1);
   }
-  const tpczip::detail::Descriptor file(memfd_create("ctf", 0));
+  const tpczip::Descriptor file(memfd_create("ctf", 0));
   file.write(0, bytes.data(), bytes.size());
   const std::string path = "/proc/self/fd/" + std::to_string(file.number());
-  try {
+  tpczip::test::accepts([&] {
     if (sample + 1 == kSamples.size()) {
       ctf::readDictionary(path);
     } else {
       importAndRestore(path);
     }
-  } catch (const tpczip::Error&) {
-    return 0;  // A refusal is a right answer.
-  }
+  });
   return 0;
 }

@@ -4,13 +4,14 @@
 
 #include <optional>
 
-#include "tpczip/internal/descriptor.hpp"
+#include "accepts.hpp"
+#include "tpczip/descriptor.hpp"
 #include "tpczip/o2_buffers.hpp"
 
 namespace {
 
 void importAs(const std::string& path, std::optional<tpczip::O2Format> format, const tpczip::Conditions& conditions) {
-  try {
+  tpczip::test::accepts([&] {
     const tpczip::O2Reader reader(path, conditions, {}, format);
     if (reader.format() == tpczip::O2Format::compressed) {
       tpczip::HostCompressedFrame compressed;
@@ -19,16 +20,14 @@ void importAs(const std::string& path, std::optional<tpczip::O2Format> format, c
       tpczip::HostFrame frame;
       reader.read({}, frame);
     }
-  } catch (const tpczip::Error&) {
-    return;  // A refusal is a right answer.
-  }
+  });
 }
 
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (!Kokkos::is_initialized()) Kokkos::initialize();
-  const tpczip::detail::Descriptor file(memfd_create("buffer", 0));
+  const tpczip::Descriptor file(memfd_create("buffer", 0));
   file.write(0, data, size);
   const std::string path = "/proc/self/fd/" + std::to_string(file.number());
   importAs(path, std::nullopt, {});

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "machine/descriptor.hpp"
+#include "tpczip/descriptor.hpp"
 
 namespace tpczip::app {
 

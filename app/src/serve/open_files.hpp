@@ -5,8 +5,8 @@
 #include <nlohmann/json_fwd.hpp>
 #include <set>
 
-#include "machine/descriptor.hpp"
 #include "tpczip/cluster_reader.hpp"
+#include "tpczip/descriptor.hpp"
 
 namespace tpczip::app {
 

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "machine/descriptor.hpp"
 #include "tpczip/array.hpp"
+#include "tpczip/descriptor.hpp"
 
 namespace tpczip::app {
 

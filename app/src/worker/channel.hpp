@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "machine/descriptor.hpp"
+#include "tpczip/descriptor.hpp"
 #include "tpczip/jobs/packing.hpp"
 
 namespace tpczip::app {

@@ -30,8 +30,6 @@ struct FileSurvey {
   bool holdsCtfFile = false;
   std::string ctfName;  ///< That file's own name, if it is known.
   bool isDictionary = false;
-  std::uint64_t sourceSize = 0;  ///< Of the input that it was made from, and so is the next.
-  std::uint64_t sourceHash = 0;
 };
 
 FileSurvey surveyFile(const std::filesystem::path& path);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ctf/cursor.hpp"
-#include "tpczip/internal/descriptor.hpp"
+#include "tpczip/descriptor.hpp"
 
 namespace tpczip::detail::ctf {
 

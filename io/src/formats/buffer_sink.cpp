@@ -74,14 +74,14 @@ class BufferSink : public FrameSink {
   void warnOfOwnColumns(const std::string& name) {
     auto* const hdf5 = dynamic_cast<Hdf5Source*>(&origin_);
     if (hdf5 == nullptr) return;
-    std::string columns;
+    std::vector<std::string> columns;
     hdf5->file().withAnyFrame(name, [&](const StoredFrame& frame) {
       for (const OwnMember& member : frame.ownColumns().members) {
-        if (member.object.isDataset()) columns.append(columns.empty() ? "" : ", ").append(member.path);
+        if (member.object.isDataset()) columns.push_back(member.path);
       }
     });
     if (!columns.empty())
-      warn("O2's buffer has no place for columns of your own, so these are left out: " + printable(columns));
+      warn("O2's buffer has no place for columns of your own, so these are left out: " + printable(joined(columns)));
   }
 
   [[nodiscard]] bool holds(const std::filesystem::path& path, const FrameData& frame) const {

@@ -87,9 +87,6 @@ FileSurvey surveyFile(const std::filesystem::path& path) {
     Hdf5Source source(path, {});
     survey.frames = source.info().frames;
     survey.isCompressed = source.info().kind == FileKind::compressed;
-    const SourceRecord record = source.info().record.value_or(SourceRecord{});
-    survey.sourceSize = record.size;
-    survey.sourceHash = record.hash;
     survey.holdsCtfFile = source.restoresOriginal();
     survey.ctfName = source.archive().entry().name;
   } catch (const Error&) {

@@ -7,7 +7,7 @@
 #include "hdf5/lzf_filter.hpp"
 #include "hdf5/objects.hpp"
 #include "hdf5/virtual_sources.hpp"
-#include "tpczip/internal/descriptor.hpp"
+#include "tpczip/descriptor.hpp"
 
 namespace tpczip::detail {
 namespace {

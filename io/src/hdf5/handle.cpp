@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <limits>
 
-#include "tpczip/internal/descriptor.hpp"
+#include "tpczip/descriptor.hpp"
 
 namespace tpczip::detail {
 namespace {
@@ -85,10 +85,8 @@ std::uint64_t saturatedProduct(std::uint64_t left, std::uint64_t right) {
 
 std::uint64_t entriesOf(hid_t space) {
   if (checked(H5Sget_simple_extent_type(space)) == H5S_NULL) return 0;
-  std::array<hsize_t, H5S_MAX_RANK> extents = {};
-  const int rank = checked(H5Sget_simple_extent_dims(space, extents.data(), nullptr));
   std::uint64_t entries = 1;
-  for (int axis = 0; axis < rank; ++axis) entries = saturatedProduct(entries, extents[axis]);
+  for (const hsize_t extent : extentsOf(space)) entries = saturatedProduct(entries, extent);
   return entries;
 }
 

@@ -1,7 +1,7 @@
 #include "hdf5/losses.hpp"
 
 #include "hdf5/objects.hpp"
-#include "tpczip/internal/descriptor.hpp"
+#include "tpczip/descriptor.hpp"
 
 namespace tpczip::detail {
 

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "hdf5/objects.hpp"
-#include "tpczip/internal/descriptor.hpp"
+#include "tpczip/descriptor.hpp"
 
 namespace tpczip::detail {
 namespace {

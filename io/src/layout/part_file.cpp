@@ -20,7 +20,7 @@ void detail::WriterState::commitPart(const std::string& note) {
 
 std::optional<std::string> noteOfPart(const std::filesystem::path& path) {
   try {
-    const auto file = detail::Descriptor::openToRead(path);
+    const auto file = Descriptor::openToRead(path);
     std::array<std::uint64_t, 2> end = {};
     if (file.size() < sizeof end) return std::nullopt;
     const std::uint64_t noteEnd = file.size() - sizeof end;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hdf5/losses.hpp"
+#include "tpczip/internal/counting_words.hpp"
 #include "tpczip/internal/frame_visit.hpp"
 #include "tpczip/internal/natural_order.hpp"
 
@@ -11,12 +12,6 @@ namespace {
 
 constexpr std::int32_t kFormatVersion = 1;
 constexpr std::string_view kWriterPrefix = "tpczip ";
-
-std::string listOf(const std::vector<std::string>& names) {
-  std::string list;
-  for (const std::string& name : names) list += (list.empty() ? "" : ", ") + name;
-  return list;
-}
 
 std::string formatName(FileKind kind) { return kind == FileKind::clusters ? "tpczip.clusters" : "tpczip.compressed"; }
 
@@ -108,7 +103,7 @@ Root::Root(hid_t file, IoContext& context) {
   if (kind == FileKind::compressed && !carried.damage) noteStrayAttributes(otherAttributes, "", context);
   noteLostComment(group.handle, "the root", "", context);
   noteLostOuterBytes(file, context);
-  if (!missingFrames.empty()) context.warn("", "was salvaged, and lacks the frames " + listOf(missingFrames));
+  if (!missingFrames.empty()) context.warn("", "was salvaged, and lacks the frames " + joined(missingFrames));
 }
 
 bool Root::hasFrame(const std::string& name) const { return std::ranges::binary_search(frames, name, naturallyBefore); }
@@ -146,13 +141,13 @@ void noteLostAttributes(hid_t object, const std::string& name, const std::string
   within(name, [&] { noteLostComment(object, name, place, context); });
   if (attributes.all().empty()) return;
 
-  context.noteLoss(place, "the attributes of " + name + " (" + listOf(attributes.all()) +
+  context.noteLoss(place, "the attributes of " + name + " (" + joined(attributes.all()) +
                               ") would be lost: only those of the root, of a frame and under extra/ are kept");
 }
 
 void noteStrayAttributes(const std::vector<std::string>& names, const std::string& place, IoContext& context) {
   if (names.empty()) return;
-  context.noteLoss(place, "the attributes " + listOf(names) +
+  context.noteLoss(place, "the attributes " + joined(names) +
                               " would be lost: a compressed file keeps only those that it was written with, so add "
                               "them to the cluster file");
 }

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "o2/layouts.hpp"
-#include "tpczip/internal/descriptor.hpp"
+#include "tpczip/descriptor.hpp"
 #include "tpczip/internal/io_context.hpp"
 #include "tpczip/o2_buffers.hpp"
 

@@ -1,6 +1,8 @@
-#include "tpczip/internal/descriptor.hpp"
+#include "tpczip/descriptor.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,11 +11,12 @@
 #include <system_error>
 #include <vector>
 
-#include <sys/file.h>
 #include "tpczip/error.hpp"
 
-namespace tpczip::detail {
+namespace tpczip {
 namespace {
+
+using detail::failSystem;
 
 struct stat statusOf(int descriptor) {
   struct stat status = {};
@@ -23,17 +26,17 @@ struct stat statusOf(int descriptor) {
 
 }  // namespace
 
-void failSystem(const std::string& action, int code) {
+void detail::failSystem(const std::string& action, int code) {
   throw Error(ErrorKind::io, action + ": " + std::generic_category().message(code));
 }
 
-bool isNameless(const std::filesystem::path& path) {
+bool detail::isNameless(const std::filesystem::path& path) {
   std::error_code error;
   return std::filesystem::is_regular_file(path, error) && std::filesystem::canonical(path, error).empty() &&
          error == std::errc::no_such_file_or_directory;
 }
 
-std::filesystem::path withoutLinks(const std::filesystem::path& path) {
+std::filesystem::path detail::withoutLinks(const std::filesystem::path& path) {
   std::error_code error;
   std::filesystem::path real = std::filesystem::weakly_canonical(path, error);
   return error ? path : real;
@@ -53,7 +56,7 @@ Descriptor Descriptor::openToRead(const std::filesystem::path& path) {
   if (flock(file.number_, LOCK_SH | LOCK_NB) == 0) {
     flock(file.number_, LOCK_UN);
   } else if (errno == EWOULDBLOCK) {
-    throw Error(ErrorKind::io, kStillBeingWritten);
+    throw Error(ErrorKind::io, detail::kStillBeingWritten);
   }
   return file;
 }
@@ -99,4 +102,11 @@ void Descriptor::write(std::uint64_t offset, const void* bytes, std::size_t size
   }
 }
 
-}  // namespace tpczip::detail
+void allowAllDescriptors() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace tpczip

@@ -7,7 +7,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "tpczip/internal/descriptor.hpp"
+#include "tpczip/descriptor.hpp"
 #include "tpczip/internal/io_context.hpp"
 
 namespace tpczip {
@@ -42,7 +42,7 @@ std::uint64_t detail::hashContents(const Descriptor& file, const IoContext& cont
 
 std::uint64_t hashFile(const std::filesystem::path& path, const IoOptions& options) {
   const detail::IoContext context(path, options);
-  return detail::within(context.path(), [&] { return hashContents(detail::Descriptor::openToRead(path), context); });
+  return detail::within(context.path(), [&] { return hashContents(Descriptor::openToRead(path), context); });
 }
 
 }  // namespace tpczip

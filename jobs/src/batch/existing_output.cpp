@@ -178,10 +178,8 @@ void checkOriginOfOutput(const config::Job& job, const PlannedFile& file, const 
   if (!recorded) return fail("has no source record");
   result.missingFrames = output->info().missingFrames;
   if (isSalvaged(recorded->settings)) {
-    std::string lacked;
-    for (const std::string& frame : result.missingFrames)
-      lacked += (lacked.empty() ? ", and lacks the frames " : ", ") + frame;
-    fail("was salvaged from a damaged input" + lacked);
+    const std::string lacked = joined(result.missingFrames);
+    fail("was salvaged from a damaged input" + (lacked.empty() ? "" : ", and lacks the frames " + lacked));
   }
   if (const auto difference = differenceInSource(job, file, *recorded, Trust::nothing, io)) fail(*difference);
   if (const auto linked = output->linkedFiles(); !linked.empty())

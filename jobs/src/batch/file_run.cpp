@@ -287,8 +287,6 @@ FileResult FileRun::close() {
   return std::move(result_);
 }
 
-double FileRun::shareDone() const {
-  return ratioOf(static_cast<double>(result_.frames.size()), static_cast<double>(result_.nFrames));
-}
+double FileRun::shareDone() const { return ratioOf(result_.frames.size(), result_.nFrames); }
 
 }  // namespace tpczip::jobs

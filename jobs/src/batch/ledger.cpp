@@ -61,7 +61,7 @@ class JobLedger : public Ledger {
   [[nodiscard]] Progress progress() const override {
     auto files = static_cast<double>(nEnded_);
     for (const auto& [file, share] : shareOfOpenFile_) files += share;
-    return {nEnded_, plan_.files.size(), ratioOf(files, static_cast<double>(plan_.files.size())), clock_.seconds()};
+    return {nEnded_, plan_.files.size(), ratioOf(files, plan_.files.size()), clock_.seconds()};
   }
 
   void refresh() override {

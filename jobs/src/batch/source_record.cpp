@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 #include "plan/source_settings.hpp"
 #include "report/text.hpp"
+#include "tpczip/descriptor.hpp"
 #include "tpczip/frame_source.hpp"
-#include "tpczip/internal/descriptor.hpp"
 
 namespace tpczip::jobs {
 namespace {

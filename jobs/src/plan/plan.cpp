@@ -12,7 +12,6 @@
 #include "plan/shards.hpp"
 #include "plan/write_gate.hpp"
 #include "tpczip/error.hpp"
-#include "tpczip/io.hpp"
 
 namespace tpczip::jobs {
 namespace {
@@ -56,27 +55,6 @@ Path outputInFolder(const Job& job, const Path& folder, const Path& input, const
   return output.replace_extension(output.stem().extension() == ".root" ? "" : ".root");
 }
 
-bool isMadeFrom(const FileSurvey& output, const PlannedFile& file) {
-  try {
-    return file.inputBytes != 0 && output.sourceSize == file.inputBytes && output.sourceHash == hashFile(file.input);
-  } catch (const Error&) {
-    return false;  // The input fails in its turn.
-  }
-}
-
-/// Release 1 imported run.root.1 as run.root.h5. Such a file stays that input's output, so that it is not stored twice.
-void adoptOutputsWithoutSerial(const Surveyor& survey, std::vector<PlannedFile>& files) {
-  std::set<Path> taken;
-  for (const PlannedFile& file : files) taken.insert(file.output);
-  for (PlannedFile& file : files) {
-    if (!endsInSerial(file.input) || entryExists(file.output)) continue;
-    const Path former = Path(file.output).replace_extension().replace_extension(".h5");
-    if (taken.contains(former) || !entryExists(former) || !isMadeFrom(survey(former), file)) continue;
-    file.output = former;
-    taken.insert(former);
-  }
-}
-
 void nameOutputs(const Job& job, const Path& out, bool isOnePlainName, const Surveyor& survey,
                  std::vector<PlannedFile>& files) {
   const bool isNamed = isOnePlainName && out.has_filename() && !isFolder(out);
@@ -88,7 +66,6 @@ void nameOutputs(const Job& job, const Path& out, bool isOnePlainName, const Sur
     file.output = isNamed ? out : outputInFolder(job, out, file.input, survey);
     file.outputIsNamed = isNamed;
   }
-  if (job.task == Task::importO2 && !isNamed) adoptOutputsWithoutSerial(survey, files);
 }
 
 void nameOriginals(const Job& job, const Path& against, const Surveyor& survey, std::vector<PlannedFile>& files) {

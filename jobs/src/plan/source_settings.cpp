@@ -4,10 +4,11 @@
 #include <array>
 #include <nlohmann/json.hpp>
 #include <string_view>
+#include <vector>
 
 #include "config/choices.hpp"
+#include "config/idle_keys.hpp"
 #include "config/job_json.hpp"
-#include "plan/lacking_flags.hpp"
 #include "report/text.hpp"
 #include "tpczip/jobs/plan.hpp"
 
@@ -22,22 +23,15 @@ constexpr auto kKeysOfTheRun = std::to_array<std::string_view>(
     {"input", "input_list", "output", "input_root", "overwrite", "salvage", "drop_unplaced", "audit", "report",
      "against", "shard", "dry_run", "quiet", "json", "execution.", "decompression.decoder", "o2.dictionary"});
 
-/// Every key is recorded unless it is named here, so one that is added later cannot be forgotten.
+/// Every key that the task uses is recorded unless it is named here, so one that is added later cannot be forgotten.
 bool mayChangeOutput(const std::string& key, config::Task task) {
   using config::Task;
   const auto is = [&](std::string_view name) { return name.ends_with('.') ? key.starts_with(name) : key == name; };
   if (std::ranges::any_of(kKeysOfTheRun, is)) return false;
-  if (is("format") || is("o2.modes")) return task == Task::exportO2;
-  if (is("compression.verify")) return task == Task::compress || task == Task::repack;
-  if (is("compression.")) return task == Task::compress;
-  if (is("decompression.")) return task == Task::decompress;
-  if (is("simulation.")) return task == Task::simulate;
-  if (is("tune.")) return task == Task::tune;
-  if (is("storage.encoding")) return task != Task::decompress && task != Task::simulate;
-  if (is("o2.accept_inexact")) return task == Task::decompress;
-  if (is("o2.")) return task != Task::repack && task != Task::simulate;
-  if (is("expect.")) return task == Task::decompress || task == Task::importO2;
-  return true;
+  if (is("compression.verify") && task == Task::importO2) return false;          // It always verifies.
+  if (is("expect.")) return task == Task::decompress || task == Task::importO2;  // The others only check these.
+  // A record has these three even where they are idle.
+  return is("frames") || is("fill_unwritten") || is("not_per_cluster") || config::isUsedByTask(key, task);
 }
 
 /// Whether two values of a key, which differ, give the same data all the same.
@@ -56,20 +50,26 @@ nlohmann::ordered_json parseSettings(const std::string& settings) {
   return parsed.is_object() ? parsed : nlohmann::ordered_json::object();
 }
 
+/// The flags that bring the job back to the `recorded` values of the keys that differ, in words that follow a
+/// difference. Empty if the job itself asks for another value.
+std::string adviceOnLackingFlags(const std::vector<std::string>& differing, const nlohmann::json& recorded,
+                                 const config::Job& job) {
+  std::string flags;
+  for (const std::string& key : differing) {
+    if (job.gives(key) || !config::valuesByKey(job).contains(key)) return "";
+    flags.append(" --set ").append(key).append("=").append(jsonText(recorded.value(key, nlohmann::json())));
+  }
+  std::erase(flags, '"');
+  return "; to take it for done, the job lacks" + flags;
+}
+
 }  // namespace
 
 std::string sourceSettings(const config::Job& job) {
-  const nlohmann::ordered_json all = config::toJson(job);
+  const nlohmann::ordered_json all = config::valuesByKey(job);
   nlohmann::ordered_json settings;
-  const auto record = [&](const std::string& key, const nlohmann::ordered_json& value) {
+  for (const auto& [key, value] : all.items()) {
     if (!value.is_null() && mayChangeOutput(key, job.task)) settings[key] = value;
-  };
-  for (const auto& [name, value] : all.items()) {
-    if (value.is_object()) {
-      for (const auto& [key, inner] : value.items()) record(name + '.' += key, inner);
-    } else {
-      record(name, value);
-    }
   }
   // Left out where it is off, so that the record is the one that releases without the key write.
   if (!job.compression.findTracks) settings.erase("compression.find_tracks");
@@ -109,22 +109,22 @@ std::optional<std::string> differenceInSettings(const std::string& recorded, con
   const nlohmann::json now = parseSettings(sourceSettings(job));
   // What passed as exact will do for a job that accepts more.
   if (now.value("o2.accept_inexact", false)) before["o2.accept_inexact"] = true;
-  const auto differenceIn = [&](const std::string& key) -> std::optional<std::string> {
-    const auto then = before.value(key, nlohmann::json());
-    const auto asked = now.value(key, nlohmann::json());
-    if (then == asked || giveTheSameData(key, then, asked)) return std::nullopt;
-    return "was made with other settings (" + key + " " + jsonText(then) + ", now " + jsonText(asked) + ")" +
-           (key == "task" ? "" : adviceOnLackingFlags(before, now, job));
+  const auto then = [&](const std::string& key) { return before.value(key, nlohmann::json()); };
+  const auto asked = [&](const std::string& key) { return now.value(key, nlohmann::json()); };
+  const auto differenceIn = [&](const std::string& key) {
+    return "was made with other settings (" + key + " " + jsonText(then(key)) + ", now " + jsonText(asked(key)) + ")";
   };
-  if (auto difference = differenceIn("task")) return difference;
-  if (now.value("o2.variant", "") == "auto" && before["o2.variant"] == "standard" && standardWillDo())
+  if (then("task") != asked("task")) return differenceIn("task");
+  if (asked("o2.variant") == "auto" && then("o2.variant") == "standard" && standardWillDo())
     before["o2.variant"] = "auto";
-  for (const nlohmann::json* keys : {&now, &std::as_const(before)}) {
-    for (const auto& item : keys->items()) {
-      if (auto difference = differenceIn(item.key())) return difference;
-    }
+  nlohmann::json ofEither = before;
+  ofEither.update(now);
+  std::vector<std::string> differing;
+  for (const auto& [key, value] : ofEither.items()) {
+    if (then(key) != asked(key) && !giveTheSameData(key, then(key), asked(key))) differing.push_back(key);
   }
-  return std::nullopt;
+  if (differing.empty()) return std::nullopt;
+  return differenceIn(differing.front()) + adviceOnLackingFlags(differing, before, job);
 }
 
 }  // namespace tpczip::jobs

@@ -9,7 +9,7 @@ namespace tpczip::jobs {
 namespace {
 
 double controlShareOf(const Witnesses& witnesses) {
-  return ratioOf(static_cast<double>(witnesses.nControlOffCentre), static_cast<double>(witnesses.nControlWitnesses));
+  return ratioOf(witnesses.nControlOffCentre, witnesses.nControlWitnesses);
 }
 
 /// Whether the witnesses would show it if this share of the attached clusters were off.
@@ -61,7 +61,7 @@ std::optional<Inexactness> inexactnessOf(const FrameResult& frame) {
   constexpr double kNotableShare = 0.01;
   const std::uint64_t attached = frame.clusters.attached;
   const std::uint64_t strays = frame.clusters.lost + frame.clusters.clamped;
-  const double share = ratioOf(static_cast<double>(strays), static_cast<double>(attached));
+  const double share = ratioOf(strays, attached);
   if (share <= kNotableShare || wouldShowShare(witnesses, share)) return std::nullopt;
   return Inexactness{strays, attached,
                      withCommas(strays) + " of " + counted(attached, "attached cluster") +

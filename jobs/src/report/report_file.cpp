@@ -21,11 +21,7 @@ constexpr const char* kBetweenItems = ",\n    ";
 
 ordered_json textOrNull(const std::string& text) { return text.empty() ? ordered_json() : ordered_json(text); }
 
-ordered_json causeOf(const FileResult& result) {
-  std::string cause;
-  for (const std::string& error : result.errors) cause += (cause.empty() ? "" : "\n") + error;
-  return textOrNull(cause);
-}
+ordered_json causeOf(const FileResult& result) { return textOrNull(joined(result.errors, "\n")); }
 
 ordered_json fileEntry(const PlannedFile& file, const FileResult& result) {
   constexpr std::array kStatusNames{"done", "skipped", "failed", "planned"};
@@ -114,10 +110,6 @@ ordered_json deviceEntries(const std::vector<RankDevice>& ranks) {
   return entries;
 }
 
-void appendItem(std::string& list, const std::string& item) {
-  list.append(list.empty() ? "" : kBetweenItems).append(item);
-}
-
 }  // namespace
 
 ReportFile::ReportFile(config::Path path, const config::Job& job, const RunFacts& facts, std::size_t nFiles)
@@ -139,9 +131,10 @@ ReportFile::ReportFile(config::Path path, const config::Job& job, const RunFacts
 void ReportFile::add(const PlannedFile& file, const FileResult& result) {
   ordered_json described = fileEntry(file, result);
   if (isAudit_) described.update(verdictOfAudit(result));
-  std::string frames;
-  for (const FrameResult& frame : result.frames) appendItem(frames, jsonText(frameEntry(file, frame)));
-  entries_[file.index] = {spool_.keep(jsonText(described)), spool_.keep(std::move(frames))};
+  std::vector<std::string> frames;
+  frames.reserve(result.frames.size());
+  for (const FrameResult& frame : result.frames) frames.push_back(jsonText(frameEntry(file, frame)));
+  entries_[file.index] = {spool_.keep(jsonText(described)), spool_.keep(joined(frames, kBetweenItems))};
   isBehind_ = true;
 }
 
@@ -186,7 +179,7 @@ std::string ReportFile::text(std::optional<JobStatus> status) const {
 
 void ReportFile::write(std::optional<JobStatus> status) {
   if (path_.empty()) return;
-  try {
+  detail::within(path_.string(), [&] {
     if (isStream_) {
       if (!(std::ofstream(path_, std::ios::app) << text(status) << std::flush))
         throw Error(ErrorKind::io, "cannot be written");
@@ -198,9 +191,7 @@ void ReportFile::write(std::optional<JobStatus> status) {
       });
       file.commit(IfExists::replace);
     }
-  } catch (const Error& error) {
-    throw error.within(path_.string());
-  }
+  });
   isBehind_ = false;
 }
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "tpczip/config/job.hpp"
-#include "tpczip/internal/descriptor.hpp"
+#include "tpczip/descriptor.hpp"
 
 namespace tpczip::jobs {
 
@@ -26,7 +26,7 @@ class Spool {
   [[nodiscard]] std::string fetch(const Ticket& ticket) const;
 
  private:
-  detail::Descriptor file_;
+  Descriptor file_;
   std::uint64_t end_ = 0;
 };
 

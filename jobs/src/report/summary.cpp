@@ -68,8 +68,7 @@ std::string Summary::memoryText(const config::Job& job, const MemoryLimit& limit
 
 std::string Summary::lossText() const {
   const auto withShare = [&](std::uint64_t count) {
-    const double share = ratioOf(static_cast<double>(count), static_cast<double>(clusters_.input));
-    return counted(count, "cluster") + " (" + percentText(share) + ")\n";
+    return counted(count, "cluster") + " (" + percentText(ratioOf(count, clusters_.input)) + ")\n";
   };
   std::string text = "  attached   " + withShare(clusters_.attached) + "  rejected   " + withShare(clusters_.rejected);
   for (const std::string& truncation : truncations_) text += "  truncated  " + truncation + "\n";
@@ -84,10 +83,9 @@ std::string Summary::lossText() const {
 }
 
 std::string Summary::sizeText() const {
-  const auto bytes = static_cast<double>(bytes_);
-  const auto stored = static_cast<double>(clusters_.attached + clusters_.unattached);
-  return "  written    " + counted(bytes_, "byte") + ": " + withDecimals(ratioOf(8 * bytes, stored), 1) +
-         " bits a stored cluster, ratio " + withDecimals(ratioOf(12 * static_cast<double>(clusters_.input), bytes), 2) +
+  const std::uint64_t stored = clusters_.attached + clusters_.unattached;
+  return "  written    " + counted(bytes_, "byte") + ": " + withDecimals(ratioOf(8 * bytes_, stored), 1) +
+         " bits a stored cluster, ratio " + withDecimals(ratioOf(kBytesOfRawCluster * clusters_.input, bytes_), 2) +
          " against 12 bytes an input cluster\n";
 }
 
@@ -95,8 +93,8 @@ std::string Summary::outputText() const {
   if (outputBytes_ == 0) return "";
   const std::string size = "  output     " + counted(outputBytes_, "byte");
   if (inputBytes_ == 0) return size + "\n";
-  return size + ", " + percentText(ratioOf(static_cast<double>(outputBytes_), static_cast<double>(inputBytes_))) +
-         " of the input's " + withCommas(inputBytes_) + "\n";
+  return size + ", " + percentText(ratioOf(outputBytes_, inputBytes_)) + " of the input's " + withCommas(inputBytes_) +
+         "\n";
 }
 
 std::string Summary::text(const config::Job& job, const RunFacts& facts, double seconds) const {

@@ -39,8 +39,6 @@ std::string hexText(std::uint64_t number) {
   return text.str();
 }
 
-double ratioOf(double dividend, double divisor) { return divisor != 0 ? dividend / divisor : 0; }
-
 std::string percentText(double share) { return withDecimals(100 * share, 1) + "%"; }
 
 std::string tableText(const std::vector<std::vector<std::string>>& rows) {

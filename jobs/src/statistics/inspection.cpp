@@ -12,8 +12,6 @@ namespace {
 
 using Findings = nlohmann::ordered_json;
 
-constexpr double kBytesOfRawCluster = 12;
-
 void addColumns(const std::vector<ColumnStatistics>& columns, std::vector<ColumnStatistics>& sums) {
   for (const ColumnStatistics& column : columns) {
     auto sum = std::ranges::find(sums, column.name, &ColumnStatistics::name);
@@ -69,7 +67,7 @@ Findings headerOf(const FrameStatistics& frame, bool isCompressed) {
 
 Findings entropyOf(const ColumnStatistics& column, double clusters) {
   return {{"count", column.count},
-          {"entropy", ratioOf(column.entropyBits, static_cast<double>(column.count))},
+          {"entropy", ratioOf(column.entropyBits, column.count)},
           {"entropy_bits_per_cluster", ratioOf(column.entropyBits, clusters)}};
 }
 
@@ -78,14 +76,14 @@ void addShares(const FrameHeader& header, Findings& json) {
        {std::pair{"attached", header.nAttachedClusters}, std::pair{"unattached", header.nUnattachedClusters},
         std::pair{"rejected", header.nRejectedClusters}}) {
     json["clusters"][fate] = count;
-    json["shares"][fate] = ratioOf(static_cast<double>(count), static_cast<double>(header.nInputClusters));
+    json["shares"][fate] = ratioOf(count, header.nInputClusters);
   }
 }
 
 Findings figuresOf(const FrameStatistics& frame, bool isCompressed) {
   const FrameHeader& header = frame.header;
   const auto clusters = static_cast<double>(header.nInputClusters - header.nRejectedClusters);
-  const auto bitsOf = [&](std::uint64_t bytes) { return ratioOf(8 * static_cast<double>(bytes), clusters); };
+  const auto bitsOf = [&](std::uint64_t bytes) { return ratioOf(8 * bytes, clusters); };
   Findings json{{"tracks", header.nTracks}, {"clusters", {{"input", header.nInputClusters}}}};
   if (isCompressed) addShares(header, json);
 
@@ -99,11 +97,10 @@ Findings figuresOf(const FrameStatistics& frame, bool isCompressed) {
     bytes += column.storedBytes;
     entropy += column.entropyBits;
   }
-  json.update(
-      {{"stored_bytes", bytes},
-       {"stored_bits_per_cluster", bitsOf(bytes)},
-       {"ratio", ratioOf(kBytesOfRawCluster * static_cast<double>(header.nInputClusters), static_cast<double>(bytes))},
-       {"columns", columns}});
+  json.update({{"stored_bytes", bytes},
+               {"stored_bits_per_cluster", bitsOf(bytes)},
+               {"ratio", ratioOf(kBytesOfRawCluster * header.nInputClusters, bytes)},
+               {"columns", columns}});
   if (!isCompressed) return json;
   json.update({{"overhead_bytes", frame.layout.overheadBytes},
                {"entropy_bits_per_cluster", ratioOf(entropy, clusters)},
@@ -135,10 +132,9 @@ std::string columnTable(const Findings& figures, bool isCompressed) {
   return tableText(rows);
 }
 
-std::string figuresText(const FrameStatistics& frame, bool isCompressed) {
-  const Findings figures = figuresOf(frame, isCompressed);
+std::string figuresText(const Findings& figures, bool isCompressed) {
   std::string text =
-      "  " + counted(frame.header.nInputClusters, "cluster") + ", " + counted(frame.header.nTracks, "track");
+      "  " + counted(figures["clusters"]["input"], "cluster") + ", " + counted(figures["tracks"], "track");
   if (isCompressed) {
     for (const auto& [fate, share] : figures["shares"].items()) {
       text += ", " + withCommas(figures["clusters"][fate]) + " " + fate + " (" + percentText(share) + ")";
@@ -159,16 +155,16 @@ Findings blocksOf(const FrameStatistics& frame) {
                       {"data_bytes", block.dataBytes},
                       {"literal_bytes", block.literalBytes},
                       {"stored_bits", bits},
-                      {"stored_bits_per_value", ratioOf(static_cast<double>(bits), static_cast<double>(block.count))}});
+                      {"stored_bits_per_value", ratioOf(bits, block.count)}});
   }
   return blocks;
 }
 
-std::string blockTable(const FrameStatistics& frame) {
-  if (frame.layout.blocks.empty()) return "";
+std::string blockTable(const Findings& frame) {
+  if (!frame.contains("blocks")) return "";
   std::vector<std::vector<std::string>> rows{
       {"block", "mode", "values", "dictionary bytes", "data bytes", "literal bytes", "stored bits", "bits/value"}};
-  for (const Findings& block : blocksOf(frame)) {
+  for (const Findings& block : frame["blocks"]) {
     auto& row = rows.emplace_back(std::vector<std::string>{
         std::to_string(rows.size() - 1) + " " + block["name"].get<std::string>(), block["mode"]});
     for (const char* key :
@@ -208,9 +204,7 @@ std::string headerText(const Findings& header) {
   return text + "\n";
 }
 
-}  // namespace
-
-std::string inspectionJson(const Inspection& inspection) {
+Findings findingsOf(const Inspection& inspection) {
   const bool isCompressed = inspection.file.kind == FileKind::compressed;
   Findings json{{"file", inspection.path},   {"format", namesOf(inspection.file.format).first},
                 {"bytes", inspection.bytes}, {"writer_version", inspection.file.writerVersion},
@@ -235,22 +229,25 @@ std::string inspectionJson(const Inspection& inspection) {
                    {"rest_bytes", ctf->restBytes}};
   }
   json["total"] = figuresOf(totalOf(inspection.frames), isCompressed);
-  return jsonText(json, 2) + "\n";
+  return json;
 }
 
-std::string inspectionTables(const Inspection& inspection) {
+}  // namespace
+
+FileFindings describeInspection(const Inspection& inspection) {
+  const Findings json = findingsOf(inspection);
   const bool isCompressed = inspection.file.kind == FileKind::compressed;
   std::string text = printable(inspection.path) + ": " + namesOf(inspection.file.format).second + ", " +
                      counted(inspection.frames.size(), "frame") + ", " + counted(inspection.bytes, "byte");
   if (!inspection.file.writerVersion.empty()) text += ", written by " + printable(inspection.file.writerVersion);
   text += "\n";
   if (inspection.restoration) text += restorationText(*inspection.restoration);
-  for (const FrameStatistics& frame : inspection.frames) {
-    text += "\nframe " + printable(frame.name) + headerText(headerOf(frame, isCompressed)) +
+  for (const Findings& frame : json["frames"]) {
+    text += "\nframe " + printable(frame["name"].get<std::string>()) + headerText(frame["header"]) +
             figuresText(frame, isCompressed) + blockTable(frame);
   }
-  if (inspection.frames.size() > 1) text += "\ntotal\n" + figuresText(totalOf(inspection.frames), isCompressed);
-  return text;
+  if (inspection.frames.size() > 1) text += "\ntotal\n" + figuresText(json["total"], isCompressed);
+  return {jsonText(json, 2) + "\n", text};
 }
 
 }  // namespace tpczip::jobs

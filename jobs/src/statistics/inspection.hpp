@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "tpczip/frame_source.hpp"
+#include "tpczip/jobs/report.hpp"
 
 namespace tpczip::jobs {
 
@@ -36,8 +37,6 @@ struct Inspection {
   std::vector<FrameStatistics> frames;
 };
 
-/// Both are safe to print.
-std::string inspectionJson(const Inspection& inspection);
-std::string inspectionTables(const Inspection& inspection);
+FileFindings describeInspection(const Inspection& inspection);
 
 }  // namespace tpczip::jobs

@@ -30,16 +30,9 @@ void spread(std::vector<CompressionSettings>& grid, Value CompressionSettings::*
   grid = std::move(wider);
 }
 
-double perInputCluster(std::uint64_t count, const TunedFrame& frame) {
-  return ratioOf(static_cast<double>(count), static_cast<double>(frame.clusters));
-}
-
-double ratioOfPoint(const TunePoint& point, const TunedFrame& frame) {
-  return ratioOf(12, perInputCluster(point.bytes, frame));
-}
-
 nlohmann::ordered_json pointJson(const TunePoint& point, const TunedFrame& frame) {
   const CompressionSettings& settings = point.settings;
+  const double bytesOfCluster = ratioOf(point.bytes, frame.clusters);
   nlohmann::ordered_json json{{"rejection", config::nameOf(settings.rejection)},
                               {"reject_qpt_b5", config::shortestDouble(settings.rejectQPtB5)},
                               {"sort_order", config::nameOf(settings.sortOrder)},
@@ -47,10 +40,10 @@ nlohmann::ordered_json pointJson(const TunePoint& point, const TunedFrame& frame
                               {"width_bits", settings.widthBits},
                               {"find_tracks", settings.findTracks},
                               {"bytes", point.bytes},
-                              {"bits_per_input_cluster", 8 * perInputCluster(point.bytes, frame)},
-                              {"ratio", ratioOfPoint(point, frame)},
+                              {"bits_per_input_cluster", 8 * bytesOfCluster},
+                              {"ratio", ratioOf(kBytesOfRawCluster, bytesOfCluster)},
                               {"rejected", point.rejected},
-                              {"rejected_share", perInputCluster(point.rejected, frame)}};
+                              {"rejected_share", ratioOf(point.rejected, frame.clusters)}};
   for (std::size_t field = 0; field < kTruncatedFields.size(); ++field) {
     json["errors"][kTruncatedFields[field]] = {{"bias", point.errors[field].bias}, {"rms", point.errors[field].rms}};
   }
@@ -60,22 +53,22 @@ nlohmann::ordered_json pointJson(const TunePoint& point, const TunedFrame& frame
   return json;
 }
 
-std::vector<std::string> pointRow(const TunePoint& point, const TunedFrame& frame) {
-  const CompressionSettings& settings = point.settings;
-  std::vector<std::string> row{config::nameOf(settings.rejection),
-                               shortestText(settings.rejectQPtB5),
-                               config::nameOf(settings.sortOrder),
-                               std::to_string(settings.chargeBits),
-                               std::to_string(settings.widthBits),
-                               settings.findTracks ? "on" : "off",
-                               withCommas(point.bytes),
-                               withDecimals(ratioOfPoint(point, frame), 2),
-                               percentText(perInputCluster(point.rejected, frame))};
-  for (const double change : {point.dedx.bias, point.dedx.spread}) {
-    row.push_back(point.dedx.tracks == 0 ? "-" : withDecimals(100 * change, 3) + "%");
+std::string pointTable(const nlohmann::ordered_json& points) {
+  std::vector<std::vector<std::string>> rows{{"rejection", "qPt cut", "sort", "charge bits", "width bits", "finder",
+                                              "bytes", "ratio", "rejected", "dE/dx bias", "dE/dx spread"}};
+  rows[0].insert(rows[0].end(), kTruncatedFields.begin(), kTruncatedFields.end());
+  for (const nlohmann::ordered_json& point : points) {
+    const auto dedx = [&](const char* key) {
+      return point["dedx"].is_null() ? "-" : withDecimals(100 * point["dedx"][key].get<double>(), 3) + "%";
+    };
+    rows.push_back({point["rejection"].get<std::string>(), point["reject_qpt_b5"].dump(),
+                    point["sort_order"].get<std::string>(), point["charge_bits"].dump(), point["width_bits"].dump(),
+                    point["find_tracks"].get<bool>() ? "on" : "off", withCommas(point["bytes"]),
+                    withDecimals(point["ratio"], 2), percentText(point["rejected_share"]), dedx("bias"),
+                    dedx("spread")});
+    for (const char* field : kTruncatedFields) rows.back().push_back(percentText(point["errors"][field]["rms"]));
   }
-  for (const TruncationError& error : point.errors) row.push_back(percentText(error.rms));
-  return row;
+  return tableText(rows);
 }
 
 }  // namespace
@@ -94,31 +87,20 @@ std::vector<CompressionSettings> gridOf(const config::Job& job) {
   return grid;
 }
 
-std::string tuningJson(const std::string& path, const std::vector<TunedFrame>& frames) {
+FileFindings describeTuning(const std::string& path, const std::vector<TunedFrame>& frames) {
+  constexpr const char* kLegend =
+      "Sizes are those of the encoding ans; 0 bits keeps all. The last four columns are relative rms errors.\n"
+      "dE/dx is a track's truncated mean of qTot; bias and spread are those of its relative change.\n";
   nlohmann::ordered_json json{{"file", path}, {"frames", nlohmann::ordered_json::array()}};
+  std::string text;
   for (const TunedFrame& frame : frames) {
     nlohmann::ordered_json entry{{"name", frame.name}, {"clusters", frame.clusters}};
     for (const TunePoint& point : frame.points) entry["points"].push_back(pointJson(point, frame));
+    text += printable(path + ": frame " + frame.name) + ", " + counted(frame.clusters, "cluster") + "\n" +
+            pointTable(entry["points"]);
     json["frames"].push_back(std::move(entry));
   }
-  return jsonText(json, 2) + "\n";
-}
-
-std::string tuningTables(const std::string& path, const std::vector<TunedFrame>& frames) {
-  if (frames.empty()) return printable(path) + ": has no frames\n";
-  std::string text;
-  for (const TunedFrame& frame : frames) {
-    std::vector<std::vector<std::string>> rows{
-        {"rejection", "qPt cut", "sort", "charge bits", "width bits", "finder", "bytes", "ratio", "rejected"}};
-    rows[0].insert(rows[0].end(), {"dE/dx bias", "dE/dx spread"});
-    rows[0].insert(rows[0].end(), kTruncatedFields.begin(), kTruncatedFields.end());
-    for (const TunePoint& point : frame.points) rows.push_back(pointRow(point, frame));
-    text +=
-        printable(path + ": frame " + frame.name) + ", " + counted(frame.clusters, "cluster") + "\n" + tableText(rows);
-  }
-  return text +
-         "Sizes are those of the encoding ans; 0 bits keeps all. The last four columns are relative rms errors.\n"
-         "dE/dx is a track's truncated mean of qTot; bias and spread are those of its relative change.\n";
+  return {jsonText(json, 2) + "\n", frames.empty() ? printable(path) + ": has no frames\n" : text + kLegend};
 }
 
 }  // namespace tpczip::jobs

@@ -7,6 +7,7 @@
 
 #include "tpczip/config/job.hpp"
 #include "tpczip/internal/track_charges.hpp"
+#include "tpczip/jobs/report.hpp"
 
 namespace tpczip::jobs {
 
@@ -35,8 +36,6 @@ struct TunedFrame {
 /// Every combination of the job's grid. Those with the same rejection and cut follow each other.
 std::vector<CompressionSettings> gridOf(const config::Job& job);
 
-/// Both are safe to print.
-std::string tuningJson(const std::string& path, const std::vector<TunedFrame>& frames);
-std::string tuningTables(const std::string& path, const std::vector<TunedFrame>& frames);
+FileFindings describeTuning(const std::string& path, const std::vector<TunedFrame>& frames);
 
 }  // namespace tpczip::jobs

@@ -70,7 +70,7 @@ class InspectTask : public FileTask {
 
   void finish(const SourceRecord& /*source*/, FileResult& result) override {
     result.verified = readsCompressed() && !input().info().isFromO2;
-    result.findings = {inspectionJson(found_), inspectionTables(found_)};
+    result.findings = describeInspection(found_);
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include "tasks/file_task.hpp"
 #include "tasks/slot.hpp"
+#include "tpczip/internal/io_context.hpp"
 
 namespace tpczip::jobs {
 namespace {
@@ -11,11 +12,7 @@ constexpr std::string_view kSimulatedPrefix = "tf";
 class SimulateTask : public FileTask {
  public:
   explicit SimulateTask(const TaskSetup& setup) : FileTask(setup) {
-    try {
-      detail::checkSimulationSettings(job().simulation);
-    } catch (const Error& error) {
-      throw error.within(file().name());
-    }
+    detail::within(file().name(), [&] { detail::checkSimulationSettings(job().simulation); });
     willWrite(FileFormat::clusters);
   }
 

@@ -95,7 +95,7 @@ class TuneTask : public FileTask {
   }
 
   void finish(const SourceRecord& /*source*/, FileResult& result) override {
-    result.findings = {tuningJson(file().name(), tuned_), tuningTables(file().name(), tuned_)};
+    result.findings = describeTuning(file().name(), tuned_);
   }
 
  private:

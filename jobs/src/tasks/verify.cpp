@@ -53,11 +53,9 @@ class VerifyTask : private CheckedFile, public FileTask {
   void accountForRest() override {
     FrameNames left;
     std::ranges::set_difference(originalFrames(), chosen_, std::back_inserter(left), detail::naturallyBefore);
-    std::string names;
-    for (const std::string& name : left) names += (names.empty() ? "" : ", ") + name;
     if (!left.empty()) {
       throw Error(ErrorKind::badData, file().original.string() + ": has " + counted(left.size(), "frame") +
-                                          " that the job did not select: " + printable(names));
+                                          " that the job did not select: " + printable(joined(left)));
     }
     for (FrameCheck* check : checks_) check->accountForRoot();
   }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace tpczip::detail {
 
@@ -14,6 +15,12 @@ inline std::string withCommas(std::uint64_t number) {
 /// "1 frame", "2 frames".
 inline std::string counted(std::uint64_t number, const std::string& noun) {
   return withCommas(number) + " " + noun + (number == 1 ? "" : "s");
+}
+
+inline std::string joined(const std::vector<std::string>& texts, const char* separator = ", ") {
+  std::string all;
+  for (const std::string& text : texts) all.append(&text == texts.data() ? "" : separator).append(text);
+  return all;
 }
 
 }  // namespace tpczip::detail

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "tpczip/internal/descriptor.hpp"
+#include "tpczip/descriptor.hpp"
 #include "tpczip/internal/io_context.hpp"
 
 namespace tpczip::detail {

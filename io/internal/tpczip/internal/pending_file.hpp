@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "tpczip/internal/descriptor.hpp"
+#include "tpczip/descriptor.hpp"
 #include "tpczip/internal/readers.hpp"
 #include "tpczip/io.hpp"
 

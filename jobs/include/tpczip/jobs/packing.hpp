@@ -144,8 +144,7 @@ Type unpack(std::string_view bytes) {
 
 void visitMembers(const config::Job& job, Packer& visit);
 void visitMembers(config::Job& job, Unpacker& visit);
-TPCZIP_PACKED_MEMBERS(FileSurvey, linked, hasAllLinks, frames, isCompressed, holdsCtfFile, ctfName, isDictionary,
-                      sourceSize, sourceHash)
+TPCZIP_PACKED_MEMBERS(FileSurvey, linked, hasAllLinks, frames, isCompressed, holdsCtfFile, ctfName, isDictionary)
 TPCZIP_PACKED_MEMBERS(Placement, host, cpus)
 TPCZIP_PACKED_MEMBERS(NodeShare, cpus, threads, ranksOnNode, rank)
 TPCZIP_PACKED_MEMBERS(MemoryLimit, bytes, origin)

@@ -5,19 +5,9 @@
 #include <string>
 #include <utility>
 
-namespace tpczip::detail {
+namespace tpczip {
 
-/// Throws an I/O Error that reads "<action>: <the system's text for code>".
-[[noreturn]] void failSystem(const std::string& action, int code);
-
-inline constexpr const char* kStillBeingWritten = "is still being written: another process has it open and locked";
-
-/// Whether `path` is a descriptor's entry under /proc for a file that has no name, such as one that was removed.
-bool isNameless(const std::filesystem::path& path);
-/// The path without its links, or as it is if that cannot be found.
-std::filesystem::path withoutLinks(const std::filesystem::path& path);
-
-/// Owns a file descriptor. The texts of its errors do not name the file.
+/// Owns the descriptor of a file or a socket. The texts of its errors do not name the file.
 class Descriptor {
  public:
   explicit Descriptor(int number = -1) : number_(number) {}
@@ -47,4 +37,20 @@ class Descriptor {
   int number_;
 };
 
-}  // namespace tpczip::detail
+/// Lets this process open as many files as the system allows. A virtual dataset needs all its sources open at once.
+void allowAllDescriptors();
+
+namespace detail {
+
+/// Throws an I/O Error that reads "<action>: <the system's text for code>".
+[[noreturn]] void failSystem(const std::string& action, int code);
+
+inline constexpr const char* kStillBeingWritten = "is still being written: another process has it open and locked";
+
+/// Whether `path` is a descriptor's entry under /proc for a file that has no name, such as one that was removed.
+bool isNameless(const std::filesystem::path& path);
+/// The path without its links, or as it is if that cannot be found.
+std::filesystem::path withoutLinks(const std::filesystem::path& path);
+
+}  // namespace detail
+}  // namespace tpczip
