@@ -12,6 +12,12 @@ target_link_libraries(round_trip PRIVATE tpczip::core)
 add_executable(compress_file compress_file.cpp)
 target_link_libraries(compress_file PRIVATE tpczip::io)
 
+add_executable(send_frames send_frames.cpp)
+target_link_libraries(send_frames PRIVATE tpczip::io)
+
+add_executable(receive_frames receive_frames.cpp)
+target_link_libraries(receive_frames PRIVATE tpczip::core)
+
 add_executable(read_clusters read_clusters.cpp)
 target_link_libraries(read_clusters PRIVATE tpczip::jobs)
 
