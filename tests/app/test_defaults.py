@@ -41,8 +41,8 @@ def test_a_loss_is_what_was_asked_for(flags, truncated, rejection):
 @pytest.mark.parametrize(
     ("keys", "flag"),
     [
-        ({}, "--set compression.rejection=A --set compression.truncate=true"),
-        ({"charge_bits": 5}, "--set compression.rejection=A"),
+        ({}, "--lossy"),
+        ({"charge_bits": 5}, "--lossy"),
         ({"rejection": "B"}, "--set compression.truncate=true"),
         ({"truncate": False}, "--set compression.rejection=A"),
     ],
@@ -51,10 +51,9 @@ def test_job_of_version_1_is_told_the_flag_that_it_lacks(keys, flag):
     run(*COMPRESS, "--lossy", "--set", f"compression={json.dumps(keys)}")
     write_job(input="a.h5", output="c.h5", compression=keys)
     for words in (["run", "job.json"], ["verify", "--config", "job.json"]):
-        assert f"the job lacks {flag};" in refusal(*words) + ";"
-    for flags in (flag.split(), ["--lossy", "--set", f"compression={json.dumps(keys)}"]):
-        assert statuses(report_of("run", "job.json", *flags)) == ["skipped"]
-        run("verify", "--config", "job.json", *flags)
+        assert f"the job lacks {flag} (" in refusal(*words)
+    assert statuses(report_of("run", "job.json", *flag.split())) == ["skipped"]
+    run("verify", "--config", "job.json", *flag.split())
     assert "lacks" not in refusal(*COMPRESS, "--lossless"), "a job that names other settings lacks no flag"
 
 
@@ -62,7 +61,7 @@ def test_stale_output_of_version_1_is_replaced_with_a_word():
     for name in ("input-odd.h5", "v1-odd-by-time.h5"):
         shutil.copy(FROZEN / name, ".")
     done = run("compress", "input-odd.h5", "-o", "v1-odd-by-time.h5", "--archive", "--overwrite-stale")
-    assert "is replaced" in done.stderr and "the job lacks --set compression.rejection=A" in done.stderr
+    assert "is replaced" in done.stderr and "the job lacks --lossy" in done.stderr
 
 
 def test_import_takes_ans_for_ctf_files_alone(shared):

@@ -193,7 +193,7 @@ def test_rerun_takes_the_output_for_done(frozen, name):
     shutil.copytree(frozen, ".", copy_function=shutil.copy, dirs_exist_ok=True)
     job = [*JOBS[name].split(), "-o", name]
     if job[0] == "compress" and "--lossless" not in job:
-        assert "the job lacks --set compression.rejection=A" in refusal(*job)
+        assert "the job lacks --lossy" in refusal(*job)
         job.append("--lossy")
     assert statuses(report_of(*job)) == ["skipped"]
     assert Path(name).read_bytes() == (frozen / name).read_bytes()

@@ -162,7 +162,7 @@ def test_outputs_of_release_1_do_not_pass_for_auto_and_are_mended_by_the_variant
     run(*decompresses, "--accept-inexact")
     make_it_of_release_1("d.h5")
     for job in (imports, decompresses):
-        assert "the job lacks --set o2.variant=standard" in refusal(*job)
+        assert "the job lacks --o2-variant standard" in refusal(*job)
         assert statuses(report_of(*job, "--o2-variant=standard")) == ["skipped"]
     (warning,) = run(*imports, "--overwrite-stale").stderr.splitlines()
     assert "is replaced" in warning
@@ -178,10 +178,10 @@ def test_an_old_import_is_told_all_flags_that_it_lacks(shared):
     job = ["import", shared / "ctf/ans1.root", "-o", "a.h5"]
     run(*job, "--encoding=columns")
     assert attributes_of("a.h5")["encoding"] == b"columns"
-    assert "the job lacks --set storage.encoding=columns;" in refusal(*job)
+    assert "the job lacks --encoding columns (" in refusal(*job)
     assert statuses(report_of(*job, "--encoding=columns")) == ["skipped"]
     make_it_of_release_1("a.h5")
-    assert "the job lacks --set o2.variant=standard --set storage.encoding=columns;" in refusal(*job)
+    assert "the job lacks --encoding columns --o2-variant standard (" in refusal(*job)
 
 
 def test_an_archive_is_refused_for_another_variant_but_its_old_output_stays_done(large_file):

@@ -4,11 +4,11 @@
 #include <array>
 #include <nlohmann/json.hpp>
 #include <string_view>
-#include <vector>
 
 #include "config/choices.hpp"
 #include "config/idle_keys.hpp"
 #include "config/job_json.hpp"
+#include "plan/lacking_flags.hpp"
 #include "report/text.hpp"
 #include "tpczip/jobs/plan.hpp"
 
@@ -48,19 +48,6 @@ nlohmann::ordered_json parseSettings(const std::string& settings) {
   const auto isShallow = [](int depth, auto /*event*/, auto& /*value*/) { return depth <= 2; };
   nlohmann::ordered_json parsed = nlohmann::ordered_json::parse(settings, isShallow, false);
   return parsed.is_object() ? parsed : nlohmann::ordered_json::object();
-}
-
-/// The flags that bring the job back to the `recorded` values of the keys that differ, in words that follow a
-/// difference. Empty if the job itself asks for another value.
-std::string adviceOnLackingFlags(const std::vector<std::string>& differing, const nlohmann::json& recorded,
-                                 const config::Job& job) {
-  std::string flags;
-  for (const std::string& key : differing) {
-    if (job.gives(key) || !config::valuesByKey(job).contains(key)) return "";
-    flags.append(" --set ").append(key).append("=").append(jsonText(recorded.value(key, nlohmann::json())));
-  }
-  std::erase(flags, '"');
-  return "; to take it for done, the job lacks" + flags;
 }
 
 }  // namespace
@@ -119,12 +106,11 @@ std::optional<std::string> differenceInSettings(const std::string& recorded, con
     before["o2.variant"] = "auto";
   nlohmann::json ofEither = before;
   ofEither.update(now);
-  std::vector<std::string> differing;
   for (const auto& [key, value] : ofEither.items()) {
-    if (then(key) != asked(key) && !giveTheSameData(key, then(key), asked(key))) differing.push_back(key);
+    if (then(key) != asked(key) && !giveTheSameData(key, then(key), asked(key)))
+      return differenceIn(key) + adviceOnLackingFlags(before, now, job);
   }
-  if (differing.empty()) return std::nullopt;
-  return differenceIn(differing.front()) + adviceOnLackingFlags(differing, before, job);
+  return std::nullopt;
 }
 
 }  // namespace tpczip::jobs
