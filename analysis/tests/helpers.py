@@ -33,10 +33,6 @@ def write(path, clusters, **options):
     return path
 
 
-def records(clusters):
-    return sorted(zip(*(clusters[name].tolist() for name in NAMES), strict=True))
-
-
 def plain_clusters(count, **given):
     return {name: [0] * count for name in NAMES} | given
 

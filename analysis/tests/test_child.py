@@ -16,8 +16,8 @@ import h5py
 import numpy as np
 import pytest
 import tpczip
-from helpers import child_of, has_ended, plain_clusters, python, records, wait_until, write
-from odd_files import CASES, CLEAN, Sample
+from helpers import child_of, has_ended, plain_clusters, python, wait_until, write
+from odd_files import CASES, CLEAN, make_sample, records
 from tpczip import _parcel
 
 LONG_JOB = {"task": "simulate", "output": "out.h5", "simulation": {"frames": 2000, "clusters": 50_000}}
@@ -47,9 +47,7 @@ def test_an_open_file_keeps_its_data_whatever_becomes_of_its_name(files, tmp_pat
 
 @pytest.mark.parametrize("name", ["virtual", "frame-in-another-file", "virtual-file-missing"])
 def test_a_file_without_its_name_still_has_its_links_and_is_called_by_that_name(name, tmp_path):
-    sample = Sample(tmp_path)
-    with sample.file:
-        CASES[name].make(sample)
+    sample = make_sample(name, tmp_path)
     file = tpczip.open(sample.path)
     sample.path.unlink()
     if CASES[name].refusal:
@@ -66,6 +64,27 @@ def test_a_file_that_is_changed_in_place_is_refused_until_it_is_opened_again(tmp
     assert tpczip.open(path)["tf0"].header["maxTimeBin"] == 7
     with pytest.raises(tpczip.Error, match=r"a\.h5: has been changed since it was opened"):
         frame.clusters()
+
+
+@pytest.mark.parametrize("fate", ["changed", "replaced", "redirected"])
+@pytest.mark.parametrize(
+    ("name", "linked"), [("external-link", "parts/a.h5"), ("virtual-nested", "parts/deep/a.h5"), ("raw", "first.raw")]
+)
+def test_a_change_to_a_linked_file_is_refused_until_the_file_is_opened_again(name, linked, fate, tmp_path):
+    sample = make_sample(name, tmp_path)
+    linked = sample.folder / linked
+    new = linked.read_bytes().replace(CLEAN["pad"][:100].tobytes(), bytes(200))
+    if fate == "redirected":
+        linked.symlink_to(linked.rename(tmp_path / "old"))
+    os.utime(linked, (0, 0))  # The file system's clock may not tick before the change.
+    frame = tpczip.open(sample.path)["tf0"]
+    if fate != "changed":
+        linked.unlink()
+    linked.write_bytes(new)
+    for stale in (frame, pickle.loads(pickle.dumps(frame))):
+        with pytest.raises(tpczip.Error, match=f"links to {linked}, which has been changed"):
+            stale.clusters()
+    assert not tpczip.open(sample.path)["tf0"].columns["pad"][:100].any()
 
 
 def test_a_pickled_frame_finds_its_file_and_no_other(tmp_path):

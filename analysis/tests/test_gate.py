@@ -65,17 +65,10 @@ def test_a_page_keeps_a_file_that_an_input_links_to_under_any_name(report, tmp_p
 
 @pytest.mark.parametrize("how", ["overwrite", "append"])
 def test_clusters_never_replace_a_file_of_another_kind(files, tmp_path, how):
-    shutil.copy(files["ans"], tmp_path / "archive")
-    (tmp_path / "ctf").write_bytes(b"root" + bytes(100))
-    with h5py.File(tmp_path / "results", "w") as file:
-        file["histogram"] = [1]
-    causes = {"archive": "compressed file", "ctf": "ROOT file", "results": "HDF5 file"}
-    for name, cause in causes.items():
-        before = (tmp_path / name).read_bytes()
-        with pytest.raises(tpczip.Error, match=f"{name}: .*{cause}, which is never replaced"):
-            write(tmp_path / name, plain_clusters(1), **{how: True})
-        assert (tmp_path / name).read_bytes() == before
-    assert len(list(tmp_path.iterdir())) == len(causes)
+    path = shutil.copy(files["ans"], tmp_path / "archive")
+    with pytest.raises(tpczip.Error, match=r"archive: .*compressed file, which is never replaced"):
+        write(path, plain_clusters(1), **{how: True})
+    assert path.read_bytes() == files["ans"].read_bytes() and list(tmp_path.iterdir()) == [path]
 
 
 def test_clusters_replace_a_cluster_file_however_it_ended(tmp_path):

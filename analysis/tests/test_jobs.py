@@ -11,7 +11,8 @@ import pandas
 import pytest
 import tpczip
 from conftest import CHECKOUT
-from helpers import plain_clusters, python, records
+from helpers import plain_clusters, python
+from odd_files import records
 from tpczip._keywords import in_keywords
 
 CONDITIONS = {"solenoid_bz": -5.00668, "max_time_bin": 1000}

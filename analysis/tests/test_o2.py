@@ -4,7 +4,8 @@ import re
 import h5py
 import pytest
 import tpczip
-from helpers import Page, plain_clusters, records, write
+from helpers import Page, plain_clusters, write
+from odd_files import records
 
 LABELS = ("run", "creationTime", "firstTForbit", "tfCounter", "detectors")
 O2 = "--set=compression.model=o2"

@@ -4,8 +4,8 @@ import h5py
 import numpy as np
 import pytest
 import tpczip
-from helpers import NAMES, plain_clusters, records, write
-from odd_files import CASES, Sample
+from helpers import NAMES, plain_clusters, write
+from odd_files import make_sample, records
 
 
 def test_both_encodings_give_the_same_columns_and_clusters(files):
@@ -58,16 +58,9 @@ def test_cluster_files_as_people_write_them_give_their_clusters_in_their_order(a
         assert frame.clusters()[name].tolist() == frame.columns[name].tolist() == values.tolist()
 
 
-def test_files_that_are_not_tpczips_are_refused_by_name(files, tmp_path):
-    (tmp_path / "text.h5").write_text("no HDF5")
-    (tmp_path / "cut.h5").write_bytes(files["columns"].read_bytes()[:9000])
-    h5py.File(tmp_path / "other.h5", "w").close()
-    with h5py.File(shutil.copy(files["columns"], tmp_path / "new.h5"), "r+") as file:
-        file.attrs["version"] = 2
-    causes = {"absent": "No such file", "text": "not an HDF5", "cut": "short", "other": "missing", "new": "too new"}
-    for name, cause in causes.items():
-        with pytest.raises(tpczip.Error, match=f"{name}.h5: .*{cause}"):
-            tpczip.open(tmp_path / f"{name}.h5")
+def test_a_missing_file_and_an_empty_path_are_named(tmp_path):
+    with pytest.raises(tpczip.Error, match=r"absent\.h5: No such file"):
+        tpczip.open(tmp_path / "absent.h5")
     with pytest.raises(tpczip.Error, match=r"^path: a path cannot be empty"):
         tpczip.open("")
 
@@ -77,6 +70,17 @@ def test_the_decoders_error_is_passed_on(files, tmp_path):
         file["frames/tf0/qTotU"][0] ^= 1
     with pytest.raises(tpczip.Error, match=r"bad\.h5.*digest"):
         tpczip.open(tmp_path / "bad.h5")["tf0"].clusters()
+
+
+@pytest.mark.parametrize("group", ["inputAttributes", "frames/tf0/inputAttributes"])
+def test_what_a_file_carries_is_checked_before_it_is_shown(run, group, tmp_path):
+    with h5py.File(write(tmp_path / "in.h5", plain_clusters(1)), "r+") as file:
+        file.attrs["run"] = file["frames/tf0"].attrs["run"] = 7
+    run("compress", tmp_path / "in.h5", "-o", tmp_path / "out.h5")
+    with h5py.File(tmp_path / "out.h5", "r+") as file:
+        file[group].attrs["run"] = 8
+    with pytest.raises(tpczip.Error, match="carriedChecksum: does not match"):
+        tpczip.open(tmp_path / "out.h5")["tf0"]
 
 
 def test_odd_names_reach_the_executable_as_they_are(run, tmp_path):
@@ -125,8 +129,7 @@ def test_a_file_that_h5py_has_open_can_be_opened(locking, tmp_path):
 
 @pytest.mark.parametrize("part", ["frame", "tracks", "column"])
 def test_a_damaged_header_is_refused_at_every_try(part, tmp_path):
-    sample = Sample(tmp_path, "latest")
-    CASES[f"damaged-continuation-of-{part}"].make(sample)
+    sample = make_sample(f"damaged-continuation-of-{part}", tmp_path)
     with tpczip.open(sample.path) as first, tpczip.open(sample.path) as second:
         for file in (first, first, second):
             with pytest.raises(tpczip.Error, match="checksum"):

@@ -57,10 +57,6 @@ def test_only_a_dataset_with_an_entry_for_each_cluster_is_one(tmp_path):
     clusters = tpczip.open(tmp_path / "in.h5")["tf0"].clusters()
     assert clusters.keys() == [*NAMES, "attached", "track", "index"]
     assert clusters["index"].tolist() == [4, 5, 6] and clusters["index"].dtype.isnative
-    with h5py.File(write(tmp_path / "wide.h5", plain_clusters(3)), "r+") as file:
-        file["frames/tf0/clusters/xy"] = np.ones((2, 3))
-    with pytest.raises(tpczip.Error, match=r"clusters/xy: .*transpose it"):
-        tpczip.open(tmp_path / "wide.h5")["tf0"].clusters()
 
 
 def test_unwritten_entries_need_the_keyword(run, tmp_path):
@@ -73,22 +69,13 @@ def test_unwritten_entries_need_the_keyword(run, tmp_path):
         assert file["tf0"].clusters()["label"].tolist() == [7, -1, -1]
 
 
-def test_what_is_no_column_is_dropped_only_with_the_keyword(run, tmp_path):
-    with h5py.File(path := write(tmp_path / "in.h5", plain_clusters(3)), "r+") as file:
-        file["frames/tf0/clusters/short"] = [1, 2]
-    assert len(tpczip.open(path)["tf0"].clusters()) == 3
+def test_what_is_no_column_needs_a_keyword(tmp_path):
+    with h5py.File(path := write(tmp_path / "in.h5", plain_clusters(300, qTot=range(300, 0, -1))), "r+") as file:
+        file["frames/tf0"].update({"clusters/short": [1, 2], "extra/gains": np.ones(300)})
     with pytest.raises(tpczip.Error, match=r"clusters/short is not part of the format.*drop_unplaced"):
-        tpczip.compress(path, tmp_path / "a.h5", quiet=True)
+        tpczip.compress(path, tmp_path / "a.h5", not_per_cluster=["extra"], quiet=True)
     with pytest.warns(UserWarning, match="clusters/short"):
-        tpczip.compress(path, tmp_path / "a.h5", drop_unplaced=True, quiet=True)
-
-
-def test_a_changed_value_in_an_archive_is_noticed(run, tmp_path):
-    run("compress", write(tmp_path / "in.h5", plain_clusters(2, label=[1, 2])), "-o", tmp_path / "a.h5")
-    with h5py.File(tmp_path / "a.h5", "r+") as file:
-        file["frames/tf0/clusters/label"][0] = 9
-    with pytest.raises(tpczip.Error, match="carriedChecksum"):
-        tpczip.open(tmp_path / "a.h5")["tf0"]
+        tpczip.compress(path, tmp_path / "a.h5", not_per_cluster=["extra"], drop_unplaced=True, quiet=True)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import numpy as np
 import pandas
 import pytest
 import tpczip
-from helpers import NAMES, plain_clusters, records, write
+from helpers import NAMES, plain_clusters, write
+from odd_files import records
 
 # scripts/test installs them.
 awkward, polars, pyarrow, uproot = map(pytest.importorskip, ("awkward", "polars", "pyarrow", "uproot"))

@@ -3,7 +3,8 @@ import pickle
 import numpy as np
 import pytest
 import tpczip
-from helpers import plain_clusters, records, write
+from helpers import plain_clusters, write
+from odd_files import records
 from tpczip._geometry import DRIFT_SPEED, HALF_LENGTH, PAD_COUNT, PAD_WIDTH, ROW_X
 
 

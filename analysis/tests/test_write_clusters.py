@@ -7,8 +7,8 @@ import h5py
 import numpy as np
 import pytest
 import tpczip
-from helpers import child_of, plain_clusters, python, records, wait_until, write
-from odd_files import Sample
+from helpers import child_of, plain_clusters, python, wait_until, write
+from odd_files import Sample, records
 
 
 def test_arrays_round_trip_through_the_executable(run, arrays, tmp_path):

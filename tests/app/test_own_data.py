@@ -214,9 +214,7 @@ def test_capped_charges_are_counted():
     assert report_of(*words, "--lossless", "--overwrite")["frames"][0]["capped_values"] == 0
 
 
-def test_input_that_is_being_written_is_refused():
-    with Path("a.h5").open("r+b") as writer:
-        fcntl.flock(writer, fcntl.LOCK_EX)
-        assert "a.h5: is still being written" in refusal(*COMPRESS)
-        fcntl.flock(writer, fcntl.LOCK_SH)
+def test_a_readers_lock_does_not_count_as_a_writers():
+    with Path("a.h5").open("rb") as reader:
+        fcntl.flock(reader, fcntl.LOCK_SH)
         run(*COMPRESS)

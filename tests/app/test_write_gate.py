@@ -11,13 +11,12 @@ import h5py
 import pytest
 from edits import copies, edit, increment
 from faults import hanging_at
-from files import contents, names_in
+from files import names_in
 from flags import IN_PARTS
 from program import read_json, refusal, report_of, run, statuses
 
 pytestmark = pytest.mark.usefixtures("archive")
 PAD = "frames/tf0/clusters/pad"
-COPY_OF_PAD_MAY_STAY = '--set=not_per_cluster=["extra/pad"]'
 
 
 def assert_kept(path, *words, status, cause):
@@ -71,8 +70,9 @@ def test_output_replaces_its_own_kind_and_wreckage_alone():
         file["x"] = 1
     Path("ctf.h5").write_bytes(b"root" + bytes(100))
     Path("job.h5").write_text("{}")
-    for path in ("clusters.h5", "foreign.h5", "ctf.h5", "job.h5"):
-        assert_kept(path, "compress", "a.h5", "-o", path, "--overwrite", status=1, cause="never replaced by")
+    for path, kind in {"clusters.h5": "cluster", "foreign.h5": "HDF5", "ctf.h5": "ROOT", "job.h5": "JSON"}.items():
+        cause = f"{kind} file, which is never replaced by"
+        assert_kept(path, "compress", "a.h5", "-o", path, "--overwrite", status=1, cause=cause)
     shutil.copy("c.h5", "archive.h5")
     for words in (["decompress", "c.h5"], ["simulate"], ["export", "a.h5", "--frames=tf0"]):
         assert_kept("archive.h5", *words, "-o", "archive.h5", "--overwrite", status=1, cause="is a compressed file")
@@ -107,13 +107,13 @@ def link_frames():
         file["frames/tf0"] = h5py.ExternalLink("a.h5", "frames/tf0")
 
 
-def make_pads_virtual(source="a.h5", name=PAD, gap=0):
+def make_pads_virtual():
     shutil.copy("a.h5", "linked.h5")
     with h5py.File("linked.h5", "r+") as file:
-        file["extra/pad"] = pads = file[PAD][...]
+        pads = file[PAD][...]
         del file[PAD]
         layout = h5py.VirtualLayout(pads.shape, pads.dtype)
-        layout[gap:] = h5py.VirtualSource(source, name, pads.shape)[gap:]
+        layout[:] = h5py.VirtualSource("a.h5", PAD, pads.shape)
         file.create_virtual_dataset(PAD, layout)
 
 
@@ -121,22 +121,11 @@ def make_pads_virtual(source="a.h5", name=PAD, gap=0):
 def test_linked_file_is_never_replaced_and_an_output_is_done_only_while_that_is_unchanged(make):
     make()
     assert_kept("a.h5", "compress", "linked.h5", "-o", "a.h5", "--overwrite", status=2, cause="would replace")
-    job = ["compress", "linked.h5", "-o", "l.h5", COPY_OF_PAD_MAY_STAY]
+    job = ["compress", "linked.h5", "-o", "l.h5"]
     assert statuses(report_of(*job)) == ["done"]
     assert statuses(report_of(*job)) == ["skipped"]
     increment("a.h5", PAD)
     assert "links to has changed" in refusal(*job, status=1)
-
-
-def test_a_virtual_dataset_may_have_its_source_in_the_same_file():
-    make_pads_virtual(".", "extra/pad")
-    run("compress", "linked.h5", "-o", "l.h5", COPY_OF_PAD_MAY_STAY)
-    assert contents("l.h5").items() >= contents("c.h5", attributes=False).items()
-
-
-def test_a_virtual_dataset_with_a_gap_is_refused():
-    make_pads_virtual(gap=7)
-    assert "7 of its entries have no source" in refusal("compress", "linked.h5", "-o", "l.h5", status=1)
 
 
 @pytest.fixture

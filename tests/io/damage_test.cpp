@@ -92,6 +92,12 @@ TEST_F(DamagedFile, ALaterFormatIsRefusedAsTooNew) {
   expectIoError([&] { FileReader{path}; }, ErrorKind::tooNew, {"version: 2 is too new"});
 }
 
+TEST_F(DamagedFile, ItsKindIsKnownWithoutTheAttribute) {
+  store(clean);
+  PlainHdf5(path).removeAttribute("/", "format");
+  EXPECT_EQ(FileReader(path).kind(), FileKind::compressed);
+}
+
 TEST_F(DamagedFile, LyingCountsAreNamed) {
   for (const std::string name :
        {"nInputClusters", "nAttachedClustersReduced", "nSliceRows", "nTracks", "nCompressionModes", "bitsWidth"}) {
@@ -99,11 +105,12 @@ TEST_F(DamagedFile, LyingCountsAreNamed) {
     expectRefused([&](auto& file) { file.setNumber(frame, name, -1); }, name + ": -1 is negative");
     expectRefused([&](auto& file) { file.removeAttribute(frame, name); }, name + ": the attribute is missing");
   }
-  expectRefused([&](auto& file) { file.setNumber(frame, "nUnattachedClusters", 0x1p40); }, "nUnattachedClusters",
+  expectRefused([&](auto& file) { file.setNumber(frame, "nUnattachedClusters", 1LL << 40); }, "nUnattachedClusters",
                 ErrorKind::limit);
   expectRefused(
       [&](auto& file) {
-        file.setNumber(frame, "nUnattachedClusters", 1e9), file.setNumber(frame, "nInputClusters", 1e9 + 26);
+        file.setNumber(frame, "nUnattachedClusters", 1'000'000'000),
+            file.setNumber(frame, "nInputClusters", 1'000'000'026);
       },
       "qTotU: has 40 entries, expected 1000000000");
 }

@@ -2,8 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include <cstring>
-
 namespace tpczip::test {
 namespace {
 
@@ -20,16 +18,6 @@ Handle linksWithParents() {
   Handle properties(H5Pcreate(H5P_LINK_CREATE));
   checked(H5Pset_create_intermediate_group(properties, 1));
   return properties;
-}
-
-/// The values as `type` stores them. Booleans and bit fields have one byte.
-std::vector<char> storedAs(const std::vector<double>& values, hid_t type) {
-  std::vector<char> bytes(values.size() * 16 + 16);
-  if (!values.empty()) std::memcpy(bytes.data(), values.data(), values.size() * sizeof(double));
-  const bool isNumber = H5Tget_class(type) == H5T_INTEGER || H5Tget_class(type) == H5T_FLOAT;
-  checked(
-      H5Tconvert(H5T_NATIVE_DOUBLE, isNumber ? type : H5T_STD_U8LE, values.size(), bytes.data(), nullptr, H5P_DEFAULT));
-  return bytes;
 }
 
 }  // namespace
@@ -55,14 +43,6 @@ std::vector<std::string> PlainHdf5::namesInRoot() const {
 
 void PlainHdf5::remove(const std::string& path) const { checked(H5Ldelete(file_, path.c_str(), H5P_DEFAULT)); }
 
-void PlainHdf5::move(const std::string& from, const std::string& to) const {
-  checked(H5Lmove(file_, from.c_str(), file_, to.c_str(), linksWithParents(), H5P_DEFAULT));
-}
-
-void PlainHdf5::addGroup(const std::string& path) const {
-  Handle(H5Gcreate2(file_, path.c_str(), linksWithParents(), H5P_DEFAULT, H5P_DEFAULT)).close();
-}
-
 void PlainHdf5::put(const std::string& path, const std::vector<double>& values, const DatasetForm& form) const {
   if (has(path)) remove(path);
   const Handle properties(H5Pcreate(H5P_DATASET_CREATE));
@@ -72,13 +52,7 @@ void PlainHdf5::put(const std::string& path, const std::vector<double>& values, 
       spaceOfShape(form.shape.empty() ? std::vector<hsize_t>{values.size()} : form.shape, !form.chunk.empty());
   const Handle dataset(H5Dcreate2(file_, path.c_str(), form.type, space, linksWithParents(), properties, H5P_DEFAULT));
   if (values.empty()) return;
-  checked(H5Dwrite(dataset, form.type, H5S_ALL, H5S_ALL, H5P_DEFAULT, storedAs(values, form.type).data()));
-}
-
-void PlainHdf5::setEntry(const std::string& path, std::size_t entry, double value, const DatasetForm& form) const {
-  std::vector<double> values = get(path);
-  values.at(entry) = value;
-  put(path, values, form);
+  checked(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
 }
 
 std::vector<double> PlainHdf5::get(const std::string& path) const {
@@ -90,16 +64,14 @@ std::vector<double> PlainHdf5::get(const std::string& path) const {
 
 void PlainHdf5::setRaw(const std::string& path, const std::string& name, hid_t type, const void* values,
                        const std::vector<hsize_t>& shape) const {
-  if (hasAttribute(path, name)) removeAttribute(path, name);
+  if (checked(H5Aexists_by_name(file_, path.c_str(), name.c_str(), H5P_DEFAULT)) != 0) removeAttribute(path, name);
   const Handle object(H5Oopen(file_, path.c_str(), H5P_DEFAULT));
   const Handle attribute(H5Acreate2(object, name.c_str(), type, spaceOfShape(shape), H5P_DEFAULT, H5P_DEFAULT));
   checked(H5Awrite(attribute, type, values));
 }
 
-void PlainHdf5::setNumber(const std::string& path, const std::string& name, double value, hid_t type,
-                          const std::vector<hsize_t>& shape) const {
-  setRaw(path, name, type, storedAs(std::vector<double>(detail::entriesOf(spaceOfShape(shape)), value), type).data(),
-         shape);
+void PlainHdf5::setNumber(const std::string& path, const std::string& name, std::int64_t value) const {
+  setRaw(path, name, H5T_NATIVE_INT64, &value);
 }
 
 void PlainHdf5::setTexts(const std::string& path, const std::string& name, const std::vector<const char*>& texts,
@@ -112,10 +84,6 @@ void PlainHdf5::setTexts(const std::string& path, const std::string& name, const
 
 void PlainHdf5::removeAttribute(const std::string& path, const std::string& name) const {
   checked(H5Adelete_by_name(file_, path.c_str(), name.c_str(), H5P_DEFAULT));
-}
-
-bool PlainHdf5::hasAttribute(const std::string& path, const std::string& name) const {
-  return checked(H5Aexists_by_name(file_, path.c_str(), name.c_str(), H5P_DEFAULT)) != 0;
 }
 
 double PlainHdf5::number(const std::string& path, const std::string& name) const {

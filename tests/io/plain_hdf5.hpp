@@ -2,6 +2,7 @@
 
 #include <hdf5.h>
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -29,21 +30,12 @@ class PlainHdf5 {
   [[nodiscard]] bool has(const std::string& path) const;
   [[nodiscard]] std::vector<std::string> namesInRoot() const;
   void remove(const std::string& path) const;
-  void move(const std::string& from, const std::string& to) const;
-  void addGroup(const std::string& path) const;
 
   /// Replaces or adds a dataset. With no values, none are written.
   void put(const std::string& path, const std::vector<double>& values, const DatasetForm& form = {}) const;
-  /// Stores a dataset's values anew.
-  void reform(const std::string& path, const DatasetForm& form) const { put(path, get(path), form); }
-  void setEntry(const std::string& path, std::size_t entry, double value, const DatasetForm& form = {}) const;
   [[nodiscard]] std::vector<double> get(const std::string& path) const;
 
-  /// `values` are of `type`. With no shape, the attribute is a scalar.
-  void setRaw(const std::string& path, const std::string& name, hid_t type, const void* values,
-              const std::vector<hsize_t>& shape = {}) const;
-  void setNumber(const std::string& path, const std::string& name, double value, hid_t type = H5T_STD_I64LE,
-                 const std::vector<hsize_t>& shape = {}) const;
+  void setNumber(const std::string& path, const std::string& name, std::int64_t value) const;
   /// Strings of variable length, as h5py writes them.
   void setTexts(const std::string& path, const std::string& name, const std::vector<const char*>& texts,
                 const std::vector<hsize_t>& shape = {}) const;
@@ -51,12 +43,15 @@ class PlainHdf5 {
     setTexts(path, name, {text});
   }
   void removeAttribute(const std::string& path, const std::string& name) const;
-  [[nodiscard]] bool hasAttribute(const std::string& path, const std::string& name) const;
   [[nodiscard]] double number(const std::string& path, const std::string& name) const;
   /// All bytes of an attribute, which must be fixed-length UTF-8.
   [[nodiscard]] std::string text(const std::string& path, const std::string& name) const;
 
  private:
+  /// `values` are of `type`. With no shape, the attribute is a scalar.
+  void setRaw(const std::string& path, const std::string& name, hid_t type, const void* values,
+              const std::vector<hsize_t>& shape = {}) const;
+
   detail::Handle file_;
 };
 

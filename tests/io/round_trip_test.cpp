@@ -24,6 +24,16 @@ TEST_F(RoundTrip, ClustersComeBackAndStockHdf5ReadsThem) {
   EXPECT_THAT(warnings, testing::IsEmpty());
 }
 
+TEST_F(RoundTrip, OptionalColumnsGetTheirDefaults) {
+  store(sampleClusters());
+  FrameValues expected = valuesOf(sampleClusters());
+  for (const std::string name : {"tracks/ok", "tracks/looper", "hits/state", "clusters/attachment"}) {
+    PlainHdf5(path).remove("frames/tf0/" + name);
+    expected[name].assign(name == "clusters/attachment" ? 0 : expected[name].size(), name == "tracks/ok" ? 1 : 0);
+  }
+  EXPECT_TRUE(valuesOf(loadClusters()) == expected);
+}
+
 TEST_F(RoundTrip, ColumnsComeBackAndStockHdf5ReadsAll23) {
   for (const std::uint64_t unattached : {0, 1, 140001}) {
     const HostCompressedFrame compressed = sampleColumns(unattached, unattached / 100);

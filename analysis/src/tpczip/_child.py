@@ -148,13 +148,18 @@ def resolve(path: str | os.PathLike[str]) -> Path:
     return Path(name_from(ask(Parcel(call="resolve", path=typed), os.fsdecode(typed)).body["path"]))
 
 
+def files_linked_by(source: Path) -> tuple[list[Path], bool]:
+    """Also says whether it is certain that there are no more."""
+    found = ask(Parcel(call="linked", path=os.fsencode(source)), source).body
+    return [Path(name_from(path)) for path in found["paths"]], found["areAll"]
+
+
 def check_not_behind(target: Path, source: Path) -> None:
     """Raises an Error if a write to `target` would replace `source`, or a file that holds some of its values."""
     if not target.exists():
         return
-    found = ask(Parcel(call="linked", path=os.fsencode(source)), source).body
-    linked = [Path(name_from(path)) for path in found["paths"]]
+    linked, are_all = files_linked_by(source)
     if any(file.exists() and target.samefile(file) for file in (source, *linked)):
         raise Error(f"{target}: is the input {source} or a file that it links to, so it is kept")
-    if linked and not found["areAll"]:
+    if linked and not are_all:
         raise Error(f"{target}: {source} has links that cannot be read, so this may be a file that it links to")

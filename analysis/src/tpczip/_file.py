@@ -137,6 +137,7 @@ class File(Mapping[str, Frame]):
         job["fill_unwritten"] = any(json.loads(held.opening.keys).get("fill_unwritten") for held in files.values())
         outcome = execute(job, [held.descriptor for held in files.values()])
         for key, held in files.items():
+            held.check_unchanged()
             outcome.errors = [text.replace(paths[key], str(held.opening.path)) for text in outcome.errors]
         outcome.reword(lambda message: in_keywords(message, str(self.path)))
         return outcome.checked_report()

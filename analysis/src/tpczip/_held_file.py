@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ._child import ask, connection
+from ._child import ask, connection, files_linked_by
 from ._error import Error, errors_at
 from ._parcel import Parcel
 
@@ -25,9 +25,15 @@ class Opening(NamedTuple):
     dictionary: bytes | None
     version: tuple[int, ...] = ()
     """Tells the file from any that has its name later. The device is left out, since it differs from node to node."""
+    linked: tuple[tuple[Path, tuple[int, ...]], ...] = ()
+    """The files that it links to, and their versions. HDF5 opens these by name at each read, so they cannot be held."""
 
 
-def _version(status: os.stat_result) -> tuple[int, ...]:
+def _version(file: int | Path) -> tuple[int, ...]:
+    try:
+        status = os.stat(file)  # noqa: PTH116
+    except OSError:
+        return ()
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
@@ -44,12 +50,16 @@ class HeldFile:
             self.descriptor = os.open(opening.path, os.O_RDONLY | os.O_NONBLOCK)
         self._id = next(_ids)
         weakref.finalize(self, _let_go, self.descriptor, self._id).atexit = False
-        self.opening = opening._replace(version=_version(os.fstat(self.descriptor)))
-        if opening.version and opening != self.opening:
+        if not opening.version:
+            version = _version(self.descriptor)
+            linked = tuple((path, _version(path)) for path in files_linked_by(opening.path)[0])
+            opening = opening._replace(version=version, linked=linked)
+        elif opening.version != _version(self.descriptor):
             raise Error(f"{opening.path}: is no longer the file that was opened")
+        self.opening = opening
 
     def ask(self, call: str, **details: Any) -> Parcel:
-        path, folder, keys, dictionary, _ = self.opening
+        path, folder, keys, dictionary, *_ = self.opening
         file = {"id": self._id, "path": os.fsencode(path), "keys": keys, "dictionary": dictionary}
         request = Parcel(call=call, file=file, folder=folder, **details)
         with errors_at(str(path)):
@@ -60,12 +70,15 @@ class HeldFile:
             self.check_unchanged()
 
     def check_unchanged(self) -> None:
-        if _version(os.fstat(self.descriptor)) != self.opening.version:
-            raise Error(f"{self.opening.path}: has been changed since it was opened; open it again")
+        changed = "has been changed since it was opened; open it again"
+        if _version(self.descriptor) != self.opening.version:
+            raise Error(f"{self.opening.path}: {changed}")
+        for path, version in self.opening.linked:
+            if _version(path) != version:
+                raise Error(f"{self.opening.path}: links to {path}, which {changed}")
 
     def path_for_job(self) -> str:
         """Its name if it still has that, since its links start at its folder. The job must get the descriptor."""
-        self.check_unchanged()
         path, held = self.opening.path, f"/proc/self/fd/{self.descriptor}"
         return str(path) if path.exists() and path.samefile(held) else held
 

@@ -69,8 +69,11 @@ LinkedFiles linkedFilesOf(hid_t file, Reach reach) {
   LinkSearch search{reach, {}, {}};
   search.search(openMember(file, "."), 0, false);
   std::set<std::filesystem::path> files;
-  for (const std::filesystem::path& path : search.files) files.insert(withoutLinks(path));
-  files.erase(withoutLinks(fileNameOf(file)));
+  const std::filesystem::path itself = withoutLinks(fileNameOf(file));
+  for (const std::filesystem::path& path : search.files) {
+    const std::filesystem::path real = withoutLinks(path);
+    if (real != itself) files.insert(reach == Reach::values ? real : std::filesystem::absolute(path));
+  }
   return {{files.begin(), files.end()}, search.sawAll};
 }
 

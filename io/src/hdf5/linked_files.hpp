@@ -13,7 +13,7 @@ enum class Reach : std::uint8_t {
 };
 
 struct LinkedFiles {
-  std::vector<std::filesystem::path> paths;  ///< Sorted.
+  std::vector<std::filesystem::path> paths;  ///< Sorted. `anyLink` leaves symbolic links in them, as these may change.
   bool areAll = true;                        ///< False if something that may lead to more could not be read.
 };
 

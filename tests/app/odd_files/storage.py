@@ -1,15 +1,22 @@
 """Layouts, filters, locks and the bytes of the file."""
 
+import ctypes
 import struct
+from itertools import cycle, product
 
 import h5py
 import numpy as np
+from h5py import h5d, h5t
 
 from .sample import CLEAN, FLAGS_FILL, PAD, WIDTH, N, case, odd
 
 UNKNOWN_FILTER = 311
 FILTERS = {
     "plain": {},
+    "shuffle": {"shuffle": True},
+    "fletcher32": {"fletcher32": True},
+    "scale-offset": {"scaleoffset": 0},
+    "gzip-alone": {"compression": 9},
     "gzip": {"compression": "gzip", "shuffle": True, "fletcher32": True},
     "lzf": {"compression": "lzf"},
     "lzf-after-shuffle": {"compression": "lzf", "shuffle": True},
@@ -29,8 +36,8 @@ def with_unknown_filter(group, name, dtype="u2", raw=b""):
 
 
 def _all_chunked(s, options):
-    for name, values in CLEAN.items():
-        s.put(name, values, chunks=(256,), **options)
+    for (name, values), size in zip(CLEAN.items(), cycle((256, N, 10_000, 1, 7))):
+        s.put(name, values, chunks=(size,), maxshape=(None,), **options)
 
 
 def _half_of_flags(s, options):
@@ -47,6 +54,39 @@ for name, options in {"contiguous": {}, "chunked": {"chunks": (100,)}}.items():
     never = {"shape": (N,), "dtype": "u1", "fillvalue": WIDTH, **options}
     case(f"never-written-{name}", lambda s, never=never: s.put("sigmaPad", **never), unwritten="sigmaPad")
 case("never-written-track-column", lambda s: s.put("tracks/looper", shape=(2,), dtype="u1"), unwritten="looper")
+case("no-such-filter", lambda s: (s.remove("pad"), with_unknown_filter(s.clusters, "pad")), "pad.*311.*not installed")
+case("compact", lambda s: s.put_typed("pad", h5t.STD_U16LE, lambda p: p.set_layout(h5d.COMPACT)))
+if "szip" in h5py.filters.encode:
+    case("szip", lambda s: s.put("pad", PAD, compression="szip"))
+
+
+@odd()
+def checksum_before_deflate(s):
+    s.put_typed("pad", h5t.STD_U16LE, lambda p: (p.set_chunk((99,)), p.set_fletcher32(), p.set_deflate()))
+
+
+@odd()
+def last_chunk_without_filters(s):
+    def configure(properties):
+        properties.set_chunk((99,))
+        properties.set_deflate()
+        # h5py lacks this call.
+        assert ctypes.CDLL(h5py.defs.__file__).H5Pset_chunk_opts(ctypes.c_int64(properties.id), 2) == 0
+
+    s.put_typed("pad", h5t.STD_U16LE, configure)
+
+
+@odd()
+def chunk_that_skipped_its_filters(s):
+    dataset = s.put("pad", PAD, chunks=(100,), compression="gzip", shuffle=True)
+    dataset.id.write_direct_chunk((100,), PAD[100:200].tobytes(), filter_mask=0b11)
+
+
+@odd(unwritten="flags")
+def never_written_and_never_filled(s):
+    (properties := h5py.h5p.create(h5py.h5p.DATASET_CREATE)).set_fill_time(h5d.FILL_TIME_NEVER)
+    s.put("flags", shape=(N,), dtype="u1", dcpl=properties)
+    s.expected = {"tf0": CLEAN | {"flags": np.zeros(N, "u1")}}
 
 
 def _damaged_chunk(s, **options):
@@ -54,12 +94,22 @@ def _damaged_chunk(s, **options):
     s.patch(lambda content: flip(content, chunk.byte_offset + chunk.size // 2))
 
 
-def flip(content, place):
-    content[place] ^= 1
+def flip(content, place, bit=0):
+    content[place] ^= 1 << bit
 
 
 case("damaged-gzip", lambda s: _damaged_chunk(s, compression="gzip"), "pad: ")
 case("damaged-fletcher32", lambda s: _damaged_chunk(s, fletcher32=True), "pad: ")
+
+
+def _damaged_heap(s, place, bit):
+    s.file.attrs["format"] = "tpczip.clusters"
+    s.patch(lambda content: flip(content, content.index(b"GCOL") + place, bit))
+
+
+# In the heap of strings: its size, that of the string and of the free space, and the string's index.
+for at in product((8, 9, 10, 12, 16, 17, 24, 25, 26, 31, 57, 58, 63), (4, 5, 7)):
+    case("damaged-heap-{}-{}".format(*at), lambda s, at=at: _damaged_heap(s, *at), "format: .*damaged")
 
 
 def external(s):
@@ -138,7 +188,7 @@ def lookup3(data):
 
     for start in range(0, len(data), 12):
         block = struct.unpack("<3I", data[start : start + 12].ljust(12, b"\0"))
-        v = [(word + more) & mask for word, more in zip(v, block, strict=True)]
+        v = [(word + more) & mask for word, more in zip(v, block)]
         if start + 12 < len(data):
             for step, bits in enumerate((4, 6, 8, 16, 19, 4)):
                 a, b, c = step % 3, (step + 1) % 3, (step + 2) % 3

@@ -101,7 +101,7 @@ case("virtual-overlap", lambda s: pieces(s, (0, 400), (200, 400)))
 case("virtual-source-longer", lambda s: (s.other("a.h5", [*PAD, 1 << 20]), put(s, mapped("a.h5", run(0, N)))))
 case("virtual-wider", lambda s: simple(s, dtype=">i8"))
 case("virtual-narrower", lambda s: simple(s, data=PAD.astype("f8")))
-case("virtual-qPt-is-rounded", lambda s: simple(s, data=[0.1, 0.7], name="tracks/qPt", dtype="f4", length=2))
+case("virtual-qPt-is-rounded", lambda s: simple(s, data=[3.1, -0.9], name="tracks/qPt", dtype="f4", length=2))
 
 case("virtual-file-missing", lambda s: simple(s).unlink(), r"pad.*source.*a\.h5")
 case("virtual-file-not-hdf5", lambda s: simple(s).write_text("no HDF5"), r"pad.*source.*a\.h5")
@@ -130,7 +130,7 @@ case("virtual-value-rounded", lambda s: simple(s, data=with_value(PAD, 2049, "u2
 @odd("pad.*itself")
 def virtual_loop_over_two_files(s):
     with h5py.File(s.folder / "a.h5", "w") as file:
-        create(file, "data", [mapped("in.h5", dataset="frames/tf0/clusters/pad")])
+        create(file, "data", [mapped(s.path.name, dataset="frames/tf0/clusters/pad")])
     put(s, mapped("a.h5"))
 
 
@@ -142,7 +142,7 @@ def virtual_unlimited_onto_itself(s):
 @odd()
 def virtual_through_a_symbolic_link(s):
     simple(s)
-    link = s.subfolder("links") / "in.h5"
+    link = s.subfolder("links") / s.path.name
     link.symlink_to(s.path)
     s.path = link
 

@@ -1,12 +1,14 @@
+"""The checksum over the user's attributes and extra/ is the one that the format defines."""
+
 import struct
 import zlib
 
 import h5py
 import numpy as np
 import pytest
-import tpczip
-from helpers import plain_clusters, write
+from edits import edit, write_frame
 from odd_files.storage import with_unknown_filter
+from program import refusal, run
 
 
 def u64(*numbers):
@@ -60,44 +62,25 @@ def fill(extra):
 
 
 @pytest.mark.parametrize("libver", ["earliest", "v110"])
-def test_the_sum_is_that_of_the_definition(libver, tmp_path):
-    with h5py.File(tmp_path / "a.h5", "w", libver=libver) as file:
+def test_the_sum_is_that_of_the_definition(libver):
+    with h5py.File("a.h5", "w", libver=libver) as file:
         entries = fill(file.create_group("extra")) | {b"//run": u64(1) + b"7"}
         file.create_group("inputAttributes").attrs["run"] = "7"
         file.create_group("frames")
         file.attrs.update(format="tpczip.compressed", carriedChecksum=sum_of(entries))
-    assert tpczip.open(tmp_path / "a.h5").attributes["run"] == "7"
-
-
-@pytest.fixture
-def archive(run, tmp_path):
-    path = write(tmp_path / "in.h5", plain_clusters(1))
-    write(path, plain_clusters(1), frame="tf1", append=True)
-    with h5py.File(path, "r+") as file:
-        for group in (file, file["frames/tf0"]):
-            group.attrs.update(run=7, period="é", calibrated=True)
-            fill(group.create_group("extra"))
-            group.create_dataset("extra/lzf", data=np.arange(99), chunks=(50,), compression="lzf")
-    run("compress", path, "-o", tmp_path / "out.h5", "--drop-unplaced")
-    return tmp_path / "out.h5"
+    run("verify", "a.h5")
 
 
 @pytest.mark.parametrize("place", ["/", "frames/tf0"])
-@pytest.mark.parametrize(
-    "change",
-    [
-        lambda group: group["extra/a/table"].write_direct(np.zeros((2, 3), "u1")),
-        lambda group: group["inputAttributes"].attrs.modify("run", 8),
-        lambda group: group.pop("extra"),
-    ],
-    ids=["value", "attribute", "loss"],
-)
-def test_a_change_is_refused_unless_the_file_is_from_before_the_sum(archive, place, change):
-    with h5py.File(archive, "r+") as file:
-        change(file[place])
-    with pytest.raises(tpczip.Error, match="carriedChecksum: does not match"), tpczip.open(archive) as file:
-        assert file["tf1"].header["nInputClusters"] == 1
-        file["tf0"]
-    with h5py.File(archive, "r+") as file:
-        del file[place].attrs["carriedChecksum"]
-    assert list(map(bool, tpczip.open(archive).values())) == [True, True]
+def test_a_change_is_refused_unless_the_file_is_from_before_the_sum(place):
+    write_frame("a.h5", 1)
+    with h5py.File("a.h5", "r+") as file:
+        file[place].attrs.update(run=7, period="é", calibrated=True)
+        fill(file[place].create_group("extra"))
+        file[place].create_dataset("extra/lzf", data=np.arange(99), chunks=(50,), compression="lzf")
+    run("compress", "a.h5", "-o", "c.h5", "--drop-unplaced")
+    run("verify", "c.h5")
+    edit("c.h5", {f"{place}/inputAttributes@run": 8})
+    assert "carriedChecksum: does not match" in refusal("verify", "c.h5")
+    edit("c.h5", {f"{place}@carriedChecksum": None})
+    run("verify", "c.h5")

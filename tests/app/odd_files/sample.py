@@ -1,10 +1,13 @@
 """The clean file that every case starts from, and the list of cases."""
 
+import fcntl
 from collections.abc import Callable
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import h5py
 import numpy as np
+from h5py import h5d, h5p, h5s, h5t
 
 N = 600
 FLAGS_FILL, WIDTH = 3, 9
@@ -28,10 +31,14 @@ CLEAN = _clean()
 PAD = CLEAN["pad"]
 COUNTS = np.bincount(CLEAN["sector"].astype(int) * 152 + CLEAN["row"], minlength=5472).astype("u4").reshape(36, 152)
 TRACKS = {
-    "tracks/qPt": np.float32([0.5, -1]),
+    "tracks/qPt": np.float32([3, -1]),
     "tracks/nHits": np.uint32([3, 2]),
     "hits/cluster": np.uint32([9, 7, 5, 40, 30]),
 }
+
+
+def _path_of(column):
+    return column if "/" in column else f"clusters/{column}"
 
 
 class Sample:
@@ -39,7 +46,7 @@ class Sample:
 
     def __init__(self, folder, libver="earliest", **options):
         self.folder = folder
-        self.path = folder / "in.h5"
+        self.path = folder / f"{folder.name}.h5"
         self.file = h5py.File(self.path, "w", libver=libver, **options)
         self.file.attrs.update(format=np.bytes_("tpczip.clusters"), version=1)
         self.frame = self.file.create_group("frames/tf0")
@@ -48,6 +55,7 @@ class Sample:
         self.clusters.update(CLEAN)
         self.frame.update(TRACKS)
         self.expected = {"tf0": CLEAN}
+        self.keeps_tracks = True
         self.environment = {}
         self.current_folder = self.subfolder("current")
         self.locked = []
@@ -60,16 +68,22 @@ class Sample:
 
     def remove(self, *names):
         for name in names:
-            self.frame.pop(name if "/" in name else f"clusters/{name}", None)
+            self.frame.pop(_path_of(name), None)
 
     def put(self, name, data=None, **options):
         """Replaces a column by values or a link, or by a dataset with these options."""
         self.remove(name)
-        path = name if "/" in name else f"clusters/{name}"
         if options:
-            return self.frame.create_dataset(path, data=data, **options)
-        self.frame[path] = data
+            return self.frame.create_dataset(_path_of(name), data=data, **options)
+        self.frame[_path_of(name)] = data
         return None
+
+    def put_typed(self, name, kind, configure=lambda properties: None):
+        """Stores a column of the clusters anew, with a type and properties that only HDF5's own calls can give."""
+        configure(properties := h5p.create(h5p.DATASET_CREATE))
+        self.remove(name)
+        dataset = h5d.create(self.clusters.id, name.encode(), kind, h5s.create_simple((N,)), properties)
+        dataset.write(h5s.ALL, h5s.ALL, CLEAN[name], kind if kind.get_class() == h5t.BITFIELD else None)
 
     def other(self, name, data=PAD, **options):
         """Another file, with the dataset `data`."""
@@ -77,6 +91,14 @@ class Sample:
         with h5py.File(self.folder / name, "w") as file:
             file.create_dataset("data", data=data, **options)
         return self.folder / name
+
+    @contextmanager
+    def locks(self):
+        """Those of a program that is still writing."""
+        with ExitStack() as stack:
+            for path in self.locked:
+                fcntl.flock(stack.enter_context(path.open("rb")), fcntl.LOCK_EX | fcntl.LOCK_NB)
+            yield
 
     def patch(self, change):
         """Closes the file, and lets `change` work on its bytes."""
@@ -112,6 +134,19 @@ def odd(refusal=None, **options):
         return make
 
     return add
+
+
+def make_sample(name, parent):
+    """The sample of that case, in a folder of its own."""
+    (parent / name).mkdir()
+    sample = Sample(parent / name, **CASES[name].options)
+    with sample.file:
+        CASES[name].make(sample)
+    return sample
+
+
+def records(clusters):
+    return sorted(zip(*(clusters[name].tolist() for name in CLEAN)))
 
 
 def with_value(values, value, dtype):
