@@ -8,14 +8,15 @@ if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-subobject-linkage)  # It takes the included .cpp files for headers.
 endif()
 
-# These targets work once for a job, a file or a frame, so more optimisation would cost time and gain none.
-function(tpczip_spare_cold_code)
+# Call it once the product's targets exist.
+function(tpczip_choose_optimisation)
+  # These work once for a job, a file or a frame, so more optimisation would cost time and gain none.
   foreach(target IN ITEMS tpczip tpczip_jobs tpczip_config)
-    if(TARGET ${target})
-      target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
-      # Of their files, only this one loops over clusters.
-      set_source_files_properties("${PROJECT_SOURCE_DIR}/jobs/src/statistics/entropy.cpp" TARGET_DIRECTORY ${target}
-        PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-    endif()
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1> $<$<CONFIG:Sanitizers>:-O0>)
   endforeach()
+  # Of their files, only this one loops over clusters.
+  set_source_files_properties("${PROJECT_SOURCE_DIR}/jobs/src/statistics/entropy.cpp" TARGET_DIRECTORY tpczip_jobs
+    PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release,Sanitizers>:-O3>)
+  # Kernels make temporaries for each View access and vector operation. Tracking their scopes trebles the code.
+  target_compile_options(tpczip_core PRIVATE "$<$<CONFIG:Sanitizers>:-O2;-fno-sanitize-address-use-after-scope>")
 endfunction()

@@ -18,10 +18,12 @@ if(Kokkos_ENABLE_HIP)
   list(APPEND TPCZIP_EXACT_FLOAT_FLAGS -fhip-fp32-correctly-rounded-divide-sqrt)
 endif()
 
-# Compiles the given sources with them.
+# Compiles the given sources with them, each as a unit of its own. The preset `inspect` only lists units.
 function(tpczip_exact_float)
-  set_source_files_properties(${ARGN} PROPERTIES
-    COMPILE_OPTIONS "${TPCZIP_EXACT_FLOAT_FLAGS}" SKIP_UNITY_BUILD_INCLUSION ON)
+  if(NOT CMAKE_BUILD_TYPE STREQUAL "Inspect")
+    set_source_files_properties(${ARGN} PROPERTIES
+      COMPILE_OPTIONS "${TPCZIP_EXACT_FLOAT_FLAGS}" SKIP_UNITY_BUILD_INCLUSION ON)
+  endif()
 endfunction()
 
 # scripts/check/flags asks for them with `cmake -P`.
