@@ -15,6 +15,7 @@ namespace tpczip::perf {
 void addCommands(const Suite& suite) {
   for (const auto& command : suite.options().commands) {
     const auto run = [line = command.second](Counters&) {
+      // NOLINTNEXTLINE(bugprone-command-processor): the suite asks for a shell command to be timed.
       if (std::system(line.c_str()) != 0) throw std::runtime_error("this failed: " + line);
     };
     suite.add(command.first, [run] { return Work{1, run}; });

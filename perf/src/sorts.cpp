@@ -47,7 +47,7 @@ UnsortedRows unsortedRows(const HostFrame& hostFrame, Kernels kernels) {
   const detail::FieldViews fields = detail::fieldsOf(frame);
   Kokkos::parallel_for(
       "perf::records", detail::RangePolicy(exec, 0, records.size()),
-      KOKKOS_LAMBDA(std::uint32_t i) { records(i) = fields.load(i, i); });
+      KOKKOS_LAMBDA(std::uint32_t i) { records(i) = fields.load(i); });
   input.rows = detail::segmentsOf(context, frame.nClusters, input.starts);
   input.longest = static_cast<std::uint32_t>(context.valueOf(detail::largestOf(context, frame.nClusters)));
   return input;

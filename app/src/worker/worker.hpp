@@ -14,6 +14,7 @@ class Worker {
   explicit Worker(WorkOrder order);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): only a bug in the packing of messages throws.
   ~Worker() { stop(); }
 
   /// Before `start`. A file that kills the worker gives an empty survey.
