@@ -1,5 +1,6 @@
 #include "batch/overlap.hpp"
 
+#include <Kokkos_Core.hpp>
 #include <algorithm>
 
 namespace tpczip::jobs {
