@@ -22,6 +22,8 @@ include(cmake/BuildTime.cmake)
 
 find_package(Kokkos 4.5 REQUIRED)
 find_package(KokkosKernels REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(highway REQUIRED libhwy>=1.0.3)
 if(TPCZIP_BACK_END AND NOT Kokkos_ENABLE_${TPCZIP_BACK_END})
   message(FATAL_ERROR "The Kokkos in ${Kokkos_DIR} has no ${TPCZIP_BACK_END} back end")
 endif()

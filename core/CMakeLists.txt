@@ -6,7 +6,8 @@ target_compile_features(tpczip_core PUBLIC cxx_std_20)
 target_include_directories(tpczip_core
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>
   PRIVATE internal src)
-target_link_libraries(tpczip_core PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels)
+target_link_libraries(tpczip_core PUBLIC Kokkos::kokkos PRIVATE Kokkos::kokkoskernels ${highway_LINK_LIBRARIES})
+target_include_directories(tpczip_core SYSTEM PRIVATE ${highway_INCLUDE_DIRS})
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   # GCC's generic tuning makes poor AVX2 copies of the kernels. Tuning adds no instruction that a processor may lack.
   # The second option has it load a vector of constants, where it would build one from an integer inside the loop.
@@ -19,3 +20,6 @@ add_library(tpczip_core_internal INTERFACE)
 target_include_directories(tpczip_core_internal INTERFACE include internal)
 add_library(tpczip_core_private INTERFACE)
 target_include_directories(tpczip_core_private INTERFACE include internal src)
+foreach(target IN ITEMS tpczip_core_internal tpczip_core_private)
+  target_include_directories(${target} SYSTEM INTERFACE ${highway_INCLUDE_DIRS})
+endforeach()

@@ -1,6 +1,5 @@
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C GLOBAL)
 find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
 pkg_check_modules(codecs REQUIRED libdeflate libzstd liblz4 liblzma)
 find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf REQUIRED)
 find_library(LZF_LIBRARY lzf REQUIRED)

@@ -32,6 +32,7 @@ class Tpczip(CMakePackage, CudaPackage, ROCmPackage):
     depends_on("nlohmann-json@3.11:", type="build")
     depends_on("googletest+gmock", type="test")
     depends_on("hdf5@1.10.7:")
+    depends_on("highway@1.0.3:")
     depends_on("libdeflate")
     depends_on("liblzf")
     depends_on("lz4")
