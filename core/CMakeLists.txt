@@ -14,6 +14,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_
   target_compile_options(tpczip_core PRIVATE -mtune=znver3 -mtune-ctrl=^inter_unit_moves_to_vec)
 endif()
 tpczip_exact_float(src/models/o2/o2_kernels.cpp src/reference/o2_follower.cpp)
+# The fit's results have NaN, which fast math would not keep.
+tpczip_exact_float(src/refit/refit.cpp)
 
 # Neither of these is installed. Only the tests and the benchmarks may link the second.
 add_library(tpczip_core_internal INTERFACE)

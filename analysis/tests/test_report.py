@@ -76,10 +76,25 @@ def test_the_dedx_plots_show_each_track_before_and_after_on_one_scale(files):
     original = tpczip.open(files["original"])["tf0"]
     loss = tpczip.measure_loss(tpczip.open(files["ans"])["tf0"], original)
     before, after = (drawn(plots.dedx, loss.tracks[stage], original.tracks()) for stage in ("before", "after"))
-    dedx = original.tracks()["dEdx"]
-    np.testing.assert_array_equal(before.lines[0].get_ydata(), dedx[dedx > 0])
-    np.testing.assert_array_equal(after.lines[0].get_ydata(), loss.track_charge["qTot"].after)
+    for ax, tracks in ((before, original.tracks()), (after, loss.tracks["after"])):
+        (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+        inside = (tracks["p"] > left) & (tracks["p"] < right) & (tracks["dEdx"] > bottom) & (tracks["dEdx"] < top)
+        assert ax.collections[0].get_array().sum() == inside.sum() > 100
+    means = loss.tracks["after"]["meanQTot"]
+    np.testing.assert_array_equal(means[~np.isnan(means)], loss.track_charge["qTot"].after)
     assert before.get_ylim() == after.get_ylim()
+    np.testing.assert_array_equal(*([line.get_ydata() for line in ax.lines] for ax in (before, after)))
+
+
+@pytest.mark.parametrize("sample", ["ctf/ans1-pp.root", "frames/pbpb-2m.h5"])
+def test_the_expected_bands_lie_on_the_tracks(shared, sample):
+    tracks = tpczip.open(shared / sample)["tf0"].tracks()
+    tracks = tracks[(tracks["nHits"] >= 100) & (tracks["p"] > 0.3) & (tracks["p"] < 0.45)]
+    bands = {line.get_label(): np.interp(tracks["p"], *line.get_data()) for line in drawn(plots.dedx, tracks).lines}
+    assert list(bands) == ["e", "π", "K", "p"]
+    misses = np.log([tracks["dEdx"] / band for band in bands.values()])
+    nearest = np.abs(misses).argmin(axis=0)
+    assert np.abs([np.median(misses[kind][nearest == kind]) for kind in range(4)]).max() < 0.1
 
 
 def test_residuals_are_signed(files):
@@ -104,6 +119,21 @@ def test_display_takes_one_sector_and_an_open_window(files):
     frame = tpczip.open(files["original"])["tf0"]
     ax = drawn(plots.event_display, frame, "side", sectors=3, window=(0, np.inf))
     assert sum(len(line.get_xdata()) for line in ax.lines) == len(frame.clusters(3))
+
+
+@pytest.mark.parametrize("view", ["beam", "side"])
+def test_display_takes_a_selection_of_clusters(files, view):
+    with tpczip.open(files["lossless"]) as file:
+        clusters = file["tf0"].clusters()
+    chosen = clusters[clusters["qTot"] > 80]
+
+    def shown(table, **options):
+        return [len(line.get_xdata()) for line in drawn(plots.event_display, table, view, **options).lines]
+
+    assert shown(chosen) == np.bincount(chosen["attached"]).tolist()
+    cut = (chosen["sector"] == 3) & (chosen["time"] < 400 * 64)
+    assert sum(shown(chosen, sectors=3, window=(0, 400))) == cut.sum() > 0
+    assert shown(chosen[:0]) == []
 
 
 def test_a_plot_names_the_choices_that_it_has(files):

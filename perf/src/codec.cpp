@@ -3,6 +3,7 @@
 #include "frames.hpp"
 #include "pipeline.hpp"
 #include "suite.hpp"
+#include "tpczip/refit.hpp"
 
 namespace tpczip::perf {
 namespace {
@@ -68,9 +69,27 @@ void addRepeatedFrames(const Suite& suite, const std::string& part, bool timeSta
   }
 }
 
+/// Of the tracks as they are decoded.
+Work refitWork(const HostFrame& frame, Kernels kernels) {
+  const ExecSpace exec = withThreads(1);
+  Pipeline pipeline(frame, kernels);
+  pipeline.take(exec, {&Pipeline::clustersIn, &Pipeline::toColumns});
+  DeviceFrame decoded;
+  decompress(exec, pipeline.columns, {.withTracks = true, .filters = {}}, pipeline.workspace, decoded);
+  return {frame.time.size(),
+          [=, workspace = std::make_shared<Workspace>(kernels), fits = std::make_shared<DeviceView<TrackFit>>()](
+              Counters& /*counters*/) { refitTracks(exec, decoded, {}, *workspace, *fits); }};
+}
+
 }  // namespace
 
-void addCodec(const Suite& suite) { addRepeatedFrames(suite, "codec", false, suite.options().threads); }
+void addCodec(const Suite& suite) {
+  addRepeatedFrames(suite, "codec", false, suite.options().threads);
+  for (const std::uint64_t copies : suite.options().copies) {
+    suite.add("codec/refit/" + copiesName(copies) + onThreads(1),
+              [&suite, copies] { return refitWork(repeated(suite.base(), copies), suite.options().kernels); });
+  }
+}
 
 void addStages(const Suite& suite) { addRepeatedFrames(suite, "stages", true, {1}); }
 

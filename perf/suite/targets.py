@@ -90,6 +90,12 @@ def o2s_data(part: Part) -> Iterator[Target]:
         yield Target(f"{name}: Z a cluster", in_z(part, name), CTF_IN_Z, False)
 
 
+def refit(part: Part) -> Iterator[Target]:
+    for name in part:
+        if name.startswith("codec/refit/") and (decode := name.replace("refit", "decompress_ans")) in part:
+            yield Target(f"{name}: times the time of decompress_ans", speed_up(part, name, decode), 1, False)
+
+
 def finder(part: Part) -> Iterator[Target]:
     for on in part:
         off = on.replace("/on/", "/off/")
@@ -152,6 +158,7 @@ def all_targets(results: Results) -> list[Target]:
     return [
         *against_o2(codec),
         *o2s_data(codec),
+        *refit(codec),
         *scaling(codec),
         *finder(results.parts.get("finder", {})),
         *whole_commands(commands),

@@ -124,6 +124,8 @@ def test_targets_are_ratios_within_one_part():
         Z: Case(100, [2.0]),
         COMPRESS: Case(200, [3.6]),
         "codec/compress/x1/threads:2": Case(200, [2.4]),
+        "codec/refit/x2/threads:1": Case(400, [1.0]),
+        "codec/decompress_ans/x2/threads:1": Case(400, [4.0]),
         "yardstick/arithmetic/threads:1": Case(1, [2.0]),
         "yardstick/arithmetic/threads:2": Case(1, [1.0]),
     }
@@ -136,6 +138,7 @@ def test_targets_are_ratios_within_one_part():
     assert [(round(target.measured, 6), target.bound, target.met()) for target in targets] == [
         (4, 6, False),
         (4, 8.5, False),
+        (0.25, 1, True),
         (0.75, 0.85, False),
         (2, 1.5, True),
         (3, 2, False),

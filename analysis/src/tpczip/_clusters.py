@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from ._decoded import Decoded
 from ._error import Error
 from ._format import UNITS, Array
-from ._geometry import DRIFT_SPEED, HALF_LENGTH, global_xy, side_of, start_time
-from ._measures.time_fit import TimeFit
+from ._geometry import DRIFT_SPEED, HALF_LENGTH, global_xy, side_of
+from ._refit import StartTimes
 from ._table import Table, by_position, data_frame
 
 if TYPE_CHECKING:
@@ -24,18 +24,19 @@ class Origin:
         self.solenoid_bz = frame.solenoid_bz
         self.max_time_bin = max_time_bin
         self.tracks = {name: frame.columns[f"tracks/{name}"] for name in ("qPt", "looper", "found")}
-        self._fit: Decoded | TimeFit = frame
+        self._fit: Decoded | StartTimes = frame
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self.detached())
 
-    def time_fit(self) -> TimeFit:
-        self._fit = fit = self._fit.time_fit() if isinstance(self._fit, Decoded) else self._fit
-        return fit
+    def start_times(self) -> StartTimes:
+        fit = self._fit
+        self._fit = times = StartTimes.of(fit.fit(), DRIFT_SPEED) if isinstance(fit, Decoded) else fit
+        return times
 
     def detached(self) -> "Origin":
         """Fits the tracks now, so that a few clusters do not keep the memory of their whole frame."""
-        self.time_fit()
+        self.start_times()
         return self
 
 
@@ -60,27 +61,28 @@ class Clusters(Table):
         return {name: values / UNITS[name] if name in UNITS else values for name, values in self.items()}
 
     def xyz(
-        self, collision_time: ArrayLike | None = None, drift_speed: float = DRIFT_SPEED
+        self, collision_time: ArrayLike | None = None, drift_speed: float = DRIFT_SPEED, vertex_z: ArrayLike = 0
     ) -> tuple[Array, Array, Array]:
         """Global x, y and z in cm. `drift_speed` is in cm a time bin.
 
         `collision_time` is in time bins, one for all or one for each cluster. With "tracks" it is the `t0` of each
         cluster's track, and z is NaN where there is none. Without it z is NaN too, unless the frame is triggered, and
-        so has its collision at 0.
+        so has its collision at 0. `vertex_z` is that of `Frame.tracks`, one for all or one for each cluster. Only
+        "tracks" needs it.
         """
         if collision_time is None:
             collision_time = 0.0 if self._origin is not None and self._origin.max_time_bin == 0 else np.nan
         elif isinstance(collision_time, str):
-            collision_time = self._start_times(collision_time, drift_speed)
+            collision_time = self._start_times(collision_time).t0(drift_speed, vertex_z)
         x, y = global_xy(self["sector"], self["row"], self["pad"] / UNITS["pad"])
         drift = (self["time"] / UNITS["time"] - by_position("collision_time", collision_time)) * drift_speed
         return x, y, side_of(self["sector"]) * (HALF_LENGTH - drift)
 
     def to_pandas(
-        self, collision_time: ArrayLike | None = None, drift_speed: float = DRIFT_SPEED
+        self, collision_time: ArrayLike | None = None, drift_speed: float = DRIFT_SPEED, vertex_z: ArrayLike = 0
     ) -> "pandas.DataFrame":
         """A table of `physical` and `xyz`."""
-        x, y, z = self.xyz(collision_time, drift_speed)
+        x, y, z = self.xyz(collision_time, drift_speed, vertex_z)
         return data_frame({**self.physical(), "x": x, "y": y, "z": z})
 
     def _selection(self, chosen: slice | Array) -> "Clusters":
@@ -101,10 +103,9 @@ class Clusters(Table):
         tracks = {name: self._origin.tracks[name][present] for name in ("qPt", "looper")}
         return {"tracks": tracks | {"nHits": n_hits}, "hits": {"cluster": members}}
 
-    def _start_times(self, choice: str, drift_speed: float) -> Array:
+    def _start_times(self, choice: str) -> StartTimes:
         if choice != "tracks":
             raise Error(f'collision_time: {choice!r} is neither a time nor "tracks"')
         if self._origin is None:
             raise Error('collision_time: "tracks" needs clusters that come from Frame.clusters')
-        # The track -1 takes the last entry.
-        return start_time(np.append(self._origin.time_fit().at_beam_line, np.nan), drift_speed)[self["track"]]
+        return self._origin.start_times().of_clusters(self["track"])

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from . import _format as fmt
-from ._geometry import ROWS, SECTORS
+from ._geometry import DRIFT_SPEED, ROWS, SECTORS
 from ._hits import hit_of_clusters, slices, track_of_hits
-from ._measures.time_fit import TimeFit, fit_times
 from ._parcel import Parcel
+from ._refit import refit
 
 _ROW_OF_COUNT = np.tile(np.arange(ROWS, dtype="u1"), SECTORS)
 
@@ -45,7 +45,8 @@ class Decoded:
         if "digest" not in figures:
             fmt.check_frame(columns, f"{place}: ")
         self._hit_of_clusters: fmt.Array | None = None
-        self._time_fit: TimeFit | None = None
+        self._place, self._is_grouped = place, "sector" not in stored
+        self._usual_fit: dict[str, fmt.Array] | None = None
 
     def names(self) -> list[str]:
         """Of the columns that `tpczip decompress` would write."""
@@ -58,9 +59,17 @@ class Decoded:
         """The clusters in each sector and row."""
         return self.columns["nClusters"].reshape(SECTORS, ROWS)
 
-    def time_fit(self) -> TimeFit:
-        self._time_fit = self._time_fit or fit_times(self.columns, self.solenoid_bz)
-        return self._time_fit
+    def fit(
+        self, drift_speed: float = DRIFT_SPEED, changed: Mapping[str, fmt.Array] | None = None
+    ) -> dict[str, fmt.Array]:
+        """Of the tracks, with the columns `changed` in place of its own. Its arrays must not be changed."""
+        is_usual = drift_speed == DRIFT_SPEED and not changed
+        if is_usual and self._usual_fit:
+            return self._usual_fit
+        fit = refit({**self.columns, **(changed or {})}, self._is_grouped, self.solenoid_bz, drift_speed, self._place)
+        if is_usual:
+            self._usual_fit = fit
+        return fit
 
     def indices_of(self, sectors: Collection[int] | None, time_from: float, time_to: float) -> fmt.Array | None:
         """Of the clusters that are in those sectors and time bins. None if nothing is cut."""

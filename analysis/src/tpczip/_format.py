@@ -86,6 +86,19 @@ def check_frame(columns: Mapping[str, Array], place: str) -> None:
         raise Error(f"{place}tracks/nHits: adds up to {total}, but there are {hits} hits")
 
 
+def group_by_row(columns: dict[str, Array]) -> None:
+    """Replaces sector and row by nClusters. Each row keeps its order, and each hit its cluster."""
+    rows = columns.pop("sector").astype("u2") * ROWS + columns.pop("row")
+    order = np.argsort(rows, kind="stable")
+    for name in columns.keys() - {*TRACK_COLUMNS, *HIT_COLUMNS}:
+        columns[name] = columns[name][order]
+    if "hits/cluster" in columns:
+        moved_to = np.empty(len(order), "u4")
+        moved_to[order] = np.arange(len(order), dtype="u4")
+        columns["hits/cluster"] = moved_to[columns["hits/cluster"]]
+    columns["nClusters"] = np.bincount(rows, minlength=SECTORS * ROWS).astype("u4")
+
+
 def exact_cast(place: str, given: ArrayLike, dtype: str) -> Array:
     """`given` as `dtype`, or an Error if that would change a whole number."""
     values = np.asarray(given)

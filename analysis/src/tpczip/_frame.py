@@ -7,16 +7,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from . import _format as fmt
 from ._child import for_user
 from ._clusters import Clusters, Origin
 from ._decoded import Decoded
 from ._error import errors_at, warn
-from ._geometry import DRIFT_SPEED, sector_list, start_time
-from ._measures.dedx import truncated_means
+from ._geometry import DRIFT_SPEED, sector_list
 from ._parcel import Parcel
 from ._printing import as_html
+from ._refit import StartTimes
 from ._tracks import Tracks
 
 if TYPE_CHECKING:
@@ -141,22 +142,17 @@ class Frame:
         origin = Origin(decoded, self._figures["maxTimeBin"])
         return Clusters._of_frame(values, hits, origin if chosen is None else origin.detached())
 
-    def tracks(self, drift_speed: float = DRIFT_SPEED) -> Tracks:
-        """The stored tracks, or all of a cluster file. `drift_speed` is in cm a time bin."""
+    def tracks(self, drift_speed: float = DRIFT_SPEED, vertex_z: ArrayLike = 0) -> Tracks:
+        """The stored tracks, or all of a cluster file, fitted to their clusters. `drift_speed` is in cm a time bin.
+
+        `vertex_z` is where the tracks left the beam line, in cm, one for all or one for each. Only `t0` depends on it.
+        """
         decoded = self._decoded()
-        columns, fit = decoded.columns, decoded.time_fit()
-        t0 = start_time(fit.at_beam_line, drift_speed)
-        q_pt = columns["tracks/qPt"].copy()
-        return Tracks(
-            {
-                "qPt": q_pt,
-                "p": np.hypot(1, fit.slope * drift_speed) / np.where(q_pt == 0, np.nan, np.abs(q_pt, dtype=float)),
-                "nHits": columns["tracks/nHits"].copy(),
-                "dEdx": truncated_means(columns, columns["qTot"]),
-                "t0": t0,
-                "found": columns["tracks/found"] != 0,
-            }
-        )
+        columns, fit = decoded.columns, decoded.fit(drift_speed)
+        stored = {name: columns[f"tracks/{name}"] for name in ("qPt", "nHits")}
+        table = {name: values.copy() for name, values in (stored | fit).items()}
+        table["t0"] = StartTimes.of(fit, drift_speed).t0(drift_speed, vertex_z)
+        return Tracks(table | {"found": columns["tracks/found"] != 0})
 
     def _title(self) -> str:
         summary = "{} clusters, {} tracks, solenoidBz {:g}, maxTimeBin {}".format(*self._summary)

@@ -43,13 +43,6 @@ def global_xy(sector: NDArray[Any], row: NDArray[Any], pad: NDArray[Any]) -> tup
     return outward * cos - along * sin, outward * sin + along * cos
 
 
-def start_time(at_beam_line: NDArray[Any], drift_speed: float) -> NDArray[Any]:
-    """When a track left z = 0, if its charge from there arrives in the time bin `at_beam_line`."""
-    if not 0 < drift_speed < np.inf:
-        raise Error(f"drift_speed: {drift_speed} is not a positive number")
-    return np.asarray(at_beam_line - HALF_LENGTH / drift_speed)
-
-
 def sector_list(sectors: int | Iterable[int]) -> list[int]:
     """One sector or several, checked, in order and without repeats."""
     chosen = set(sectors if isinstance(sectors, Iterable) else [sectors])

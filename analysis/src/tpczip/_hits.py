@@ -33,12 +33,6 @@ def fitted_hits(columns: FrameColumns) -> Iterator[tuple[Array, Array]]:
     return ((tracks, clusters) for _, tracks, clusters in _fitted_slices(columns))
 
 
-def runs_of(tracks: Array) -> tuple[Array, Array, Array]:
-    """For the sorted tracks of some hits: each track, its first hit, and its number of hits."""
-    starts = np.flatnonzero(np.diff(tracks, prepend=-1))
-    return tracks[starts], starts, np.diff(starts, append=len(tracks))
-
-
 def hit_of_clusters(columns: FrameColumns) -> Array:
     """For each cluster, the index of the first of the `fitted_hits` that names it, or -1."""
     first = np.full(len(columns["time"]), -1, "i4")

@@ -11,9 +11,17 @@ if TYPE_CHECKING:
 class Tracks(Table):
     """A frame's tracks, in the order that the clusters' `track` counts them. `len` counts the tracks.
 
-    qPt is in c/GeV and the momentum p in GeV/c. dEdx is the mean of the lowest 60% of the qTot of the fitted hits. t0
-    is the time bin at which the track would have left the beam line at z = 0. Those three are NaN where they have no
-    answer. nHits counts the hits, and found says that tpczip's finder made the track, and no tracker.
+    qPt (c/GeV) and nHits are as stored, and found says that tpczip's finder made the track, and no tracker. The other
+    columns come from a helix through the track's clusters, and are NaN where it has no answer:
+
+    pt, p           the transverse and the whole momentum in GeV/c; NaN without a field
+    eta, phi, tanl  the direction where the track is nearest to the beam line
+    charge          1 or -1; 0 where pt is NaN
+    side, crosses   1 if its innermost hit is on the A side and -1 on the C side; whether it has hits on both
+    dca             the distance of closest approach to the beam line, in cm
+    t0              the time bin of its collision, if that was at `vertex_z` or the track crosses
+    dEdx, meanQTot  the mean of the lowest 60% of its hits' qTot per cm of path, and of their plain qTot
+    rmsXY, rmsZ     its hits' distances from the helix, in cm
     """
 
     def to_pandas(self) -> "pandas.DataFrame":

@@ -12,7 +12,6 @@ from . import _format as fmt
 from ._child import ask, check_not_behind, connection, resolve
 from ._clusters import Clusters
 from ._error import Error, errors_at
-from ._geometry import ROWS, SECTORS
 from ._parcel import Parcel
 from ._table import by_position, columns_of
 
@@ -76,7 +75,7 @@ def _request(
     request = Parcel(call="write", frame=os.fsencode(frame), **_conditions(solenoid_bz, max_time_bin))
     columns = _cluster_columns(clusters, physical) | _track_columns(tracks, hits)
     fmt.check_frame(columns, "")
-    _group_by_row(columns)
+    fmt.group_by_row(columns)
     request.body.update(columns={}, arrays=[])
     for name, values in columns.items():
         if name in fmt.CLUSTER_FILE_COLUMNS and name != "tracks/found":
@@ -158,16 +157,3 @@ def _track_columns(tracks: Any, hits: Any) -> dict[str, fmt.Array]:
     if not len(columns["tracks/qPt"]):
         columns.pop("tracks/found", None)  # A frame without tracks has no group for it.
     return columns
-
-
-def _group_by_row(columns: dict[str, fmt.Array]) -> None:
-    """Replaces sector and row by nClusters. Each row keeps its order, and each hit its cluster."""
-    rows = columns.pop("sector").astype("u2") * ROWS + columns.pop("row")
-    order = np.argsort(rows, kind="stable")
-    for name in columns.keys() - {*fmt.TRACK_COLUMNS, *fmt.HIT_COLUMNS}:
-        columns[name] = columns[name][order]
-    if "hits/cluster" in columns:
-        moved_to = np.empty(len(order), "u4")
-        moved_to[order] = np.arange(len(order), dtype="u4")
-        columns["hits/cluster"] = moved_to[columns["hits/cluster"]]
-    columns["nClusters"] = np.bincount(rows, minlength=SECTORS * ROWS).astype("u4")

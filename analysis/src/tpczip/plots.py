@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
 from ._clusters import Clusters
@@ -13,6 +14,7 @@ from ._file import File
 from ._format import UNITS
 from ._frame import Frame
 from ._geometry import ROW_X, ROWS, SECTORS, sector_list
+from ._measures.bands import MASSES, RESOLUTION, Bands
 from ._measures.distributions import RESIDUALS, count_residuals, middle_window
 from ._measures.loss import Loss
 from ._measures.sizes import column_sizes, frame_size
@@ -35,7 +37,11 @@ _BLUE, _ORANGE, _RED, _GREY = "#1f6fb2", "#e8912d", "#b8433a", "#aab2bd"
 _KIND_COLOURS = {"attached": _BLUE, "unattached": _ORANGE, "rejected": _RED}
 _DISPLAYED_CLUSTERS = {"beam": 40_000, "side": 7_000}
 _MOST_POINTS = 300_000
-_MOMENTA = (0.04, 10)
+_MOMENTA = (0.08, 10)
+_DEDX_RANGE = (0.55, 16)
+"""In units of the minimum."""
+_BANDS = {"e": ("#2e8b57", 4), "π": (_RED, 8), "K": ("#c26a00", 0.17), "p": ("#7b3fa0", 0.31)}
+"""The colour of each, and the momentum at which its name stands."""
 
 
 def _check_choice(argument: str, given: str, choices: Collection[str]) -> None:
@@ -94,25 +100,55 @@ def occupancy(ax: Axes, frame: Frame) -> None:
     ax.figure.colorbar(image, ax=ax, label="clusters", pad=0.015)
 
 
+def _part_of_frame(
+    frame: Frame, view: str, sectors: int | Iterable[int] | None, window: tuple[float, float] | None
+) -> tuple[Clusters, list[int], tuple[float, float]]:
+    if sectors is None:
+        groups = np.arange(SECTORS).reshape(2 if view == "beam" else SECTORS, -1)
+        sectors = groups[frame._decoded().count_by_row().reshape(len(groups), -1).sum(axis=1).argmax()].tolist()
+    chosen = sector_list(sectors)
+    window = window or middle_window(frame, chosen, _DISPLAYED_CLUSTERS[view])
+    decoded = frame._decoded()
+    return Clusters(decoded.table_of(decoded.indices_of(chosen, *window))[0]), chosen, window
+
+
+def _part_of_clusters(
+    clusters: Clusters, sectors: int | Iterable[int] | None, window: tuple[float, float] | None
+) -> tuple[Clusters, list[int], tuple[float, float]]:
+    if missing := [name for name in ("sector", "row", "time", "pad") if name not in clusters]:
+        raise Error(f"event_display: the clusters lack {', '.join(missing)}")
+    chosen = sector_list(np.unique(clusters["sector"]).tolist() if sectors is None else sectors)
+    bins = clusters["time"] / UNITS["time"]
+    start, stop = window or (np.floor(bins.min(initial=np.inf)), np.floor(bins.max(initial=0)) + 1)
+    # A new table has no frame, whose tracks a selection would fit.
+    shown = Clusters(clusters)[np.isin(clusters["sector"], chosen) & (bins >= start) & (bins < stop)]
+    return shown, chosen, (start, stop)
+
+
+def _named_sectors(sectors: list[int]) -> str:
+    if len(sectors) == 1:
+        return f"sector {sectors[0]}"
+    is_run = sectors[-1] - sectors[0] == len(sectors) - 1
+    return f"sectors {sectors[0]} to {sectors[-1]}" if is_run else f"{len(sectors)} sectors"
+
+
 def event_display(
     ax: Axes,
-    frame: Frame,
+    frame: Frame | Clusters,
     view: Literal["beam", "side"] = "beam",
     sectors: int | Iterable[int] | None = None,
     window: tuple[float, float] | None = None,
 ) -> None:
     """Attached and unattached clusters, along the beam (x and y) or from the side (time and the row's distance).
 
-    By default it shows the busier side, or the busiest sector, in a `window` of time bins at the frame's middle.
+    By default it shows all of a selection of `Clusters`. Of a frame it shows the busier side, or the busiest sector, in
+    a `window` of time bins at the frame's middle.
     """
     _check_choice("view", view, _DISPLAYED_CLUSTERS)
-    if sectors is None:
-        groups = np.arange(SECTORS).reshape(2 if view == "beam" else SECTORS, -1)
-        sectors = groups[frame._decoded().count_by_row().reshape(len(groups), -1).sum(axis=1).argmax()].tolist()
-    chosen = sector_list(sectors)
-    start, stop = window or middle_window(frame, chosen, _DISPLAYED_CLUSTERS[view])
-    decoded = frame._decoded()
-    clusters = Clusters(decoded.table_of(decoded.indices_of(chosen, start, stop))[0])
+    if isinstance(frame, Frame):
+        clusters, chosen, (start, stop) = _part_of_frame(frame, view, sectors, window)
+    else:
+        clusters, chosen, (start, stop) = _part_of_clusters(frame, sectors, window)
     if _says_none(ax, len(clusters), "clusters"):
         return
     if view == "beam":
@@ -122,39 +158,60 @@ def event_display(
         across, up = clusters["time"] / UNITS["time"], ROW_X[clusters["row"]]
         ends = np.where(np.isfinite([start, stop]), [start, stop], [across.min(), across.max() + 1])
         ax.set(xlabel="time bin", ylabel="distance of the row (cm)", xlim=tuple(ends), ylim=(82, 249))
-    for kind, mask in (("unattached", ~clusters["attached"]), ("attached", clusters["attached"])):
+    attached = clusters.get("attached", np.zeros(len(clusters), bool))
+    # A few clusters need larger dots than a crowd.
+    size = (0.9 if view == "beam" else 1.7) * float(np.clip((_DISPLAYED_CLUSTERS[view] / len(clusters)) ** 0.2, 0.6, 2))
+    for kind, mask in (("unattached", ~attached), ("attached", attached)):
         shown = np.flatnonzero(mask)[:: 1 + len(clusters) // _MOST_POINTS]
-        size = 0.9 if view == "beam" else 1.7
         ax.plot(across[shown], up[shown], "o", ms=size, mew=0, color=_KIND_COLOURS[kind], label=kind, rasterized=True)
-    named = f"sector {chosen[0]}" if len(chosen) == 1 else f"{len(chosen)} sectors from {chosen[0]}"
-    ax.set_xlabel(f"{ax.get_xlabel()}\n{named}, time bins {start:g} to {stop:g}")
-    _legend_above(ax, markerscale=5)
+    ax.set_xlabel(f"{ax.get_xlabel()}\n{_named_sectors(chosen)}, time bins {start:g} to {stop:g}")
+    _legend_above(ax, markerscale=6 / size)
 
 
 def _with_dedx(tracks: Tracks) -> Tracks:
-    return tracks[(tracks["p"] > 0) & (tracks["dEdx"] > 0) & ~tracks["found"]]
+    return tracks[np.isfinite(tracks["p"]) & (tracks["p"] > 0) & (tracks["dEdx"] > 0) & ~tracks["found"]]
+
+
+def _draw_bands(ax: Axes, bands: Bands) -> None:
+    momenta = np.geomspace(*_MOMENTA, 200)
+    for particle in MASSES:
+        (colour, named_at), line = _BANDS[particle], bands.dedx(particle, momenta)
+        ax.fill_between(momenta, line * (1 - RESOLUTION), line * (1 + RESOLUTION), color=colour, alpha=0.1, lw=0)
+        ax.plot(momenta, line, color=colour, lw=0.9, label=particle)
+        place = (named_at, float(np.interp(named_at, momenta, line)))
+        style = {"boxstyle": "circle,pad=0.15", "facecolor": "white", "edgecolor": colour, "linewidth": 0.6}
+        ax.text(*place, particle, color=colour, ha="center", va="center", bbox=style)
 
 
 def dedx(ax: Axes, tracks: Tracks, scale_of: Tracks | None = None) -> None:
-    """Each track's dE/dx against its momentum, but for those that tpczip's finder made.
+    """The density of tracks in dE/dx and momentum, with the bands that are expected for e, π, K and p.
 
-    The axes are chosen for the tracks `scale_of`, if given, so that two plots can be compared.
+    It leaves out the tracks that tpczip's finder made. The bands' height and steepness are fitted to the tracks. The
+    axes, the cells and the bands are chosen for the tracks `scale_of`, if given, so that two plots can be compared.
     """
     shown = _with_dedx(tracks)
-    if _says_none(ax, len(shown), "tracks"):
+    if _says_none(ax, len(shown), "tracks with a momentum and a dE/dx"):
         return
     scale = shown if scale_of is None or not len(others := _with_dedx(scale_of)) else others
-    lowest, highest = np.quantile(scale["dEdx"], [0.001, 0.999])
-    opacity = float(np.clip(60 / np.sqrt(len(scale)), 0.1, 0.9))
-    points = shown[:: 1 + len(scale) // _MOST_POINTS]
-    ax.loglog(points["p"], points["dEdx"], "o", ms=2, mew=0, alpha=opacity, color=_BLUE, rasterized=True)
-    ax.set(xlabel="momentum (GeV/c)", ylabel="dE/dx (truncated mean of qTot)")
-    ax.set(xlim=_MOMENTA, ylim=(lowest / 1.3, highest * 1.3))
+    bands = Bands.fitted_to(scale["p"], scale["dEdx"])
+    limits = (bands.minimum * _DEDX_RANGE[0], bands.minimum * _DEDX_RANGE[1])
+    cells = int(np.clip(12 * len(scale) ** 0.25, 60, 250))
+    edges = [np.geomspace(*_MOMENTA, cells + 1), np.geomspace(*limits, cells + 1)]
+    counts, most = (np.histogram2d(table["p"], table["dEdx"], edges)[0].T for table in (shown, scale))
+    # It starts below 1, so that a single track is not white.
+    shades = LogNorm(0.4, max(most.max(), 2))
+    mesh = ax.pcolormesh(*edges, np.ma.masked_equal(counts, 0), norm=shades, cmap="Blues", rasterized=True)
+    bar = ax.figure.colorbar(mesh, ax=ax, label="tracks in a cell", pad=0.015, format="{x:g}")
+    bar.ax.set_ylim(bottom=1)
+    bar.ax.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
+    _draw_bands(ax, bands)
+    ax.set(xscale="log", yscale="log", xlabel="momentum (GeV/c)", ylabel="dE/dx (qTot per cm)")
+    ax.set(xlim=_MOMENTA, ylim=limits)
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axis.set_major_formatter("{x:g}")
         axis.set_minor_formatter(NullFormatter())
-    ax.text(0.98, 0.97, f"{len(shown):,} tracks", ha="right", va="top", transform=ax.transAxes)
+    ax.text(0.98, 0.97, f"{counts.sum():,.0f} tracks", ha="right", va="top", transform=ax.transAxes)
 
 
 def _frame_axis(ax: Axes, count: int) -> None:

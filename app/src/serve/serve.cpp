@@ -8,6 +8,7 @@
 #include "machine/environment.hpp"
 #include "serve/frame_requests.hpp"
 #include "serve/open_files.hpp"
+#include "serve/refit_request.hpp"
 #include "tpczip/config/job_reader.hpp"
 #include "tpczip/jobs/machine.hpp"
 #include "tpczip/jobs/report.hpp"
@@ -48,6 +49,9 @@ void answerRequest(Parcel& request, std::unique_ptr<Library>& library, Parcel& r
     for (const auto& path : survey.linked) reply.body["paths"].push_back(nameToJson(path.native()));
   } else if (call == "write") {
     writeRequestedFrame(request, started().share.threads, reply);
+  } else if (call == "refit") {
+    started();
+    refitRequestedTracks(request, reply);
   } else {
     OpenFiles& files = started().files;
     readRequestedPart(asked, files.readerFor(asked.at("file"), std::move(request.descriptors.at(0))), reply);

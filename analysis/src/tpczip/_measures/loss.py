@@ -5,12 +5,12 @@ from enum import IntEnum
 
 import numpy as np
 
+from .._decoded import Decoded
 from .._error import Error
-from .._format import FIELDS, PLACES, WORD_GOOD_LEG, WORD_HIGH_INCLINATION, WORD_OWNER, Array
+from .._format import FIELDS, HIT_REJECTED, PLACES, WORD_GOOD_LEG, WORD_HIGH_INCLINATION, WORD_OWNER, Array
 from .._frame import Frame
 from .._hits import FrameColumns, fitted_hits, slices
 from .._tracks import Tracks
-from .dedx import truncated_means
 
 _TRUNCATED = {
     "qTot": ("bitsCharge", 1 << 16, 25599),
@@ -72,7 +72,7 @@ class Loss:
     track_charge: dict[str, Change]
     """Of each track's truncated mean of qTot and of qMax."""
     tracks: dict[str, Tracks] = field(default_factory=dict)
-    """The original's tracks "before", and "after" with the dEdx of their stored, truncated hits."""
+    """The original's tracks "before", and "after" with the dEdx and meanQTot of their stored, truncated hits."""
 
 
 def measure_loss(frame: Frame, original: Frame) -> Loss:
@@ -89,19 +89,21 @@ def measure_loss(frame: Frame, original: Frame) -> Loss:
     elif not np.array_equal(_sorted_records(frame), _sorted_records(original)):
         raise Error(f"{original.file.path}: {original.name}: has other clusters than {frame.file.path}")
 
-    columns = original._decoded().columns
+    decoded = original._decoded()
+    columns = decoded.columns
     fates = _fates(frame, columns)
     by_fate = {fate: int(np.count_nonzero(fates == fate)) for fate in _Fate if fate != _Fate.KEPT}
     kept = fates == _Fate.KEPT
     tables = {name: _truncation_table(frame, name) for name in _TRUNCATED}
-    means = {name: _track_means(columns, name, kept, tables[name]) for name in ("qTot", "qMax")}
+    fits = {name: _fits_with(decoded, name, kept, tables[name]) for name in ("qTot", "qMax")}
     before = original.tracks()
+    after = Tracks(before | {name: fits["qTot"][1][name] for name in ("dEdx", "meanQTot")})
     return Loss(
         clusters=len(fates),
         rejected={fate.name.lower().replace("_", " "): count for fate, count in by_fate.items()},
         truncation={name: _cluster_change(columns, name, kept, table) for name, table in tables.items()},
-        track_charge={name: _track_change(*pair, ~before["found"]) for name, pair in means.items()},
-        tracks={"before": before, "after": Tracks({**before, "dEdx": means["qTot"][1]})},
+        track_charge={name: _track_change(*pair, ~before["found"]) for name, pair in fits.items()},
+        tracks={"before": before, "after": after},
     )
 
 
@@ -165,12 +167,14 @@ def _cluster_change(columns: FrameColumns, name: str, kept: Array, table: Array)
     return Change(present, table[present], counts[present])
 
 
-def _track_means(columns: FrameColumns, name: str, kept: Array, table: Array) -> tuple[Array, Array]:
-    """Of each track's stored hits, before and after truncation."""
-    charges = columns[name]
-    return truncated_means(columns, charges, kept), truncated_means(columns, table.astype("u2")[charges], kept)
+def _fits_with(decoded: Decoded, name: str, kept: Array, table: Array) -> tuple[FrameColumns, FrameColumns]:
+    """Of each track's stored hits with the charge `name` as their qTot, before and after truncation."""
+    columns = decoded.columns
+    states = np.where(kept[columns["hits/cluster"]], columns["hits/state"], np.uint8(HIT_REJECTED))
+    before = decoded.fit(changed={"hits/state": states, "qTot": columns[name]})
+    return before, decoded.fit(changed={"hits/state": states, "qTot": table.astype("u2")[columns[name]]})
 
 
-def _track_change(before: Array, after: Array, counted: Array) -> Change:
-    known = counted & ~np.isnan(before)
-    return Change(before[known], after[known], np.ones(np.count_nonzero(known), np.int64))
+def _track_change(before: FrameColumns, after: FrameColumns, counted: Array) -> Change:
+    known = counted & ~np.isnan(before["meanQTot"])
+    return Change(before["meanQTot"][known], after["meanQTot"][known], np.ones(np.count_nonzero(known), np.int64))

@@ -8,15 +8,14 @@ from .. import __version__, plots
 from .._file import File
 from .._format import O2_MODELS, STRAYS, WITNESSES
 from .._frame import Frame
-from .._measures.dedx import FEWEST_HITS, KEPT_PERCENT
 from .._measures.loss import Loss, measure_loss
 from .._measures.sizes import RAW_BITS, column_sizes, frame_size
 from .markup import Markup, folded, page, plot, row, section, table, tag, tiles
 
 _WIDE = 10.6
 _DEDX = (
-    f"A track's dE/dx is the mean of the lowest {KEPT_PERCENT}% of its fitted hits' qTot, where it has at least "
-    f"{FEWEST_HITS}. It is neither calibrated nor corrected for path length."
+    "A track's dE/dx is the truncated mean of its hits' qTot per cm of path. It is not calibrated, so the height "
+    "and the steepness of the expected bands are fitted to the tracks."
 )
 
 
@@ -118,7 +117,7 @@ def _dedx_change(loss: Loss) -> Markup:
         ax.set_title(f"{stage} compression")
 
     change = loss.track_charge["qTot"]
-    cost = f" Truncation gives the dE/dx a bias of {change.bias:+.3%} and a spread of {change.spread:.3%}."
+    cost = f" Truncation gives the mean qTot a bias of {change.bias:+.3%} and a spread of {change.spread:.3%}."
     return section(
         "dE/dx against momentum, before and after",
         f"{_DEDX} Both plots have the original's tracks and momenta. A track is missing from the second if rejection "
@@ -140,9 +139,8 @@ def _loss(loss: Loss) -> list[Markup]:
         ),
         section(
             "What was lost: truncation",
-            "Bias and spread are the mean and the standard deviation of the relative change. A track's mean, which "
-            f"particle identification uses, is of the lowest {KEPT_PERCENT}% of the uncalibrated charges of its "
-            f"stored, fitted hits, where it has at least {FEWEST_HITS}.",
+            "Bias and spread are the mean and the standard deviation of the relative change. A track's mean is the "
+            "truncated mean of the plain charges of its stored, fitted hits, without a correction for their path.",
             table(("", "clusters or tracks", "bias", "spread"), rows),
             row(
                 *(
