@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <new>
 #include <stdexcept>
@@ -13,16 +14,19 @@ namespace {
 
 constexpr std::array<std::uint8_t, 2> kZlibHeader = {0x78, 0x01};
 constexpr std::size_t kDeflateSample = 4096;
+constexpr std::size_t kShuffledAtOnce = 64;
 
 // With the width fixed and no aliasing, the compiler turns these loops into vector packs and unpacks.
-template <class Word>
-void shuffleWords(const Word* __restrict words, std::size_t count, std::uint8_t* __restrict planes,
+template <std::size_t Width>
+void shuffleWords(const std::uint8_t* __restrict entries, std::size_t count, std::uint8_t* __restrict planes,
                   std::size_t planeSize) {
-  for (std::size_t byte = 0; byte < sizeof(Word); ++byte, planes += planeSize) {
-    for (std::size_t index = 0; index < count; ++index) {
-      planes[index] = static_cast<std::uint8_t>(words[index] >> (8 * byte));
+  for (std::size_t first = 0; first + kShuffledAtOnce <= count; first += kShuffledAtOnce) {
+    std::array<std::array<std::uint8_t, kShuffledAtOnce>, Width> tile;
+    for (std::size_t index = 0; index < kShuffledAtOnce; ++index) {
+      for (std::size_t byte = 0; byte < Width; ++byte) tile[byte][index] = entries[(first + index) * Width + byte];
     }
-    std::memset(planes + count, 0, planeSize - count);
+    for (std::size_t byte = 0; byte < Width; ++byte)
+      std::memcpy(planes + byte * planeSize + first, &tile[byte], kShuffledAtOnce);
   }
 }
 
@@ -42,11 +46,13 @@ std::uint64_t foldSum(std::uint64_t sum) { return sum == 0 ? 0 : (sum - 1) % 655
 void shuffle(const void* entries, std::size_t count, std::size_t entrySize, std::uint8_t* planes,
              std::size_t planeSize) {
   const auto* bytes = static_cast<const std::uint8_t*>(entries);
-  if (entrySize == 1) return shuffleWords(bytes, count, planes, planeSize);
-  if (entrySize == 2) return shuffleWords(static_cast<const std::uint16_t*>(entries), count, planes, planeSize);
-  if (entrySize == 4) return shuffleWords(static_cast<const std::uint32_t*>(entries), count, planes, planeSize);
+  if (entrySize == 1) shuffleWords<1>(bytes, count, planes, planeSize);
+  if (entrySize == 2) shuffleWords<2>(bytes, count, planes, planeSize);
+  if (entrySize == 4) shuffleWords<4>(bytes, count, planes, planeSize);
+  if (entrySize == 8) shuffleWords<8>(bytes, count, planes, planeSize);
+  const std::size_t done = entrySize <= 8 && std::has_single_bit(entrySize) ? count - count % kShuffledAtOnce : 0;
   for (std::size_t byte = 0; byte < entrySize; ++byte, planes += planeSize) {
-    for (std::size_t index = 0; index < count; ++index) planes[index] = bytes[index * entrySize + byte];
+    for (std::size_t index = done; index < count; ++index) planes[index] = bytes[index * entrySize + byte];
     std::memset(planes + count, 0, planeSize - count);
   }
 }
@@ -85,23 +91,43 @@ std::uint32_t fletcher32(std::span<const std::uint8_t> bytes) {
 }
 
 Deflater::Deflater(int level)
-    : level_(level), compressor_(libdeflate_alloc_compressor(level), libdeflate_free_compressor) {
+    : level_(level),
+      matches_(level == 1 ? std::make_unique_for_overwrite<MatchCoder>() : nullptr),
+      compressor_(libdeflate_alloc_compressor(level), libdeflate_free_compressor) {
   if (!compressor_) throw std::bad_alloc();
 }
 
 std::size_t Deflater::bound(std::size_t size) { return size + size / 8 + 2048; }
 
-bool Deflater::matchesPay(std::span<const std::uint8_t> plane, const HuffmanBlock& block) {
-  if (block.codedBytes() > plane.size() + plane.size() / 64) return true;
-  const auto sample = plane.subspan((plane.size() - kDeflateSample) / 2, kDeflateSample);
-  const std::size_t without = block.codedBytes(sample);
-  // The sample's size leaves out the long repeats. Where they save most of a plane, no search is needed.
-  if (3 * block.codedBytes() * kDeflateSample < without * plane.size()) return false;
-  std::array<std::uint8_t, 2 * kDeflateSample> trial;
-  const std::size_t withMatches =
-      libdeflate_deflate_compress(compressor_.get(), sample.data(), sample.size(), trial.data(), trial.size());
+std::optional<Slope> Deflater::matchesPay(std::span<const std::uint8_t> plane, std::span<const Repeat> repeats,
+                                          const HuffmanBlock& block) {
   // The search is slow, so it must save half a bit a byte, or a part of a plane that is cheap anyway.
-  return withMatches + std::min(kDeflateSample / 16, without / 8) < without;
+  const std::size_t leastSaved = std::min(plane.size() / 16, block.codedBytes() / 8) + plane.size() / 256;
+  if (leastSaved >= block.codedBytes()) return std::nullopt;
+  std::array<std::uint8_t, kDeflateSample> sample;
+  const std::size_t unrepeated = sampleBetween(plane, repeats, sample);
+  if (unrepeated < sample.size()) return std::nullopt;
+  const std::size_t without = block.codedBytes(sample);
+  const std::size_t savedInSample = leastSaved * sample.size() / unrepeated;
+  if (savedInSample >= without || !matches_->beats(sample, without - savedInSample)) return std::nullopt;
+  return Slope(sample);
+}
+
+bool Deflater::writePlane(std::span<const std::uint8_t> plane, DeflateBits& bits) {
+  const std::span<const Repeat> repeats = repeats_.find(plane);
+  const HuffmanBlock block(plane, repeats);
+  if (const std::optional<Slope> slope = matchesPay(plane, repeats, block)) {
+    // On other planes libdeflate is nearly as fast, and saves some percent more. That matters unless they are cheap.
+    if (!slope->climbs && block.codedBytes() > plane.size() / 16) return false;
+    DeflateBits searched = bits;
+    matches_->write(plane, *slope, searched);
+    if (searched.out <= bits.out + block.codedBytes()) {
+      bits = searched;
+      return true;
+    }
+  }
+  block.write(bits);
+  return true;
 }
 
 std::size_t Deflater::deflate(std::span<const std::uint8_t> planes, std::size_t planeSize, std::uint8_t* stream) {
@@ -110,11 +136,11 @@ std::size_t Deflater::deflate(std::span<const std::uint8_t> planes, std::size_t 
   std::uint8_t* out = std::ranges::copy(kZlibHeader, stream).out;
   // The noise is in the low bytes, whose planes come first. Nothing can follow libdeflate's part, which ends the
   // stream.
-  while (level_ == 1 && planeSize >= 4 * kDeflateSample && !planes.empty()) {
-    const HuffmanBlock block(planes.first(planeSize), repeats_.find(planes.first(planeSize)));
-    if (matchesPay(planes.first(planeSize), block)) break;
-    planes = planes.subspan(planeSize);
-    out = block.write(out, planes.empty());
+  if (level_ == 1 && planeSize >= 4 * kDeflateSample) {
+    DeflateBits bits = {out};
+    while (!planes.empty() && writePlane(planes.first(planeSize), bits)) planes = planes.subspan(planeSize);
+    bits.putStored({}, planes.empty());
+    out = bits.out;
   }
   if (!planes.empty()) {
     const std::size_t size =

@@ -3,9 +3,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
+#include "chunks/deflate_stream.hpp"
 #include "chunks/huffman_block.hpp"
+#include "chunks/match_blocks.hpp"
+#include "chunks/repeats.hpp"
 
 struct libdeflate_compressor;
 struct libdeflate_decompressor;
@@ -34,15 +38,19 @@ class Deflater {
   /// The room that `deflate` needs for `size` bytes.
   static std::size_t bound(std::size_t size);
 
-  /// Writes one zlib stream of all planes, and gives its size. Level 1 seeks no short matches in planes of noise.
+  /// Writes one zlib stream of all planes, and gives its size. Level 1 chooses a method for each plane.
   std::size_t deflate(std::span<const std::uint8_t> planes, std::size_t planeSize, std::uint8_t* stream);
 
  private:
-  /// Judged by a sample.
-  bool matchesPay(std::span<const std::uint8_t> plane, const HuffmanBlock& block);
+  /// Judged by a sample of what the repeats leave. Gives that sample's slope if they do.
+  std::optional<Slope> matchesPay(std::span<const std::uint8_t> plane, std::span<const Repeat> repeats,
+                                  const HuffmanBlock& block);
+  /// False, with nothing written, if the plane needs a general search for matches.
+  bool writePlane(std::span<const std::uint8_t> plane, DeflateBits& bits);
 
   int level_;
   RepeatFinder repeats_;
+  std::unique_ptr<MatchCoder> matches_;
   std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor_;
 };
 

@@ -1,46 +1,24 @@
 #include "chunks/huffman_block.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
-#include <cstring>
 #include <numeric>
-#include <utility>
+#include <optional>
 
 namespace tpczip::detail {
 namespace {
 
-constexpr std::size_t kEndOfBlock = 256;
-constexpr unsigned kLongestCode = 14;  // Four of them and the seven bits left over fit in one word.
+constexpr std::size_t kSamplePiece = 1 + 2 * kLongestMatch;
+constexpr std::size_t kSamplePieces = 32;
+constexpr std::size_t kFewestSampledSymbols = 2048;
+constexpr std::size_t kLeastSavedPart = 40;  // Codes must save one byte in so many.
 
-constexpr unsigned kShortestMatch = 3;
-constexpr unsigned kLongestMatch = 258;
-constexpr std::size_t kAllSymbols = 286;
-constexpr std::size_t kDistanceSymbols = 30;
-
-using SymbolCounts = std::array<std::uint32_t, kAllSymbols>;
-using CodeLengths = std::array<std::uint8_t, kAllSymbols>;
-
-/// A match's length or distance: a symbol, and bits that follow its code.
-struct Token {
-  unsigned symbol;
-  unsigned extra;
-  unsigned extraBits;
-
-  static Token of(unsigned value, unsigned keptBits, unsigned firstSymbol) {
-    const unsigned extraBits = std::bit_width(value >> (keptBits + 1));
-    return {firstSymbol + (extraBits << keptBits) + (value >> extraBits), value & ((1U << extraBits) - 1), extraBits};
-  }
-  static Token ofLength(unsigned length) {
-    return length == kLongestMatch ? Token{kAllSymbols - 1, 0, 0} : of(length - kShortestMatch, 2, kEndOfBlock + 1);
-  }
-  static Token ofDistance(unsigned distance) { return of(distance - 1, 1, 0); }
-};
-
-/// Calls onMatch(length, distance), onFour(bytes) and onOne(byte) in order. A run of one byte is a match if it fills a
-/// word, which one comparison finds.
-template <class OnMatch, class OnFour, class OnOne>
+/// Calls onMatch(length, distance), onEight(bytes) and onOne(byte) in order, but gives up when onEight gives false. A
+/// run of one byte is a match if it fills a word, which one comparison finds.
+template <class OnMatch, class OnEight, class OnOne>
 [[gnu::always_inline]] inline void parse(std::span<const std::uint8_t> bytes, std::span<const Repeat> repeats,
-                                         const OnMatch& onMatch, const OnFour& onFour, const OnOne& onOne) {
+                                         const OnMatch& onMatch, const OnEight& onEight, const OnOne& onOne) {
   const auto changes = [](const std::uint8_t* word) { return wordAt(word) ^ wordAt(word - 1); };
   const std::uint8_t* at = bytes.data();
   onOne(*at++);
@@ -58,175 +36,112 @@ template <class OnMatch, class OnFour, class OnOne>
           length += 8;
         }
         length = std::min(length, kLongestMatch);
-        onMatch(Token::ofLength(length), Token{});
+        onMatch(MatchField::ofLength(length), MatchField{});
         at += length;
       } else {
-        onFour(at);
-        onFour(at + 4);
+        if (!onEight(at)) return;
         at += 8;
       }
     }
     while (at != end) onOne(*at++);
     if (repeat == repeats.end()) return;
+    const MatchField distance = MatchField::ofDistance(repeat->distance);
     for (unsigned left = repeat->length; left >= kShortestMatch;) {
       const unsigned length = std::min(left, kLongestMatch);
-      onMatch(Token::ofLength(length), Token::ofDistance(repeat->distance));
+      onMatch(MatchField::ofLength(length), distance);
       at += length;
       left -= length;
     }
   }
 }
 
-struct Tally {
-  SymbolCounts symbols;
-  SymbolCounts distances;
-  std::size_t extraBits;
-
-  [[nodiscard]] std::size_t bytesWith(const CodeLengths& symbolLengths, const CodeLengths& distanceLengths) const {
-    const std::size_t bits = std::inner_product(symbols.begin(), symbols.end(), symbolLengths.begin(), extraBits);
-    return (std::inner_product(distances.begin(), distances.end(), distanceLengths.begin(), bits) + 7) / 8;
+class SymbolCounter {
+ public:
+  SymbolCounter& add(std::span<const std::uint8_t> bytes, std::span<const Repeat> repeats = {}) {
+    parse(
+        bytes, repeats,
+        [&](const MatchField& length, const MatchField& distance) {
+          ++matches_.symbols[length.symbol];
+          ++matches_.distances[distance.symbol];
+          matches_.extraBits += length.extraBits + distance.extraBits;
+        },
+        [&](const std::uint8_t* eight) {
+          for (std::size_t index = 0; index < 8; ++index) ++lanes_[index % lanes_.size()][eight[index]];
+          return true;
+        },
+        [&](std::uint8_t byte) { ++lanes_[0][byte]; });
+    return *this;
   }
+
+  [[nodiscard]] SymbolTally tally() const {
+    SymbolTally sum = matches_;
+    for (const SymbolCounts& lane : lanes_) {
+      for (unsigned byte = 0; byte < kEndOfBlock; ++byte) sum.symbols[byte] += lane[byte];
+    }
+    return sum;
+  }
+
+ private:
+  SymbolTally matches_;
+  std::array<SymbolCounts, 4> lanes_ = {};  // Equal neighbours would wait for one counter.
 };
 
-Tally tallyOf(std::span<const std::uint8_t> bytes, std::span<const Repeat> repeats) {
-  Tally tally = {};
-  std::array<SymbolCounts, 4> lanes = {};  // Equal neighbours would wait for one counter.
-  parse(
-      bytes, repeats,
-      [&](const Token& length, const Token& distance) {
-        ++lanes[0][length.symbol];
-        ++tally.distances[distance.symbol];
-        tally.extraBits += length.extraBits + distance.extraBits;
-      },
-      [&](const std::uint8_t* four) {
-        for (std::size_t lane = 0; lane < lanes.size(); ++lane) ++lanes[lane][four[lane]];
-      },
-      [&](std::uint8_t byte) { ++lanes[0][byte]; });
-  for (const SymbolCounts& lane : lanes)
-    std::ranges::transform(tally.symbols, lane, tally.symbols.begin(), std::plus());
-  tally.symbols[kEndOfBlock] = 1;
+/// What pieces of the bytes say of them all. Nothing if they say too little.
+std::optional<SymbolTally> sampledTally(std::span<const std::uint8_t> bytes) {
+  const std::size_t stride = bytes.size() / kSamplePieces;
+  if (stride < 2 * kSamplePiece) return std::nullopt;
+  SymbolCounter counter;
+  for (std::size_t piece = 0; piece < kSamplePieces; ++piece) {
+    const std::size_t scatter = piece * piece * 0x9E3779B9 % (stride - kSamplePiece);  // The bytes may have a period.
+    counter.add(bytes.subspan(piece * stride + scatter, kSamplePiece));
+  }
+  SymbolTally tally = counter.tally();
+  if (std::reduce(tally.symbols.begin(), tally.symbols.end()) < kFewestSampledSymbols) return std::nullopt;
+  const auto scaled = [&](std::size_t count) { return count * stride / kSamplePiece; };
+  std::uint8_t usedBits = 0;
+  for (const std::uint8_t byte : bytes) usedBits |= byte;
+  for (unsigned symbol = 0; symbol < kAllSymbols; ++symbol) {
+    const bool mayOccur = symbol >= kEndOfBlock || (symbol | usedBits) == usedBits;
+    tally.symbols[symbol] = std::max<std::size_t>(scaled(tally.symbols[symbol]), mayOccur ? 1 : 0);
+  }
+  tally.distances[0] = scaled(tally.distances[0]);
+  tally.extraBits = scaled(tally.extraBits);
   return tally;
 }
 
-/// Huffman's code lengths, with each symbol that occurs taken to do so at least `leastCount` times.
-CodeLengths huffmanLengths(const SymbolCounts& counts, std::uint32_t leastCount) {
-  struct Node {
-    std::uint32_t weight;
-    std::uint16_t symbol;
-    std::uint16_t parent;
-    std::uint8_t depth;
-  };
-  std::array<Node, 2 * kAllSymbols> nodes = {};
-  std::uint16_t leaves = 0;
-  for (std::uint16_t symbol = 0; symbol < kAllSymbols; ++symbol) {
-    if (counts[symbol] != 0) nodes[leaves++] = {std::max(counts[symbol], leastCount), symbol, 0, 0};
-  }
-  std::ranges::sort(nodes.begin(), nodes.begin() + leaves, {},
-                    [](const Node& node) { return std::pair(node.weight, node.symbol); });
-  // Inner nodes arise in the order of their weights, so the lightest node heads one of two queues.
-  std::size_t nextLeaf = 0;
-  std::size_t nextInner = leaves;
-  const auto root = static_cast<std::uint16_t>(2 * leaves - 2);
-  for (std::uint16_t parent = leaves; parent <= root; ++parent) {
-    for (int child = 0; child < 2; ++child) {
-      const bool isLeaf =
-          nextLeaf < leaves && (nextInner == parent || nodes[nextLeaf].weight <= nodes[nextInner].weight);
-      Node& lightest = nodes[isLeaf ? nextLeaf++ : nextInner++];
-      lightest.parent = parent;
-      nodes[parent].weight += lightest.weight;
-    }
-  }
-  CodeLengths lengths = {};
-  for (std::size_t node = root; node-- != 0;) {
-    nodes[node].depth = nodes[nodes[node].parent].depth + 1;
-    if (node < leaves) lengths[nodes[node].symbol] = nodes[node].depth;
-  }
-  return lengths;
-}
-
-/// At least two symbols must occur.
-CodeLengths limitedLengths(const SymbolCounts& counts) {
-  for (std::uint32_t leastCount = std::reduce(counts.begin(), counts.end()) >> kLongestCode;;
-       leastCount = 2 * leastCount + 1) {
-    const CodeLengths lengths = huffmanLengths(counts, leastCount);
-    if (std::ranges::max(lengths) <= kLongestCode) return lengths;
-  }
-}
-
-/// Deflate packs bits from the lowest on, but codes from their highest.
-std::uint32_t reversedBits(std::uint32_t code, unsigned length) {
-  std::uint32_t reversed = 0;
-  for (unsigned bit = 0; bit < length; ++bit) reversed = reversed << 1 | (code >> bit & 1);
-  return reversed;
-}
-
-SymbolCounts canonicalCodes(const CodeLengths& lengths) {
-  SymbolCounts codes = {};
-  std::uint32_t code = 0;
-  for (unsigned length = 1; length <= kLongestCode; ++length, code <<= 1) {
-    for (std::size_t symbol = 0; symbol < lengths.size(); ++symbol) {
-      if (lengths[symbol] == length) codes[symbol] = reversedBits(code++, length);
-    }
-  }
-  return codes;
-}
-
-struct DeflateBits {
-  std::uint8_t* out;
-  std::uint64_t pending = 0;
-  unsigned count = 0;
-
-  void add(std::uint64_t bits, unsigned length) {
-    pending |= bits << count;
-    count += length;
-  }
-
-  void flush() {
-    std::memcpy(out, &pending, sizeof pending);
-    out += count / 8;
-    pending >>= count & ~7U;
-    count &= 7;
-  }
-
-  void put(std::uint64_t bits, unsigned length) {
-    add(bits, length);
-    flush();
-  }
-};
-
-void writeCodeLengths(DeflateBits& bits, const CodeLengths& symbols, const CodeLengths& distances) {
-  bits.put(0b100, 3);  // Not the last block; it has its own codes.
-  bits.put(kAllSymbols - 257, 5);
-  bits.put(kDistanceSymbols - 1, 5);
-  bits.put(15, 4);  // 19 codes for lengths: none for the three kinds of run, and 4 bits for each of 0 to 15.
-  for (int index = 0; index < 19; ++index) bits.put(index < 3 ? 0 : 4, 3);
-  for (const std::uint8_t length : symbols) bits.put(reversedBits(length, 4), 4);
-  for (const std::uint8_t length : std::span(distances).first(kDistanceSymbols)) bits.put(reversedBits(length, 4), 4);
-}
-
 // By value, so that the state stays in registers: a store of bytes could alias anything else.
-DeflateBits writeCodes(DeflateBits bits, std::span<const std::uint8_t> bytes, std::span<const Repeat> repeats,
-                       const CodeLengths& lengths, const CodeLengths& distanceLengths) {
+/// Gives up soon after it has passed `limit`.
+DeflateBits writeCodes(DeflateBits bits, const std::uint8_t* limit, std::span<const std::uint8_t> bytes,
+                       std::span<const Repeat> repeats, const BlockCode& code) {
+  const CodeLengths lengths = code.lengths;
   const SymbolCounts codes = canonicalCodes(lengths);
-  const SymbolCounts distanceCodes = canonicalCodes(distanceLengths);
+  const SymbolCounts distanceCodes = canonicalCodes(code.distanceLengths);
+  const auto putFour = [&](const std::uint8_t* four) {
+    std::uint64_t joined = 0;
+    unsigned length = 0;
+    for (std::size_t back = 4; back-- != 0;) {
+      joined = joined << lengths[four[back]] | codes[four[back]];
+      length += lengths[four[back]];
+    }
+    bits.put(joined, length);
+  };
   parse(
       bytes, repeats,
-      [&](const Token& length, const Token& distance) {
+      [&](const MatchField& length, const MatchField& distance) {
+        if (bits.out > limit) return;
         bits.add(codes[length.symbol], lengths[length.symbol]);
         bits.add(length.extra, length.extraBits);
-        bits.add(distanceCodes[distance.symbol], distanceLengths[distance.symbol]);
+        bits.add(distanceCodes[distance.symbol], code.distanceLengths[distance.symbol]);
         bits.put(distance.extra, distance.extraBits);
       },
-      [&](const std::uint8_t* four) {
-        std::uint64_t joined = 0;
-        unsigned length = 0;
-        for (std::size_t back = 4; back-- != 0;) {
-          joined = joined << lengths[four[back]] | codes[four[back]];
-          length += lengths[four[back]];
-        }
-        bits.put(joined, length);
+      [&](const std::uint8_t* eight) {
+        putFour(eight);
+        putFour(eight + 4);
+        return bits.out <= limit;
       },
-      [&](std::uint8_t byte) { bits.put(codes[byte], lengths[byte]); });
+      [&](std::uint8_t byte) {
+        if (bits.out <= limit) bits.put(codes[byte], lengths[byte]);
+      });
   bits.put(codes[kEndOfBlock], lengths[kEndOfBlock]);
   return bits;
 }
@@ -234,30 +149,37 @@ DeflateBits writeCodes(DeflateBits bits, std::span<const std::uint8_t> bytes, st
 }  // namespace
 
 HuffmanBlock::HuffmanBlock(std::span<const std::uint8_t> bytes, std::span<const Repeat> repeats)
-    : bytes_(bytes), repeats_(repeats) {
-  const Tally tally = tallyOf(bytes, repeats);
-  lengths_ = limitedLengths(tally.symbols);
-  SymbolCounts distances = tally.distances;
-  // A code needs two symbols, and a part without its repeats may have runs.
-  ++distances[0];
-  ++distances[1];
-  distanceLengths_ = limitedLengths(distances);
-  codedBytes_ = tally.bytesWith(lengths_, distanceLengths_);
+    : HuffmanBlock(bytes, repeats, censusOf(bytes, repeats)) {}
+
+HuffmanBlock::HuffmanBlock(std::span<const std::uint8_t> bytes, std::span<const Repeat> repeats, const Census& census)
+    : bytes_(bytes),
+      repeats_(repeats),
+      code_(census.tally),
+      codedBytes_(code_.bytesFor(census.tally)),
+      isSampled_(census.isSampled) {}
+
+HuffmanBlock::Census HuffmanBlock::censusOf(std::span<const std::uint8_t> bytes, std::span<const Repeat> repeats) {
+  if (repeats.empty()) {
+    if (const std::optional<SymbolTally> tally = sampledTally(bytes)) return {*tally, true};
+  }
+  return {SymbolCounter().add(bytes, repeats).tally(), false};
 }
 
 std::size_t HuffmanBlock::codedBytes(std::span<const std::uint8_t> part) const {
-  return tallyOf(part, {}).bytesWith(lengths_, distanceLengths_);
+  return code_.bytesFor(SymbolCounter().add(part).tally());
 }
 
-std::uint8_t* HuffmanBlock::write(std::uint8_t* out, bool isLast) const {
-  DeflateBits bits = {out};
-  writeCodeLengths(bits, lengths_, distanceLengths_);
-  bits = writeCodes(bits, bytes_, repeats_, lengths_, distanceLengths_);
-  // An empty stored block, whose length starts at a whole byte.
-  bits.put(isLast ? 1 : 0, 3);
-  bits.put(0, (8 - bits.count) % 8);
-  bits.put(0xFFFF0000, 32);
-  return bits.out;
+void HuffmanBlock::write(DeflateBits& bits) const {
+  if (codedBytes_ + bytes_.size() / kLeastSavedPart >= bytes_.size()) return bits.putStored(bytes_);
+  DeflateBits coded = bits;
+  code_.writeHeader(coded);
+  const std::uint8_t* const limit = coded.out + std::min(codedBytes_ + codedBytes_ / 16 + 8, bytes_.size());
+  coded = writeCodes(coded, limit, bytes_, repeats_, code_);
+  if (isSampled_ && coded.out > limit) {
+    // The samples have missed something.
+    return HuffmanBlock(bytes_, repeats_, {SymbolCounter().add(bytes_).tally(), false}).write(bits);
+  }
+  bits = coded;
 }
 
 }  // namespace tpczip::detail

@@ -2,16 +2,9 @@
 
 #include <array>
 #include <cstdint>
-#include <cstring>
 #include <span>
 
 namespace tpczip::detail {
-
-inline std::uint64_t wordAt(const std::uint8_t* bytes) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
-}
 
 /// Bytes that equal those `distance` before them.
 struct Repeat {
@@ -24,9 +17,8 @@ struct Repeat {
 /// costs next to nothing.
 class RepeatFinder {
  public:
-  static constexpr std::uint32_t kFarthest = 32768;  ///< Deflate's limit.
-
-  /// Gives repeats in order, without overlaps, and valid until the next call. Runs of one byte are left out.
+  /// Gives repeats in order, without overlaps, and valid until the next call. Runs of one byte are left out, unless
+  /// one fills all.
   std::span<const Repeat> find(std::span<const std::uint8_t> bytes);
 
  private:
@@ -35,5 +27,9 @@ class RepeatFinder {
   std::array<std::uint32_t, 1 << kHashBits> lastSeen_ = {};
   std::array<Repeat, 2048> found_ = {};  ///< As many as fit a chunk.
 };
+
+/// Gives the number of bytes outside the repeats. If they are enough, it fills `sample` with the middle ones.
+std::size_t sampleBetween(std::span<const std::uint8_t> bytes, std::span<const Repeat> repeats,
+                          std::span<std::uint8_t> sample);
 
 }  // namespace tpczip::detail
