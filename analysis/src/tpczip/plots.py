@@ -199,7 +199,7 @@ def dedx(ax: Axes, tracks: Tracks, scale_of: Tracks | None = None) -> None:
     edges = [np.geomspace(*_MOMENTA, cells + 1), np.geomspace(*limits, cells + 1)]
     counts, most = (np.histogram2d(table["p"], table["dEdx"], edges)[0].T for table in (shown, scale))
     # It starts below 1, so that a single track is not white.
-    shades = LogNorm(0.4, max(most.max(), 2))
+    shades = LogNorm(0.4, max(most.max(), 5))
     mesh = ax.pcolormesh(*edges, np.ma.masked_equal(counts, 0), norm=shades, cmap="Blues", rasterized=True)
     bar = ax.figure.colorbar(mesh, ax=ax, label="tracks in a cell", pad=0.015, format="{x:g}")
     bar.ax.set_ylim(bottom=1)
