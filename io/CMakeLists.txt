@@ -31,6 +31,6 @@ if(HDF5_IS_PARALLEL)
   target_link_libraries(tpczip_io_private INTERFACE MPI::MPI_C)
   target_compile_definitions(tpczip_io_private INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 endif()
-tpczip_exact_float(src/ctf/symbol_table.cpp)
+tpczip_exact_float(src/ctf/rans_loops.cpp src/ctf/symbol_table.cpp)
 # xxHash is compiled into this file, and its forced inlining fails with -Og.
 set_source_files_properties(src/system/hash.cpp PROPERTIES COMPILE_OPTIONS -O3)

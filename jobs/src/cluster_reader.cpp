@@ -52,7 +52,8 @@ struct ClusterReader::State {
     jobs::readFrame(*source, slot);
     slot.waitForCopies();
     if (!isCompressed) return;
-    if (slot.host.info.lacksDigest) jobs::setO2Variant(variant.value_or(O2Variant::standard), slot);
+    if (slot.host.info.lacksDigest)
+      jobs::setO2Variant(variant.value_or(O2Variant::standard), isVariantNamed, *source, slot);
     detail::within(place, decode);
     slot.host.info.witnesses = slot.result.witnesses;
     for (const std::string& warning : jobs::warningsAbout(slot.result)) {
@@ -63,6 +64,7 @@ struct ClusterReader::State {
   std::string path;
   std::function<void(const std::string&)> warn;
   std::optional<O2Variant> variant;
+  bool isVariantNamed = false;
   jobs::MemoryLimit memory;
   std::unique_ptr<FrameSource> source;
   config::Job job;
@@ -75,6 +77,7 @@ ClusterReader::ClusterReader(const std::filesystem::path& path, const ClusterRea
   state_->path = path.string();
   state_->warn = options.source.io.warn;
   state_->variant = options.o2Variant;
+  state_->isVariantNamed = options.o2Variant.has_value();
   state_->memory = options.memory;
   state_->source = openSource(path, options.source);
   state_->source->expect(frames());

@@ -1,4 +1,5 @@
 #include "ctf/frame_decoding.hpp"
+#include "ctf/recipe.hpp"
 #include "suite.hpp"
 
 namespace tpczip::perf {
@@ -51,6 +52,15 @@ void addCtf(const Suite& suite) {
       return Work{decoding->clusters, [decoding, threads](Counters&) { decoding->run(threads); }};
     });
   }
+  // As in `export`, which makes the tables too.
+  suite.add("codec/columns_to_ctf" + onThreads(1), [&suite] {
+    const auto decoding = std::make_shared<PayloadDecoding>(suite.options().ctf);
+    decoding->run(1);
+    const ctf::FrameDecoding& last = decoding->batch.front();
+    const ctf::Words recipe = provenRecipe(last.frame, last.columns, 1).words;
+    return Work{last.columns.header.nStoredClusters(),
+                [decoding, recipe](Counters&) { ctf::remakePayloads(recipe, decoding->batch.front().columns, {}, 1); }};
+  });
 }
 
 }  // namespace tpczip::perf

@@ -20,7 +20,7 @@ O2_IN_Z = {
 # The least that is to hold on any processor, and the aim.
 TIMES_O2 = {"compress": (6, 8.5), "decompress": (4, 5), "compress_ans": (4, 6), "decompress_ans": (3, 4.5)}
 O2_MODEL_TIMES_O2 = 2.5
-CTF_IN_Z = 1.2
+CTF_IN_Z = {"ctf_to_columns": 0.8, "columns_to_ctf": 0.7}
 FINDER_IN_Z = 6
 FINDER_BYTES = 24
 COMMAND_IN_Z = {"compress_ans": 2.5, "compress_columns": 4.5, "decompress_ans": 1.5}
@@ -86,8 +86,9 @@ def o2s_data(part: Part) -> Iterator[Target]:
     for frame, o2 in O2_IN_Z["decompress"].items():
         if (name := f"codec/decompress_o2/{frame}/threads:1") in part:
             yield Target(f"{name}: times O2's speed", o2 / in_z(part, name), O2_MODEL_TIMES_O2, True)
-    if (name := "codec/ctf_to_columns/threads:1") in part:
-        yield Target(f"{name}: Z a cluster", in_z(part, name), CTF_IN_Z, False)
+    for direction, bound in CTF_IN_Z.items():
+        if (name := f"codec/{direction}/threads:1") in part:
+            yield Target(f"{name}: Z a cluster", in_z(part, name), bound, False)
 
 
 def refit(part: Part) -> Iterator[Target]:

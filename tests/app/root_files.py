@@ -14,6 +14,8 @@ def lz4_stream(plain):
 
 
 METHODS = {"LZ4": (b"L4\1", lz4_stream), "xz": (b"XZ\0", lambda plain: lzma.compress(plain, preset=0))}
+# A branch's lists of its baskets' sizes, first entries and seeks, where it has one basket in ten slots.
+BASKET_LISTS = struct.Struct(">Bi36xB80sBq")
 
 
 def sizes_of(data, record):
@@ -87,10 +89,37 @@ def recompressed(data, method):
     while record < end:
         size = sizes_of(data, record)[0]
         if data.startswith(b"\x07TBasket", record + 34):
-            lists = struct.Struct(">Bi36xB80sBq")
             first_entries = struct.pack(">2q64x", 0, 1)
             seek, new_size = append_record(data, record, packed(content_of(data, record), method))
-            at = tree.index(lists.pack(1, size, 1, first_entries, 1, record))
-            lists.pack_into(tree, at, 1, new_size, 1, first_entries, 1, seek)
+            at = tree.index(BASKET_LISTS.pack(1, size, 1, first_entries, 1, record))
+            BASKET_LISTS.pack_into(tree, at, 1, new_size, 1, first_entries, 1, seek)
         record += abs(size)
     return with_tree(data, packed(bytes(tree), method))
+
+
+def repeated(data, times):
+    """For a file as `recompressed` takes it. Each basket gets its entry that many times, and moves to the end."""
+    tree = bytearray(content_of(data, tree_record(data)))
+    result = bytearray(data)
+    record = 100
+    while record < len(data):
+        size, content_bytes, key_bytes = sizes_of(data, record)
+        if data.startswith(b"\x07TBasket", record + 34):
+            content = content_of(data, record)
+            entry_bytes = struct.unpack_from(">i", data, record + key_bytes - 5)[0] - key_bytes
+            stored = content[:entry_bytes] * times
+            if content_bytes > entry_bytes:
+                starts = range(key_bytes, key_bytes + len(stored), entry_bytes)
+                stored += struct.pack(f">{times + 2}i", times + 1, *starts, 0)
+            seek, new_size = append_record(result, record, stored)
+            struct.pack_into(">i", result, seek + 6, len(stored))
+            struct.pack_into(">2i", result, seek + key_bytes - 9, times, key_bytes + entry_bytes * times)
+            at = tree.index(BASKET_LISTS.pack(1, size, 1, struct.pack(">2q64x", 0, 1), 1, record))
+            BASKET_LISTS.pack_into(tree, at, 1, new_size, 1, struct.pack(">2q64x", 0, times), 1, seek)
+            result[record : record + size] = struct.pack(">i", -size).ljust(size, b"\0")
+        record += abs(size)
+    at = 6
+    for _ in range(4):  # The tree's number of entries follows its four base classes.
+        at += 4 + (struct.unpack_from(">i", tree, at)[0] & ~0x40000000)
+    struct.pack_into(">q", tree, at, times)
+    return with_tree(result, bytes(tree))

@@ -29,7 +29,17 @@ from program import (
     run,
     statuses,
 )
-from root_files import METHODS, content_of, entry_of_basket, patched, recompressed, sizes_of, tree_record, with_tree
+from root_files import (
+    METHODS,
+    content_of,
+    entry_of_basket,
+    patched,
+    recompressed,
+    repeated,
+    sizes_of,
+    tree_record,
+    with_tree,
+)
 
 CTF = SHARED / "ctf"
 ANSWERS = answers("ctf/hashes.json")
@@ -180,6 +190,19 @@ def test_recompressed_files_and_another_detectors_basket_of_any_form_come_back()
         assert letters in changed[method][len(data) : tree_record(changed[method])], "no basket is compressed"
     write_inputs([*changed.values(), with_embedded_basket("CPV_block.0.nData", 0, b"\x15")])
     expect_round_trips({"0.root": "ans1.root", "1.root": "ans1.root", "2.root": "ans1-entries.root"})
+
+
+def test_frame_gives_the_same_alone_and_repeated_at_each_vector_width():
+    write_inputs([repeated((CTF / "ans1.root").read_bytes(), times) for times in (1, 3)])
+    narrow = {"TPCZIP_TEST_VECTOR_BITS": "128"}
+    run("import", "in", "-o", "wide/")
+    run("import", "in", "-o", "narrow/", env=narrow)
+    run("export", "wide", "-o", "back/", env=narrow)
+    for name in "01":
+        assert same_bytes(f"narrow/{name}.h5", f"wide/{name}.h5") and same_bytes(f"back/{name}.root", f"in/{name}.root")
+    with h5py.File("wide/0.h5") as alone, h5py.File("wide/1.h5") as several:
+        frames = [*alone["frames"].values(), *several["frames"].values()]
+        assert len(frames) == 4 and len({frame.attrs["headerChecksum"] for frame in frames}) == 1
 
 
 def test_damaged_compressed_record_is_refused():

@@ -32,7 +32,7 @@ ctf::BlockRecord recordFrom(Changes& input) {
 }
 
 /// Codes the values with room to spare, and then closes the gap, as if their size had been known.
-void expectRoundTrip(ctf::BlockRecord record, const ctf::Counts& external, ctf::Words values) {
+void expectRoundTrip(ctf::BlockRecord record, const ctf::ExternalCounts& external, ctf::Words values) {
   record.mode = ctf::Mode::entropy;
   record.dictionaryWords = record.idleWords = record.literalOffset = 0;
   record.valueBytes = 4;
@@ -41,13 +41,12 @@ void expectRoundTrip(ctf::BlockRecord record, const ctf::Counts& external, ctf::
   record.dataWords = record.count + 2 * record.states;
   checkRecord(record);
   if (values.empty()) return;
-  const ctf::SymbolTable table = tableOf(record, {}, external);
+  const ctf::SymbolTable table = *tableOf(record, {}, external);
   const auto isLiteral = [&](std::uint32_t value) {
-    return std::none_of(table.begin(), table.end() - 1,
-                        [&](ctf::Symbol symbol) { return symbol.value == value && symbol.frequency != 0; });
+    return std::none_of(table.begin(), table.end() - 1, [&](ctf::Symbol symbol) { return symbol.value == value; });
   };
   ctf::Words payload(record.words());
-  encodeBlock(record, payload, external, ctf::BlockValues(values));
+  encodeBlock(record, payload, table, ctf::BlockValues(values));
   record.literalCount = static_cast<std::uint32_t>(std::ranges::count_if(values, isLiteral));
   // The last word of the data is the low half of a state, which may be 0 as well.
   std::uint32_t used = record.dataWords;
@@ -58,7 +57,7 @@ void expectRoundTrip(ctf::BlockRecord record, const ctf::Counts& external, ctf::
     ctf::Words closed(payload.begin(), payload.begin() + exact.dataWords);
     closed.insert(closed.end(), payload.end() - record.literalWords, payload.end());
     ctf::Words decoded(values.size());
-    if (accepts([&] { decodeBlock(exact, closed, external, ctf::BlockValues(decoded)); }) && decoded == values) return;
+    if (accepts([&] { decodeBlock(exact, closed, table, ctf::BlockValues(decoded)); }) && decoded == values) return;
   }
   std::abort();
 }
@@ -74,13 +73,14 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   while (input.left()) words.push_back(input.take(4));
   record.dataWords = static_cast<std::uint32_t>(words.size() - std::min<std::size_t>(words.size(), record.words()));
   words.resize(record.words());
-  const ctf::Counts external = ctf::countsFrom(counts, 0);
+  const ctf::ExternalCounts external(ctf::countsFrom(counts, 0));
   ctf::Words values(record.count);
   accepts([&] {
     checkRecord(record);
-    accepts([&] { decodeBlock(record, words, external, ctf::BlockValues(values)); });
+    const ctf::SharedTable table = tableOf(record, words, external);
+    accepts([&] { decodeBlock(record, words, *table, ctf::BlockValues(values)); });
     ctf::Words again = words;
-    encodeBlock(record, again, external, ctf::BlockValues(values));
+    encodeBlock(record, again, *table, ctf::BlockValues(values));
   });
   for (std::uint32_t& word : words) word %= 80;
   accepts([&] { expectRoundTrip(record, external, words); });

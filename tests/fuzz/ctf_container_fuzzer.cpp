@@ -122,7 +122,7 @@ void importAndRestore(const std::string& path) {
   job.frame.payloads = file.payloads(job.frame.entry);
   decodeFrames({}, std::span(&job, 1), {}, 1);
   if (job.error) return;
-  const ctf::Recipe recipe = provenRecipe(job.frame, job.columns, {}, 1);
+  const ctf::Recipe recipe = provenRecipe(job.frame, job.columns, 1);
   if (!tpczip::test::accepts([&] { ctf::remakePayloads(recipe.words, job.columns, {}, 1); })) std::abort();
 }
 

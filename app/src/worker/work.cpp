@@ -1,5 +1,6 @@
 #include "worker/work.hpp"
 
+#include <malloc.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -77,9 +78,20 @@ BackEnd startBackEnd(const WorkOrder& order, const jobs::NodeShare& share, int s
   return {share.threads, order.kokkosFlags, order.isLaunched, order.seat};
 }
 
+/// Else glibc gives each small frame's buffers back to the system, and every page of the next frame faults anew. Left
+/// alone, it may raise both limits to twice these.
+void keepFreedMemory() {
+#ifdef M_TRIM_THRESHOLD
+  constexpr int kLargestFromHeap = 16 << 20;
+  mallopt(M_MMAP_THRESHOLD, kLargestFromHeap);
+  mallopt(M_TRIM_THRESHOLD, 2 * kLargestFromHeap);
+#endif
+}
+
 }  // namespace
 
 int work(const WorkOrder& order, const ChannelToRank& rank, int startLog) {
+  keepFreedMemory();
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   allowAllDescriptors();
   // What Kokkos' tools print must not get into a table or into JSON.

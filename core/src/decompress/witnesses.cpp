@@ -20,16 +20,62 @@ struct WitnessScratch : ScratchLayout {
   UnmanagedView<U32> rowStarts = buffer<U32>(kSectorRows + 1);
 };
 
+/// Of fewer than 2^32 clusters. Its narrow numbers let a loop run in vector lanes.
+struct WitnessTally {
+  U32 witnesses = 0;
+  U32 offCentre = 0;
+
+  KOKKOS_FORCEINLINE_FUNCTION void add(const FieldViews& fields, std::size_t index, U32 time, U32 pad) {
+    // Masks, since a compiler would make branches of conditions, which no processor could predict.
+    const U32 timeBits = (U32{fields.sigmaTime(index)} - 1) >> 8 & kWithinBin;
+    const U32 padBits = (U32{fields.sigmaPad(index)} - 1) >> 8 & kWithinBin;
+    witnesses += (timeBits | padBits) & 1;
+    offCentre += U32{((time & timeBits) | (pad & padBits)) != 0};
+  }
+
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U64 packed() const { return witnesses | U64{offCentre} << kOffCentreBit; }
+};
+
 KOKKOS_FORCEINLINE_FUNCTION U64 tallyOf(const FieldViews& fields, std::size_t index, U32 time, U32 pad) {
-  const U32 timeBits = fields.sigmaTime(index) == 0 ? kWithinBin : 0;
-  const U32 padBits = fields.sigmaPad(index) == 0 ? kWithinBin : 0;
-  return U64{(timeBits | padBits) != 0} | U64{((time & timeBits) | (pad & padBits)) != 0} << kOffCentreBit;
+  WitnessTally tally;
+  tally.add(fields, index, time, pad);
+  return tally.packed();
 }
 
 Scalar tallyPositions(const Context& context, const FieldViews& fields) {
-  return sumOver(
-      context, "tpczip::countWitnesses::positions", static_cast<U32>(fields.time.size()),
-      KOKKOS_LAMBDA(std::size_t index) { return tallyOf(fields, index, fields.time(index), fields.pad(index)); });
+  constexpr const char* kLabel = "tpczip::countWitnesses::positions";
+  const auto count = static_cast<U32>(fields.time.size());
+  if (context.kernels() == Kernels::team) {
+    return sumOver(
+        context, kLabel, count,
+        KOKKOS_LAMBDA(std::size_t index) { return tallyOf(fields, index, fields.time(index), fields.pad(index)); });
+  }
+  Scalar total = context.newScalar();
+  forEachPiece(
+      context, kLabel, count, KOKKOS_LAMBDA(std::size_t begin, std::size_t end) {
+        WitnessTally tally;
+        for (std::size_t index = begin; index < end; ++index)
+          tally.add(fields, index, fields.time(index), fields.pad(index));
+        Kokkos::atomic_add(&total(), tally.packed());
+      });
+  return total;
+}
+
+/// The `host` shape, for clusters whose times and pads are steps.
+void tallyStepsByPiece(const Context& context, const FieldViews& steps, const Segments& rows, const Scalar& total) {
+  forEachPiece(
+      context, "tpczip::countWitnesses::steps", kSectorRows, KOKKOS_LAMBDA(std::size_t firstRow, std::size_t endRow) {
+        WitnessTally tally;
+        for (std::size_t row = firstRow; row < endRow; ++row) {
+          U32 time = 0;
+          U32 pad = 0;
+          const std::size_t first = rows.starts(row);
+          const std::size_t end = first + rows.length(static_cast<U32>(row));
+          for (std::size_t index = first; index < end; ++index)
+            tally.add(steps, index, time += steps.time(index), pad += steps.pad(index));
+        }
+        Kokkos::atomic_add(&total(), tally.packed());
+      });
 }
 
 /// A team to a row, for clusters whose times and pads are steps.
@@ -59,7 +105,11 @@ Scalar tallyUnattached(const Context& context, const DeviceCompressedFrame& comp
   const Segments rows = segmentsOf(context, compressed.nSliceRowClusters, context.scratch<WitnessScratch>().rowStarts);
   checkLength("timeDiffU", fields.time.size(), rows.total);
   Scalar tally = context.newScalar();
-  forEachTeam(context, "tpczip::countWitnesses::steps", kSectorRows, {128}, StepTallying{fields, rows, tally});
+  if (context.kernels() == Kernels::team) {
+    forEachTeam(context, "tpczip::countWitnesses::steps", kSectorRows, {128}, StepTallying{fields, rows, tally});
+  } else {
+    tallyStepsByPiece(context, fields, rows, tally);
+  }
   return tally;
 }
 

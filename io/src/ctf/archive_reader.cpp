@@ -118,11 +118,13 @@ DictionaryCounts Archive::dictionary() const {
   if (!words) return counts;
   within(input_->context.path() + ": ctf/dictionary", [&] {
     WordReader reader(*words);
-    for (Counts& block : std::span(counts).first(kColumnBlocks)) {
+    for (ExternalCounts& external : std::span(counts).first(kColumnBlocks)) {
+      Counts block;
       const auto steps = reader.take(reader.next<std::uint32_t>());
       std::uint32_t value = 0;
       for (const std::uint32_t step : steps)
         block.push_back({static_cast<std::int32_t>(value += step), reader.next<std::uint32_t>()});
+      external = ExternalCounts(std::move(block));
     }
   });
   return counts;

@@ -7,9 +7,10 @@ namespace {
 
 template <class T>
 void writeValues(WriterState& output, const std::filesystem::path& path, std::span<const T> values) {
-  // ROOT's own records, the dictionaries and the recipes are small, and are worth a thorough search.
+  // ROOT's own records, the dictionaries and the recipes are small, and are worth a thorough search. Level 9
+  // would take three times as long, to save 1%.
   constexpr std::size_t kMostThoroughBytes = std::size_t{2} << 20;
-  const int level = values.size_bytes() <= kMostThoroughBytes ? 9 : std::max(output.context.deflateLevel(), 1);
+  const int level = values.size_bytes() <= kMostThoroughBytes ? 7 : std::max(output.context.deflateLevel(), 1);
   IoOptions options;
   options.threads = output.context.threads();
   options.deflateLevel = level;
@@ -99,7 +100,8 @@ void writeRecipe(WriterState& output, const std::string& frame, const Words& rec
 void writeDictionary(WriterState& output, const DictionaryCounts& counts) {
   // Steps between the values, and apart from the counts: so both deflate well.
   Words words;
-  for (const Counts& block : std::span(counts).first(kColumnBlocks)) {
+  for (const ExternalCounts& external : std::span(counts).first(kColumnBlocks)) {
+    const Counts& block = external.counts();
     words.push_back(static_cast<std::uint32_t>(block.size()));
     std::uint32_t previous = 0;
     for (const Count& each : block) words.push_back(each.value - std::exchange(previous, each.value));

@@ -3,6 +3,8 @@
 #include <array>
 #include <bit>
 
+#include "ctf/cursor.hpp"
+#include "ctf/rans_loops.hpp"
 #include "tpczip/columns.hpp"
 #include "tpczip/internal/io_context.hpp"
 
@@ -41,6 +43,8 @@ void checkRecord(const BlockRecord& record) {
   requireSound(record.literalCount <= record.count, "it has more literals than values");
   checkFits(BitFields::ofLiterals(record), record.literalCount, record.literalWords, "literals");
 }
+
+void swapBytes(std::span<std::uint32_t> words) { fastestRansLoops().swap(words); }
 
 std::string blockName(std::size_t index) {
 #define TPCZIP_NAME(name, Type, length) #name,

@@ -32,15 +32,15 @@ std::uint64_t valuesInBlock(const FrameHeader& header, std::size_t index, bool c
 /// The values that are coded at once. It is a multiple of every number of states.
 inline constexpr std::size_t kStripValues = 4096;
 
-// Both take a checked record, and a payload of its length in the host's order of bytes.
+// Both take a checked record, its table, and a payload of its length in the host's order of bytes.
 
 /// Gives the number of idle words that it finds. Throws unless the states and the parts end as they must.
-std::uint32_t decodeBlock(const BlockRecord& record, std::span<const std::uint32_t> payload, const Counts& external,
+std::uint32_t decodeBlock(const BlockRecord& record, std::span<const std::uint32_t> payload, const SymbolTable& table,
                           const BlockValues& values);
 
 /// Fills a payload that has its dictionary and its idle word, and zeros behind them. Values that O2's encoder did not
 /// store in this way give other words, and no error.
-void encodeBlock(const BlockRecord& record, std::span<std::uint32_t> payload, const Counts& external,
+void encodeBlock(const BlockRecord& record, std::span<std::uint32_t> payload, const SymbolTable& table,
                  const BlockValues& values);
 
 }  // namespace tpczip::detail::ctf

@@ -2,38 +2,27 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
+#include <utility>
+#include <vector>
 
+#include "ctf/rans_loops.hpp"
 #include "tpczip/internal/io_context.hpp"
 
 namespace tpczip::detail::ctf {
 namespace {
 
-/// Finds the symbol of a slot. A table may have a million slots, so a coarser one is looked up, and searched on from.
-struct SlotIndex {
-  const Symbol* symbols;
-  const std::uint32_t* first;
-  std::uint32_t shift;
-
-  static SlotIndex of(const SymbolTable& table, const BlockRecord& record, Words& memory) {
-    constexpr std::uint32_t kMostBits = 16;
-    const std::uint32_t shift =
-        record.bits - std::min({record.bits, kMostBits, static_cast<std::uint32_t>(std::bit_width(record.count))});
-    memory.assign((std::size_t{1} << (record.bits - shift)) + 1, static_cast<std::uint32_t>(table.size() - 1));
-    const auto firstFrom = [&](std::uint32_t slot) { return memory.begin() + ((slot + (1U << shift) - 1) >> shift); };
-    for (std::uint32_t symbol = 0; symbol + 1 < table.size(); ++symbol)
-      std::fill(firstFrom(table[symbol].start), firstFrom(table[symbol + 1].start), symbol);
-    return {table.data(), memory.data(), shift};
+std::vector<SlotGroup> slotGroupsOf(const SymbolTable& table, std::uint32_t bits) {
+  std::vector<SlotGroup> groups(((std::size_t{1} << bits) - 1) / kSlotsInGroup + 1);
+  for (const Symbol& symbol : table) {
+    if (symbol.range.frequency == 0) continue;
+    const std::uint32_t last = symbol.range.start + symbol.range.frequency - 1;
+    groups[last / kSlotsInGroup].ends |= std::uint64_t{1} << last % kSlotsInGroup;
+    groups[last / kSlotsInGroup].after = &symbol + 1;
   }
-
-  [[nodiscard]] const Symbol* find(std::uint32_t slot) const {
-    const Symbol* symbol = symbols + first[slot >> shift];
-    symbol += slot - symbol->start >= symbol->frequency ? 1 : 0;  // The usual miss, without a branch.
-    if (slot - symbol->start < symbol->frequency) [[likely]]
-      return symbol;
-    return std::ranges::upper_bound(symbol, symbols + first[(slot >> shift) + 1] + 1, slot, {}, &Symbol::start) - 1;
-  }
-};
+  const Symbol* after = table.data();
+  for (SlotGroup& group : groups) group.after = after = group.ends == 0 ? after : group.after;
+  return groups;
+}
 
 [[noreturn]] void failStream(const std::string& cause) {
   failFile("is damaged, or its dictionary is the wrong one: " + cause);
@@ -42,42 +31,30 @@ struct SlotIndex {
 /// Takes the data and the literals from their ends.
 class RansDecoder {
  public:
-  RansDecoder(const BlockRecord& record, std::span<const std::uint32_t> payload, const Counts& external)
+  RansDecoder(const BlockRecord& record, std::span<const std::uint32_t> payload, const SymbolTable& table)
       : record_(record),
-        table_(tableOf(record, payload, external)),
-        index_(SlotIndex::of(table_, record, indexMemory_)),
+        escape_(&table.back()),
+        groups_(slotGroupsOf(table, record.bits)),
         data_(payload.data() + record.dictionaryWords),
         literals_(payload.last(record.literalWords)),
         wordsLeft_(record.dataWords),
-        literalsLeft_(record.literalCount) {
-    for (std::uint32_t state = 0; state < record.states; ++state, wordsLeft_ -= 2) {
-      states_[state] = data_[wordsLeft_ - 1] | std::uint64_t{data_[wordsLeft_ - 2]} << 32;
+        literalsLeft_(record.literalCount),
+        states_(record.states),
+        escaped_(std::min<std::size_t>(record.count, kStripValues)) {
+    for (std::uint64_t& state : states_) {
+      state = data_[wordsLeft_ - 1] | std::uint64_t{data_[wordsLeft_ - 2]} << 32;
+      wordsLeft_ -= 2;
     }
   }
 
   void decode(std::span<std::uint32_t> values) {
-    // Copies, since a store of a value could alias the members.
-    const SlotIndex index = index_;
-    const std::uint32_t* const data = data_;
-    const std::uint32_t bits = record_.bits;
-    const std::size_t lastState = record_.states - 1;
-    const std::uint64_t lowest = record_.lowestState();
-    const Symbol* const escape = &table_.back();
-    std::int64_t left = wordsLeft_;
-    for (std::size_t at = 0; at < values.size(); ++at) {
-      std::uint64_t state = states_[at & lastState];
-      const auto slot = static_cast<std::uint32_t>(state) & ((1U << bits) - 1);
-      const Symbol* const symbol = index.find(slot);
-      state = symbol->frequency * (state >> bits) + (slot - symbol->start);
-      // The word is loaded whether or not it is needed: no processor could predict a branch here.
-      const std::uint64_t refilled = state << 32 | data[std::max<std::int64_t>(left - 1, 0)];
-      const std::uint64_t takes = -static_cast<std::uint64_t>(state < lowest);
-      left += static_cast<std::int64_t>(takes);
-      states_[at & lastState] = state ^ ((state ^ refilled) & takes);
-      values[at] = symbol == escape ? nextLiteral() : symbol->value;
-    }
-    if (left < 0) failStream("its data runs out");
-    wordsLeft_ = left;
+    if (std::cmp_less(wordsLeft_, values.size() + kSlackWords) && lastWords_.empty()) padLastWords();
+    StripDecoding strip{
+        {states_, record_.lowestState(), record_.bits}, groups_.data(), escape_, data_ + wordsLeft_, escaped_.data()};
+    loops_.decode(strip, values);
+    for (std::uint32_t* value : std::span(escaped_.data(), strip.escaped)) *value = nextLiteral();
+    wordsLeft_ = strip.data - data_;
+    if (wordsLeft_ < 0) failStream("its data runs out");
   }
 
   /// Gives the idle words.
@@ -85,26 +62,36 @@ class RansDecoder {
     const std::uint32_t mostIdleWords = record_.ansVersion == 0 ? 1 : record_.idleWords;
     if (wordsLeft_ < record_.idleWords) failStream("its data runs out");
     if (wordsLeft_ > mostIdleWords || literalsLeft_ != 0) failStream("some of its data or literals are left over");
-    if (std::count(states_.begin(), states_.begin() + record_.states, record_.lowestState()) != record_.states)
+    if (std::ranges::count(states_, record_.lowestState()) != record_.states)
       failStream("its states do not end where they began");
     return static_cast<std::uint32_t>(wordsLeft_);
   }
 
  private:
+  /// Puts a strip of zeros before them, so that a damaged stream can be noticed after the strip.
+  void padLastWords() {
+    const std::size_t zeros = escaped_.size() + kSlackWords;
+    lastWords_.resize(zeros);
+    lastWords_.insert(lastWords_.end(), data_, data_ + wordsLeft_);
+    data_ = lastWords_.data() + zeros;
+  }
+
   std::uint32_t nextLiteral() {
     if (literalsLeft_ == 0) failStream("its literals run out");
     return BitFields::ofLiterals(record_).get(literals_, --literalsLeft_);
   }
 
   BlockRecord record_;
-  SymbolTable table_;
-  Words indexMemory_;
-  SlotIndex index_;
+  RansLoops loops_ = fastestRansLoops();
+  const Symbol* escape_;
+  std::vector<SlotGroup> groups_;
+  Words lastWords_;
   const std::uint32_t* data_;
   std::span<const std::uint32_t> literals_;
   std::int64_t wordsLeft_;
   std::uint64_t literalsLeft_;
-  std::array<std::uint64_t, 128> states_{};
+  std::vector<std::uint64_t> states_;
+  std::vector<std::uint32_t*> escaped_;
 };
 
 /// Calls fill(first, strip) for each strip, and stores it.
@@ -120,11 +107,11 @@ void storeStrips(std::size_t count, const BlockValues& values, const Fill& fill)
 
 }  // namespace
 
-std::uint32_t decodeBlock(const BlockRecord& record, std::span<const std::uint32_t> payload, const Counts& external,
+std::uint32_t decodeBlock(const BlockRecord& record, std::span<const std::uint32_t> payload, const SymbolTable& table,
                           const BlockValues& values) {
   if (record.count == 0) return record.idleWords;
   if (record.mode == Mode::entropy) {
-    RansDecoder decoder(record, payload, external);
+    RansDecoder decoder(record, payload, table);
     storeStrips(record.count, values,
                 [&](std::size_t /*first*/, std::span<std::uint32_t> strip) { decoder.decode(strip); });
     return decoder.checkEnd();

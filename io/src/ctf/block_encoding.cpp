@@ -2,80 +2,49 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
+#include <utility>
+#include <vector>
+
+#include "ctf/rans_loops.hpp"
 
 namespace tpczip::detail::ctf {
 namespace {
 
-/// Finds the symbol of a value. Those of a charge are a few thousand among millions, so they are hashed.
-class ValueIndex {
- public:
-  explicit ValueIndex(const SymbolTable& table)
-      : escape_(table.back()), bits_(std::bit_width(table.size()) + 2), places_(std::size_t{1} << bits_) {
-    for (const Symbol& symbol : std::span(table).first(table.size() - 1)) places_[placeOf(symbol.value)] = symbol;
-  }
-
-  /// One of frequency 0 if the table lacks the value.
-  [[nodiscard]] const Symbol& find(std::uint32_t value) const { return places_[placeOf(value)]; }
-  [[nodiscard]] const Symbol& escape() const { return escape_; }
-
- private:
-  [[nodiscard]] std::size_t placeOf(std::uint32_t value) const {
-    std::size_t place = value * 0x9E3779B97F4A7C15 >> (64 - bits_);
-    while (places_[place].value != value && places_[place].frequency != 0) place = (place + 1) & (places_.size() - 1);
-    return place;
-  }
-
-  Symbol escape_;
-  std::size_t bits_;
-  std::vector<Symbol> places_;
-};
-
 /// Gives up once a part is full, or a value has no code.
-void encodeRans(const BlockRecord& record, std::span<std::uint32_t> payload, const Counts& external,
+void encodeRans(const BlockRecord& record, std::span<std::uint32_t> payload, const SymbolTable& table,
                 const BlockValues& values) {
-  const ValueIndex index(tableOf(record, payload, external));
-  const BitFields literalFields = BitFields::ofLiterals(record);
-  const auto literals = payload.last(record.literalWords);
+  const RansLoops loops = fastestRansLoops();
+  ValueIndex index(table, record.count);
+  const std::uint32_t mostLiterals = table.back().range.frequency == 0 ? 0 : record.literalCount;
   std::uint32_t* next = payload.data() + record.dictionaryWords + record.idleWords;
   const std::uint32_t* const statesStart =
       payload.data() + record.dictionaryWords + record.dataWords - 2 * record.states;
-  const std::uint64_t limit = record.lowestState() >> record.bits << 32;
-  const std::uint32_t bits = record.bits;
-  std::uint32_t literalCount = 0;
   std::vector<std::uint64_t> states(record.states, record.lowestState());
-  std::array<std::uint32_t, kStripValues> strip{};
+  Words strip(std::min<std::size_t>(record.count, kStripValues));
+  Words words(strip.size() + kSlackWords);
   for (std::size_t end = record.count; end != 0;) {
     const std::size_t first = (end - 1) / kStripValues * kStripValues;
-    values.load(first, std::span(strip).first(end - first));
-    for (std::size_t at = std::exchange(end, first) - first; at-- != 0;) {
-      const Symbol* symbol = &index.find(strip[at]);
-      if (symbol->frequency == 0) [[unlikely]] {
-        symbol = &index.escape();
-        if (symbol->frequency == 0 || literalCount == record.literalCount) return;
-        literalFields.put(literals, literalCount++, strip[at]);
-      }
-      std::uint64_t& state = states[at & (states.size() - 1)];
-      const std::uint64_t gives = state >= limit * symbol->frequency ? 1 : 0;
-      *next = static_cast<std::uint32_t>(state);
-      next += gives;
-      if (next > statesStart) return;
-      const std::uint64_t kept = state >> (32 * gives);
-      state = (kept / symbol->frequency << bits) + kept % symbol->frequency + symbol->start;
-    }
+    const std::span taken(strip.data(), std::exchange(end, first) - first);
+    values.load(first, taken);
+    std::uint32_t* const given = loops.encode({states, record.lowestState(), record.bits}, index, taken, words.data());
+    if (given - words.data() > statesStart - next || index.literals().size() > mostLiterals) return;
+    next = std::copy(words.data(), given, next);
   }
-  for (std::size_t state = states.size(); state-- != 0;) {
-    *next++ = static_cast<std::uint32_t>(states[state] >> 32);
-    *next++ = static_cast<std::uint32_t>(states[state]);
+  for (const std::uint64_t state : states) {
+    *next++ = static_cast<std::uint32_t>(state >> 32);
+    *next++ = static_cast<std::uint32_t>(state);
   }
+  const BitFields fields = BitFields::ofLiterals(record);
+  for (std::size_t at = 0; at < index.literals().size(); ++at)
+    fields.put(payload.last(record.literalWords), at, index.literals()[at]);
 }
 
 }  // namespace
 
-void encodeBlock(const BlockRecord& record, std::span<std::uint32_t> payload, const Counts& external,
+void encodeBlock(const BlockRecord& record, std::span<std::uint32_t> payload, const SymbolTable& table,
                  const BlockValues& values) {
   if (record.count == 0) return;
-  if (record.mode == Mode::entropy) return encodeRans(record, payload, external, values);
+  if (record.mode == Mode::entropy) return encodeRans(record, payload, table, values);
   const auto data = payload.subspan(record.dictionaryWords, record.dataWords);
   const BitFields fields = BitFields::ofData(record);
   std::array<std::uint32_t, kStripValues> room{};

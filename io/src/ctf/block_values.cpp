@@ -1,5 +1,6 @@
 #include "ctf/block_coding.hpp"
 
+#include <algorithm>
 #include <array>
 
 namespace tpczip::detail::ctf {
@@ -43,11 +44,12 @@ void BlockValues::store(std::size_t first, std::span<const std::uint32_t> values
 }
 
 void BlockValues::load(std::size_t first, std::span<std::uint32_t> values) const {
-  withType(high_.values, high_.valueBytes, [first, values, bits = lowBits_](const auto* column) {
-    for (std::size_t at = 0; at < values.size(); ++at) values[at] = std::uint32_t{column[first + at]} << bits;
-  });
-  withType(low_.values, low_.valueBytes, [first, values](const auto* column) {
-    for (std::size_t at = 0; at < values.size(); ++at) values[at] += column[first + at];
+  withType(high_.values, high_.valueBytes, [first, values, low = low_.values, bits = lowBits_](const auto* high) {
+    if (low == nullptr) return void(std::copy_n(high + first, values.size(), values.begin()));
+    // The two columns of a pair have one type.
+    const auto* const lows = static_cast<decltype(high)>(low);
+    for (std::size_t at = 0; at < values.size(); ++at)
+      values[at] = (std::uint32_t{high[first + at]} << bits) + lows[first + at];
   });
 }
 

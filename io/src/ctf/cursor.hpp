@@ -54,8 +54,6 @@ class Cursor {
 };
 
 /// Between the file's order of bytes and the host's.
-inline void swapBytes(std::span<std::uint32_t> words) {
-  for (std::uint32_t& word : words) word = __builtin_bswap32(word);
-}
+void swapBytes(std::span<std::uint32_t> words);
 
 }  // namespace tpczip::detail::ctf

@@ -33,7 +33,7 @@ Dictionary readDictionary(const std::filesystem::path& path) {
       within(blockPlace(block), [&] {
         const Words words = branches.payload(0, block, records[block]).words;
         dictionary.counts[block] =
-            countsFrom(std::span(words).first(records[block].dictionaryWords), records[block].min);
+            ExternalCounts(countsFrom(std::span(words).first(records[block].dictionaryWords), records[block].min));
       });
     }
     return dictionary;

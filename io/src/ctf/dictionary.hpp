@@ -8,7 +8,7 @@
 namespace tpczip::detail::ctf {
 
 /// The counts of an external dictionary, for each block. Those of the triggers have none.
-using DictionaryCounts = std::array<Counts, kBlocksWithTriggers>;
+using DictionaryCounts = std::array<ExternalCounts, kBlocksWithTriggers>;
 
 struct Dictionary {
   std::string path;

@@ -14,8 +14,11 @@ constexpr std::size_t kRowLengthsBlock = 22;
 /// Completes the block's record with what only decoding shows.
 void decodeInto(CtfFrame& frame, std::size_t block, const DictionaryCounts& external, const BlockValues& values) {
   BlockRecord& record = frame.entry.blocks[block];
-  record.idleWords = within(blockPlace(block),
-                            [&] { return decodeBlock(record, frame.payloads[block].words, external[block], values); });
+  const Words& payload = frame.payloads[block].words;
+  within(blockPlace(block), [&] {
+    frame.tables[block] = tableOf(record, payload, external[block]);
+    record.idleWords = decodeBlock(record, payload, *frame.tables[block], values);
+  });
 }
 
 Words decodedWords(CtfFrame& frame, std::size_t block, const DictionaryCounts& external) {

@@ -20,6 +20,7 @@ struct CtfFrame {
   Entry entry;
   std::vector<Payload> payloads;
   Triggers triggers;
+  std::array<SharedTable, kBlocksWithTriggers> tables{};  ///< Of the blocks that have been decoded.
 };
 
 /// Needs only the payloads of the three blocks of triggers.

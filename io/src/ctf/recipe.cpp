@@ -17,11 +17,13 @@ struct BlockRecipe {
 
 std::uint64_t hashOf(const Words& words) { return hashBytes(words.data(), words.size() * sizeof(std::uint32_t)); }
 
-Words remade(const BlockRecord& record, std::span<const std::uint32_t> kept, const Counts& external,
+/// Calls tableFor(payload), if anything is left to code.
+template <class TableFor>
+Words remade(const BlockRecord& record, std::span<const std::uint32_t> kept, const TableFor& tableFor,
              const BlockValues& values) {
   Words payload(record.words());
   std::ranges::copy(kept, payload.begin());
-  if (kept.size() < payload.size()) encodeBlock(record, payload, external, values);
+  if (kept.size() < payload.size()) encodeBlock(record, payload, *tableFor(payload), values);
   return payload;
 }
 
@@ -36,8 +38,7 @@ bool fitsColumn(const BlockRecipe& recipe, std::uint64_t values) {
 
 }  // namespace
 
-Recipe provenRecipe(const CtfFrame& frame, const HostCompressedFrame& columns, const DictionaryCounts& external,
-                    unsigned threads) {
+Recipe provenRecipe(const CtfFrame& frame, const HostCompressedFrame& columns, unsigned threads) {
   const bool combined = frame.entry.dictionary.combined;
   std::array<BlockRecipe, kColumnBlocks> blocks{};
   std::array<bool, kColumnBlocks> comesBack{};
@@ -47,9 +48,9 @@ Recipe provenRecipe(const CtfFrame& frame, const HostCompressedFrame& columns, c
     const auto leading = static_cast<std::uint32_t>(
         std::min<std::uint64_t>(std::uint64_t{record.dictionaryWords} + record.idleWords, words.size()));
     blocks[block] = {offset.value_or(0), hashOf(words), record, leading};
-    comesBack[block] =
-        fitsColumn(blocks[block], valuesInBlock(columns.header, block, combined)) &&
-        remade(record, std::span(words).first(leading), external[block], {columns, block, combined}) == words;
+    const auto table = [&](const Words& /*payload*/) { return frame.tables[block]; };
+    comesBack[block] = fitsColumn(blocks[block], valuesInBlock(columns.header, block, combined)) &&
+                       remade(record, std::span(words).first(leading), table, {columns, block, combined}) == words;
     if (!comesBack[block]) blocks[block].keptWords = static_cast<std::uint32_t>(words.size());
   });
   Recipe recipe{{combined ? 1U : 0U}, static_cast<std::size_t>(std::ranges::count(comesBack, false))};
@@ -75,7 +76,8 @@ std::vector<Payload> remakePayloads(const Words& recipe, const HostCompressedFra
       checkRecord(each.record);
       if (!fitsColumn(each, valuesInBlock(columns.header, block, combined)))
         failFile("is damaged: its recipe does not fit the frame's counts");
-      payloads[block].words = remade(each.record, kept[block], external[block], {columns, block, combined});
+      const auto table = [&](const Words& payload) { return tableOf(each.record, payload, external[block]); };
+      payloads[block].words = remade(each.record, kept[block], table, {columns, block, combined});
       if (each.offset != 0) payloads[block].offset = each.offset;
       if (hashOf(payloads[block].words) != each.hash)
         failFile("does not give the original's payload: the archive is damaged");

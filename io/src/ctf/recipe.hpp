@@ -12,9 +12,8 @@ struct Recipe {
   std::size_t keptPayloads = 0;  ///< Those that would not come back, and that it holds as they are.
 };
 
-/// Codes the columns again, and compares each payload with the frame's.
-Recipe provenRecipe(const CtfFrame& frame, const HostCompressedFrame& columns, const DictionaryCounts& external,
-                    unsigned threads);
+/// Codes the columns again, with the tables that decoded the frame, and compares each payload with the frame's.
+Recipe provenRecipe(const CtfFrame& frame, const HostCompressedFrame& columns, unsigned threads);
 
 /// Throws, naming the block, unless each payload has the hash that it had in the original.
 std::vector<Payload> remakePayloads(const Words& recipe, const HostCompressedFrame& columns,

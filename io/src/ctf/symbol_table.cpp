@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <limits>
+#include <map>
+#include <mutex>
 #include <numeric>
+#include <utility>
 
 #include "tpczip/internal/exact_float.hpp"
 #include "tpczip/internal/io_context.hpp"
@@ -14,17 +18,18 @@ namespace {
 [[noreturn]] void failTable(const std::string& cause) { failFile("its dictionary is damaged: " + cause); }
 
 /// `frequencies` ends with the escape's.
-SymbolTable laidOut(const Counts& frequencies, std::uint64_t total) {
+SharedTable laidOut(const Counts& frequencies, std::uint64_t total) {
   SymbolTable table;
   table.reserve(frequencies.size());
   std::uint64_t start = 0;
-  for (const auto& [value, frequency] : frequencies) {
-    table.push_back({static_cast<std::uint32_t>(start), frequency, static_cast<std::uint32_t>(value)});
-    start += frequency;
+  for (const Count& each : frequencies) {
+    if (each.count == 0 && &each != &frequencies.back()) continue;
+    table.push_back({{static_cast<std::uint32_t>(start), each.count}, static_cast<std::uint32_t>(each.value)});
+    start += each.count;
   }
   if (start != total)
     failTable("the frequencies add up to " + std::to_string(start) + ", expected " + std::to_string(total));
-  return table;
+  return std::make_shared<const SymbolTable>(std::move(table));
 }
 
 /// Elias delta codes, which are read from the highest set bit down to bit 0.
@@ -38,24 +43,29 @@ class DeltaCodes {
   [[nodiscard]] bool isOver() const { return left_ == 0; }
 
   std::uint32_t next() {
-    std::uint64_t zeros = 0;
-    while (bit() == 0) ++zeros;
-    const std::uint32_t length = zeros <= 5 ? behindLeadingOne(zeros) : 0;
+    constexpr int kMostZeros = 5;
+    const std::uint64_t ahead = bitsAhead();
+    const int zeros = std::countl_zero(ahead);
+    if (ahead == 0 && left_ <= kBitsAhead) failTable("it ends within a number");
+    const std::uint64_t length = zeros <= kMostZeros ? ahead >> (63 - 2 * zeros) : 0;
     if (length == 0 || length > 32) failTable("a number has over 32 bits");
-    return behindLeadingOne(length - 1);
+    const std::uint64_t used = 2 * zeros + length;
+    if (used > left_) failTable("it ends within a number");
+    left_ -= used;
+    // The last bit of the length stands where the number has its leading 1.
+    return static_cast<std::uint32_t>((ahead << 2 * zeros | std::uint64_t{1} << 63) >> (64 - length));
   }
 
  private:
-  std::uint32_t bit() {
-    if (isOver()) failTable("it ends within a number");
-    --left_;
-    return words_[left_ / 32] >> (left_ % 32) & 1;
-  }
+  static constexpr std::uint64_t kBitsAhead = 57;
 
-  std::uint32_t behindLeadingOne(std::uint64_t bits) {
-    std::uint32_t number = 1;
-    for (; bits != 0; --bits) number = number << 1 | bit();
-    return number;
+  /// At least kBitsAhead, from the highest bit down, and zeros beyond the end.
+  [[nodiscard]] std::uint64_t bitsAhead() const {
+    if (isOver()) return 0;
+    std::uint64_t bits = words_.front();
+    const std::uint64_t firstByte = (std::max(left_, std::uint64_t{kBitsAhead}) - kBitsAhead) / 8;
+    if (words_.size() > 1) std::memcpy(&bits, std::as_bytes(words_).data() + firstByte, sizeof bits);
+    return bits << (8 * firstByte + 64 - left_);
   }
 
   std::span<const std::uint32_t> words_;
@@ -158,12 +168,30 @@ Counts countsFrom(std::span<const std::uint32_t> words, std::int32_t min) {
   return counts;
 }
 
-SymbolTable tableOf(const BlockRecord& record, std::span<const std::uint32_t> payload, const Counts& external) {
+struct ExternalCounts::Tables {
+  std::mutex mutex;
+  std::map<std::pair<std::uint32_t, std::uint32_t>, SharedTable> byVersionAndBits;
+};
+
+ExternalCounts::ExternalCounts(Counts counts) : counts_(std::move(counts)), tables_(std::make_shared<Tables>()) {}
+
+SharedTable ExternalCounts::tableFor(const BlockRecord& record) const {
+  const std::uint64_t total = std::uint64_t{1} << record.bits;
+  const std::scoped_lock lock(tables_->mutex);
+  SharedTable& table = tables_->byVersionAndBits[{record.ansVersion, record.bits}];
+  if (!table)
+    table =
+        laidOut(record.ansVersion == 0 ? scaledByRunningSum(counts_, total) : scaledByRounding(counts_, total), total);
+  return table;
+}
+
+SharedTable tableOf(const BlockRecord& record, std::span<const std::uint32_t> payload, const ExternalCounts& external) {
+  if (record.mode != Mode::entropy || record.count == 0) return std::make_shared<const SymbolTable>();
+  if (record.dictionaryWords == 0) return external.tableFor(record);
   const std::uint64_t total = std::uint64_t{1} << record.bits;
   const auto own = payload.first(record.dictionaryWords);
-  if (record.ansVersion == 0)
-    return laidOut(scaledByRunningSum(own.empty() ? external : countsFrom(own, record.min), total), total);
-  return laidOut(own.empty() ? scaledByRounding(external, total) : codedFrequencies(record, own, total), total);
+  if (record.ansVersion == 0) return laidOut(scaledByRunningSum(countsFrom(own, record.min), total), total);
+  return laidOut(codedFrequencies(record, own, total), total);
 }
 
 }  // namespace tpczip::detail::ctf

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "ctf/block.hpp"
 
 namespace tpczip::detail::ctf {
@@ -15,16 +17,39 @@ using Counts = std::vector<Count>;
 /// `words` has a count for each value from `min` on.
 Counts countsFrom(std::span<const std::uint32_t> words, std::int32_t min);
 
-struct Symbol {
+/// The slots of a symbol.
+struct Range {
   std::uint32_t start;
   std::uint32_t frequency;
+};
+/// A vector instruction loads it whole.
+struct alignas(16) Symbol {
+  Range range;
   std::uint32_t value;
 };
-/// The values in ascending order, and then the escape. Their ranges follow each other from 0 to 2^bits.
+/// The values in ascending order, and then the escape. Their ranges follow each other from 0 to 2^bits, and only the
+/// escape's may be empty.
 using SymbolTable = std::vector<Symbol>;
+using SharedTable = std::shared_ptr<const SymbolTable>;
 
-/// The table of an entropy-coded block with a checked record: from its own dictionary, at the start of `payload`, or
-/// else from `external`. Throws for one that is not sound.
-SymbolTable tableOf(const BlockRecord& record, std::span<const std::uint32_t> payload, const Counts& external);
+/// What an external dictionary has for one block. It makes each table once for all frames, and threads may share it.
+class ExternalCounts {
+ public:
+  ExternalCounts() : ExternalCounts(Counts()) {}
+  explicit ExternalCounts(Counts counts);
+
+  [[nodiscard]] const Counts& counts() const { return counts_; }
+  [[nodiscard]] SharedTable tableFor(const BlockRecord& record) const;
+
+ private:
+  struct Tables;
+
+  Counts counts_;
+  std::shared_ptr<Tables> tables_;
+};
+
+/// The table of a block with a checked record: from its own dictionary, at the start of `payload`, or else from
+/// `external`. It is empty unless the block has entropy-coded values. Throws for one that is not sound.
+SharedTable tableOf(const BlockRecord& record, std::span<const std::uint32_t> payload, const ExternalCounts& external);
 
 }  // namespace tpczip::detail::ctf

@@ -41,7 +41,7 @@ class CtfArchiveSink : public LabelledSink {
 
   void prepare(FrameData& frame) override {
     Baggage& baggage = baggageOf(frame);
-    baggage.recipe = provenRecipe(baggage.ctf, frame.columns, origin_.dictionary().counts, options_.io.threads);
+    baggage.recipe = provenRecipe(baggage.ctf, frame.columns, options_.io.threads);
   }
 
   void write(FrameData& frame) override {

@@ -204,14 +204,13 @@ bool FileRun::read(const std::string& name, Slot& slot) {
   slot.result.rank = result_.rank;
   // A frame whose part is missing or damaged is simply coded again.
   slot.part = parts_.partWith(name);
-  return slot.part != nullptr || attempt(
-                                     Scope::frame,
-                                     [&] {
-                                       task_->read(slot);
-                                       if (slot.host.info.lacksDigest) setO2Variant(result_.o2Variant, slot);
-                                       if (config::salvages(job_)) task_->checkCarried(name);
-                                     },
-                                     name);
+  const auto readFromInput = [&] {
+    task_->read(slot);
+    if (slot.host.info.lacksDigest)
+      setO2Variant(result_.o2Variant, config::variantNamedBy(job_.o2Variant).has_value(), *task_->source(), slot);
+    if (config::salvages(job_)) task_->checkCarried(name);
+  };
+  return slot.part != nullptr || attempt(Scope::frame, readFromInput, name);
 }
 
 void FileRun::code(Slot& slot, Workspace& workspace) {

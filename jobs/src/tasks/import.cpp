@@ -21,8 +21,7 @@ class ImportTask : public FileTask {
   void code(Slot& slot, Workspace& workspace) override {
     if (!readsCompressed()) return;
     timed(slot.result.seconds.transform, [&] { decodeColumns(job(), false, slot, workspace); });
-    packColumns(job(), writesAns(job()), slot, workspace);
-    slot.host.info.verified = true;  // Plain columns have been decoded before they were packed.
+    packDecodedColumns(job(), slot, workspace);
     prepareForSinks(slot, slot.result.seconds.verify);
   }
 };

@@ -58,6 +58,7 @@ struct Slot {
   Mirrored<Bytes> coded{host.coded};
   std::vector<std::uint8_t> kept;  ///< What the filters left of a frame that has columns of the user's own.
   std::shared_ptr<OpenPart> part;  ///< If set, the frame is only copied from there.
+  bool needsVariant = false;  ///< The variant of O2's model is chosen when this frame, its file's only one, is decoded.
   FrameResult result;
 
   /// On a CPU a copy is over when its call returns, and a fence would only wait for another slot's kernel.

@@ -1,12 +1,17 @@
 #include "tasks/steps.hpp"
 
 #include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include "report/frame_description.hpp"
 #include "report/inexactness.hpp"
 #include "tasks/memory_need.hpp"
+#include "tasks/variant_choice.hpp"
 #include "tpczip/codec.hpp"
 #include "tpczip/internal/filters.hpp"
+#include "tpczip/internal/hash.hpp"
 #include "tpczip/internal/reference.hpp"
 #include "tpczip/witnesses.hpp"
 
@@ -20,6 +25,16 @@ void decodeWithReference(bool withTracks, Slot& slot) {
   detail::referenceDecompress(slot.columns.host(), withTracks, slot.frame.host());
   slot.frame.upload(exec);
   exec.fence("tpczip::reference::frameOnDevice");
+}
+
+std::vector<std::uint64_t> hashesOfColumns(const HostCompressedFrame& columns) {
+  std::vector<std::uint64_t> hashes;
+  forEachColumn(
+      [&](ColumnInfo, const auto& view) {
+        hashes.push_back(detail::hashBytes(view.data(), view.size() * sizeof(*view.data())));
+      },
+      columns);
+  return hashes;
 }
 
 }  // namespace
@@ -55,8 +70,13 @@ void decodeColumns(const config::Job& job, bool withTracks, Slot& slot, Workspac
   const DecompressionSettings settings{withTracks, {}};
   DeviceCompressedFrame& columns = slot.columns.device();
   const bool adopts = std::exchange(slot.host.info.lacksDigest, false);
+  std::optional<Witnesses> counted;
   if (adopts) {
-    adoptColumns(slot.exec, columns, settings, workspace, slot.frame.device());
+    if (std::exchange(slot.needsVariant, false)) {
+      counted = adoptWithBestVariant(settings, slot, workspace);
+    } else {
+      adoptColumns(slot.exec, columns, settings, workspace, slot.frame.device());
+    }
     slot.host.info.header = columns.header;
     describeFrame(slot.host.info, slot.result);
   }
@@ -67,7 +87,7 @@ void decodeColumns(const config::Job& job, bool withTracks, Slot& slot, Workspac
   }
   // Columns of tpczip's own need no witnesses: they have the digest of their input.
   if (!columns.header.hasO2Model() || columns.header.settingsKnown) return;
-  const Witnesses found = countWitnesses(slot.exec, columns, slot.frame.device(), workspace);
+  const Witnesses found = counted ? *counted : countWitnesses(slot.exec, columns, slot.frame.device(), workspace);
   if (std::exchange(slot.result.witnesses, found).value_or(found) == found) return;
   throw Error(ErrorKind::badData,
               "nWitnesses, nOffCentre or their control: are not what decoding gives: the frame is damaged");
@@ -114,6 +134,20 @@ void packColumns(const config::Job& job, bool verify, Slot& slot, Workspace& wor
                     .verified = verify,
                     .witnesses = slot.result.witnesses};
   describeFrame(slot.host.info, slot.result);
+}
+
+void packDecodedColumns(const config::Job& job, Slot& slot, Workspace& workspace) {
+  packColumns(job, false, slot, workspace);
+  slot.host.info.verified = true;
+  if (!writesAns(job)) return;
+  timed(slot.result.seconds.verify, [&] {
+    const std::vector<std::uint64_t> before = hashesOfColumns(slot.columns.host());
+    decodeAns(slot.exec, slot.host.info.header, slot.coded.device().view, workspace, slot.columns.device());
+    slot.columns.download(slot.exec);
+    slot.exec.fence("tpczip::verify::columnsOnHost");
+    if (hashesOfColumns(slot.columns.host()) != before)
+      throw Error(ErrorKind::badData, "ans: does not decode to the columns that were coded");
+  });
 }
 
 }  // namespace tpczip::jobs

@@ -29,4 +29,8 @@ void decodeForUser(const config::Job& job, const FrameSource& source, Slot& slot
 /// again, over the slot's frame.
 void packColumns(const config::Job& job, bool verify, Slot& slot, Workspace& workspace);
 
+/// The same, with `verify`, for columns that are on the host too and have just been decoded to clusters. It is proof
+/// enough that the encoding gives the very same columns back.
+void packDecodedColumns(const config::Job& job, Slot& slot, Workspace& workspace);
+
 }  // namespace tpczip::jobs

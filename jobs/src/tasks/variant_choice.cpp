@@ -17,26 +17,36 @@ void addWitnesses(const Witnesses& more, Witnesses& sum) {
          sum.nControlWitnesses + more.nControlWitnesses, sum.nControlOffCentre + more.nControlOffCentre};
 }
 
-Witnesses witnessesWith(O2Variant variant, Slot& slot, Workspace& workspace) {
-  setO2Variant(variant, slot);
-  adoptColumns(slot.exec, slot.columns.device(), {}, workspace, slot.frame.device());
+bool hasOnlyOneFrame(const FrameSource& source) { return source.info().frames.size() == 1; }
+
+void putVariantInHeaders(O2Variant variant, Slot& slot) {
+  for (FrameHeader* header : {&slot.host.info.header, &slot.columns.host().header, &slot.columns.device().header}) {
+    if (header->hasO2Model()) header->trackModel = trackModelOf(variant);
+  }
+}
+
+Witnesses witnessesWith(O2Variant variant, const DecompressionSettings& settings, Slot& slot, Workspace& workspace) {
+  putVariantInHeaders(variant, slot);
+  adoptColumns(slot.exec, slot.columns.device(), settings, workspace, slot.frame.device());
   return countWitnesses(slot.exec, slot.columns.device(), slot.frame.device(), workspace);
 }
 
 /// The witnesses of the frames so far, with each variant.
 class VariantTrial {
  public:
-  /// Decodes the slot's columns only with those variants that can make a difference.
-  void add(Slot& slot, Workspace& workspace, bool isLast) {
-    const Witnesses standard = witnessesWith(O2Variant::standard, slot, workspace);
+  /// Decodes the slot's columns only with those variants that can make a difference. Gives the witnesses of the last.
+  Witnesses add(const DecompressionSettings& settings, Slot& slot, Workspace& workspace, bool isLast) {
+    Witnesses last;
+    const auto with = [&](O2Variant variant) { return last = witnessesWith(variant, settings, slot, workspace); };
+    const Witnesses standard = with(O2Variant::standard);
     const bool hasClamped = slot.columns.device().header.nClampedClusters != 0;
     const bool isSettled = standard.nWitnesses == 0 || (isLast && standard_.nOffCentre + standard.nOffCentre == 0);
-    const Witnesses angles = isSettled ? standard : witnessesWith(O2Variant::angles2026, slot, workspace);
-    const Witnesses noClamps =
-        isSettled || !hasClamped ? standard : witnessesWith(O2Variant::noClamps, slot, workspace);
+    const Witnesses angles = isSettled ? standard : with(O2Variant::angles2026);
+    const Witnesses noClamps = isSettled || !hasClamped ? standard : with(O2Variant::noClamps);
     addWitnesses(standard, standard_);
     addWitnesses(angles, angles_);
     addWitnesses(noClamps, noClamps_);
+    return last;
   }
 
   [[nodiscard]] bool isClear() const {
@@ -64,7 +74,8 @@ class VariantTrial {
 O2Variant chooseO2Variant(const config::Job& job, FrameSource& source, std::uint64_t memoryBytes,
                           const TrialRunner& runTrial) {
   if (const std::optional<O2Variant> named = config::variantNamedBy(job.o2Variant)) return *named;
-  if (!source.info().isFromO2 || source.info().kind != FileKind::compressed) return O2Variant::standard;
+  if (!source.info().isFromO2 || source.info().kind != FileKind::compressed || hasOnlyOneFrame(source))
+    return O2Variant::standard;
   const std::vector<std::string>& frames = source.info().frames;
   VariantTrial trial;
   std::uint64_t tried = 0;
@@ -80,7 +91,7 @@ O2Variant chooseO2Variant(const config::Job& job, FrameSource& source, std::uint
         source.peek(slot.host);
         slot.columns.upload(slot.exec);
       };
-      runTrial(need, read, [&](Slot& slot, Workspace& workspace) { trial.add(slot, workspace, isLast); });
+      runTrial(need, read, [&](Slot& slot, Workspace& workspace) { trial.add({}, slot, workspace, isLast); });
       tried += attached;
     } catch (const Error& error) {
       // The frame fails in its own turn, if the job selects it. A fault of the system may not come again.
@@ -90,10 +101,17 @@ O2Variant chooseO2Variant(const config::Job& job, FrameSource& source, std::uint
   return trial.best();
 }
 
-void setO2Variant(O2Variant variant, Slot& slot) {
-  for (FrameHeader* header : {&slot.host.info.header, &slot.columns.host().header, &slot.columns.device().header}) {
-    if (header->hasO2Model()) header->trackModel = trackModelOf(variant);
-  }
+void setO2Variant(O2Variant chosen, bool isNamed, const FrameSource& source, Slot& slot) {
+  const FrameHeader& header = slot.host.info.header;
+  putVariantInHeaders(chosen, slot);
+  slot.needsVariant = !isNamed && hasOnlyOneFrame(source) && header.hasO2Model() && header.nTracks != 0;
+}
+
+Witnesses adoptWithBestVariant(const DecompressionSettings& settings, Slot& slot, Workspace& workspace) {
+  VariantTrial trial;
+  const Witnesses last = trial.add(settings, slot, workspace, true);
+  if (slot.columns.device().header.trackModel == trackModelOf(trial.best())) return last;
+  return witnessesWith(trial.best(), settings, slot, workspace);
 }
 
 }  // namespace tpczip::jobs

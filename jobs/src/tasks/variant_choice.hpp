@@ -20,7 +20,11 @@ using TrialRunner = std::function<void(const MemoryNeed& need, const std::functi
 O2Variant chooseO2Variant(const config::Job& job, FrameSource& source, std::uint64_t memoryBytes,
                           const TrialRunner& runTrial);
 
-/// For columns of O2's that were read into the slot.
-void setO2Variant(O2Variant variant, Slot& slot);
+/// For columns of O2's that were read into the slot, with the variant that the user named or `chooseO2Variant` gave.
+/// That does not try a file's only frame, which would be decoded twice. This marks it for `adoptWithBestVariant`.
+void setO2Variant(O2Variant chosen, bool isNamed, const FrameSource& source, Slot& slot);
+
+/// As `adoptColumns`, for a marked frame. Gives the witnesses.
+Witnesses adoptWithBestVariant(const DecompressionSettings& settings, Slot& slot, Workspace& workspace);
 
 }  // namespace tpczip::jobs
