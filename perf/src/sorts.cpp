@@ -121,8 +121,8 @@ template <bool kByNetwork>
 void sortRowByRow(const Context& context, const UnsortedRows& input) {
   const auto scratch =
       context.scratch<SortScratch<Kernels::host>>(input.rows.total, std::min(input.longest, detail::kLongestHostRow));
-  detail::forEachTaskWithWords(context, "perf::sortRowByRow", input.rows.count,
-                               RowTask{kByNetwork, scratch.sort, input.rows, {input.records}, input.indices});
+  detail::forEachTaskWithVectors(context, "perf::sortRowByRow", input.rows.count,
+                                 RowTask{kByNetwork, scratch.sort, input.rows, {input.records}, input.indices});
 }
 #endif
 

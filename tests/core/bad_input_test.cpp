@@ -42,6 +42,12 @@ void expectColumnsRefused(const std::string& text, const std::function<void(Host
 TEST(BadFrame, IsRefusedWithThePlaceAndTheCause) {
   expectFrameRefused("clusters/time: entry 3 is 16777216", [](HostFrame& f) { f.time(3) = 1U << 24; });
   expectFrameRefused("hits/cluster: entry 1 is 4", [](HostFrame& f) { f.hitCluster(1) = 4; });
+  expectFrameRefused("hits/cluster: entry 0 is 2", [](HostFrame& f) {
+    HostFrame noClusters = FrameBuilder().build();
+    noClusters.qPt = f.qPt, noClusters.ok = f.ok, noClusters.looper = f.looper, noClusters.nHits = f.nHits;
+    noClusters.hitCluster = f.hitCluster, noClusters.hitState = f.hitState;
+    f = noClusters;
+  });
   expectFrameRefused("clusters/attachment: entry 2 has the owner 1", [](HostFrame& f) { f.attachment(2) = 1; });
   expectFrameRefused("tracks/nHits: adds up to 2, but there are 3", [](HostFrame& f) { f.nHits(0) = 2; });
   expectFrameRefused("clusters/nClusters: adds up to 4294967300",

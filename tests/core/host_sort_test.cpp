@@ -60,7 +60,7 @@ void expectSorted(const RowCase& row, Workspace& workspace) {
   const DeviceView<Record> records("records", row.count);
   const DeviceView<std::uint32_t> tags("tags", row.count);
   context.copyToDevice(detail::viewAs<std::uint8_t>(records), values.data());
-  detail::forEachTaskWithWords(
+  detail::forEachTaskWithVectors(
       context, "test::sort", 1,
       SortOneRow{context.scratch<HostSortScratch>(row.count).sort, records, row.likelySorted, row.order, tags});
 

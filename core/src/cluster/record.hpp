@@ -26,6 +26,11 @@ struct alignas(16) Record {
   U32 charges;
   U32 tag;  ///< Whatever the stage at hand needs to remember.
 
+  template <class Visit, class A, class B>
+  KOKKOS_FORCEINLINE_FUNCTION static void zip(const Visit& visit, A& a, B& b) {
+    visit(a.timeFlags, b.timeFlags), visit(a.padWidths, b.padWidths), visit(a.charges, b.charges), visit(a.tag, b.tag);
+  }
+
   KOKKOS_FORCEINLINE_FUNCTION static Record of(const Fields& f, U32 tag) {
     return {f.time | f.flags << 24, f.pad | f.sigmaTime << 16 | f.sigmaPad << 24, f.qMax | f.qTot << 16, tag};
   }

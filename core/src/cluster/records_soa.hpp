@@ -2,28 +2,15 @@
 
 #include "cluster/record.hpp"
 #include "execution/vectors.hpp"
-#include "execution/words.hpp"
+#include "vectors/lanes.hpp"
+#include "vectors/plain.hpp"
 
 namespace tpczip::detail {
 
 /// Records with each of their four words in an array of its own, as vector instructions want them. It lives in
 /// the leaf loops of the `host` kernels, often on the stack, and reads past a run's end: hence the pointer.
-struct RecordsSoA {
-  U32* words;
-  std::size_t stride;
-
-  KOKKOS_FORCEINLINE_FUNCTION Record operator[](std::size_t at) const {
-    return {words[at], words[stride + at], words[2 * stride + at], words[3 * stride + at]};
-  }
-
-  KOKKOS_FORCEINLINE_FUNCTION void set(std::size_t at, const Record& record) const {
-    words[at] = record.timeFlags;
-    words[stride + at] = record.padWidths;
-    words[2 * stride + at] = record.charges;
-    words[3 * stride + at] = record.tag;
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION RecordsSoA from(std::ptrdiff_t at) const { return {words + at, stride}; }
+struct RecordsSoA : Lanes<Record, U32*> {
+  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION RecordsSoA from(std::ptrdiff_t at) const { return {{words + at, stride}}; }
 
   // These round `count` up to whole vectors of W.
   template <class W>

@@ -68,7 +68,7 @@ struct RowEncodingTask {
       const auto statuses = slice(local.statuses, first, count);
       const Lists<W> lists(statuses.data(), static_cast<U32>(count));
 
-      const RecordsSoA records{words, kStrip};
+      const RecordsSoA records{{words, kStrip}};
       alignas(64) U32 stored[kStrip + kMostLanes];
       std::size_t fetched = 0;
       inWholeVectors(
@@ -122,8 +122,8 @@ struct RowEncodingTask {
 inline Scalar encodeRowsOnHost(const Context& context, const RowEncoding& job, const RowSortScratch& sort) {
   const TimedRegion region = context.region("encodeRows");
   Scalar digest = context.newScalar();
-  forEachTaskWithWords(context, "tpczip::encodeRows", kSectorRows / RowEncodingTask::kRowsPerTask,
-                       RowEncodingTask{job, sort, digest});
+  forEachTaskWithVectors(context, "tpczip::encodeRows", kSectorRows / RowEncodingTask::kRowsPerTask,
+                         RowEncodingTask{job, sort, digest});
   return digest;
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "execution/words.hpp"
 #include "models/models.hpp"
 #include "sort/row_sort.hpp"
+#include "vectors/plain.hpp"
 
 namespace tpczip::detail {
 

@@ -80,8 +80,8 @@ struct RowDecodingTask {
 inline Scalar decodeRowsOnHost(const Context& context, const RowDecoding& job, const DecompressionScratch::Late& late) {
   const TimedRegion region = context.region("decodeRows");
   Scalar digest = context.newScalar();
-  forEachTaskWithWords(context, "tpczip::decodeRows", kSectorRows / RowDecodingTask::kRowsPerTask,
-                       RowDecodingTask{job, late.sort, digest});
+  forEachTaskWithVectors(context, "tpczip::decodeRows", kSectorRows / RowDecodingTask::kRowsPerTask,
+                         RowDecodingTask{job, late.sort, digest});
   return digest;
 }
 

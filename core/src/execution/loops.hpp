@@ -6,6 +6,7 @@
 
 #include "execution/context.hpp"
 #include "execution/cpu.hpp"
+#include "vectors/widths.hpp"
 
 // Kernels have two shapes, which run on every back end, call the same functions for each cluster, and give the same
 // bytes. In the `host` shape, the default on a CPU, a worker (a team of one) takes tasks from a counter, and keeps a
@@ -50,13 +51,23 @@ void forEachPlainTask(const Context& context, const char* label, U32 tasks, cons
 /// The same, with the best instructions that the processor has.
 template <class Work>
 void forEachTask(const Context& context, const char* label, U32 tasks, const Work& work) {
-  const Vectors vectors = widestVectors();
+  const int bits = widestVectorBits();
   forEachPlainTask(
       context, label, tasks, KOKKOS_LAMBDA(U32 worker, U32 task) {
-        runVectorised(vectors, [&] {
+        withVectors(bits, [&](auto /*vectors*/) {
           const Work local = work;
           local(worker, task);
         });
+      });
+}
+
+/// As forEachTask, but calls work.run<W>(worker, task) with the widest vectors.
+template <class Work>
+void forEachTaskWithVectors(const Context& context, const char* label, U32 tasks, const Work& work) {
+  const int bits = widestVectorBits();
+  forEachPlainTask(
+      context, label, tasks, KOKKOS_LAMBDA(U32 worker, U32 task) {
+        withVectors(bits, [&](auto vectors) { Work(work).template run<decltype(vectors)>(worker, task); });
       });
 }
 

@@ -44,7 +44,7 @@ Scalar firstAtLeast(const Context& context, UnmanagedView<const T> values, U32 l
   const auto most = static_cast<T>(lesser<U32>(limit - 1, std::numeric_limits<T>::max()));
   return firstWhere(
       context, "tpczip::check::range", lengthOf(values),
-      KOKKOS_LAMBDA(std::size_t index) { return static_cast<T>(values(index) > most); });
+      KOKKOS_LAMBDA(std::size_t index) { return static_cast<T>((values(index) > most) | (limit == 0)); });
 }
 
 template Scalar firstAtLeast(const Context&, UnmanagedView<const U8>, U32);

@@ -29,7 +29,7 @@ Segments segmentsOf(const Context& context, UnmanagedView<const U32> lengths, Un
 
 Scalar largestOf(const Context& context, UnmanagedView<const U32> values);
 
-/// The first value that is `limit` or more, as `firstWhere` gives it. `limit` is not 0.
+/// The first value that is `limit` or more, as `firstWhere` gives it.
 template <class T>
 Scalar firstAtLeast(const Context& context, UnmanagedView<const T> values, U32 limit);
 

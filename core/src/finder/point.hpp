@@ -1,7 +1,7 @@
 #pragma once
 
-#include "finder/lanes.hpp"
 #include "models/helix/helix_model.hpp"
+#include "vectors/lanes.hpp"
 
 // The finder counts costs and gains in sixteenths of a bit.
 namespace tpczip::detail::finder {

@@ -57,7 +57,7 @@ struct DecoderAccess : TrackDecoding {
     pads[0] = first(track).padPlace;
     alignas(64) U32 words[4 * kLongestRun];
     alignas(64) U32 rows[kLongestRun];
-    const RecordsSoA run{words, kLongestRun};
+    const RecordsSoA run{{words, kLongestRun}};
     inWholeVectors(0, track.length, [&](std::size_t j) {
       const Hit hit{times[j], pads[j]};
       run.set(j, recordOf(track, j, hit, 0));

@@ -36,7 +36,7 @@ struct EncoderAccess : TrackEncoding {
   template <class W>
   KOKKOS_FUNCTION void loadRun(const Track& track, U32* times, U32* pads) const {
     alignas(64) U32 words[4 * kLongestRun];
-    const RecordsSoA records{words, kLongestRun};
+    const RecordsSoA records{{words, kLongestRun}};
     // The free slots between tracks hide from the hardware's prefetcher that the records are read in order.
     constexpr std::size_t kAhead = 256;
     const Record* const first = slice(attached, track.firstRecord, track.length).data();

@@ -2,7 +2,6 @@
 
 #include "execution/loops.hpp"
 #include "execution/vectors.hpp"
-#include "execution/words.hpp"
 #include "models/track_chunks.hpp"
 #include "models/track_model.hpp"
 
@@ -261,7 +260,7 @@ void runTracksOnHost(const Context& context, const Model& model, U32 tracks, con
                      const ModelScratch& scratch) {
   static_assert(sizeof(TrackLanes<Model>) <= ModelScratch::kWorkerBytes);
   const auto chunks = TrackChunks::of(context.workers(), tracks);
-  forEachTaskWithWords(
+  forEachTaskWithVectors(
       context, Access::kLabel, chunks.count(),
       ChunkTask<Model, Access>{model, access, scratch.strays, chunks, viewAs<TrackLanes<Model>>(scratch.workers)});
 }

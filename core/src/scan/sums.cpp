@@ -1,7 +1,7 @@
 #include "execution/cpu.hpp"
 #include "tpczip/scan.hpp"
 
-#ifdef TPCZIP_CHOOSE_VECTORS
+#ifndef TPCZIP_GPU
 #include "scan/sums_host.hpp"
 #endif
 
@@ -12,9 +12,8 @@ template <class T>
 Kokkos::View<const T, DeviceSpace> sumAny(const ExecSpace& exec, const DeviceView<const T>& from,
                                           const DeviceView<T>& to, ScanState& state, Kernels kernels) {
   if (from.size() != to.size()) throw Error(ErrorKind::badArgument, "exclusiveSum: the two Views differ in length");
-#ifdef TPCZIP_CHOOSE_VECTORS
-  if (kernels != Kernels::team && detail::widestVectors() != detail::Vectors::baseline)
-    return Kokkos::View<const T, DeviceSpace>(detail::sumOnHost<T>(exec, from, to, state));
+#ifndef TPCZIP_GPU
+  if (kernels != Kernels::team) return Kokkos::View<const T, DeviceSpace>(detail::sumOnHost<T>(exec, from, to, state));
 #endif
   return singlePassScan(
       "tpczip::exclusiveSum", exec, from.size(), ScanSum<T>{}, KOKKOS_LAMBDA(std::uint64_t at) { return from(at); },

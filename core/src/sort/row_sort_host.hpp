@@ -55,7 +55,7 @@ class WorkerRow {
  private:
   KOKKOS_FUNCTION WorkerRow(U32* memory, std::size_t stride)
       : unsorted(reinterpret_cast<Record*>(memory)),
-        sorted{memory + 4 * stride + kMostLanes, stride},
+        sorted{{memory + 4 * stride + kMostLanes, stride}},
         keys_(memory + 8 * stride) {}
 
   KOKKOS_INLINE_FUNCTION void makeKeys(U32 count, SortOrder order, U32 indexBits) const {

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "execution/words.hpp"
 #include "sort/order.hpp"
+#include "vectors/widths.hpp"
 
 namespace tpczip::detail {
 
 /// Sorts words, of which the first `sorted` are in order already. It may change 2 * kMostLanes words more. Now and then
 /// it calls meanwhile().
 template <class Meanwhile>
-KOKKOS_FORCEINLINE_FUNCTION void sortWords(PlainWords /*width*/, U32* words, U32 count, U32 /*sorted*/,
+KOKKOS_FORCEINLINE_FUNCTION void sortWords(PlainVectors /*width*/, U32* words, U32 count, U32 /*sorted*/,
                                            const Meanwhile& /*meanwhile*/) {
   sortAlone(words, count, Ascending{});
 }
 
-#ifdef TPCZIP_HAS_SHUFFLES
+#ifndef TPCZIP_GPU
 
 /// Bitonic networks within two vectors. A stage compares each word with the one whose number differs by the bits of a
 /// mask. The first vector holds the earlier word of each comparison, so a stage is two shuffles, a minimum and a
@@ -21,9 +21,9 @@ KOKKOS_FORCEINLINE_FUNCTION void sortWords(PlainWords /*width*/, U32* words, U32
 template <class W>
 class VectorPair {
  public:
-  explicit VectorPair(const U32* words) { W::load(a_, words), W::load(b_, words + kLanes); }
+  explicit VectorPair(const U32* words) { W::loadWords(a_, words), W::loadWords(b_, words + kLanes); }
 
-  void store(U32* words) const { W::store(words, a_), W::store(words + kLanes, b_); }
+  void store(U32* words) const { W::storeWords(words, a_), W::storeWords(words + kLanes, b_); }
 
   /// The words must rise and then fall, if they are taken as a ring.
   void merge() {
@@ -39,7 +39,7 @@ class VectorPair {
   }
 
  private:
-  using Vector = typename W::Vector;
+  using Vector = typename W::Words;
   static constexpr std::size_t kLanes = W::kLanes;
 
   /// Where a word lies for the stage of kFrom, that is to lie at kFirst + lane for that of kTo.
@@ -89,19 +89,19 @@ void compareTwice(U32* words, std::size_t begin, std::size_t end, std::size_t di
   const std::size_t near = distance / 2;
   for (std::size_t group = begin; group + near < end; group += 2 * distance) {
     for (std::size_t at = group; at < group + near; at += W::kLanes) {
-      typename W::Vector quarters[4];
+      typename W::Words quarters[4];
       if (at + 3 * near < end) [[likely]] {
-        for (std::size_t k = 0; k < 4; ++k) W::load(quarters[k], words + at + k * near);
+        for (std::size_t k = 0; k < 4; ++k) W::loadWords(quarters[k], words + at + k * near);
         W::order(quarters[0], quarters[2]), W::order(quarters[1], quarters[3]);
         W::order(quarters[0], quarters[1]), W::order(quarters[2], quarters[3]);
-        for (std::size_t k = 0; k < 4; ++k) W::store(words + at + k * near, quarters[k]);
+        for (std::size_t k = 0; k < 4; ++k) W::storeWords(words + at + k * near, quarters[k]);
         continue;
       }
       for (const std::size_t later : {at + distance, at + near}) {
         if (later >= end) continue;
-        W::load(quarters[0], words + at), W::load(quarters[1], words + later);
+        W::loadWords(quarters[0], words + at), W::loadWords(quarters[1], words + later);
         W::order(quarters[0], quarters[1]);
-        W::store(words + at, quarters[0]), W::store(words + later, quarters[1]);
+        W::storeWords(words + at, quarters[0]), W::storeWords(words + later, quarters[1]);
       }
     }
   }
@@ -109,10 +109,10 @@ void compareTwice(U32* words, std::size_t begin, std::size_t end, std::size_t di
 
 /// A bitonic network, which has no branch to mispredict. Every comparison puts the lesser word first, so those with
 /// words past the end are left out.
-template <std::size_t kLanes, class Meanwhile>
-void sortWords(Words<kLanes> /*width*/, U32* words, U32 count, U32 sorted, const Meanwhile& meanwhile) {
-  using W = Words<kLanes>;
-  using Vector = typename W::Vector;
+template <class W, class Meanwhile>
+void sortWords(W /*width*/, U32* words, U32 count, U32 sorted, const Meanwhile& meanwhile) {
+  constexpr std::size_t kLanes = W::kLanes;
+  using Vector = typename W::Words;
   constexpr std::size_t kPair = 2 * kLanes;
   for (std::size_t at = 0; at < kPair; ++at) words[count + at] = ~U32{0};
   const std::size_t padded = divideUp<std::size_t>(count, kPair) * kPair;
@@ -131,13 +131,13 @@ void sortWords(Words<kLanes> /*width*/, U32* words, U32 count, U32 sorted, const
         for (std::size_t at = 0; at < kPair; at += kLanes) {
           Vector a;
           Vector b;
-          W::load(a, words + ((later + at) ^ mask));
-          W::load(b, words + later + at);
+          W::loadWords(a, words + ((later + at) ^ mask));
+          W::loadWords(b, words + later + at);
           // The later vectors stay reversed. They all do, and a ring is as good backward.
           if constexpr (isMirrored) W::template shuffle<reversedLane<kLanes>>(b, b, b);
           W::order(a, b);
-          W::store(words + ((later + at) ^ mask), a);
-          W::store(words + later + at, b);
+          W::storeWords(words + ((later + at) ^ mask), a);
+          W::storeWords(words + later + at, b);
         }
       }
     };

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "coders/method2/fields.hpp"
-#include "coders/method2/lanes/plain.hpp"
 #include "execution/cpu.hpp"
 #include "tpczip/settings.hpp"
+#include "vectors/pack.hpp"
 
 namespace tpczip::detail::ans::method2 {
 
@@ -29,10 +29,8 @@ struct Block {
   [[nodiscard]] KOKKOS_FUNCTION U32 laneEnd(U32 lane) const { return entryAt(lane, steps); }
 };
 
-/// The `host` shape needs AVX2. Without it, teams of one do its work.
-inline Kernels blockKernelsFor(Kernels kernels) {
-  return widestVectors() == Vectors::baseline ? Kernels::team : kernels;
-}
+/// The `host` shape needs a CPU's vectors. On a GPU, teams do its work.
+inline Kernels blockKernelsFor(Kernels kernels) { return kOnGpu ? Kernels::team : kernels; }
 
 /// An entry of any stream is up to 8 words of 16 bits. Those of a blank entry are 0.
 inline constexpr U32 kEntryWords = 8;
@@ -45,6 +43,7 @@ struct Entries {
   TPCZIP_LANE_FUNCTION V& operator[](std::size_t word) { return words[word]; }
   TPCZIP_LANE_FUNCTION const V& operator[](std::size_t word) const { return words[word]; }
 };
+using Single = PackOf<PlainVectors, 1>;
 using Entry = Entries<Single>;
 /// In the streams that have segments, this word is not coded: a decoder knows it from the segments.
 inline constexpr U32 kKnownWord = 0;

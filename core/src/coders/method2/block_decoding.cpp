@@ -37,7 +37,7 @@ class Reader : public CoderBase<Shape, true> {
     static_assert(kTables.contexts << kBits <= 1 << 16 && kBits <= SlotCode::kValueBits);
     V first;
     V second;
-    Shape::lookUp(slots_ + kTables.firstSlot, indices_, first, second);
+    V::lookUp(slots_ + kTables.firstSlot, indices_, first, second);
     const V frequency = second & kValueMask;
     const Wide<V> quotient = Wide<V>{low_, high_} >> kBits;
     const Wide<V> product{quotient.low * frequency, highProduct(quotient.low, frequency) + quotient.high * frequency};

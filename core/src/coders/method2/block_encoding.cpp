@@ -1,6 +1,7 @@
 #include "coders/method2/block_encoding.hpp"
 
 #include "coders/method2/blocks.hpp"
+#include "coders/method2/encoder.hpp"
 
 namespace tpczip::detail::ans::method2 {
 namespace {
@@ -126,9 +127,11 @@ template <class Shape>
 class BlockWriter {
  public:
   using V = typename Shape::Numbers;
+  using Codes = typename Encoder<Shape>::Codes;
 
   TPCZIP_LANE_FUNCTION BlockWriter(const Shape& shape, UnmanagedView<U16> place)
-      : encoder_(shape.encoder()),
+      : shape_(&shape),
+        encoder_(shape),
         limit_(place.data() + kStagingMargin - 8),
         end_(place.data() + place.size()),
         cursor_(end_) {}
@@ -140,31 +143,35 @@ class BlockWriter {
     auto encoder = encoder_;
     U16* cursor = cursor_;
     const U16* const limit = limit_;
-    const auto writeOne = [&](const Note own, const V& values, const V& counts,
-                              const auto&... symbols) TPCZIP_INLINE_LAMBDA {
-      if (cursor < limit) [[unlikely]] {
-        cursor = dropWords(cursor);
-      }
-      const U16* const before = cursor;
-      own.slotBits == 0 ? encoder.putBits(values, counts, cursor) : encoder.put(symbols..., own.slotBits, cursor);
-      words.add(own.field, static_cast<U32>(before - cursor));
-    };
+    const auto writeOne = [&](const Note own, const V& values, const V& counts, const auto& putSymbols)
+                              TPCZIP_INLINE_LAMBDA {
+                                if (cursor < limit) [[unlikely]] {
+                                  cursor = dropWords(cursor);
+                                }
+                                const U16* const before = cursor;
+                                own.slotBits == 0 ? encoder.putBits(values, counts, cursor) : putSymbols();
+                                words.add(own.field, static_cast<U32>(before - cursor));
+                              };
     if constexpr (Shape::kNotesAhead == 0) {
       while (note-- != first) {
         const V& last = numbers[-1];
         numbers -= note->numbers();
-        writeOne(*note, *numbers, last, codes + note->firstContext * kContextStride, last);
+        writeOne(*note, *numbers, last, [&] {
+          Codes symbols;
+          const bool escapes = encoder.fetch(codes + note->firstContext * kContextStride, last, symbols);
+          encoder.put(symbols, escapes, note->slotBits, cursor);
+        });
       }
     } else {
       while (note != first) {
         struct {
           Note note;
           V values, counts;
-          typename Shape::Encoder::Codes codes;
+          Codes codes;
         } ahead[Shape::kNotesAhead];
         // On a GPU no branch parts the loads, so that all are in flight together. Past the first note, that one is
         // read again.
-        V escapes = 0;
+        bool escapes = false;
         const U32 count = lesser(static_cast<U32>(note - first), U32{Shape::kNotesAhead});
         TPCZIP_UNROLL_ON_GPU
         for (U32 at = 0; at < Shape::kNotesAhead; ++at) {
@@ -177,15 +184,19 @@ class BlockWriter {
           // Raw bits fetch the first code in vain.
           if (kOnGpu || own.slotBits != 0) {
             const V isSymbol = static_cast<int>(own.numbers()) - 2;
-            escapes = escapes | (isSymbol & encoder.fetch(codes + own.firstContext * kContextStride,
-                                                          numbers[0] & isSymbol, ahead[at].codes));
+            const bool lacksOne =
+                encoder.fetch(codes + own.firstContext * kContextStride, numbers[0] & isSymbol, ahead[at].codes);
+            escapes |= lacksOne & (own.slotBits != 0);
           }
         }
         note -= count;
-        const bool mayEscape = encoder.any(escapes);
+        const bool mayEscape = shape_->ballot(escapes ? 1 : 0) != 0;
         TPCZIP_UNROLL_ON_GPU
         for (U32 at = 0; at < Shape::kNotesAhead; ++at) {
-          if (at < count) writeOne(ahead[at].note, ahead[at].values, ahead[at].counts, ahead[at].codes, mayEscape);
+          const auto putSymbols = [&]() TPCZIP_INLINE_LAMBDA {
+            encoder.put(ahead[at].codes, mayEscape, ahead[at].note.slotBits, cursor);
+          };
+          if (at < count) writeOne(ahead[at].note, ahead[at].values, ahead[at].counts, putSymbols);
         }
       }
     }
@@ -206,7 +217,8 @@ class BlockWriter {
     return end_;
   }
 
-  typename Shape::Encoder encoder_;
+  const Shape* shape_;
+  Encoder<Shape> encoder_;
   U16* limit_;
   U16* end_;
   U16* cursor_;

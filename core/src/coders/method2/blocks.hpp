@@ -5,7 +5,7 @@
 #include "coders/method2/model/counts.hpp"
 #include "coders/method2/model/unattached.hpp"
 
-#ifdef TPCZIP_CHOOSE_VECTORS
+#ifndef TPCZIP_GPU
 #include "coders/method2/blocks_host.hpp"
 #endif
 
@@ -20,8 +20,8 @@ namespace tpczip::detail::ans::method2 {
 template <U32 kMostBlocks, class List, class Job>
 void forEachBlock(const Context& context, const char* label, const List& tasks,
                   [[maybe_unused]] UnmanagedView<U8> workerMemory, const Job& job) {
-#ifdef TPCZIP_CHOOSE_VECTORS
-  if (blockKernelsFor(context.kernels()) == Kernels::host)
+#ifndef TPCZIP_GPU
+  if (context.kernels() == Kernels::host)
     return forEachBlockOnHost<kMostBlocks>(context, label, tasks, workerMemory, job);
 #endif
   forEachBlockInTeams(context, label, tasks, job);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "coders/method2/block.hpp"
-#include "coders/method2/lanes/avx512.hpp"
 #include "execution/loops.hpp"
 #include "execution/vectors.hpp"
 
@@ -9,10 +8,11 @@ namespace tpczip::detail::ans::method2 {
 
 /// The `host` shape: one thread codes a block in its vectors. The columns are read and written along the lanes, where
 /// neighbours lie side by side, and the model runs across them, so the entries are transposed through a tile.
-template <class Lanes, U32 kTiles>
-class HostShape : public Lanes {
+template <class W, U32 kTiles>
+class HostShape {
  public:
-  using Numbers = typename Lanes::Numbers;
+  using Vectors = W;
+  using Numbers = PackOf<W, kLanes>;
   static constexpr U32 kTileSteps = 64;
   static constexpr U32 kMostBlocks = kTiles;
   static constexpr U32 kDraftSteps = kLaneLength;
@@ -22,9 +22,16 @@ class HostShape : public Lanes {
 
   [[nodiscard]] U32 worker() const { return worker_; }
   [[nodiscard]] static U32 rank() { return 0; }
-  [[nodiscard]] static typename Lanes::Encoder encoder() { return {}; }
   static Numbers load(const U16* row) { return Numbers::from(row); }
   static void store(U16* row, const Numbers& numbers) { numbers.storeAt(row); }
+  static bool any(const Numbers& mask) { return W::anyLane(mask.parts); }
+  static U32 takeWords(const U16* words, const Numbers& mask, Numbers& to) {
+    return W::take(words, mask.parts, to.parts);
+  }
+  template <class States, class Masks>
+  static void putLowHalves(const States& states, const Masks& kept, U16*& cursor) {
+    W::putLowHalves(states, kept, cursor);
+  }
 
   /// For an object that is too large for the stack.
   [[nodiscard]] void* ownMemory() const { return memory_; }
@@ -63,14 +70,15 @@ class HostShape : public Lanes {
     for (U32 firstLane = 0; firstLane < kLanes; firstLane += 16) {
       for (U32 word = Stream::kSegmented ? 1 : 0; kMove == Move::store && word < Stream::kWords; ++word) {
         for (U32 piece = 0; piece < kTileSteps / 8; ++piece) {
-          transposeSixteen(&tiles_[tile].words[piece / 2 * 16][word][firstLane + piece % 2 * 8], kStepStride,
-                           &runs_[word][piece % 2 * 8][piece / 2 * 16], kRunLength);
+          W::transposeSixteen(&tiles_[tile].words[piece / 2 * 16][word][firstLane + piece % 2 * 8], kStepStride,
+                              &runs_[word][piece % 2 * 8][piece / 2 * 16], kRunLength);
         }
       }
       for (U32 lane = firstLane; lane < firstLane + 16; ++lane) moveRun<kMove>(tile, stream, block, lane, firstStep);
       for (U32 word = 0; kMove != Move::store && word < kMovedWords<kMove, Stream>; ++word) {
         for (U32 step = 0; step < kTileSteps; step += 8)
-          transposeSixteen(&runs_[word][0][step], kRunLength, &tiles_[tile].words[step][word][firstLane], kStepStride);
+          W::transposeSixteen(&runs_[word][0][step], kRunLength, &tiles_[tile].words[step][word][firstLane],
+                              kStepStride);
       }
     }
   }
@@ -133,7 +141,7 @@ class HostShape : public Lanes {
   U8* memory_;
 };
 
-template <class Shape, class Job, class Tasks>
+template <U32 kMostBlocks, class Job, class Tasks>
 struct HostTask {
   const Job& job;
   const Tasks& tasks;
@@ -141,8 +149,9 @@ struct HostTask {
   U32 task;
   U8* memory;
 
-  TPCZIP_LANE_FUNCTION void operator()() const {
-    Shape shape(worker, memory);
+  template <class W>
+  TPCZIP_LANE_FUNCTION void operator()(W /*vectors*/) const {
+    HostShape<W, kMostBlocks> shape(worker, memory);
     const Job localJob = job;
     const Tasks localTasks = tasks;
     localJob(shape, localTasks, task);
@@ -152,13 +161,12 @@ struct HostTask {
 template <U32 kMostBlocks, class List, class Job>
 void forEachBlockOnHost(const Context& context, const char* label, const List& list, UnmanagedView<U8> workerMemory,
                         const Job& job) {
-  const bool wide = widestVectors() == Vectors::avx512;
+  const int bits = widestVectorBits();
   const std::size_t bytes = workerMemory.size() / lesser(context.workers(), greater(list.count(), 1U)) / 64 * 64;
   forEachPlainTask(context, label, list.count(), [=](U32 worker, U32 number) {
     U8* const memory = slice(workerMemory, worker * bytes, bytes).data();
     list.find(number, [&]<class Tasks>(const Tasks& tasks, U32 task) {
-      wide ? runWithAvx512(HostTask<HostShape<Avx512Lanes, kMostBlocks>, Job, Tasks>{job, tasks, worker, task, memory})
-           : runWithAvx2(HostTask<HostShape<Avx2Lanes, kMostBlocks>, Job, Tasks>{job, tasks, worker, task, memory});
+      withVectors(bits, HostTask<kMostBlocks, Job, Tasks>{job, tasks, worker, task, memory});
     });
   });
 }

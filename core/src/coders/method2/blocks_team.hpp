@@ -1,7 +1,7 @@
 #pragma once
 
 #include "coders/method2/block.hpp"
-#include "coders/method2/lanes/team.hpp"
+#include "coders/method2/team_lanes.hpp"
 
 namespace tpczip::detail::ans::method2 {
 
@@ -28,7 +28,6 @@ class TeamShape : public TeamLanes {
 
   [[nodiscard]] TPCZIP_LANE_FUNCTION U32 worker() const { return static_cast<U32>(team().league_rank()); }
   [[nodiscard]] TPCZIP_LANE_FUNCTION U32 rank() const { return static_cast<U32>(team().team_rank()); }
-  [[nodiscard]] TPCZIP_LANE_FUNCTION Encoder encoder() const { return Encoder(*this); }
 
   /// This thread's own.
   [[nodiscard]] TPCZIP_LANE_FUNCTION void* ownMemory() const { return own_; }

@@ -130,7 +130,7 @@ void packBlocks(const Context& context, const BlockEncoding& encoding, Unmanaged
   const UnmanagedView<const U32> stagingStarts = encoding.stagingStarts;
   const UnmanagedView<const IndexEntry> index = encoding.index;
   const auto packedIndex = indexIn(frame, sections, lengthOf(index));
-  const Vectors vectors = widestVectors();
+  const int bits = widestVectorBits();
   const U64 firstUnit = sections.blocks / 8;
   forEachTeam(
       context, "tpczip::ans::pack", lengthOf(index), {256}, KOKKOS_LAMBDA(const Team& team) {
@@ -140,7 +140,7 @@ void packBlocks(const Context& context, const BlockEncoding& encoding, Unmanaged
         const auto from = slice(staged, stagingStarts(block + 1) - units, units);
         const U64 first = firstUnit + starts(block);
         U64 sum = 0;
-        runVectorised(vectors, [&] {
+        withVectors(bits, [&](auto /*vectors*/) {
           const U64* const source = &from(1);
           U64* const target = &frame(first + 1);
           const U64 second = first + 1;

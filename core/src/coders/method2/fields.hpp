@@ -8,6 +8,8 @@
 // Method 2, as docs/specs/ans-format.md defines it. Stored files depend on every number here and in model/.
 namespace tpczip::detail::ans::method2 {
 
+inline constexpr int kByteBits = 8;
+inline constexpr int kWordBits = 16;
 inline constexpr U32 kLanes = 32;
 inline constexpr U32 kLaneLength = 1024;
 inline constexpr U32 kBlockEntries = kLanes * kLaneLength;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "coders/method2/fields.hpp"
-#include "coders/method2/lanes/pack.hpp"
+#include "vectors/pack.hpp"
 
 // How a model turns numbers into tokens and raw bits, and how it predicts them. V is a Pack.
 namespace tpczip::detail::ans::method2 {
