@@ -4,19 +4,6 @@
 #include "layout/reader_state.hpp"
 
 namespace tpczip {
-namespace {
-
-template <class Stored, class Target>
-void readStoredFrame(detail::ReaderState& state, const ExecSpace& exec, const std::string& name, Target& target) {
-  state.checkCarriedByRoot();
-  state.checkCarried(name);
-  state.withFrame<Stored>(name, [&](Stored& frame) {
-    frame.noteLosses("frame " + name, state.context);
-    frame.read(exec, target, state.context);
-  });
-}
-
-}  // namespace
 
 FileReader::FileReader(const std::filesystem::path& path, IoOptions options) {
   const detail::QuietHdf5 quiet;
@@ -53,15 +40,15 @@ std::vector<DatasetInfo> FileReader::datasets(const std::string& name) const {
 }
 
 void FileReader::read(const ExecSpace& exec, const std::string& name, HostFrame& frame) {
-  readStoredFrame<detail::StoredClusterFrame>(*state_, exec, name, frame);
+  state_->read<detail::StoredClusterFrame>(exec, name, frame);
 }
 
 void FileReader::read(const ExecSpace& exec, const std::string& name, HostCompressedFrame& compressed) {
-  readStoredFrame<detail::StoredCompressedFrame>(*state_, exec, name, compressed);
+  state_->read<detail::StoredCompressedFrame>(exec, name, compressed);
 }
 
 void FileReader::read(const ExecSpace& exec, const std::string& name, Bytes<MirrorSpace>& coded) {
-  readStoredFrame<detail::StoredCompressedFrame>(*state_, exec, name, coded);
+  state_->read<detail::StoredCompressedFrame>(exec, name, coded);
 }
 
 double FileReader::takeInflateSeconds() { return state_->context.takeCodingSeconds(); }

@@ -23,7 +23,7 @@ def queues(report):
 
 
 def test_report_names_the_cpu(one_file):
-    report = report_of("compress", "--lossy", "a.h5", "-o", "c.h5")
+    report = report_of("compress", "--lossy", "a.h5", "-o", "c.h5", "--threads=1")
     limit = report["memory_limit_bytes"]
     assert report["devices"] == [
         {"rank": 0, "host": socket.gethostname(), "name": "CPU", "id": None, "memory_limit_bytes": limit}

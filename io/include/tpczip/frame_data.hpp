@@ -14,7 +14,9 @@ namespace tpczip {
 
 namespace detail {
 struct Baggage;
-}
+class PackedChunks;
+class StoredFrame;
+}  // namespace detail
 
 /// One frame in host memory, on its way from a FrameSource to a FrameSink. Keep it from frame to frame: its memory is
 /// reused.
@@ -34,6 +36,15 @@ struct FrameData {
 
   /// For the sink of a cluster file: `tracks/found` and the user's own columns, named by their paths below the frame.
   std::vector<Array> moreColumns{};
+
+  std::shared_ptr<detail::StoredFrame> inSource{};  ///< From FrameSource::readPacked.
+  std::shared_ptr<detail::PackedChunks> packed{};   ///< From FrameSink::pack.
+
+  /// Drops what holds only for this frame. Call it on the thread that uses the source.
+  void release() {
+    inSource.reset();
+    packed.reset();
+  }
 };
 
 }  // namespace tpczip

@@ -51,7 +51,8 @@ struct SinkResult {
 };
 
 /// Takes frames into a file of any format. The file gets its name only in `commit`, and without that nothing is left.
-/// A frame goes through `fetch`, `prepare` and `write`. Only `prepare` may run on another thread, beside other calls.
+/// A frame goes through `fetch`, `prepare`, `pack` and `write`. Only `prepare` and `pack` may run on other threads,
+/// beside other calls.
 class FrameSink {
  public:
   FrameSink() = default;
@@ -71,6 +72,9 @@ class FrameSink {
   virtual void fetch(FrameData& /*frame*/) {}
   /// Does the work that needs no file. Its errors name neither the file nor the frame.
   virtual void prepare(FrameData& /*frame*/) {}
+  /// Deflates now what `write` would, to the same bytes. It may be left out. The frame must then stay as it is, until
+  /// `write` or `frame.release`.
+  virtual void pack(FrameData& /*frame*/) {}
   virtual void write(FrameData& frame) = 0;
   /// The part of the time in `write` that went to deflating, since the last call.
   virtual double takeCodingSeconds() { return 0; }

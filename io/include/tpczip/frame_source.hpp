@@ -80,6 +80,8 @@ class FrameSource {
   [[nodiscard]] virtual const SourceInfo& info() const = 0;
   /// The other files that hold some of this one's values.
   [[nodiscard]] virtual std::vector<std::filesystem::path> linkedFiles() const { return {}; }
+  /// The same in small steps: false if a frame, or without one the rest of the file, adds nothing to those.
+  virtual bool mayHaveLinks(const std::optional<std::string>& /*frame*/) { return false; }
 
   // Each reads metadata alone, so that a frame can be refused before it is allocated. Call the one for the file's kind.
   virtual ClusterFrameInfo clusterInfo(const std::string& name) = 0;
@@ -87,6 +89,12 @@ class FrameSource {
 
   /// Reads the frame that `frame.name` names.
   virtual void read(FrameData& frame) = 0;
+  /// Like `read`, but leaves inflating and decoding to the result, whose errors name the file and the frame. The
+  /// frame's values are there once that has run. Call `frame.release` when you have done with the frame.
+  virtual Unpacking readPacked(FrameData& frame) {
+    read(frame);
+    return {};
+  }
   /// Says which frames `read` will be asked for, and in which order, so that it can work ahead.
   virtual void expect(const std::vector<std::string>& /*names*/) {}
   /// Like `read`, but out of that order. Drop `frame.columns` afterwards: the source may keep them for the frame's

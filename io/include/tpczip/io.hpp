@@ -33,6 +33,9 @@ struct IoOptions {
   bool dropUnplaced = false;
 };
 
+/// What is left to do of a read. It needs no file, so it may run on any thread. It may be empty.
+using Unpacking = std::function<void()>;
+
 class Cancelled : public std::exception {
  public:
   [[nodiscard]] const char* what() const noexcept override { return "cancelled"; }

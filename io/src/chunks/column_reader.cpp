@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 
 #include "chunks/filters.hpp"
 #include "hdf5/pieces.hpp"
@@ -67,119 +68,184 @@ void readThroughLibrary(const ColumnRead& read, const IoContext& context) {
   }
 }
 
+/// All that unpacking a column's chunks needs. It holds nothing of HDF5's.
+struct ChunkedColumn {
+  explicit ChunkedColumn(const ColumnRead& read)
+      : name(read.column->name),
+        storedType(read.column->numbers.type),
+        type(read.type),
+        target(read.targetAt(0)),
+        chunkBytes(read.column->chunkBytes),
+        pipeline(read.column->pipeline.value_or(Pipeline{})) {}
+
+  /// For a chunk as inflated, and as unshuffled if it is then converted.
+  [[nodiscard]] std::uint64_t scratchBytes() const { return alignedSize(chunkBytes) * (storedType != type ? 2 : 1); }
+
+  std::string name;
+  NumberType storedType;
+  NumberType type;
+  std::uint8_t* target;
+  std::uint64_t chunkBytes;
+  Pipeline pipeline;
+};
+
 struct RawChunk {
-  const ColumnRead* read;
+  const ChunkedColumn* column;
   std::uint64_t first;  ///< Its first entry.
   std::uint64_t count;  ///< The entries that lie within the column.
-  std::uint32_t skippedFilters;
-  std::span<std::uint8_t> stored;
-  std::uint8_t* inflated;
-  std::uint8_t* unshuffled;
+  std::uint64_t storedBytes = 0;
+  std::uint8_t* stored = nullptr;
+  std::uint32_t skippedFilters = 0;
+
+  [[nodiscard]] Extents offsetIn(const StoredColumn& from) const {
+    Extents offset(from.extents.size());
+    offset[from.axis] = first / from.stride;
+    return offset;
+  }
+
+  void fetch(const StoredColumn& from, std::uint8_t* memory) {
+    stored = memory;
+    skippedFilters = within(from.name, [&] { return readStoredChunk(from.dataset, offsetIn(from), stored); });
+  }
 
   [[noreturn]] void failDamaged(const std::string& cause) const {
     failFile("the chunk at entry " + std::to_string(first) + " is damaged: " + cause);
   }
 
   [[nodiscard]] bool passedThrough(std::uint32_t Pipeline::* filter) const {
-    return (read->column->pipeline.value_or(Pipeline{}).*filter & ~skippedFilters) != 0;
+    return (column->pipeline.*filter & ~skippedFilters) != 0;
   }
 
   [[nodiscard]] std::span<std::uint8_t> checkedBytes() const {
-    if (!passedThrough(&Pipeline::fletcher32)) return stored;
+    if (!passedThrough(&Pipeline::fletcher32)) return {stored, storedBytes};
     std::uint32_t checksum = 0;
-    if (stored.size() < sizeof checksum) failDamaged("it is cut short");
-    const std::span<std::uint8_t> bytes = stored.first(stored.size() - sizeof checksum);
+    if (storedBytes < sizeof checksum) failDamaged("it is cut short");
+    const std::span<std::uint8_t> bytes(stored, storedBytes - sizeof checksum);
     std::memcpy(&checksum, bytes.data() + bytes.size(), sizeof checksum);
     if (checksum != fletcher32(bytes)) failDamaged("its checksum is wrong");
     return bytes;
   }
 
-  void unpack(Inflater& inflater) const {
-    const StoredColumn& column = *read->column;
-    const std::size_t size = column.numbers.type.size;
+  void unpack(Inflater& inflater, std::uint8_t* scratch) const {
+    const std::size_t size = column->storedType.size;
+    const std::uint64_t chunkBytes = column->chunkBytes;
     const bool isShuffled = size > 1 && passedThrough(&Pipeline::shuffle);
-    const bool converts = read->needsConversion();
-    std::uint8_t* target = read->targetAt(first);
+    const bool converts = column->storedType != column->type;
+    std::uint8_t* target = column->target + first * column->type.size;
     std::span<std::uint8_t> bytes = checkedBytes();
     if (passedThrough(&Pipeline::deflate)) {
-      const bool isLastStep = !isShuffled && !converts && count * size == column.chunkBytes;
-      const std::span<std::uint8_t> plain(isLastStep ? target : inflated, column.chunkBytes);
+      const bool isLastStep = !isShuffled && !converts && count * size == chunkBytes;
+      const std::span<std::uint8_t> plain(isLastStep ? target : scratch, chunkBytes);
       if (!inflater.inflate(bytes, plain)) failDamaged("it does not inflate, or its checksum is wrong");
       bytes = plain;
     }
-    if (bytes.size() != column.chunkBytes) failDamaged("it has the wrong size");
+    if (bytes.size() != chunkBytes) failDamaged("it has the wrong size");
     std::uint8_t* entries = bytes.data();
     if (isShuffled) {
-      entries = converts ? unshuffled : target;
-      unshuffle(bytes.data(), column.chunkBytes / size, entries, count, size);
+      entries = converts ? scratch + alignedSize(chunkBytes) : target;
+      unshuffle(bytes.data(), chunkBytes / size, entries, count, size);
     }
     if (converts) {
-      convertNumbers(column.numbers.type, entries, read->type, target, count, first);
+      convertNumbers(column->storedType, entries, column->type, target, count, first);
     } else if (entries != target) {
       std::memcpy(target, entries, count * size);
     }
   }
 };
 
+/// With their sizes, but not yet their bytes.
+std::vector<RawChunk> chunksOf(const StoredColumn& from, const ChunkedColumn& column, const IoContext& context) {
+  std::vector<RawChunk> chunks;
+  const std::uint64_t chunkEntries = from.chunkSteps * from.stride;
+  within(from.name, [&] {
+    for (std::uint64_t first = 0; first < from.entries; first += chunkEntries) {
+      context.poll();
+      RawChunk chunk{&column, first, std::min(chunkEntries, from.entries - first)};
+      const std::uint64_t size = chunk.storedBytes = storedChunkBytes(from.dataset, chunk.offsetIn(from));
+      if (size > from.chunkBytes + from.chunkBytes / 8 + 2048 || size * kLargestDeflateRatio < from.chunkBytes)
+        chunk.failDamaged("it has the wrong size");
+      chunks.push_back(chunk);
+    }
+  });
+  return chunks;
+}
+
+/// The scratch memory of all threads stays within `mostBytes`, if one chunk's does.
+void unpackChunks(const std::vector<RawChunk>& chunks, unsigned threads, std::uint64_t mostBytes) {
+  std::uint64_t room = 1;
+  for (const RawChunk& chunk : chunks) room = std::max(room, chunk.column->scratchBytes());
+  const auto workers = static_cast<unsigned>(
+      std::clamp<std::uint64_t>(std::min<std::uint64_t>(chunks.size(), mostBytes / room), 1, usableThreads(threads)));
+  const auto scratch = makeBuffer<std::uint8_t>(workers * room);
+  std::vector<Inflater> inflaters(workers);
+  runJobs(chunks.size(), workers, [&](std::size_t job, unsigned worker) {
+    within(chunks[job].column->name, [&] { chunks[job].unpack(inflaters[worker], &scratch[worker * room]); });
+  });
+}
+
 /// Chunks of any columns, which are read one by one and then unpacked on all threads.
 class ChunkBatch {
  public:
-  ChunkBatch(IoContext& context, std::uint64_t capacity)
-      : context_(context), memory_(makeBuffer<std::uint8_t>(capacity)), capacity_(capacity) {}
+  /// A third of `bytes` is for the chunks as stored, and the rest for unpacking them.
+  ChunkBatch(IoContext& context, std::uint64_t bytes) : context_(context), bytes_(bytes) {}
 
-  [[nodiscard]] bool hasRoomFor(const StoredColumn& column) const { return roomForChunk(column) <= capacity_ - used_; }
-
-  void add(const ColumnRead& read, std::uint64_t first, std::uint64_t count) {
-    const StoredColumn& column = *read.column;
-    Extents offset(column.extents.size());
-    offset[column.axis] = first / column.stride;
-    const std::uint64_t size = storedChunkBytes(column.dataset, offset);
-    RawChunk chunk = {&read, first, count, 0, {}, nullptr, nullptr};
-    if (size > column.chunkBytes + column.chunkBytes / 8 + 2048 || size * kLargestDeflateRatio < column.chunkBytes) {
-      chunk.failDamaged("it has the wrong size");
+  void add(const StoredColumn& from, RawChunk chunk) {
+    const std::uint64_t size = alignedSize(chunk.storedBytes);
+    if (size > capacity_ - used_) {
+      unpack();
+      if (size > capacity_) {
+        memory_.reset();
+        capacity_ = std::max(size, bytes_ / 3);
+        memory_ = makeBuffer<std::uint8_t>(capacity_);
+      }
     }
-    chunk.stored = {take(size), size};
-    chunk.inflated = take(column.chunkBytes);
-    chunk.unshuffled = take(read.needsConversion() ? column.chunkBytes : 0);
-    chunk.skippedFilters = readStoredChunk(column.dataset, offset, chunk.stored.data());
+    chunk.fetch(from, &memory_[std::exchange(used_, used_ + size)]);
     chunks_.push_back(chunk);
   }
 
   void unpack() {
     context_.poll();
-    inflaters_.resize(std::max(inflaters_.size(), std::min<std::size_t>(context_.threads(), chunks_.size())));
-    context_.timeAsCoding([&] {
-      runJobs(chunks_.size(), context_.threads(), [&](std::size_t job, unsigned worker) {
-        within(chunks_[job].read->column->name, [&] { chunks_[job].unpack(inflaters_[worker]); });
-      });
-    });
+    if (chunks_.empty()) return;
+    context_.timeAsCoding([&] { unpackChunks(chunks_, context_.threads(), bytes_ - capacity_); });
     chunks_.clear();
     used_ = 0;
   }
 
  private:
-  std::uint8_t* take(std::uint64_t size) { return memory_.get() + std::exchange(used_, used_ + alignedSize(size)); }
-
   IoContext& context_;
+  std::uint64_t bytes_;
   Buffer<std::uint8_t> memory_;
-  std::uint64_t capacity_;
+  std::uint64_t capacity_ = 0;
   std::uint64_t used_ = 0;
   std::vector<RawChunk> chunks_;
-  std::vector<Inflater> inflaters_;
 };
 
-void readRawChunks(const ColumnRead& read, ChunkBatch& batch) {
-  const StoredColumn& column = *read.column;
-  const std::uint64_t chunkEntries = column.chunkSteps * column.stride;
-  for (std::uint64_t first = 0; first < column.entries; first += chunkEntries) {
-    if (!batch.hasRoomFor(column)) batch.unpack();
-    within(column.name, [&] { batch.add(read, first, std::min(chunkEntries, column.entries - first)); });
+/// Whole columns as they are stored.
+struct FetchedColumns {
+  /// Refuses a column that would take much more memory than its target does.
+  bool add(const ColumnRead& read, std::vector<RawChunk> ofColumn, const IoContext& context) {
+    constexpr std::uint64_t kSlackBytes = 4096;
+    std::uint64_t bytes = 0;
+    for (const RawChunk& chunk : ofColumn) bytes += alignedSize(chunk.storedBytes);
+    const std::uint64_t targetBytes = read.column->entries * read.type.size;
+    if (bytes > targetBytes + targetBytes / 8 + kSlackBytes) return false;
+    std::uint8_t* next = memory.emplace_back(makeBuffer<std::uint8_t>(bytes)).get();
+    for (RawChunk& chunk : ofColumn) {
+      context.poll();
+      chunk.fetch(*read.column, std::exchange(next, next + alignedSize(chunk.storedBytes)));
+      chunks.push_back(chunk);
+    }
+    return true;
   }
-}
+
+  std::deque<ChunkedColumn> columns;
+  std::vector<Buffer<std::uint8_t>> memory;
+  std::vector<RawChunk> chunks;
+};
 
 }  // namespace
 
-void readColumns(const std::vector<ColumnRead>& reads, IoContext& context, Unwritten unwritten) {
+void readColumns(const std::vector<ColumnRead>& reads, IoContext& context, Unwritten unwritten, Unpacking* later) {
   std::vector<const ColumnRead*> rawReads;
   std::uint64_t batchBytes = 0;
   for (const ColumnRead& read : reads) {
@@ -197,9 +263,16 @@ void readColumns(const std::vector<ColumnRead>& reads, IoContext& context, Unwri
     }
   }
   if (rawReads.empty()) return;
+  const auto fetched = std::make_shared<FetchedColumns>();
   ChunkBatch batch(context, batchBytes);
-  for (const ColumnRead* read : rawReads) readRawChunks(*read, batch);
+  for (const ColumnRead* read : rawReads) {
+    const std::vector<RawChunk> chunks = chunksOf(*read->column, fetched->columns.emplace_back(*read), context);
+    if (later != nullptr && fetched->add(*read, chunks, context)) continue;
+    for (const RawChunk& chunk : chunks) batch.add(*read->column, chunk);
+  }
   batch.unpack();
+  if (later != nullptr && !fetched->chunks.empty())
+    *later = [fetched, threads = context.threads(), batchBytes] { unpackChunks(fetched->chunks, threads, batchBytes); };
 }
 
 std::uint64_t scratchBytesToRead(const StoredColumn& column, unsigned threads) {

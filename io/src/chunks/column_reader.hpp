@@ -24,8 +24,10 @@ struct ColumnRead {
 /// What a chunk that was never written stands for. The fill value is taken only if the context allows it.
 enum class Unwritten : std::uint8_t { fillValue, damage };
 
-/// Reads the columns, and inflates their chunks on all threads. Errors name the column.
-void readColumns(const std::vector<ColumnRead>& reads, IoContext& context, Unwritten unwritten = Unwritten::fillValue);
+/// Reads the columns, and inflates their chunks on all threads. Errors name the column. With `later`, it may leave the
+/// inflating to that, which needs neither the columns nor the context.
+void readColumns(const std::vector<ColumnRead>& reads, IoContext& context, Unwritten unwritten = Unwritten::fillValue,
+                 Unpacking* later = nullptr);
 
 /// The most memory that `readColumns` takes for a column.
 std::uint64_t scratchBytesToRead(const StoredColumn& column, unsigned threads);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "chunks/filters.hpp"
 #include "hdf5/objects.hpp"
@@ -16,6 +17,12 @@ constexpr std::uint64_t kWrittenChunkBytes = std::uint64_t{512} << 10;
 constexpr std::uint64_t kWrittenSlabBytes = std::uint64_t{16} << 20;
 constexpr std::size_t kMostChunksInBatch = 256;
 
+/// Chunks are of equal size, since the last is stored whole too.
+std::uint64_t stepsInChunk(std::uint64_t steps, std::uint64_t stepBytes) {
+  const std::uint64_t chunks = (steps * stepBytes + kWrittenChunkBytes - 1) / kWrittenChunkBytes;
+  return (steps + chunks - 1) / chunks;
+}
+
 /// A dataset that is being filled, in steps along its first axis.
 struct OpenColumn {
   OpenColumn(const ColumnWrite& from, Packing packing, int deflateLevel)
@@ -28,9 +35,7 @@ struct OpenColumn {
     const Handle properties(from.properties == H5P_DEFAULT ? H5Pcreate(H5P_DATASET_CREATE) : H5Pcopy(from.properties),
                             kCannotWrite);
     if (packing != Packing::contiguous && bytes() != 0) {
-      // Chunks of equal size, since the last is stored whole too.
-      const std::uint64_t chunks = (bytes() + kWrittenChunkBytes - 1) / kWrittenChunkBytes;
-      chunkSteps = (steps() + chunks - 1) / chunks;
+      chunkSteps = stepsInChunk(steps(), stepBytes);
       checked(H5Pset_chunk(properties, rank, withSteps(chunkSteps).data()), kCannotWrite);
       if (isVariable) {
         // HDF5 takes neither shuffle nor Fletcher-32 for such values.
@@ -77,23 +82,60 @@ struct ChunkToWrite {
   const OpenColumn* column;
   std::uint64_t firstStep;
 
-  [[nodiscard]] std::size_t wholeBytes() const { return column->chunkSteps * column->stepBytes; }
-  [[nodiscard]] std::size_t usedBytes() const {
-    return std::min(column->chunkSteps, column->steps() - firstStep) * column->stepBytes;
+  [[nodiscard]] PlainChunk plain(Packing packing, int deflateLevel) const {
+    return {column->valuesAt(firstStep),
+            std::min(column->chunkSteps, column->steps() - firstStep) * column->stepBytes,
+            column->chunkSteps * column->stepBytes,
+            column->entryBytes,
+            packing,
+            deflateLevel};
+  }
+};
+
+/// What each thread needs to pack some chunks, which all have one packing and level.
+class ChunkPackers {
+ public:
+  ChunkPackers(std::span<const PlainChunk> all, unsigned threads)
+      : workers_(static_cast<unsigned>(std::min<std::size_t>(usableThreads(threads), all.size()))) {
+    for (const PlainChunk& chunk : all) largest_ = std::max(largest_, chunk.wholeBytes);
+    room_ = largest_ + Deflater::bound(largest_);
+    scratch_ = makeBuffer<std::uint8_t>(workers_ * room_);
+    while (deflaters_.size() < workers_ && all.front().packing == Packing::deflated)
+      deflaters_.emplace_back(all.front().deflateLevel);
   }
 
-  std::size_t packChecksummed(std::uint8_t* packed) const {
-    shuffle(column->valuesAt(firstStep), usedBytes(), 1, packed, wholeBytes());
-    const std::uint32_t checksum = fletcher32({packed, wholeBytes()});
-    std::memcpy(packed + wholeBytes(), &checksum, sizeof checksum);
-    return wholeBytes() + sizeof checksum;
+  [[nodiscard]] std::size_t mostBytes() const { return room_ - largest_; }
+
+  void pack(std::span<const PlainChunk> chunks, std::span<std::vector<std::uint8_t>> packed) {
+    runJobs(chunks.size(), workers_, [&](std::size_t job, unsigned worker) {
+      const PlainChunk& chunk = chunks[job];
+      std::uint8_t* const planes = &scratch_[worker * room_];
+      std::uint8_t* const bytes = planes + largest_;
+      const std::size_t size = chunk.packing == Packing::deflated ? deflated(chunk, deflaters_[worker], planes, bytes)
+                                                                  : checksummed(chunk, bytes);
+      packed[job].assign(bytes, bytes + size);
+    });
   }
 
-  std::size_t packDeflated(Deflater& deflater, std::uint8_t* planes, std::uint8_t* packed) const {
-    const std::size_t size = column->entryBytes;
-    shuffle(column->valuesAt(firstStep), usedBytes() / size, size, planes, wholeBytes() / size);
-    return deflater.deflate({planes, wholeBytes()}, wholeBytes() / size, packed);
+ private:
+  static std::size_t checksummed(const PlainChunk& chunk, std::uint8_t* packed) {
+    shuffle(chunk.values, chunk.usedBytes, 1, packed, chunk.wholeBytes);
+    const std::uint32_t checksum = fletcher32({packed, chunk.wholeBytes});
+    std::memcpy(packed + chunk.wholeBytes, &checksum, sizeof checksum);
+    return chunk.wholeBytes + sizeof checksum;
   }
+
+  static std::size_t deflated(const PlainChunk& chunk, Deflater& deflater, std::uint8_t* planes, std::uint8_t* packed) {
+    const std::size_t size = chunk.entryBytes;
+    shuffle(chunk.values, chunk.usedBytes / size, size, planes, chunk.wholeBytes / size);
+    return deflater.deflate({planes, chunk.wholeBytes}, chunk.wholeBytes / size, packed);
+  }
+
+  unsigned workers_;
+  std::size_t largest_ = 0;
+  std::size_t room_ = 0;
+  Buffer<std::uint8_t> scratch_;
+  std::vector<Deflater> deflaters_;
 };
 
 void writeThroughLibrary(const OpenColumn& column, const std::function<void()>& progress) {
@@ -120,43 +162,63 @@ void copyChunks(const std::vector<ChunkToWrite>& chunks, const std::function<voi
 }
 
 void writeChunks(const std::vector<ChunkToWrite>& chunks, Packing packing, IoContext& context,
-                 const std::function<void()>& progress) {
-  std::size_t largest = 0;
-  for (const ChunkToWrite& chunk : chunks) largest = std::max(largest, chunk.wholeBytes());
-  const std::size_t room = Deflater::bound(largest);
-  const std::size_t batch = std::min({chunks.size(), std::size_t{8} * context.threads() - 7, kMostChunksInBatch});
-  const auto workers = static_cast<unsigned>(std::min<std::size_t>(context.threads(), batch));
-  // All is allocated here: a worker's first allocation would reserve a heap of its own, which counts under ulimit -v.
-  const auto packed = makeBuffer<std::uint8_t>(batch * room);
-  const auto planes = makeBuffer<std::uint8_t>(workers * largest);
-  std::vector<std::size_t> sizes(batch);
-  std::vector<Deflater> deflaters;
-  while (packing == Packing::deflated && deflaters.size() < workers) deflaters.emplace_back(context.deflateLevel());
-
-  for (std::size_t first = 0; first < chunks.size(); first += batch) {
-    const std::size_t jobs = std::min(batch, chunks.size() - first);
-    context.timeAsCoding([&] {
-      runJobs(jobs, workers, [&](std::size_t job, unsigned worker) {
-        const ChunkToWrite& chunk = chunks[first + job];
-        sizes[job] = packing == Packing::deflated
-                         ? chunk.packDeflated(deflaters[worker], &planes[worker * largest], &packed[job * room])
-                         : chunk.packChecksummed(&packed[job * room]);
-      });
-    });
-    for (std::size_t job = 0; job < jobs; ++job) {
-      const auto [column, firstStep] = chunks[first + job];
-      checked(H5Dwrite_chunk(column->dataset, H5P_DEFAULT, 0, column->offsetOf(firstStep).data(), sizes[job],
-                             &packed[job * room]),
-              kCannotWrite);
+                 const std::function<void()>& progress, const PackedChunks* ahead) {
+  const auto packedAhead = [&](const ChunkToWrite& chunk) {
+    return ahead != nullptr ? ahead->find(chunk.plain(packing, context.deflateLevel()))
+                            : std::span<const std::uint8_t>();
+  };
+  std::vector<PlainChunk> lacking;
+  for (const ChunkToWrite& chunk : chunks) {
+    if (packedAhead(chunk).empty()) lacking.push_back(chunk.plain(packing, context.deflateLevel()));
+  }
+  ChunkPackers packers(lacking, context.threads());
+  const std::size_t batch = std::min({lacking.size(), std::size_t{8} * context.threads() - 7, kMostChunksInBatch});
+  std::vector<std::vector<std::uint8_t>> packed(batch);
+  // A worker's first allocation would reserve a heap of its own, which counts under ulimit -v.
+  for (auto& bytes : packed) bytes.reserve(packers.mostBytes());
+  std::size_t next = 0;
+  for (const ChunkToWrite& chunk : chunks) {
+    std::span<const std::uint8_t> bytes = packedAhead(chunk);
+    if (bytes.empty()) {
+      const auto some = std::span(lacking).subspan(next, std::min(batch, lacking.size() - next));
+      if (next % batch == 0) context.timeAsCoding([&] { packers.pack(some, packed); });
+      bytes = packed[next++ % batch];
     }
+    checked(H5Dwrite_chunk(chunk.column->dataset, H5P_DEFAULT, 0, chunk.column->offsetOf(chunk.firstStep).data(),
+                           bytes.size(), bytes.data()),
+            kCannotWrite);
     progress();
   }
 }
 
 }  // namespace
 
+void PackedChunks::addColumn(const PlainChunk& whole) {
+  if (whole.usedBytes == 0) return;
+  PlainChunk chunk = whole;
+  chunk.wholeBytes = stepsInChunk(whole.usedBytes / whole.entryBytes, whole.entryBytes) * whole.entryBytes;
+  for (std::size_t first = 0; first < whole.usedBytes; first += chunk.wholeBytes) {
+    chunk.values = whole.values + first;
+    chunk.usedBytes = std::min(chunk.wholeBytes, whole.usedBytes - first);
+    noted_.push_back(chunk);
+  }
+}
+
+void PackedChunks::pack(unsigned threads) {
+  const std::vector<PlainChunk> chunks = std::exchange(noted_, {});
+  std::vector<std::vector<std::uint8_t>> packed(chunks.size());
+  ChunkPackers(chunks, threads).pack(chunks, packed);
+  for (std::size_t index = 0; index < chunks.size(); ++index) packed_[chunks[index]] = std::move(packed[index]);
+}
+
+std::span<const std::uint8_t> PackedChunks::find(const PlainChunk& chunk) const {
+  const auto found = packed_.find(chunk);
+  if (found == packed_.end()) return {};
+  return found->second;
+}
+
 void writeColumns(const std::vector<ColumnWrite>& writes, Packing packing, IoContext& context,
-                  const std::function<void()>& progress) {
+                  const std::function<void()>& progress, const PackedChunks* ahead) {
   std::vector<OpenColumn> columns;
   columns.reserve(writes.size());
   for (const ColumnWrite& write : writes) columns.emplace_back(write, packing, context.deflateLevel());
@@ -172,7 +234,7 @@ void writeColumns(const std::vector<ColumnWrite>& writes, Packing packing, IoCon
   if (writes.front().original != nullptr) {
     copyChunks(chunks, progress);
   } else {
-    writeChunks(chunks, packing, context, progress);
+    writeChunks(chunks, packing, context, progress, ahead);
   }
   for (OpenColumn& column : columns) column.dataset.close();
 }

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <compare>
 #include <functional>
+#include <map>
+#include <span>
 #include <string>
 #include <vector>
+
 #include "chunks/stored_column.hpp"
 
 namespace tpczip::detail {
@@ -39,9 +43,44 @@ enum class Packing : std::uint8_t {
   deflated,     ///< Chunks with shuffle and deflate, which has a checksum of its own.
 };
 
+/// That of a file's columns.
+inline Packing packingAtLevel(int deflateLevel) { return deflateLevel != 0 ? Packing::deflated : Packing::checksummed; }
+
+/// A chunk's values in memory, and all else that decides its stored bytes.
+struct PlainChunk {
+  const std::uint8_t* values;
+  std::size_t usedBytes;
+  std::size_t wholeBytes;
+  std::size_t entryBytes;
+  Packing packing;
+  int deflateLevel;
+
+  std::strong_ordering operator<=>(const PlainChunk&) const = default;
+};
+
+/// Chunks that are packed ahead of `writeColumns`, without HDF5. They are known by the address of their values.
+class PackedChunks {
+ public:
+  /// Notes a plain column.
+  template <class T>
+  void add(const T* values, std::uint64_t count, Packing packing, int deflateLevel) {
+    addColumn({reinterpret_cast<const std::uint8_t*>(values), count * sizeof(T), 0, sizeof(T), packing, deflateLevel});
+  }
+  /// Packs those that were noted since the last call, which must agree in their packing and level.
+  void pack(unsigned threads);
+  /// Empty for a chunk that it lacks.
+  [[nodiscard]] std::span<const std::uint8_t> find(const PlainChunk& chunk) const;
+
+ private:
+  void addColumn(const PlainChunk& whole);
+
+  std::vector<PlainChunk> noted_;
+  std::map<PlainChunk, std::vector<std::uint8_t>> packed_;
+};
+
 /// Creates and fills the datasets, and packs their chunks on all threads. The file's bytes do not depend on how many
-/// there are. `progress` is called between batches, and may throw.
+/// there are. `progress` is called between chunks, and may throw. It takes the chunks that `ahead` has from there.
 void writeColumns(const std::vector<ColumnWrite>& writes, Packing packing, IoContext& context,
-                  const std::function<void()>& progress);
+                  const std::function<void()>& progress, const PackedChunks* ahead = nullptr);
 
 }  // namespace tpczip::detail

@@ -6,6 +6,7 @@
 #include "tpczip/frame_source.hpp"
 
 namespace tpczip::detail {
+class PackedChunks;
 struct ReaderState;
 struct WriterState;
 }  // namespace tpczip::detail
@@ -30,7 +31,9 @@ struct FileEntry {
 
 /// As attributes and `extra/triggers`, which other commands carry along as they do a user's.
 void writeLabels(WriterState& output, const std::string& frame, const CtfFrame& entry);
-void writeRecipe(WriterState& output, const std::string& frame, const Words& recipe);
+/// Deflates ahead of `writeRecipe`, on any thread. Move the same words there: their chunks are known by their address.
+void packRecipe(Words& recipe, const IoOptions& options, PackedChunks& packed);
+void writeRecipe(WriterState& output, const std::string& frame, Words recipe);
 void writeDictionary(WriterState& output, const DictionaryCounts& counts);
 /// All of `file` but the payloads that the recipes give. `hash` is that of the whole.
 void writeRest(WriterState& output, CtfFile& file, std::uint64_t hash);

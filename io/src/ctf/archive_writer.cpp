@@ -5,19 +5,25 @@
 namespace tpczip::detail::ctf {
 namespace {
 
-template <class T>
-void writeValues(WriterState& output, const std::filesystem::path& path, std::span<const T> values) {
+int levelFor(std::size_t bytes, int levelOfFile) {
   // ROOT's own records, the dictionaries and the recipes are small, and are worth a thorough search. Level 9
   // would take three times as long, to save 1%.
   constexpr std::size_t kMostThoroughBytes = std::size_t{2} << 20;
-  const int level = values.size_bytes() <= kMostThoroughBytes ? 7 : std::max(output.context.deflateLevel(), 1);
+  return bytes <= kMostThoroughBytes ? 7 : std::max(levelOfFile, 1);
+}
+
+void appendSeal(Words& words) { append(words, hashBytes(words.data(), words.size() * sizeof(std::uint32_t))); }
+
+template <class T>
+void writeValues(WriterState& output, const std::filesystem::path& path, std::span<const T> values) {
   IoOptions options;
   options.threads = output.context.threads();
-  options.deflateLevel = level;
+  options.deflateLevel = levelFor(values.size_bytes(), output.context.deflateLevel());
   IoContext context(output.context.path(), options);
   Handle parent = groupAt(output.file, path.parent_path());
-  writeColumns({{parent, path.filename().string(), values.data(), values.size()}}, Packing::deflated, context,
-               [&] { output.checkProgress(); });
+  writeColumns(
+      {{parent, path.filename().string(), values.data(), values.size()}}, Packing::deflated, context,
+      [&] { output.checkProgress(); }, output.packedAhead.lock().get());
   parent.close();
 }
 
@@ -59,7 +65,7 @@ Words wordsOfEntry(const std::filesystem::path& path) {
 }  // namespace
 
 void writeSealed(WriterState& output, const std::string& path, Words words) {
-  append(words, hashBytes(words.data(), words.size() * sizeof(std::uint32_t)));
+  appendSeal(words);
   writeValues<std::uint32_t>(output, path, words);
 }
 
@@ -93,8 +99,17 @@ void writeLabels(WriterState& output, const std::string& frame, const CtfFrame& 
   });
 }
 
-void writeRecipe(WriterState& output, const std::string& frame, const Words& recipe) {
-  writeStep(output, [&] { writeSealed(output, "frames/" + frame + "/ctf", recipe); });
+void packRecipe(Words& recipe, const IoOptions& options, PackedChunks& packed) {
+  const std::size_t size = recipe.size();
+  appendSeal(recipe);
+  packed.add(recipe.data(), recipe.size(), Packing::deflated,
+             levelFor(recipe.size() * sizeof(std::uint32_t), options.deflateLevel));
+  packed.pack(options.threads);
+  recipe.resize(size);  // The seal comes back, in the same place.
+}
+
+void writeRecipe(WriterState& output, const std::string& frame, Words recipe) {
+  writeStep(output, [&] { writeSealed(output, "frames/" + frame + "/ctf", std::move(recipe)); });
 }
 
 void writeDictionary(WriterState& output, const DictionaryCounts& counts) {

@@ -36,7 +36,7 @@ class CtfArchiveSink : public LabelledSink {
   [[nodiscard]] SinkNeeds needs() const override { return {.columns = true}; }
 
   SinkMemory examine(const std::string& name) override {
-    return {ctf::kRestMemoryBytes, origin_.compressedInfo(name).scratchBytes};
+    return {ctf::kRestMemoryBytes, origin_.compressedInfo(name).scratchBytes - origin_.bytesReadAhead()};
   }
 
   void prepare(FrameData& frame) override {
@@ -44,11 +44,17 @@ class CtfArchiveSink : public LabelledSink {
     baggage.recipe = provenRecipe(baggage.ctf, frame.columns, options_.io.threads);
   }
 
+  void pack(FrameData& frame) override {
+    LabelledSink::pack(frame);
+    ctf::packRecipe(baggageOf(frame).recipe.words, options_.io, *frame.packed);
+  }
+
   void write(FrameData& frame) override {
-    const ctf::Recipe recipe = std::exchange(baggageOf(frame).recipe, {});
+    const std::shared_ptr<PackedChunks> packed = frame.packed;  // It also has the recipe.
+    ctf::Recipe recipe = std::exchange(baggageOf(frame).recipe, {});
     if (recipe.words.empty()) throw Error(ErrorKind::badArgument, "frame " + frame.name + ": was not prepared");
     LabelledSink::write(frame);
-    ctf::writeRecipe(file(), frame.name, recipe.words);
+    ctf::writeRecipe(file(), frame.name, std::move(recipe.words));
     ++written_;
     if (recipe.keptPayloads == 0) return;
     warnThrough(options_.io, origin_.path() + ": frame " + frame.name + ": " + counted(recipe.keptPayloads, "payload") +

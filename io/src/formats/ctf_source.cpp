@@ -43,6 +43,11 @@ std::uint64_t CtfSource::clustersReadAhead() const {
   return std::min(kClustersOfThread * (context_.threads() - 1), file_.root().size());
 }
 
+std::uint64_t CtfSource::bytesReadAhead() const {
+  constexpr std::uint64_t kBytesOfCluster = 20;
+  return kBytesOfCluster * clustersReadAhead();
+}
+
 const ctf::Entry& CtfSource::entryAt(std::uint64_t index) {
   if (const auto known = entries_.find(index); known != entries_.end()) return known->second;
   if (index >= file_.entries()) failFile(printable(file_.placeOf(index)) + ": the file has no such entry");
@@ -62,12 +67,9 @@ ClusterFrameInfo CtfSource::clusterInfo(const std::string& /*name*/) {
 }
 
 CompressedFrameInfo CtfSource::compressedInfo(const std::string& name) {
-  constexpr std::uint64_t kBytesOfClusterAhead = 20;
   const ctf::Entry& entry = entryAt(indexOf(name));
   // The payloads as they are read, and as they are made again.
-  return {.header = entry.header,
-          .scratchBytes = 3 * entry.payloadBytes() + kBytesOfClusterAhead * clustersReadAhead(),
-          .lacksDigest = true};
+  return {.header = entry.header, .scratchBytes = 3 * entry.payloadBytes() + bytesReadAhead(), .lacksDigest = true};
 }
 
 void CtfSource::expect(const std::vector<std::string>& names) {
@@ -108,6 +110,26 @@ void CtfSource::read(FrameData& frame) {
   ctf::FrameDecoding decoded = std::move(decoded_.extract(index).mapped());
   take(decoded, frame);
   baggageOf(frame).ctf = std::move(decoded.frame);
+}
+
+Unpacking CtfSource::readPacked(FrameData& frame) {
+  const std::uint64_t index = indexOf(frame.name);
+  if (decoded_.contains(index)) return FrameSource::readPacked(frame);
+  const ctf::Entry& entry = entryAt(index);
+  baggageOf(frame).ctf = {};
+  baggageOf(frame).ctf = {entry, file_.payloads(entry), {}};
+  frame.info = {.header = entry.header, .lacksDigest = true};
+  return [this, &frame] {
+    ctf::FrameDecoding decoding{std::move(baggageOf(frame).ctf), std::exchange(frame.columns, {}), {}};
+    decodeFrames(frame.exec, std::span(&decoding, 1), countsFor(decoding.frame.entry), context_.threads());
+    take(decoding, frame);
+    baggageOf(frame).ctf = std::move(decoding.frame);
+  };
+}
+
+const ctf::DictionaryCounts& CtfSource::countsFor(const ctf::Entry& entry) const {
+  static const ctf::DictionaryCounts kNone;
+  return entry.needsDictionary() ? dictionary_.counts : kNone;
 }
 
 void CtfSource::peek(FrameData& frame) {

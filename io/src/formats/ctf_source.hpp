@@ -16,6 +16,7 @@ class CtfSource : public Source {
   ClusterFrameInfo clusterInfo(const std::string& name) override;
   CompressedFrameInfo compressedInfo(const std::string& name) override;
   void read(FrameData& frame) override;
+  Unpacking readPacked(FrameData& frame) override;
   void expect(const std::vector<std::string>& names) override;
   void peek(FrameData& frame) override;
   double takeCodingSeconds() override { return context_.takeCodingSeconds(); }
@@ -30,6 +31,10 @@ class CtfSource : public Source {
   ctf::CtfFile& file() { return file_; }
   /// Its path is empty unless a frame that was looked at needs it.
   [[nodiscard]] const ctf::Dictionary& dictionary() const { return dictionary_; }
+  /// Empty for an entry that needs none. Any thread may use it, even while another entry makes the source load its own.
+  [[nodiscard]] const ctf::DictionaryCounts& countsFor(const ctf::Entry& entry) const;
+  /// The part of each frame's `scratchBytes` that all frames share.
+  [[nodiscard]] std::uint64_t bytesReadAhead() const;
   /// A frame with its labels and triggers alone.
   ctf::CtfFrame labelsOf(const std::string& name);
 

@@ -3,6 +3,7 @@
 #include "formats/hdf5_source.hpp"
 #include "hdf5/arrays.hpp"
 #include "tpczip/frame_data.hpp"
+#include "tpczip/internal/frame_columns.hpp"
 
 namespace tpczip::detail {
 
@@ -37,7 +38,22 @@ void Hdf5Sink::writeMoreColumn(const std::string& frame, const Array& column) {
   });
 }
 
+void Hdf5Sink::pack(FrameData& frame) {
+  frame.packed = std::make_shared<PackedChunks>();
+  const int level = options_.io.deflateLevel;
+  const auto add = [&](const auto& view) { frame.packed->add(view.data(), view.size(), packingAtLevel(level), level); };
+  if (kind_ == FileKind::clusters) {
+    forEachFrameColumn({}, [&](std::string_view, std::uint64_t, const auto& view) { add(view); }, frame.clusters);
+  } else if (frame.info.encoding == Encoding::columns) {
+    forEachColumn([&](ColumnInfo, const auto& view) { add(view); }, frame.columns);
+  }
+  frame.packed->pack(options_.io.threads);
+}
+
 void Hdf5Sink::write(FrameData& frame) {
+  // They go with this call, or the next frame in the same memory would be taken for this one.
+  const std::shared_ptr<PackedChunks> packed = std::exchange(frame.packed, nullptr);
+  file().packedAhead = packed;
   const CompressedFrameInfo& info = frame.info;
   if (kind_ == FileKind::clusters) {
     writer().write(frame.name, frame.clusters, frame.decodedFrom);

@@ -12,6 +12,7 @@ class Hdf5Sink : public FrameSink {
   Hdf5Sink(std::filesystem::path path, FileKind kind, SinkOptions options, const FileReader* origin = nullptr);
 
   void begin() override { writer(); }
+  void pack(FrameData& frame) override;
   void write(FrameData& frame) override;
   double takeCodingSeconds() override { return writer().takeDeflateSeconds(); }
   void copyFromPart(FrameSource& part, const std::string& name) override;

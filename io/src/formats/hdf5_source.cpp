@@ -1,8 +1,10 @@
 #include "formats/hdf5_source.hpp"
 
+#include <functional>
 #include <tuple>
 
 #include "formats/hdf5_sink.hpp"
+#include "hdf5/linked_files.hpp"
 #include "tpczip/frame_data.hpp"
 #include "tpczip/internal/stream_sizes.hpp"
 
@@ -25,6 +27,7 @@ template <class Stored>
 auto Hdf5Source::examine(const std::string& name) {
   IoContext& context = file().context;
   return file().withFrame<Stored>(name, [&](Stored& frame) {
+    lastExamined_ = file().keepOpen(name);
     const auto found = frame.info(context.threads());
     // What is dropped gets its warning when the frame is read.
     if (!options_.io.dropUnplaced) frame.noteLosses("frame " + name, context);
@@ -36,11 +39,35 @@ ClusterFrameInfo Hdf5Source::clusterInfo(const std::string& name) { return exami
 
 CompressedFrameInfo Hdf5Source::compressedInfo(const std::string& name) { return examine<StoredCompressedFrame>(name); }
 
-void Hdf5Source::read(FrameData& frame) {
-  if (info_.kind == FileKind::clusters) return reader_.read(frame.exec, frame.name, frame.clusters);
+bool Hdf5Source::mayHaveLinks(const std::optional<std::string>& frame) {
+  const QuietHdf5 quiet;
+  ReaderState& state = file();
+  if (!frame) {
+    return within(path_, [&] {
+      return linksOutsideFrames(state.file, state.root.framesGroup, std::bind_front(&Root::hasFrame, &state.root));
+    });
+  }
+  return state.withAnyFrame(*frame, [&](const StoredFrame& stored) {
+    const auto columns = stored.columnsWithin(fileNameOf(state.file));
+    return !columns || linksInFrame(state.file, stored.group(), *columns);
+  });
+}
+
+void Hdf5Source::readInto(FrameData& frame, Unpacking* later) {
+  if (info_.kind == FileKind::clusters)
+    return file().read<StoredClusterFrame>(frame.exec, frame.name, frame.clusters, later);
   frame.info = reader_.compressedInfo(frame.name);
-  if (frame.info.encoding == Encoding::ans) return reader_.read(frame.exec, frame.name, frame.coded);
-  reader_.read(frame.exec, frame.name, frame.columns);
+  if (frame.info.encoding == Encoding::ans)
+    return file().read<StoredCompressedFrame>(frame.exec, frame.name, frame.coded, later);
+  file().read<StoredCompressedFrame>(frame.exec, frame.name, frame.columns, later);
+}
+
+Unpacking Hdf5Source::readPacked(FrameData& frame) {
+  frame.inSource = file().keepOpen(frame.name);
+  Unpacking inflate;
+  readInto(frame, &inflate);
+  if (!inflate) return {};
+  return [inflate, place = path_ + ": frame " + frame.name] { within(place, inflate); };
 }
 
 FrameLayout Hdf5Source::layoutOf(FrameData& frame) {

@@ -12,9 +12,11 @@ class Hdf5Source : public Source {
   Hdf5Source(const std::filesystem::path& path, const SourceOptions& options);
 
   [[nodiscard]] std::vector<std::filesystem::path> linkedFiles() const override { return reader_.linkedFiles(); }
+  bool mayHaveLinks(const std::optional<std::string>& frame) override;
   ClusterFrameInfo clusterInfo(const std::string& name) override;
   CompressedFrameInfo compressedInfo(const std::string& name) override;
-  void read(FrameData& frame) override;
+  void read(FrameData& frame) override { readInto(frame, nullptr); }
+  Unpacking readPacked(FrameData& frame) override;
   double takeCodingSeconds() override { return reader_.takeInflateSeconds(); }
 
   FrameLayout layoutOf(FrameData& frame) override;
@@ -42,8 +44,10 @@ class Hdf5Source : public Source {
  private:
   template <class Stored>
   auto examine(const std::string& name);
+  void readInto(FrameData& frame, Unpacking* later);
 
   FileReader reader_;
+  std::shared_ptr<StoredFrame> lastExamined_;  ///< Several steps in turn ask about the same frame.
 };
 
 }  // namespace tpczip::detail

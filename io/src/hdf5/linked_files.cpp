@@ -17,6 +17,7 @@ struct LinkSearch {
   std::set<std::filesystem::path> files;
   std::set<std::string> seen;
   bool sawAll = true;
+  std::function<bool(hid_t, const std::string&)> leavesOut{};  ///< Is asked for the members of the root's groups.
 
   void search(const Handle& object, int depth, bool isInExtra) {
     const std::string file = fileNameOf(object);
@@ -26,6 +27,7 @@ struct LinkSearch {
     if (!object.isGroup() || depth == kDeepestLink) return;
     for (const std::string& name : Names::ofMembers(object).others()) {
       try {
+        if (leavesOut && depth == 1 && !isInExtra && leavesOut(object, name)) continue;
         const FrameVisit visit(depth == 1 && !isInExtra ? name : "");
         if (isInExtra && reach == Reach::values && symbolicLink(object, name)) continue;
         search(openMember(object, name), depth + 1,
@@ -75,6 +77,22 @@ LinkedFiles linkedFilesOf(hid_t file, Reach reach) {
     if (real != itself) files.insert(reach == Reach::values ? real : std::filesystem::absolute(path));
   }
   return {{files.begin(), files.end()}, search.sawAll};
+}
+
+bool linksOutsideFrames(hid_t file, hid_t frames, const std::function<bool(const std::string&)>& isFrame) {
+  LinkSearch search{Reach::values, {}, {}};
+  search.leavesOut = [&](hid_t group, const std::string& name) {
+    return isFrame(name) && identityOf(group) == identityOf(frames);
+  };
+  search.search(openMember(file, "."), 0, false);
+  return search.files.size() > 1;
+}
+
+bool linksInFrame(hid_t file, hid_t frame, const std::vector<hid_t>& known) {
+  LinkSearch search{Reach::values, {fileNameOf(file)}, {}};
+  for (const hid_t dataset : known) search.seen.insert(identityOf(dataset));
+  search.search(openMember(frame, "."), 2, false);
+  return search.files.size() > 1;
 }
 
 }  // namespace tpczip::detail

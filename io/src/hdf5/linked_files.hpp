@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <string>
 #include <vector>
 
 #include "hdf5/handle.hpp"
@@ -20,5 +22,12 @@ struct LinkedFiles {
 /// The other files that `file` reaches through external links, virtual datasets and external storage. What cannot be
 /// opened is no error here, since it fails again when it is read, with its place named.
 LinkedFiles linkedFilesOf(hid_t file, Reach reach);
+
+// These two look at a file piece by piece, and together reach all that `linkedFilesOf` does with `Reach::values`.
+
+/// `isFrame` tells the members of the group `frames` that it leaves out.
+bool linksOutsideFrames(hid_t file, hid_t frames, const std::function<bool(const std::string&)>& isFrame);
+/// It leaves out the datasets `known`.
+bool linksInFrame(hid_t file, hid_t frame, const std::vector<hid_t>& known);
 
 }  // namespace tpczip::detail

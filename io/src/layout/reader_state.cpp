@@ -3,6 +3,12 @@
 
 namespace tpczip::detail {
 
+std::shared_ptr<StoredFrame> ReaderState::keepOpen(const std::string& name) {
+  return withAnyFrame(name, [&](const StoredFrame& frame) {
+    return frame.columnsWithin(fileNameOf(file)) ? openFrames_.at(name).lock() : nullptr;
+  });
+}
+
 void ReaderState::checkCarried(const std::string& frame) {
   if (root.kind == FileKind::clusters || checkedFrames_.contains(frame)) return;
   withAnyFrame(frame, [&](StoredFrame& stored) { stored.carried(root.kind).check(context); });

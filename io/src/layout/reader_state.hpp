@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <memory>
 #include <string>
 
 #include "layout/stored_frame.hpp"
@@ -23,9 +25,21 @@ struct ReaderState {
                                                 ? ": is a cluster file, not a compressed file"
                                                 : ": is a compressed file, not a cluster file"));
     }
-    return within(context.path() + ": frame " + name, [&] {
-      Stored frame(root.openFrame(name));
-      return work(frame);
+    return within(context.path() + ": frame " + name, [&] { return work(*open<Stored>(name)); });
+  }
+
+  /// Opening a small frame costs a good part of coding it. While the result lives, `withFrame` takes the frame as it
+  /// is open. Null for a frame that would hold other files open.
+  std::shared_ptr<StoredFrame> keepOpen(const std::string& name);
+
+  /// Checks what the frame and the root carry, and reads the frame. `later` is as for `readColumns`.
+  template <class Stored, class Target>
+  void read(const ExecSpace& exec, const std::string& name, Target& target, Unpacking* later = nullptr) {
+    checkCarriedByRoot();
+    checkCarried(name);
+    withFrame<Stored>(name, [&](Stored& frame) {
+      frame.noteLosses("frame " + name, context);
+      frame.read(exec, target, context, later);
     });
   }
 
@@ -55,8 +69,19 @@ struct ReaderState {
   bool dropsCtfRecipes = false;  ///< Nor the recipes and their dictionary.
 
  private:
+  /// The file's kind decides the type.
+  template <class Stored>
+  std::shared_ptr<Stored> open(const std::string& name) {
+    std::erase_if(openFrames_, [](const auto& entry) { return entry.second.expired(); });
+    if (const auto kept = openFrames_.find(name); kept != openFrames_.end())
+      return std::static_pointer_cast<Stored>(kept->second.lock());
+    auto frame = std::make_shared<Stored>(root.openFrame(name));
+    openFrames_.emplace(name, frame);
+    return frame;
+  }
   std::uint64_t countClusters();
 
+  std::map<std::string, std::weak_ptr<StoredFrame>> openFrames_;
   std::optional<UnmovedValues> unmovedInRoot_;
   std::optional<std::string> perClusterOfFile_;
   std::set<std::string> checkedFrames_;

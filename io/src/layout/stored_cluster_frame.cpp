@@ -143,14 +143,14 @@ void StoredClusterFrame::disableFoundTracks(HostFrame& frame, IoContext& context
   }
 }
 
-void StoredClusterFrame::read(const ExecSpace& exec, HostFrame& frame, IoContext& context) const {
-  readAndGroup(exec, frame, context);
+void StoredClusterFrame::read(const ExecSpace& exec, HostFrame& frame, IoContext& context, Unpacking* later) const {
+  readAndGroup(exec, frame, context, later);
 }
 
 StoredClusterFrame::Order StoredClusterFrame::orderAfter(const FrameHeader& header, IoContext& context) const {
   const std::size_t clusters = info_.shape.clusters;
   HostFrame frame;
-  const Buffer<std::uint32_t> places = readAndGroup(ExecSpace(), frame, context);
+  const Buffer<std::uint32_t> places = readAndGroup(ExecSpace(), frame, context, nullptr);
   DecodedOrder order = decodedOrder(frame, settingsOf(header), [&](std::size_t rows, const auto& work) {
     runJobs(rows, context.threads(), [&](std::size_t row, unsigned) { work(row); });
   });
@@ -164,8 +164,8 @@ StoredClusterFrame::Order StoredClusterFrame::orderAfter(const FrameHeader& head
   return {std::move(indices), order.digest};
 }
 
-Buffer<std::uint32_t> StoredClusterFrame::readAndGroup(const ExecSpace& exec, HostFrame& frame,
-                                                       IoContext& context) const {
+Buffer<std::uint32_t> StoredClusterFrame::readAndGroup(const ExecSpace& exec, HostFrame& frame, IoContext& context,
+                                                       Unpacking* later) const {
   const std::vector<std::uint32_t> counts = readRowCounts(context);
   frame.allocate(exec, info_.shape);
   frame.solenoidBz = info_.solenoidBz;
@@ -183,9 +183,10 @@ Buffer<std::uint32_t> StoredClusterFrame::readAndGroup(const ExecSpace& exec, Ho
         }
       },
       frame);
-  readColumns(reads, context);
-  disableFoundTracks(frame, context);
   const StoredColumn* sector = find("clusters/sector");
+  const bool needsValuesNow = sector != nullptr || find(kFoundMarks) != nullptr;
+  readColumns(reads, context, Unwritten::fillValue, needsValuesNow ? nullptr : later);
+  disableFoundTracks(frame, context);
   return sector != nullptr ? regroup(frame, *sector, *find("clusters/row"), counts, context) : nullptr;
 }
 

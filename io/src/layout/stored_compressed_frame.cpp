@@ -67,19 +67,21 @@ void StoredCompressedFrame::checkReadable(Encoding encoding) const {
   }
 }
 
-void StoredCompressedFrame::read(const ExecSpace& exec, HostCompressedFrame& compressed, IoContext& context) const {
+void StoredCompressedFrame::read(const ExecSpace& exec, HostCompressedFrame& compressed, IoContext& context,
+                                 Unpacking* later) const {
   checkReadable(Encoding::columns);
   compressed.allocate(exec, info_.header);
   std::vector<ColumnRead> reads;
   forEachColumn([&](ColumnInfo column, auto& view) { reads.emplace_back(*find(column.name), view.data()); },
                 compressed);
-  readColumns(reads, context, Unwritten::damage);
+  readColumns(reads, context, Unwritten::damage, later);
 }
 
-void StoredCompressedFrame::read(const ExecSpace& exec, Bytes<MirrorSpace>& coded, IoContext& context) const {
+void StoredCompressedFrame::read(const ExecSpace& exec, Bytes<MirrorSpace>& coded, IoContext& context,
+                                 Unpacking* later) const {
   checkReadable(Encoding::ans);
   coded.allocate(exec, info_.ansBytes);
-  readColumns({{*find("ans"), coded.view.data()}}, context, Unwritten::damage);
+  readColumns({{*find("ans"), coded.view.data()}}, context, Unwritten::damage, later);
 }
 
 }  // namespace tpczip::detail

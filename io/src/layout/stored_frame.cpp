@@ -11,6 +11,16 @@ std::vector<DatasetInfo> StoredFrame::datasets() const {
   return datasets;
 }
 
+std::optional<std::vector<hid_t>> StoredFrame::columnsWithin(const std::filesystem::path& file) const {
+  std::vector<hid_t> datasets;
+  for (const auto& column : columns_) {
+    const auto& files = column->backing.files();
+    if (files.size() != 1 || files.begin()->native() != file.native()) return std::nullopt;
+    datasets.push_back(column->dataset);
+  }
+  return datasets;
+}
+
 Carried StoredFrame::carried(FileKind kind) {
   Carried carried = findCarried(group_, attributes_, kind);
   if (kind == FileKind::compressed) carried.findOwnColumns(group_);

@@ -19,6 +19,8 @@ class StoredFrame {
   [[nodiscard]] std::vector<DatasetInfo> datasets() const;
   /// Null if the frame has no such column.
   [[nodiscard]] const StoredColumn* find(std::string_view path) const;
+  /// The datasets of those columns. Nothing unless all their values lie in the file of this name.
+  [[nodiscard]] std::optional<std::vector<hid_t>> columnsWithin(const std::filesystem::path& file) const;
   [[nodiscard]] hid_t group() const { return group_.handle; }
   Carried carried(FileKind kind);
   /// Those that are not the format's own.
@@ -53,7 +55,8 @@ class StoredClusterFrame : public StoredFrame {
   [[nodiscard]] std::uint64_t clusters() const { return info_.shape.clusters; }
   /// Notes all in the frame that an output will not have.
   void noteLosses(const std::string& place, IoContext& context);
-  void read(const ExecSpace& exec, HostFrame& frame, IoContext& context) const;
+  /// `later` is as for `readColumns`.
+  void read(const ExecSpace& exec, HostFrame& frame, IoContext& context, Unpacking* later) const;
 
   struct Order {
     ClusterOrder indices;
@@ -64,7 +67,8 @@ class StoredClusterFrame : public StoredFrame {
 
  private:
   /// Gives what `regroup` does.
-  Buffer<std::uint32_t> readAndGroup(const ExecSpace& exec, HostFrame& frame, IoContext& context) const;
+  Buffer<std::uint32_t> readAndGroup(const ExecSpace& exec, HostFrame& frame, IoContext& context,
+                                     Unpacking* later) const;
   Group& part(const std::string& path) { return parts_.at(path.substr(0, path.find('/'))); }
   void openParts();
   void openPlacement();
@@ -84,8 +88,8 @@ class StoredCompressedFrame : public StoredFrame {
   [[nodiscard]] CompressedFrameInfo info(unsigned threads) const;
   [[nodiscard]] std::uint64_t clusters() const { return info_.header.nDecodedClusters(); }
   void noteLosses(const std::string& place, IoContext& context);
-  void read(const ExecSpace& exec, HostCompressedFrame& compressed, IoContext& context) const;
-  void read(const ExecSpace& exec, Bytes<MirrorSpace>& coded, IoContext& context) const;
+  void read(const ExecSpace& exec, HostCompressedFrame& compressed, IoContext& context, Unpacking* later) const;
+  void read(const ExecSpace& exec, Bytes<MirrorSpace>& coded, IoContext& context, Unpacking* later) const;
 
  private:
   void checkReadable(Encoding encoding) const;

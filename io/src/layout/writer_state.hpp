@@ -67,12 +67,10 @@ struct WriterState {
     context.poll();
   }
 
-  [[nodiscard]] Packing packing() const {
-    return context.deflateLevel() != 0 ? Packing::deflated : Packing::checksummed;
-  }
+  [[nodiscard]] Packing packing() const { return packingAtLevel(context.deflateLevel()); }
 
   void write(const std::vector<ColumnWrite>& columns, Packing packing) {
-    writeColumns(columns, packing, context, [this] { checkProgress(); });
+    writeColumns(columns, packing, context, [this] { checkProgress(); }, packedAhead.lock().get());
   }
 
   IoContext context;
@@ -83,6 +81,7 @@ struct WriterState {
   Descriptor extended;  ///< The file that the output started as, if any. It is locked against other writers.
   Handle file;
   Handle frames;
+  std::weak_ptr<const PackedChunks> packedAhead;  ///< Of the frame that is being written.
   bool isUsable = true;
   bool isPart = false;  ///< Of the origin it takes only the user's own columns. The join carries the rest.
   std::size_t framesOfOrigin = 0;

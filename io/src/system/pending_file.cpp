@@ -15,11 +15,12 @@
 #include <vector>
 
 #include "tpczip/internal/temporary_names.hpp"
+#include "tpczip/internal/thread_budget.hpp"
 
 namespace tpczip::detail {
 namespace {
 
-constexpr std::uint64_t kWriteBackBytes = std::uint64_t{16} << 20;
+constexpr std::uint64_t kWriteBackBytes = std::uint64_t{4} << 20;
 
 /// The name of a live temporary, where a signal handler can read it without locks or allocation.
 struct NameSlot {
@@ -28,7 +29,8 @@ struct NameSlot {
   std::array<char, PATH_MAX> path;
 };
 
-std::array<NameSlot, 64> nameSlots;
+/// More than the files that a pipeline has in hand.
+std::array<NameSlot, 320> nameSlots;
 std::atomic<bool> pendingFilesAbandoned;
 
 /// Gives -1 if no slot is free: such a file is then left for `removeLeftovers` after a signal.
@@ -45,6 +47,7 @@ int publishName(const std::string& path) {
 }
 
 void syncToDisk(const Descriptor& file) {
+  const Waiting waiting;
   // Some file systems have no way to sync, above all for folders.
   if (fsync(file.number()) != 0 && errno != EINVAL && errno != ENOTSUP) failSystem("cannot write", errno);
 }

@@ -1,12 +1,16 @@
 #include "batch/file_run.hpp"
 
 #include <algorithm>
+#include <chrono>
+#include <exception>
+#include <utility>
 
 #include "plan/source_settings.hpp"
 #include "report/frame_description.hpp"
 #include "report/text.hpp"
 #include "tasks/slot.hpp"
 #include "tpczip/internal/frame_visit.hpp"
+#include "tpczip/internal/thread_budget.hpp"
 #include "tpczip/jobs/packing.hpp"
 
 namespace tpczip::jobs {
@@ -15,6 +19,11 @@ namespace {
 constexpr std::size_t kMostWarningsOfFile = 50;
 /// What the worker and its rank together keep of each frame until its file ends: its metadata, and its result.
 constexpr std::uint64_t kBytesKeptOfFrame = std::uint64_t{10} << 10;
+constexpr std::size_t kFewestFramesToStartEarly = 16;
+/// For each frame that is coded, at least so many are checked, so that a bad one is found soon.
+constexpr std::uint64_t kLeastCheckedAhead = 4;
+/// And one for so many of its clusters, which take several times as long as a check.
+constexpr std::uint64_t kClustersForCheck = 40'000;
 
 std::unique_ptr<FileTask> makeTask(const TaskSetup& setup) {
   // In the order of config::Task.
@@ -110,12 +119,12 @@ Replace FileRun::replacement() const {
   return job_.overwrite == config::Overwrite::stale && !recordsSource() ? Replace::ifDifferent : Replace::never;
 }
 
-PlannedFrame FileRun::examine(const std::string& name, const MemoryLimit& limit) {
+PlannedFrame FileRun::examine(const std::string& name) {
   MemoryNeed need = task_->examine(name);
   need.total += result_.nFrames * kBytesKeptOfFrame;
   result_.memoryBytes = std::max(result_.memoryBytes, need.total);
   result_.overlapMemoryBytes = std::max(result_.overlapMemoryBytes, need.total + need.slot);
-  checkFits(need, limit, placeOf(file_.name(), name));
+  checkFits(need, *limit_, placeOf(file_.name(), name));
   return {name, need};
 }
 
@@ -124,7 +133,13 @@ void FileRun::dropDamageOutsideFrames() {
   for (const Error& damage : task_->dropDamageOfRoot()) attempt(Scope::frame, [&] { throw Error(damage); });
 }
 
-std::vector<std::string> FileRun::openTask() {
+bool FileRun::mayStartEarly(FrameSource& input) const {
+  return recordsSource() && file_.step == Step::file && existing_ != Existing::stale && job_.execution.overlap &&
+         !job_.dryRun && !config::salvages(job_) && !file_.isSuspect &&
+         input.info().frames.size() >= kFewestFramesToStartEarly && !input.mayHaveLinks(std::nullopt);
+}
+
+std::vector<std::string> FileRun::openTask(Start when) {
   if (recordsSource() || job_.audit) openRecord_ = OpenRecord(job_, file_.input);
   if (file_.step == Step::part) {
     if (openRecord_.soFar().stamp != file_.part.inputStamp) throw Error(ErrorKind::io, "changed while it was read");
@@ -140,7 +155,8 @@ std::vector<std::string> FileRun::openTask() {
   if (existing_ == Existing::done) return {};
   task_ = makeTask(setup());
   FrameSource* const input = task_->source();
-  if (config::writesFiles(job_) && input != nullptr) io_.madeFrom = input->linkedFiles();
+  isEarly_ = when == Start::early && input != nullptr && mayStartEarly(*input);
+  if (config::writesFiles(job_) && input != nullptr && !isEarly_) io_.madeFrom = input->linkedFiles();
   if (recordsSource()) openRecord_.addLinks(io_.madeFrom);
   if (!file_.input.empty()) io_.madeFrom.push_back(file_.input);
   task_->openOutput(replacement());
@@ -165,38 +181,94 @@ void FileRun::cut(const std::vector<PlannedFrame>& frames) {
   }
 }
 
-std::vector<PlannedFrame> FileRun::open(const MemoryLimit& limit, const TrialRunner& runTrial) {
-  std::vector<std::string> names;
-  attempt(Scope::file, [&] { names = openTask(); });
-  result_.nFrames = names.size();
-  std::vector<PlannedFrame> frames;
-  for (const std::string& name : names) {
-    if (isWorking()) attempt(Scope::frame, [&] { frames.push_back(examine(name, limit)); }, name);
-  }
-  FrameSource* const input = isWorking() ? task_->source() : nullptr;
-  if (input != nullptr) {
-    attempt(Scope::file, [&] {
-      input->refuseLosses();
-      input->expect(namesOfFrames(frames));
-    });
-  }
-  if (isWorking() && existing_ == Existing::stale)
-    attempt(Scope::file, [&] { checkNothingIsLost(file_, namesOfFrames(frames), false); });
-  if (isWorking() && job_.dryRun) result_.status = FileStatus::planned;
-  if (isWorking() && input != nullptr && file_.step == Step::file)
-    attempt(Scope::file, [&] { result_.o2Variant = chooseO2Variant(job_, *input, limit.bytes, runTrial); });
-  if (isWorking() && recordsSource() && file_.step != Step::part) attempt(Scope::file, [&] { cut(frames); });
+void FileRun::settleParts() {
+  if (isWorking() && recordsSource() && file_.step != Step::part) attempt(Scope::file, [&] { cut(frames_); });
+  if (mustStartOver()) return;
+  isEarly_ = false;
   // The warnings of a file that is cut come again in its parts and its join, which prints each once.
   holdsWarnings_ = file_.step == Step::part || !result_.parts.empty();
   if (!holdsWarnings_) {
     for (const std::string& warning : result_.warnings) dispatcher_.warn(warning);
   }
-  if (isWorking()) attempt(Scope::file, [&] { task_->begin(); });
-  if (!isWorking()) frames.clear();
-  return frames;
 }
 
-bool FileRun::read(const std::string& name, Slot& slot) {
+void FileRun::examineAhead() {
+  attempt(Scope::file, [&] {
+    FrameSource& input = *task_->source();
+    // The reasons are never shown: the file starts over.
+    if (names_.size() != input.info().frames.size()) throw Error(ErrorKind::badArgument, "is not taken whole");
+    const std::uint64_t clusters = frames_.empty() ? 0 : frames_[nStarted_ - 1].need.clusters;
+    std::uint64_t count = frames_.empty() ? 1 : std::max(kLeastCheckedAhead, clusters / kClustersForCheck);
+    for (; count != 0 && frames_.size() < names_.size(); --count) {
+      frames_.push_back(examine(names_[frames_.size()]));
+      // The output's readers and its source record would depend on them.
+      if (input.mayHaveLinks(frames_.back().name)) throw Error(ErrorKind::badData, "has links");
+    }
+    if (frames_.front().need.clusters * names_.size() > job_.execution.partClusters)
+      throw Error(ErrorKind::limit, "will probably be cut into parts");
+    if (frames_.size() == names_.size()) input.refuseLosses();
+  });
+  if (isWorking() && frames_.size() == names_.size()) settleParts();
+}
+
+void FileRun::open(const MemoryLimit& limit, const TrialRunner& runTrial, Start when) {
+  limit_ = &limit;
+  attempt(Scope::file, [&] { names_ = openTask(when); });
+  result_.nFrames = names_.size();
+  if (isEarly_) {
+    if (isWorking()) examineAhead();
+  } else {
+    for (const std::string& name : names_) {
+      if (isWorking()) attempt(Scope::frame, [&] { frames_.push_back(examine(name)); }, name);
+    }
+  }
+  FrameSource* const input = isWorking() ? task_->source() : nullptr;
+  if (input != nullptr) {
+    attempt(Scope::file, [&] {
+      input->refuseLosses();
+      input->expect(isEarly_ ? names_ : namesOfFrames(frames_));
+    });
+  }
+  if (isWorking() && existing_ == Existing::stale)
+    attempt(Scope::file, [&] { checkNothingIsLost(file_, namesOfFrames(frames_), false); });
+  if (isWorking() && job_.dryRun) result_.status = FileStatus::planned;
+  if (isWorking() && input != nullptr && file_.step == Step::file)
+    attempt(Scope::file, [&] { result_.o2Variant = chooseO2Variant(job_, *input, limit.bytes, runTrial); });
+  if (!isEarly_) settleParts();
+  if (isWorking()) attempt(Scope::file, [&] { task_->begin(); });
+  if (isWorking() && recordsSource() && file_.step != Step::part) startHashing();
+}
+
+std::optional<PlannedFrame> FileRun::nextFrame() {
+  if (isEarly_ && isWorking() && nStarted_ != 0) examineAhead();
+  if (!isWorking() || nStarted_ == frames_.size()) return std::nullopt;
+  return frames_[nStarted_++];
+}
+
+// That thread mostly waits for the disk, and brings the input into the page cache ahead of its frames.
+void FileRun::startHashing() {
+  // A suspect's crash on that thread would be laid to a frame.
+  const bool overlaps = job_.execution.overlap && !file_.isSuspect;
+  IoOptions io;
+  io.cancelled = io_.cancelled;
+  if (overlaps) io.cancelled = [this] { return isDropped_.load(); };
+  hashed_ = std::async(overlaps ? std::launch::async | std::launch::deferred : std::launch::deferred,
+                       [this, io] { return openRecord_.finish(io); });
+}
+
+void FileRun::awaitHashes() {
+  constexpr std::chrono::milliseconds kPatience(50);
+  const auto isPendingAfter = [&](auto time) { return hashed_.wait_for(time) == std::future_status::timeout; };
+  if (isPendingAfter(std::chrono::seconds(0))) {
+    const detail::Waiting waiting;
+    while (isPendingAfter(kPatience)) {
+      if (dispatcher_.isCancelled()) throw Cancelled();
+    }
+  }
+  source_ = hashed_.get();
+}
+
+void FileRun::read(const std::string& name, Slot& slot) {
   slot.result = {};
   slot.result.name = slot.host.name = name;
   slot.host.info = {};
@@ -204,21 +276,27 @@ bool FileRun::read(const std::string& name, Slot& slot) {
   slot.result.rank = result_.rank;
   // A frame whose part is missing or damaged is simply coded again.
   slot.part = parts_.partWith(name);
-  const auto readFromInput = [&] {
+  if (slot.part != nullptr) return;
+  try {
     task_->read(slot);
-    if (slot.host.info.lacksDigest)
-      setO2Variant(result_.o2Variant, config::variantNamedBy(job_.o2Variant).has_value(), *task_->source(), slot);
     if (config::salvages(job_)) task_->checkCarried(name);
-  };
-  return slot.part != nullptr || attempt(Scope::frame, readFromInput, name);
+  } catch (const Cancelled&) {
+    throw;
+  } catch (...) {
+    slot.finishReading = [fault = std::current_exception()] { std::rethrow_exception(fault); };
+  }
 }
 
 void FileRun::code(Slot& slot, Workspace& workspace) {
   if (slot.part) return;
+  if (slot.finishReading) std::exchange(slot.finishReading, nullptr)();
   workspace.takeSeconds();  // Those of a frame that failed.
   try {
     slot.waitForCopies();
+    if (slot.host.info.lacksDigest)
+      setO2Variant(result_.o2Variant, config::variantNamedBy(job_.o2Variant).has_value(), *task_->source(), slot);
     task_->code(slot, workspace);
+    if (slot.packsWithKernels) task_->pack(slot);
   } catch (...) {
     slot.waitForCopies();  // The workspace's next frame runs on another instance.
     throw currentError().within(placeOf(job_.audit ? file_.output.string() : file_.name(), slot.result.name));
@@ -244,13 +322,9 @@ void FileRun::write(Slot& slot, std::future<void>& coded) {
   result_.frames.push_back(std::move(slot.result));
 }
 
-void FileRun::finishRecord() {
-  if (isWorking() && recordsSource() && file_.step != Step::part)
-    attempt(Scope::file, [&] { source_ = openRecord_.finish(io_); });
-}
-
 void FileRun::commit() {
-  if (file_.step == Step::part || job_.audit) openRecord_.checkUnchanged();
+  if (hashed_.valid()) awaitHashes();
+  if (recordsSource() || job_.audit) openRecord_.checkUnchanged();
   if (file_.step == Step::part) {
     result_.verified = task_->hasVerifiedAll();
     return task_->finishPart(pack(result_));

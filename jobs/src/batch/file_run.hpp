@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <future>
 #include <memory>
 #include <optional>
@@ -27,25 +28,32 @@ class FileRun {
   FileRun(const config::Job& job, PlannedFile file, const NodeShare& share, Dispatcher& dispatcher);
   FileRun(const FileRun&) = delete;
   FileRun& operator=(const FileRun&) = delete;
-  ~FileRun() = default;
+  ~FileRun() { isDropped_ = true; }
 
-  /// Checks all frames before the first is read, and starts the output. Gives the frames to work on.
-  std::vector<PlannedFrame> open(const MemoryLimit& limit, const TrialRunner& runTrial);
+  /// Checking all frames takes a noticeable part of the time if they are small, and only one thread can do it. So the
+  /// first may be coded while the later ones are checked. If anything unusual turns up meanwhile, that attempt leaves
+  /// no trace, and the file must start over. So the result is the same either way.
+  enum class Start : std::uint8_t { early, afterChecks };
 
-  /// Gives whether the slot holds the frame.
-  bool read(const std::string& name, Slot& slot);
+  /// Checks the frames, and starts the output. `limit` must outlive it.
+  void open(const MemoryLimit& limit, const TrialRunner& runTrial, Start when);
+  /// Nothing if there is no more to work on.
+  std::optional<PlannedFrame> nextFrame();
+  [[nodiscard]] bool mustStartOver() const { return isEarly_ && !isWorking(); }
+
+  /// A fault waits in the slot, so that faults are met in the order of the frames.
+  void read(const std::string& name, Slot& slot);
   /// On one of the kernels' threads.
   void code(Slot& slot, Workspace& workspace);
   /// `coded` is what became of `code`.
   void write(Slot& slot, std::future<void>& coded);
 
-  /// Best called while the last frame is coded: the input is in the page cache then, and this thread is idle.
-  void finishRecord();
   FileResult close();
 
   [[nodiscard]] bool hasFailed() const { return result_.status == FileStatus::failed; }
   [[nodiscard]] std::size_t index() const { return file_.index; }
   [[nodiscard]] bool isSuspect() const { return file_.isSuspect; }
+  [[nodiscard]] std::uint64_t nFrames() const { return result_.nFrames; }
   [[nodiscard]] double shareDone() const;
 
  private:
@@ -64,9 +72,15 @@ class FileRun {
     return task_ != nullptr && result_.status == FileStatus::done && result_.parts.empty();
   }
   /// Gives the frames of this step, and none if there is nothing to do.
-  std::vector<std::string> openTask();
+  std::vector<std::string> openTask(Start when);
+  [[nodiscard]] bool mayStartEarly(FrameSource& input) const;
   void dropDamageOutsideFrames();
-  PlannedFrame examine(const std::string& name, const MemoryLimit& limit);
+  PlannedFrame examine(const std::string& name);
+  /// After an early start: checks the next few frames, and after the last does what `open` has left.
+  void examineAhead();
+  void settleParts();
+  void startHashing();
+  void awaitHashes();
   void cut(const std::vector<PlannedFrame>& frames);
   void takeFromPart(Slot& slot, OpenPart& part);
   void commit();
@@ -83,7 +97,14 @@ class FileRun {
   std::vector<std::string> frameErrors_;  ///< Those that did not end the file.
   PartReader parts_;
   bool holdsWarnings_ = true;
+  const MemoryLimit* limit_ = nullptr;
+  std::vector<std::string> names_;
+  std::vector<PlannedFrame> frames_;  ///< Those that have passed their checks.
+  std::size_t nStarted_ = 0;
+  bool isEarly_ = false;  ///< Some checks are still to come.
   std::unique_ptr<FileTask> task_;
+  std::atomic<bool> isDropped_ = false;
+  std::future<SourceRecord> hashed_;  ///< It ends first, since its thread uses the others.
 };
 
 }  // namespace tpczip::jobs

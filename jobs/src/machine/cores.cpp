@@ -111,6 +111,18 @@ void stayOn(const Cpus& cpus) {
   sched_setaffinity(0, sizeof mask, &mask);  // Where it is refused, the system places the threads.
 }
 
+void prepareForKernels([[maybe_unused]] const Cpus& cpus, [[maybe_unused]] unsigned threads) {
+#ifdef _OPENMP
+  // Kokkos waits at its barriers for as many threads as it asked for, and each thread has these settings for itself.
+  omp_set_dynamic(0);
+  if (omp_get_max_active_levels() == 0) omp_set_max_active_levels(1);
+  if (omp_get_num_places() == 0) return;
+  // OpenMP would bind every such team to the same places.
+#pragma omp parallel num_threads(threads)
+  stayOn(cpus);
+#endif
+}
+
 bool openMpBindsThreads() { return !cpusOfOpenMpPlaces().empty(); }
 
 }  // namespace tpczip::jobs

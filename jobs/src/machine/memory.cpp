@@ -58,8 +58,8 @@ void lowerToUlimit(MemoryLimit& limit, int resource, const char* usage, const ch
 #ifdef M_ARENA_MAX
   mallopt(M_ARENA_MAX, 1);  // Each further arena would reserve 64 MiB of addresses.
 #endif
-  // The threads that read, write and report are yet to start.
-  const std::uint64_t stacks = (std::uint64_t{threads} + 2) * stackBytesOfThread();
+  // The threads that read, write, hash and report are yet to start, and so are the teams of further queues.
+  const std::uint64_t stacks = (2 * std::uint64_t{threads} + 2) * stackBytesOfThread();
   lowerTo(limit, leftOf(allowed.rlim_cur, usedByProcess(usage) + stacks + kUncountedBytes), origin);
 }
 

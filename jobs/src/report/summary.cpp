@@ -59,7 +59,7 @@ std::string Summary::filesText(bool isAudit) const {
 std::string Summary::memoryText(const config::Job& job, const MemoryLimit& limit) const {
   std::string overlap = "; overlap is off";
   if (job.execution.overlap) {
-    overlap = ", or " + bytesText(overlapMemoryBytes_) + " with overlap";
+    overlap = ", or at least " + bytesText(overlapMemoryBytes_) + " with overlap";
     if (overlapMemoryBytes_ > limit.bytes) overlap += ", which is off where it does not fit";
   }
   return "  memory     " + bytesText(memoryBytes_) + " a process" + overlap + "\n  limit      " +

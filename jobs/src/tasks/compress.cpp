@@ -5,11 +5,6 @@
 namespace tpczip::jobs {
 namespace {
 
-/// Smaller frames keep their pages for the next, which is faster.
-bool savesMemory(const Slot& slot) {
-  return slot.result.clusters.input >= std::uint64_t{1} << 25 || detail::testingSwitches().separateMirrors;
-}
-
 class CompressTask : public FileTask {
  public:
   explicit CompressTask(const TaskSetup& setup) : FileTask(setup) {
@@ -31,7 +26,7 @@ class CompressTask : public FileTask {
 
   void code(Slot& slot, Workspace& workspace) override {
     timed(slot.result.seconds.transform, [&] {
-      if (savesMemory(slot)) {
+      if (slot.savesMemory()) {
         detail::compressAndDiscard(slot.exec, slot.frame.device(), job().compression, workspace, slot.columns.device());
       } else {
         compress(slot.exec, slot.frame.device(), job().compression, workspace, slot.columns.device());

@@ -141,6 +141,16 @@ bool FileTask::isVerified(const Slot& slot) const {
   return outputFormat_ == FileFormat::compressed && slot.host.info.verified;
 }
 
+void FileTask::pack(Slot& slot) {
+  const bool writesClusters = outputFormat_ == FileFormat::clusters;
+  // The packed bytes take the place of what is no longer needed.
+  if (slot.savesMemory() && writesClusters) slot.columns.release();
+  if (slot.savesMemory() && outputFormat_ == FileFormat::compressed && !writesAns(job_)) slot.frame.release();
+  StageSeconds& seconds = slot.result.seconds;
+  for (const auto& sink : sinks_)
+    timed(writesClusters ? seconds.write : seconds.coding, [&] { sink->pack(slot.host); });
+}
+
 void FileTask::write(Slot& slot) {
   StageSeconds& seconds = slot.result.seconds;
   for (const auto& sink : sinks_) {

@@ -24,8 +24,8 @@ struct TaskSetup {
 };
 
 /// What a command does with one file: it takes frames from a source, codes them, and gives them to its sinks. `code`
-/// runs on the kernels' threads, on a GPU for several frames at once. The other calls, all on the one thread that uses
-/// HDF5, meanwhile work on other frames.
+/// runs on the kernels' threads, for several frames at once, and so does `pack`. The other calls, all on the one
+/// thread that uses HDF5, meanwhile work on other frames.
 class FileTask {
  public:
   explicit FileTask(const TaskSetup& setup) : job_(setup.job), file_(setup.file), io_(setup.io) {}
@@ -55,8 +55,10 @@ class FileTask {
   virtual void read(Slot& slot);
   /// Its errors need not name the file and the frame.
   virtual void code(Slot& slot, Workspace& workspace) = 0;
+  /// Deflates what `write` otherwise would.
+  void pack(Slot& slot);
   virtual void write(Slot& slot);
-  /// In the place of the last three, for a frame that a part has.
+  /// In the place of the last four, for a frame that a part has.
   void copyFromPart(FrameSource& part, const std::string& frame, bool verified);
 
   [[nodiscard]] bool hasVerifiedAll() const { return allVerified_.value_or(false); }

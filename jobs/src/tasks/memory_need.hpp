@@ -11,7 +11,7 @@ namespace tpczip::jobs {
 struct MemoryNeed {
   std::uint64_t total = 0;     ///< Of one frame on its own.
   std::uint64_t slot = 0;      ///< The part of that in its slot, which overlap needs again.
-  std::uint64_t clusters = 0;  ///< For cutting a file into parts.
+  std::uint64_t clusters = 0;  ///< For cutting a file into parts, and for dividing the threads. It may be left 0.
 };
 
 inline bool writesAns(const config::Job& job) { return job.storage.encoding == config::Encoding::ans; }

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <type_traits>
 #include <vector>
 
 #include "report/results.hpp"
 #include "tpczip/frame_data.hpp"
 #include "tpczip/internal/testing_switches.hpp"
+#include "tpczip/io.hpp"
 #include "tpczip/mirror.hpp"
 #include "tpczip/workspace.hpp"
 
@@ -51,6 +53,7 @@ struct Slot {
   ~Slot() = default;
 
   /// On a GPU, an instance of this slot's own, so that its copies and kernels overlap with those of other slots.
+  /// On a CPU the pipeline gives it that of the frame's queue.
   ExecSpace exec = newInstance();
   FrameData host{{}, exec};  ///< What the source fills and the sinks take.
   Mirrored<Frame> frame{host.clusters};
@@ -60,6 +63,16 @@ struct Slot {
   std::shared_ptr<OpenPart> part;  ///< If set, the frame is only copied from there.
   bool needsVariant = false;  ///< The variant of O2's model is chosen when this frame, its file's only one, is decoded.
   FrameResult result;
+  /// Whether the thread that codes the frame also unpacks and packs it. That holds its stored bytes meanwhile.
+  bool packsWithKernels = false;
+  Unpacking finishReading;  ///< What `readFrame` has left to that thread.
+
+  /// Smaller frames keep their pages for the next, which is faster.
+  [[nodiscard]] bool savesMemory() const {
+    const auto& clusters = result.clusters;
+    return std::max(clusters.input, clusters.attached + clusters.unattached) >= std::uint64_t{1} << 25 ||
+           detail::testingSwitches().separateMirrors;
+  }
 
   /// On a CPU a copy is over when its call returns, and a fence would only wait for another slot's kernel.
   void waitForCopies() {

@@ -46,17 +46,32 @@ void moveToCoding(double codingSeconds, double& from, StageSeconds& seconds) {
 
 void readFrame(FrameSource& source, Slot& slot) {
   StageSeconds& seconds = slot.result.seconds;
-  slot.host.name = slot.result.name;
-  timed(seconds.read, [&] {
-    source.read(slot.host);
-    if (source.info().kind == FileKind::clusters) {
-      slot.result.clusters.input = slot.host.clusters.time.size();
-      return slot.frame.upload(slot.exec);
-    }
-    describeFrame(slot.host.info, slot.result);
+  const bool isCompressed = source.info().kind == FileKind::compressed;
+  const auto upload = [&slot, isCompressed] {
+    if (!isCompressed) return slot.frame.upload(slot.exec);
     slot.host.info.encoding == Encoding::ans ? slot.coded.upload(slot.exec) : slot.columns.upload(slot.exec);
+  };
+  slot.host.name = slot.result.name;
+  Unpacking unpack;
+  timed(seconds.read, [&] {
+    if (slot.packsWithKernels) {
+      unpack = source.readPacked(slot.host);
+    } else {
+      source.read(slot.host);
+    }
+    if (!unpack) upload();
   });
-  if (source.info().kind == FileKind::compressed) moveToCoding(source.takeCodingSeconds(), seconds.read, seconds);
+  if (isCompressed) {
+    describeFrame(slot.host.info, slot.result);
+    moveToCoding(source.takeCodingSeconds(), seconds.read, seconds);
+  } else {
+    slot.result.clusters.input = slot.host.clusters.time.size();
+  }
+  if (!unpack) return;
+  slot.finishReading = [unpack, upload, &sum = isCompressed ? seconds.coding : seconds.read] {
+    timed(sum, unpack);
+    upload();
+  };
 }
 
 void unpackColumns(Slot& slot, Workspace& workspace) {

@@ -11,6 +11,7 @@ namespace tpczip::jobs {
 void moveToCoding(double codingSeconds, double& from, StageSeconds& seconds);
 
 /// On the thread that uses HDF5: reads the frame that the slot's result names, and starts the copy to the device.
+/// If the slot packs with the kernels, it may leave some of that to `slot.finishReading`.
 void readFrame(FrameSource& source, Slot& slot);
 
 // On one of the kernels' threads.

@@ -34,6 +34,9 @@ NodeShare shareNode(const std::vector<Placement>& ranks, unsigned rank, std::opt
 /// Keeps the calling thread, and those that it starts from now on, on `cpus`.
 void stayOn(const Cpus& cpus);
 
+/// For a thread other than the one that started Kokkos, before it runs kernels with a team of `threads`.
+void prepareForKernels(const Cpus& cpus, unsigned threads);
+
 /// Whether the user has told OpenMP where its threads go.
 bool openMpBindsThreads();
 

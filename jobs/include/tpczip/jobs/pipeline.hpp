@@ -29,7 +29,8 @@ class Dispatcher {
 };
 
 /// Works on the files that it is given. The calling thread, which has initialised Kokkos, runs the kernels, with others
-/// on a GPU. A second one reads the next frames and writes the last. Throws Cancelled, and what is no one file's fault.
+/// for small frames. A second one reads the next frames and writes the last. Throws Cancelled, and what is no one
+/// file's fault.
 void runPipeline(const config::Job& job, const NodeShare& share, const RankDevice& device, Dispatcher& dispatcher);
 
 /// For a process that is about to end: removes its unfinished outputs. It is safe in a signal handler.
