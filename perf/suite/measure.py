@@ -7,18 +7,20 @@ import json
 import lzma
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
 import time
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from .results import Part, Peak, Restart, read_google_benchmark
+from .threads import watch
 
-TIMED_PARTS = ("codec", "device", "finder", "stages", "sizes", "scan", "sorts", "peers", "commands")
-SLOW_PARTS = ("finder", "sizes", "commands")
+TIMED_PARTS = ("codec", "device", "finder", "stages", "sizes", "scan", "sorts", "peers", "commands", "cores")
+SLOW_PARTS = ("finder", "sizes", "commands", "cores")
 CONTEXT = ("compiler", "back_end", "device", "kokkos", "base_clusters")
 ENCODINGS = ("columns", "ans")
 FRAME_COUNTS = (5, 100)
@@ -30,6 +32,11 @@ BIG_FILE_FRAMES = 60
 FRAMES_A_PART = 3
 KILL_AT = 0.7
 SMALL_FRAMES = "commands/small_frames"
+MANY_FRAMES = 200
+MANY_FRAMES_CLUSTERS = 100_000
+# Of the base frame's size. More would be cut into parts.
+MOST_BASE_FRAMES = 96
+CTF_SAMPLE, CTF_SAMPLE_CLUSTERS = "ans1-pp.root", 438_448
 PYTHON_LOOP = "import sys, tpczip; print(sum(len(frame.clusters()) for frame in tpczip.open(sys.argv[1]).values()))"
 
 
@@ -65,11 +72,15 @@ class Bench:
         """Times the cases of a part that match, interleaved with its yardsticks."""
         settings, report = self.settings, self.scratch / "report.json"
         commands = self._commands(pattern) if name == "commands" else {}
+        threaded = self._threaded_commands(pattern) if name == "cores" else {}
+        for case, (clusters, output, command) in threaded.items():
+            commands[case] = (clusters, f"{shlex.join(['rm', '-f', str(output)])} && {shlex.join(command)}")
         threads = {"stages": [1], "commands": settings.threads[:2]}.get(name, settings.threads)
         repetitions = settings.slow_repetitions() if name in SLOW_PARTS else settings.repetitions
         sizes = settings.device_sizes if name == "device" else settings.sizes
         arguments = [
-            *("measure", name, "--kernels", settings.kernels, "--stream-length", settings.stream_length),
+            *("measure", "commands" if name == "cores" else name),
+            *("--kernels", settings.kernels, "--stream-length", settings.stream_length),
             *("--copies", *sorted({1, settings.copies}), "--sizes", *sizes, "--threads", *threads),
             *(word for case, (_, line) in commands.items() for word in ("--commands", case, line)),
             *(["--ctf", settings.ctf] if settings.ctf else []),
@@ -85,6 +96,11 @@ class Bench:
         part = read_google_benchmark(data)
         for case in part.keys() & commands.keys():
             part[case].items = commands[case][0]
+        for case, (_, output, command) in threaded.items():
+            for _ in range(repetitions if case.endswith("/threads:2") else 0):
+                output.unlink(missing_ok=True)
+                for share, value in asdict(watch(command, 2)).items():
+                    part[case].counters.setdefault(share, []).append(value)
         return part
 
     def peak_memory(self) -> dict[str, Peak]:
@@ -98,7 +114,8 @@ class Bench:
             for encoding in ENCODINGS:
                 packed = self.scratch / "memory-packed.h5"
                 for task, paths in (("compress", (source, packed)), ("decompress", (packed, self.scratch / "out.h5"))):
-                    peak = peak_resident_bytes(self._tpczip(task, *paths, encoding))
+                    # More threads would take more of the many frames at once than the few can give.
+                    peak = peak_resident_bytes(self._tpczip(task, *paths, encoding, 2 if frames > 1 else None))
                     peaks[f"memory/{task}_{encoding}/{label}"] = Peak(clusters, peak)
         return peaks
 
@@ -167,6 +184,39 @@ class Bench:
                 shlex.join(self._tpczip("decompress", path, self.scratch / "out.h5", "")),
             ),
         }
+
+    def _ctf_of_many_frames(self, clusters: int) -> tuple[Path, int] | None:
+        """The sample's entry, repeated. Only O2 could write a CTF file of simulated frames."""
+        sample, path = Path(self.settings.ctf or ""), self.scratch / "many.root"
+        if sample.name != CTF_SAMPLE or not all(map(importlib.util.find_spec, ("lz4", "xxhash"))):
+            return None
+        repeated = runpy.run_path(str(Path(__file__).resolve().parents[2] / "tests/app/root_files.py"))["repeated"]
+        entries = max(2 * clusters // CTF_SAMPLE_CLUSTERS, 2)
+        path.write_bytes(repeated(sample.read_bytes(), entries))
+        return path, entries * CTF_SAMPLE_CLUSTERS
+
+    def _threaded_commands(self, pattern: str) -> dict[str, tuple[int, Path, list[str]]]:
+        """For each case that matches, its clusters, its output and its command."""
+        small = min(MANY_FRAMES_CLUSTERS, *self.settings.sizes)
+        many = MANY_FRAMES * small // MANY_FRAMES_CLUSTERS
+        base_frames = min(4 * max(self.settings.threads), MOST_BASE_FRAMES)
+        chains = {}
+        for label, size, frames in (("small", small, many), ("base", self.describe()["base_clusters"], base_frames)):
+            source, clusters = self._write(f"{label}-frames.h5", int(size), max(frames, 1))
+            chains[label] = (source, frames * clusters, ("compress", "decompress", "repack"))
+        if ctf := self._ctf_of_many_frames(many * small):
+            chains["ctf"] = (*ctf, ("import", "export"))
+        cases = {}
+        for label, (source, clusters, tasks) in chains.items():
+            archive = self.scratch / f"{label}-archive.h5"
+            subprocess.run(self._tpczip(tasks[0], source, archive, "ans"), check=True)
+            for task in tasks:
+                output = self.scratch / ("out.root" if task == "export" else "out.h5")
+                for threads in self.settings.threads:
+                    command = self._tpczip(task, source if task == tasks[0] else archive, output, "ans", threads)
+                    command += ["--encoding", "columns"] if task == "repack" else []
+                    cases[f"cores/{task}/{label}/threads:{threads}"] = (clusters, output, command)
+        return {name: case for name, case in cases.items() if re.search(pattern, name)}
 
     def _commands(self, pattern: str) -> dict[str, tuple[int, str]]:
         """For each case that matches, its clusters and its shell line."""

@@ -57,6 +57,17 @@ def print_device(part: Part) -> None:
     print_table(["on the device", "ms", "billion clusters a second"], rates)
 
 
+def print_cores(part: Part, threads: list[int]) -> None:
+    rows = []
+    for command in dict.fromkeys(name.rpartition("/")[0] for name in measured_cases(part)):
+        cases = {count: part.get(f"{command}/threads:{count}") for count in threads}
+        one, two = cases.get(1), cases.get(2)
+        shares = [f"{statistics.median(two.counters[key]):.1%}" if two else "" for key in ("serial", "file_thread")]
+        gains = [f"{one.median() / case.median():.2f}" if one and case else "" for case in cases.values()]
+        rows.append([command, *shares, *gains[1:]])
+    print_table(["cores", "serial", "file thread", *(f"speed-up with {count}" for count in threads[1:])], rows)
+
+
 def print_results(results: Results) -> None:
     for key, value in results.context.items():
         print(f"{key}: {value}")
@@ -64,6 +75,7 @@ def print_results(results: Results) -> None:
         print_cases(key, part)
     print_stages(results.parts.get("stages", {}))
     print_device(results.parts.get("device", {}))
+    print_cores(results.parts.get("cores", {}), results.settings.get("threads", []))
     peaks = [[name, f"{peak.clusters:,}", f"{peak.bytes / 2**20:.1f}"] for name, peak in results.memory.items()]
     print_table(["memory", "clusters a frame", "peak MiB"], peaks)
     print_table(["the base frame's file", "bytes"], [[name, f"{n:,}"] for name, n in results.output_bytes.items()])

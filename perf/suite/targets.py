@@ -28,6 +28,7 @@ H100_BILLIONS_A_SECOND = 5
 FULL_FRAME = 108_000_000
 TIMES_CUB = 1.2
 SCALING_SHARE = 0.85
+SERIAL_PERCENT = 2
 PARTS_SPEED_UP = 1.6
 RERUN_SHARE = 0.5
 # Below this the second core was not free, and anything would seem to scale.
@@ -64,6 +65,14 @@ def scaling(part: Part) -> Iterator[Target]:
             else:
                 what = f"{name}: share of an arithmetic loop's speed-up of {ideal:.2f}"
                 yield Target(what, gain / ideal, SCALING_SHARE, True, quiet)
+
+
+def cores(part: Part) -> Iterator[Target]:
+    for command in ("compress/small", "decompress/small", "import/ctf"):
+        if (name := f"cores/{command}/threads:2") in part:
+            serial = 100 * statistics.median(part[name].counters["serial"])
+            yield Target(f"{name}: per cent of the work that is serial", serial, SERIAL_PERCENT, False)
+    yield from scaling(part)
 
 
 def restart(restarts: list[Restart]) -> Target:
@@ -164,6 +173,7 @@ def all_targets(results: Results) -> list[Target]:
         *finder(results.parts.get("finder", {})),
         *whole_commands(commands),
         *scaling(commands),
+        *cores(results.parts.get("cores", {})),
         *([restart(results.restarts)] if results.restarts else ()),
         *long_frames(results.parts.get("sizes", {}), results.settings["sizes"]),
         *scan(results.parts.get("scan", {})),
