@@ -17,6 +17,7 @@ constexpr std::uint64_t kMostCodedAtOnce = 8;
 /// On a CPU, the part of a frame's work that cannot be shared takes about as long as so many clusters do.
 constexpr double kSerialClusters = 120'000;
 constexpr double kLargestSerialShare = 0.5;
+constexpr std::uint64_t kLeastLargeClusters = 500'000;
 /// More frames at once take more memory, so they must be this much faster.
 constexpr double kLeastGain = 1.05;
 /// Each frame in hand may be from another file, which then is open.
@@ -73,7 +74,9 @@ Overlap overlapOnCpu(const config::Job& job, const MemoryNeed& need, std::uint64
   const auto most = std::min<std::uint64_t>({fitting, capacity.threads / leastThreads, kMostCodedOnCpu});
   const std::uint64_t coded =
       kDividesThreads && mayCodeSeveral(job) ? bestQueues(most, need, frames, capacity.threads) : 1;
-  return {coded, 2 * coded, true};
+  // Holding a large frame's stored bytes costs fresh pages, which pays only if other work can go on meanwhile.
+  const bool packsWithKernels = (frames > 1 && capacity.threads > 1) || need.clusters < kLeastLargeClusters;
+  return {coded, 2 * coded, packsWithKernels};
 }
 
 }  // namespace

@@ -37,8 +37,12 @@ class KernelThread {
   std::jthread thread_{[this] { queue_.serve(); }};
 };
 
+bool isCoded(const std::future<void>& coded) {
+  return coded.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
 void waitUntilCoded(const std::future<void>& coded) {
-  if (coded.wait_for(std::chrono::seconds(0)) == std::future_status::ready) return;
+  if (isCoded(coded)) return;
   const detail::Waiting waiting;
   coded.wait();
 }
@@ -78,6 +82,7 @@ class Pipeline {
     std::shared_ptr<FileRun> file;
     std::unique_ptr<Slot> slot;
     std::future<void> coded;
+    std::size_t queue = 0;
     bool endsFile = false;
   };
 
@@ -171,19 +176,28 @@ class Pipeline {
     if (detail::ThreadLease* lease = detail::ThreadLease::current()) lease->resize(threadsOfQueue() == 1 ? 1 : 0);
   }
 
-  /// A free one, for the queue whose turn it is.
-  Slot& nextSlot() {
+  /// A free one.
+  Slot& slotFor(std::size_t queue) {
     if (freeSlots_.empty()) freeSlots_.push_back(std::make_unique<Slot>());
     Slot& slot = *freeSlots_.back();
     slot.packsWithKernels = overlap_.packsWithKernels;
     if (capacity_.onGpu) return slot;
-    while (overlap_.coded > 1 && instances_.size() <= nextQueue())
+    while (overlap_.coded > 1 && instances_.size() <= queue)
       instances_.push_back(instanceWithThreads(threadsOfQueue()));
-    slot.exec = slot.host.exec = overlap_.coded > 1 ? instances_[nextQueue()] : ExecSpace();
+    slot.exec = slot.host.exec = overlap_.coded > 1 ? instances_[queue] : ExecSpace();
     return slot;
   }
 
-  [[nodiscard]] std::size_t nextQueue() const { return nStarted_ % overlap_.coded; }
+  /// They take turns, but one with less to do goes first: frames differ in size, and cores in speed.
+  [[nodiscard]] std::size_t nextQueue() const {
+    std::vector<std::size_t> loads(overlap_.coded);
+    for (const FrameInFlight& frame : inFlight_) {
+      if (frame.queue < loads.size() && !isCoded(frame.coded)) ++loads[frame.queue];
+    }
+    const std::size_t inTurn = nStarted_ % overlap_.coded;
+    const auto least = std::ranges::min_element(loads);
+    return loads[inTurn] == *least ? inTurn : static_cast<std::size_t>(least - loads.begin());
+  }
 
   std::future<void> submit(std::size_t queue, unsigned threads, std::function<void(Workspace&)> work) {
     KernelQueue& kernels = queue == 0 ? kernels_ : otherThreads_[queue - 1].queue();
@@ -197,12 +211,13 @@ class Pipeline {
   void runTrial(const FileRun& file, const MemoryNeed& need, const std::function<void(Slot&)>& read,
                 const std::function<void(Slot&, Workspace&)>& code) {
     makeRoomFor(need, file);
-    Slot& slot = nextSlot();
     // Nothing else starts before the trial ends.
     const bool takesAll = inFlight_.empty() && !capacity_.onGpu;
+    const std::size_t queue = takesAll ? 0 : nextQueue();
+    Slot& slot = slotFor(queue);
     if (takesAll) slot.exec = slot.host.exec = ExecSpace();
     read(slot);
-    std::future<void> coded = submit(takesAll ? 0 : nextQueue(), takesAll ? capacity_.threads : threadsOfQueue(),
+    std::future<void> coded = submit(queue, takesAll ? capacity_.threads : threadsOfQueue(),
                                      [&](Workspace& workspace) { code(slot, workspace); });
     waitUntilCoded(coded);
     slot.waitForCopies();
@@ -211,14 +226,15 @@ class Pipeline {
   }
 
   void start(const std::shared_ptr<FileRun>& file, const std::string& name) {
-    Slot* slot = &nextSlot();
+    const std::size_t queue = nextQueue();
+    Slot* slot = &slotFor(queue);
     file->read(name, *slot);
-    slot->result.queue = static_cast<unsigned>(nextQueue());
+    slot->result.queue = static_cast<unsigned>(queue);
     // No shared pointer goes to a thread of the kernels, which must never be the one to close a file.
-    std::future<void> coded = submit(nextQueue(), threadsOfQueue(),
+    std::future<void> coded = submit(queue, threadsOfQueue(),
                                      [run = file.get(), slot](Workspace& workspace) { run->code(*slot, workspace); });
     ++nStarted_;
-    inFlight_.push_back({file, std::move(freeSlots_.back()), std::move(coded)});
+    inFlight_.push_back({file, std::move(freeSlots_.back()), std::move(coded), queue});
     freeSlots_.pop_back();
   }
 
