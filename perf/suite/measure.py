@@ -200,7 +200,7 @@ class Bench:
         small = min(MANY_FRAMES_CLUSTERS, *self.settings.sizes)
         many = MANY_FRAMES * small // MANY_FRAMES_CLUSTERS
         base_frames = min(4 * max(self.settings.threads), MOST_BASE_FRAMES)
-        chains = {}
+        chains: dict[str, tuple[Path, int, tuple[str, ...]]] = {}
         for label, size, frames in (("small", small, many), ("base", self.describe()["base_clusters"], base_frames)):
             source, clusters = self._write(f"{label}-frames.h5", int(size), max(frames, 1))
             chains[label] = (source, frames * clusters, ("compress", "decompress", "repack"))

@@ -24,14 +24,14 @@ class Shares:
 
 def threads_of(pid: int) -> list[str]:
     """Their folders in /proc, with those of the processes that it has started."""
-    tasks = [f"/proc/{pid}/task/{task}" for task in os.listdir(f"/proc/{pid}/task")]
+    tasks = [str(task) for task in Path(f"/proc/{pid}/task").iterdir()]
     children = [int(child) for task in tasks for child in Path(task, "children").read_text().split()]
     return tasks + [task for child in children for task in threads_of(child)]
 
 
 def is_ready(task: str) -> bool:
     """Whether it runs or only waits for a core, so that the machine's other load matters little."""
-    with open(f"{task}/stat", "rb", buffering=0) as stat:
+    with Path(task, "stat").open("rb", buffering=0) as stat:
         return stat.read(128).rpartition(b") ")[2].startswith(b"R")
 
 

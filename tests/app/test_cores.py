@@ -58,9 +58,7 @@ def test_fewer_frames_than_threads_share_them():
 
 
 def test_frames_at_once_fit_the_memory_limit():
-    reports = [
-        report_of(*JOB, "--overwrite", f"--set=execution.memory_limit_gib={limit}") for limit in (1, 0.02, 0.01)
-    ]
+    reports = [report_of(*JOB, "--overwrite", f"--set=execution.memory_limit_gib={limit}") for limit in (1, 0.02, 0.01)]
     assert 4 == queues(reports[0]) > queues(reports[1]) >= queues(reports[2]) == 1
 
 
@@ -109,5 +107,5 @@ def test_full_disk_and_a_signal_leave_nothing_and_a_rerun_finishes():
     with hanging_at("c.h5", *JOB) as process:
         os.kill(process.pid, signal.SIGTERM)
         assert process.wait(PATIENCE) == 75
-    assert os.listdir("out") == []
+    assert list(Path("out").iterdir()) == []
     assert [statuses(report_of(*JOB)) for _ in range(2)] == [["done"], ["skipped"]]

@@ -170,7 +170,8 @@ def test_overlap_is_off_where_it_does_not_fit():
     roomy = peak_kib("compress", "a.h5")
     with_overlap = Path("peak.h5").read_bytes()
     tight = peak_kib("compress", "a.h5", "--set", f"execution.memory_limit_gib={limit_gib}")
-    assert 15 < (roomy - tight) * 1024 / clusters < 60
+    # A second slot, and the stored bytes of two frames, for which the pipeline reckons a slot each.
+    assert 15 < (roomy - tight) * 1024 / clusters < 3 * 30
     assert Path("peak.h5").read_bytes() == with_overlap
 
 
