@@ -10,8 +10,9 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pytest
+import xxhash
 from ans_decoder import COLUMNS
-from edits import change, copies, damage_header
+from edits import change, copies, damage_header, edit
 from files import contents, frame_names, names_in, read, same_bytes, unpacked
 from flags import SEPARATE_MIRRORS, TOLD
 from o2_files import answers, flat_cluster_hash, sha256
@@ -325,6 +326,76 @@ def test_payload_that_would_not_come_back_is_kept_as_it_is():
     run("export", "a.h5", "-o", "back.root")
     assert Path("back.root").read_bytes() == Path(odd).read_bytes() != data
     assert "block 9 (qPtA): differs" in refusal("verify", "a.h5", "--against", CTF / "ans1.root")
+
+
+OFFSET, MODE, DICTIONARY_WORDS, KEPT_WORDS = 0, 5, 15, 19
+WITHOUT_DICTIONARY = 5
+
+
+def recipe_of(path, frame="tf0"):
+    """Its first word, its records, and the kept words of each block."""
+    words = read(path, f"frames/{frame}/ctf")
+    records = words[1:461].reshape(23, 20)
+    return words[:1], records, np.split(words[461:-2], np.cumsum(records[:-1, KEPT_WORDS]))
+
+
+def write_recipe(path, frame, first, records, kept):
+    records[:, KEPT_WORDS] = [len(words) for words in kept]
+    sealed = np.concatenate([first, records.ravel(), *kept]).astype("<u4").tobytes()
+    sealed += struct.pack("<Q", xxhash.xxh3_64_intdigest(sealed))
+    edit(path, {f"frames/{frame}/ctf": np.frombuffer(sealed, "<u4")})
+
+
+def store_dictionaries(path, original):
+    """As release 1 did."""
+    for frame in frame_names(path):
+        first, records, kept = recipe_of(path, frame)
+        for block in np.flatnonzero(records[:, MODE] == WITHOUT_DICTIONARY):
+            kept[block] = np.fromfile(original, ">u4", records[block, DICTIONARY_WORDS], offset=records[block, OFFSET])
+            records[block, MODE] = 0
+        write_recipe(path, frame, first, records, kept)
+
+
+def test_no_embedded_dictionary_of_o2s_is_stored():
+    for name in ("ans1-pp", "ans1-split", "ans1-2023", "ans01-embedded"):
+        run("import", CTF / f"{name}.root", "-o", f"{name}.h5", "--encoding=columns")
+        records = np.concatenate([recipe_of(f"{name}.h5", frame)[1] for frame in frame_names(f"{name}.h5")])
+        embedding = records[records[:, DICTIONARY_WORDS] != 0]
+        assert {(mode, kept) for mode, kept in embedding[:, [MODE, KEPT_WORDS]]} == {(WITHOUT_DICTIONARY, 1)}, name
+
+
+def test_repack_drops_stored_dictionaries_with_and_without_parts(original):
+    shutil.copy("a.h5", "old.h5")
+    store_dictionaries("old.h5", original)
+    assert read("old.h5", "frames/tf0/ctf").size > read("a.h5", "frames/tf0/ctf").size + 100
+    run("verify", "old.h5", "--against", original)
+    run("repack", "old.h5", "-o", "new.h5", "--archive", env=SEPARATE_MIRRORS)
+    run("repack", "old.h5", "-o", "joined.h5", "--archive", "--set=execution.part_clusters=3000")
+    assert same_bytes("joined.h5", "new.h5")
+    for frame in frame_names("a.h5"):
+        assert np.array_equal(read("new.h5", f"frames/{frame}/ctf"), read("a.h5", f"frames/{frame}/ctf"))
+    run("export", "new.h5", "-o", "back.root")
+    assert same_bytes("back.root", original)
+
+
+def test_dictionary_that_the_values_do_not_give_stays_stored(original):
+    store_dictionaries("a.h5", original)
+    first, records, kept = recipe_of("a.h5")
+    kept[5][0] ^= 1
+    write_recipe("a.h5", "tf0", first, records, kept)
+    run("repack", "a.h5", "-o", "new.h5", "--archive")
+    _, records, kept_now = recipe_of("new.h5")
+    assert records[5:7, MODE].tolist() == [0, WITHOUT_DICTIONARY] and np.array_equal(kept_now[5], kept[5])
+
+
+def test_wrong_stand_in_for_a_dictionary_gives_no_file(original):
+    def with_kept(words, path):
+        first, records, kept = recipe_of(path)
+        write_recipe(path, "tf0", first, records, [*kept[:5], np.array(words, "u4"), *kept[6:]])
+
+    paths = copies("a.h5", [partial(with_kept, words) for words in ([], [0], [1, 2])])
+    causes = [refusal("export", path, "-o", "out/back.root") for path in paths]
+    assert all("block 5 (padResA)" in cause and "damaged" in cause for cause in causes) and names_in("out") == []
 
 
 def test_verify_finds_a_change_outside_the_tpc(original):

@@ -153,6 +153,12 @@ def test_hashes_of_lossless_files_are_those_of_their_inputs(frozen, name):
     assert sha256(map(in_canonical_order, tables)) == CLUSTER_HASHES[name]
 
 
+def test_embedded_dictionaries_are_worked_out_as_before(frozen):
+    records = read(frozen / "ctf-dictionaries.h5", "frames/tf0/ctf")[1:461].reshape(23, 20)
+    assert {(version, idle) for version, mode, idle in records[:, [4, 5, 18]] if mode == 5} == {(0, 0), (0, 1), (1, 0)}
+    run("verify", frozen / "ctf-dictionaries.h5")
+
+
 def test_tracks_come_back_as_the_release_decoded_them(frozen):
     run("decompress", frozen / "v1-odd-by-time.h5", "-o", "d.h5", "--with-tracks")
     for column in ("frames/tf0/tracks/qPt", "frames/tf0/tracks/nHits", "frames/tf0/hits/cluster"):

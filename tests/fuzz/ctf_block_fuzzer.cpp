@@ -1,10 +1,13 @@
 // The input is a block's record, an external dictionary, and words. They are decoded as a payload, and also coded as
-// values, which must then come back.
+// values, which must then come back, also with a dictionary that is worked out from them.
 
+#include <algorithm>
 #include <cstdlib>
+#include <optional>
 
 #include "accepts.hpp"
 #include "ctf/block_coding.hpp"
+#include "ctf/own_dictionary.hpp"
 #include "mutated_frame.hpp"
 
 namespace {
@@ -31,8 +34,21 @@ ctf::BlockRecord recordFrom(Changes& input) {
           input.take(1) % 2};
 }
 
-/// Codes the values with room to spare, and then closes the gap, as if their size had been known.
-void expectRoundTrip(ctf::BlockRecord record, const ctf::ExternalCounts& external, ctf::Words values) {
+/// What is found for a dictionary must give it again.
+ctf::SymbolTable ownTable(ctf::BlockRecord record, ctf::Words values, std::uint32_t sortedSymbols) {
+  const ctf::Words dictionary = dictionaryOfValues(record, ctf::BlockValues(values), sortedSymbols);
+  const auto found = findSortedSymbols(record, ctf::BlockValues(values), dictionary);
+  if (found && dictionaryOfValues(record, ctf::BlockValues(values), *found) != dictionary) std::abort();
+  record.dictionaryWords = static_cast<std::uint32_t>(dictionary.size());
+  record.min = static_cast<std::int32_t>(std::ranges::min(values));
+  record.max = static_cast<std::int32_t>(std::ranges::max(values));
+  return *tableOf(record, dictionary, {});
+}
+
+/// Codes the values with room to spare, and then closes the gap, as if their size had been known. With `sortedSymbols`
+/// the table is that of their own dictionary.
+void expectRoundTrip(ctf::BlockRecord record, const ctf::ExternalCounts& external, ctf::Words values,
+                     std::optional<std::uint32_t> sortedSymbols) {
   record.mode = ctf::Mode::entropy;
   record.dictionaryWords = record.idleWords = record.literalOffset = 0;
   record.valueBytes = 4;
@@ -41,7 +57,8 @@ void expectRoundTrip(ctf::BlockRecord record, const ctf::ExternalCounts& externa
   record.dataWords = record.count + 2 * record.states;
   checkRecord(record);
   if (values.empty()) return;
-  const ctf::SymbolTable table = *tableOf(record, {}, external);
+  const ctf::SymbolTable table =
+      sortedSymbols ? ownTable(record, values, *sortedSymbols) : *tableOf(record, {}, external);
   const auto isLiteral = [&](std::uint32_t value) {
     return std::none_of(table.begin(), table.end() - 1, [&](ctf::Symbol symbol) { return symbol.value == value; });
   };
@@ -83,6 +100,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     encodeBlock(record, again, *table, ctf::BlockValues(values));
   });
   for (std::uint32_t& word : words) word %= 80;
-  accepts([&] { expectRoundTrip(record, external, words); });
+  accepts([&] { expectRoundTrip(record, external, words, std::nullopt); });
+  accepts([&] { expectRoundTrip(record, external, words, record.literalCount); });
   return 0;
 }

@@ -110,8 +110,19 @@ struct Sample {
   }
 };
 
+/// As in an archive whose seal was made anew. The last words are mostly those that stand for dictionaries.
+void followChangedRecipe(ctf::Words recipe, const tpczip::HostCompressedFrame& columns,
+                         tpczip::test::Changes& changes) {
+  for (int count = 0; count < 4 && changes.left(); ++count) {
+    std::uint32_t& word = recipe[recipe.size() - 1 - changes.take(2) % recipe.size()];
+    word = changes.take(changes.take(1) % 4 + 1);
+  }
+  tpczip::test::accepts([&] { ctf::remakePayloads(recipe, columns, {}, 1); });
+  tpczip::test::accepts([&] { ctf::withoutDictionaries(recipe, columns, 1); });
+}
+
 /// Whatever is accepted must come back.
-void importAndRestore(const std::string& path) {
+void importAndRestore(const std::string& path, tpczip::test::Changes& changes) {
   constexpr std::uint64_t kMostClusters = 1'000'000;  // The executable has its memory limit here.
   ctf::CtfFile file(path);
   file.cuts();
@@ -124,6 +135,8 @@ void importAndRestore(const std::string& path) {
   if (job.error) return;
   const ctf::Recipe recipe = provenRecipe(job.frame, job.columns, 1);
   if (!tpczip::test::accepts([&] { ctf::remakePayloads(recipe.words, job.columns, {}, 1); })) std::abort();
+  if (ctf::withoutDictionaries(recipe.words, job.columns, 1) != recipe.words) std::abort();
+  followChangedRecipe(recipe.words, job.columns, changes);
 }
 
 }  // namespace
@@ -155,7 +168,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     if (sample + 1 == kSamples.size()) {
       ctf::readDictionary(path);
     } else {
-      importAndRestore(path);
+      importAndRestore(path, changes);
     }
   });
   return 0;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ctf/block_coding.hpp"
+#include "ctf/own_dictionary.hpp"
 #include "tpczip/error.hpp"
 #include "tpczip/internal/testing_switches.hpp"
 
@@ -112,6 +113,25 @@ TEST(CtfCoder, StaysWithinAPayloadThatIsTooShort) {
   const Words before = payload;
   encodeBlock(record, std::span(payload).first(record.words()), *table, BlockValues(values));
   EXPECT_TRUE(std::ranges::equal(std::span(payload).last(cut), std::span(before).last(cut)));
+}
+
+TEST(CtfCoder, DictionaryOfValuesHasEachThatIsCommonEnough) {
+  std::mt19937 random(24);
+  Words values = drawnValues(random, 60'000, 16);
+  const Counts counts = countsOfSome(values, values.size());
+  BlockRecord record = entropyRecord(1, 16, 18, 60'000);
+  record.min = counts.front().value;
+  record.max = counts.back().value;
+  Words dictionary = dictionaryOfValues(record, BlockValues(values), 100);
+  record.dictionaryWords = static_cast<std::uint32_t>(dictionary.size());
+  const SharedTable table = tableOf(record, dictionary, {});
+  const Counts expected = embeddedFrequencies(counts, record.bits, 100);
+  EXPECT_TRUE(std::ranges::equal(*table, expected, [](const Symbol& symbol, Count each) {
+    return static_cast<std::int32_t>(symbol.value) == each.value && symbol.range.frequency == each.count;
+  }));
+  EXPECT_EQ(table->size(), counts.size() + 1);
+  dictionary.front() ^= 1;
+  EXPECT_FALSE(findSortedSymbols(record, BlockValues(values), dictionary));
 }
 
 TEST(CtfCoder, MakesEachTableOfAnExternalDictionaryOnce) {

@@ -1,6 +1,7 @@
 #include "ctf/archive_layout.hpp"
 
 #include <tuple>
+#include <utility>
 
 #include "chunks/filters.hpp"
 #include "tpczip/internal/hash.hpp"
@@ -165,7 +166,9 @@ RestorationInfo Archive::sizes() const {
 
 void Archive::carryFrame(const std::string& frame, WriterState& output) const {
   if (input_->dropsCtfRecipes) return;
-  if (std::optional<Words> words = recipe(frame)) writeSealed(output, recipePath(frame), std::move(*words));
+  std::optional<Words> words = std::exchange(output.recipeOfNextFrame, {});
+  if (words->empty()) words = output.isPart ? std::nullopt : recipe(frame);
+  if (words) writeSealed(output, recipePath(frame), std::move(*words));
 }
 
 void Archive::carryRoot(WriterState& output, bool withRest) const {

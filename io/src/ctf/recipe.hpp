@@ -15,6 +15,10 @@ struct Recipe {
 /// Codes the columns again, with the tables that decoded the frame, and compares each payload with the frame's.
 Recipe provenRecipe(const CtfFrame& frame, const HostCompressedFrame& columns, unsigned threads);
 
+/// The same recipe, but for those embedded dictionaries that the columns give exactly. A proven recipe lacks them
+/// already.
+Words withoutDictionaries(const Words& recipe, const HostCompressedFrame& columns, unsigned threads);
+
 /// Throws, naming the block, unless each payload has the hash that it had in the original.
 std::vector<Payload> remakePayloads(const Words& recipe, const HostCompressedFrame& columns,
                                     const DictionaryCounts& external, unsigned threads);

@@ -7,6 +7,7 @@
 #include <map>
 #include <mutex>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "tpczip/internal/exact_float.hpp"
@@ -120,13 +121,49 @@ std::int64_t nearestByRatio(double number) {
   return number * number <= static_cast<double>(below * (below + 1)) ? below : below + 1;
 }
 
-/// ANS 1.0 escapes the rarest values, rounds the others, and takes what is left over from the smallest frequencies.
-Counts scaledByRounding(const Counts& counts, std::uint64_t total) {
+/// A frequency that may be changed to make the sum right.
+struct Adjustable {
+  std::uint32_t frequency;
+  std::uint32_t index;
+};
+
+/// Into a hole of a heap whose largest frequency is first.
+void putInHeap(std::span<Adjustable> heap, std::size_t top, Adjustable added) {
+  std::size_t hole = top;
+  while (2 * hole + 1 < heap.size()) {
+    std::size_t child = std::min(2 * hole + 2, heap.size() - 1);
+    child -= child == 2 * hole + 2 && heap[child].frequency < heap[child - 1].frequency ? 1 : 0;
+    heap[hole] = heap[child];
+    hole = child;
+  }
+  for (; hole > top && heap[(hole - 1) / 2].frequency < added.frequency; hole = (hole - 1) / 2)
+    heap[hole] = heap[(hole - 1) / 2];
+  heap[hole] = added;
+}
+
+/// Brings the `count` smallest to the front, in order. Stored archives depend on where the equal ones and the others
+/// end up, which the standard leaves open for `std::partial_sort`.
+void sortSmallest(std::span<Adjustable> all, std::size_t count) {
+  if (count >= all.size()) return void(std::ranges::stable_sort(all, {}, &Adjustable::frequency));
+  if (count == 0) return;
+  const auto heap = all.first(count);
+  for (std::size_t top = count / 2; top-- != 0;) putInHeap(heap, top, heap[top]);
+  for (Adjustable& other : all.subspan(count)) {
+    if (other.frequency < heap.front().frequency) putInHeap(heap, 0, std::exchange(other, heap.front()));
+  }
+  for (std::size_t size = count - 1; size != 0; --size)
+    putInHeap(heap.first(size), 0, std::exchange(heap[size], heap.front()));
+}
+
+/// ANS 1.0 escapes the rarest values, rounds the others, and takes what is left over from the smallest frequencies. An
+/// embedded dictionary sorts only some of those, and has no escape unless it needs one.
+Counts scaledByRounding(const Counts& counts, std::uint64_t total, std::optional<std::uint32_t> sortedIfEmbedded = {}) {
   if (counts.empty()) return {{0, static_cast<std::uint32_t>(total)}};
   const StandardFloatMode mode;
   const auto sum = static_cast<double>(sumOf(counts));
   const auto slots = static_cast<double>(total);
   Counts frequencies;
+  frequencies.reserve(counts.size() + 1);
   double escaped = 0;
   for (const auto& [value, count] : counts) {
     const double share = count / sum;
@@ -136,23 +173,24 @@ Counts scaledByRounding(const Counts& counts, std::uint64_t total) {
       frequencies.push_back({value, static_cast<std::uint32_t>(nearestByRatio(share * slots))});
     }
   }
-  frequencies.push_back({0, std::max(static_cast<std::uint32_t>(escaped * slots), 1U)});
+  const std::uint32_t leastOfEscape = sortedIfEmbedded && escaped == 0 ? 0 : 1;
+  frequencies.push_back({0, std::max(static_cast<std::uint32_t>(escaped * slots), leastOfEscape)});
 
-  std::vector<std::uint32_t*> adjustable;
-  for (Count& each : std::span(frequencies).first(frequencies.size() - 1)) {
-    if (each.count > 1) adjustable.push_back(&each.count);
+  std::vector<Adjustable> adjustable;
+  for (std::uint32_t index = 0; index + 1 < frequencies.size(); ++index) {
+    if (frequencies[index].count > 1) adjustable.push_back({frequencies[index].count, index});
   }
-  std::ranges::stable_sort(adjustable, {}, [](const std::uint32_t* frequency) { return *frequency; });
+  sortSmallest(adjustable, sortedIfEmbedded.value_or(adjustable.size()));
   const double factor = slots / static_cast<double>(sumOf(frequencies));
   auto spare = static_cast<std::int64_t>(total - sumOf(frequencies));
-  for (std::uint32_t* frequency : adjustable) {
+  for (const Adjustable& each : adjustable) {
     if (spare == 0) break;
-    const std::int64_t old = *frequency;
-    const std::int64_t wanted = old - nearestByRatio(*frequency * factor);
+    const std::int64_t old = each.frequency;
+    const std::int64_t wanted = old - nearestByRatio(each.frequency * factor);
     const std::int64_t cut =
         spare < 0 ? std::clamp<std::int64_t>(wanted, 1, -spare) : std::clamp<std::int64_t>(wanted, -spare, -1);
-    *frequency = static_cast<std::uint32_t>(std::max<std::int64_t>(old - cut, 1));
-    spare += old - *frequency;
+    frequencies[each.index].count = static_cast<std::uint32_t>(std::max<std::int64_t>(old - cut, 1));
+    spare += old - frequencies[each.index].count;
   }
   return frequencies;
 }
@@ -166,6 +204,10 @@ Counts countsFrom(std::span<const std::uint32_t> words, std::int32_t min) {
     if (words[index] != 0) counts.push_back({static_cast<std::int32_t>(min + index), words[index]});
   }
   return counts;
+}
+
+Counts embeddedFrequencies(const Counts& counts, std::uint32_t bits, std::uint32_t sortedSymbols) {
+  return scaledByRounding(counts, std::uint64_t{1} << bits, sortedSymbols);
 }
 
 struct ExternalCounts::Tables {

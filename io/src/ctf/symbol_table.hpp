@@ -17,6 +17,10 @@ using Counts = std::vector<Count>;
 /// `words` has a count for each value from `min` on.
 Counts countsFrom(std::span<const std::uint32_t> words, std::int32_t min);
 
+/// The frequencies, and then the escape's, that ANS 1.0 embeds for a block with these counts. They add up to 2^bits if
+/// O2 could have chosen `bits`.
+Counts embeddedFrequencies(const Counts& counts, std::uint32_t bits, std::uint32_t sortedSymbols);
+
 /// The slots of a symbol.
 struct Range {
   std::uint32_t start;

@@ -116,9 +116,4 @@ std::vector<Error> Hdf5Source::dropDamageOfRoot(FileKind output) {
   return damages;
 }
 
-std::unique_ptr<FrameSink> Hdf5Source::createHdf5Sink(const std::filesystem::path& output, FileKind kind,
-                                                      const SinkOptions& options) {
-  return std::make_unique<Hdf5Sink>(output, kind, options, &reader_);
-}
-
 }  // namespace tpczip::detail

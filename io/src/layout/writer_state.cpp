@@ -23,7 +23,7 @@ void WriterState::addFrame(const std::string& name, FileKind frameKind, const Wr
         carryOwnColumns(frame, written, "frame " + name, group, *this);
         if (!isPart) carry(frame.carried(origin->root.kind), group, "frame " + name);
       });
-      if (kind == FileKind::compressed && !isPart) ctf::Archive(*origin).carryFrame(name, *this);
+      if (kind == FileKind::compressed) ctf::Archive(*origin).carryFrame(name, *this);
       origin->context.settleLosses(kind == FileKind::compressed);
       ++framesOfOrigin;
     }

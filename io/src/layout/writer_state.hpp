@@ -82,6 +82,8 @@ struct WriterState {
   Handle file;
   Handle frames;
   std::weak_ptr<const PackedChunks> packedAhead;  ///< Of the frame that is being written.
+  /// Unless it is empty, the next frame gets it in the place of the origin's recipe, and does so in a part too.
+  std::vector<std::uint32_t> recipeOfNextFrame;
   bool isUsable = true;
   bool isPart = false;  ///< Of the origin it takes only the user's own columns. The join carries the rest.
   std::size_t framesOfOrigin = 0;

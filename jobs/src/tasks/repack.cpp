@@ -25,6 +25,7 @@ class RepackTask : public FileTask {
     // Damage must not pass into a new file, so the digest is checked either before the coding or after it.
     if (!verifies) timed(slot.result.seconds.verify, [&] { decodeColumns(job(), false, slot, workspace); });
     packColumns(job(), verifies, slot, workspace);
+    prepareForSinks(slot, slot.result.seconds.coding);
   }
 };
 
