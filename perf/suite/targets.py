@@ -20,7 +20,7 @@ O2_IN_Z = {
 # The least that is to hold on any processor, and the aim.
 TIMES_O2 = {"compress": (6, 8.5), "decompress": (4, 5), "compress_ans": (4, 6), "decompress_ans": (3, 4.5)}
 O2_MODEL_TIMES_O2 = 2.5
-CTF_IN_Z = {"ctf_to_columns": 0.8, "columns_to_ctf": 0.7}
+CTF_IN_Z = {"ctf_to_columns": 0.8, "columns_to_ctf": 0.9}
 FINDER_IN_Z = 6
 FINDER_BYTES = 24
 COMMAND_IN_Z = {"compress_ans": 2.5, "compress_columns": 4.5, "decompress_ans": 1.5}
