@@ -6,6 +6,7 @@ import pytest
 import tpczip
 from helpers import Page, plain_clusters, write
 from odd_files import records
+from program import FROZEN
 
 LABELS = ("run", "creationTime", "firstTForbit", "tfCounter", "detectors")
 O2 = "--set=compression.model=o2"
@@ -155,3 +156,18 @@ def test_a_bad_root_file_and_a_misplaced_keyword_are_named(files, tmp_path):
         tpczip.open(tmp_path / "ctf.root")
     with pytest.raises(tpczip.Error, match="solenoid_bz: is for CTF files alone"):
         tpczip.open(files["ans"], solenoid_bz=5)
+
+
+@pytest.mark.parametrize("name", ["ctf-mixed.h5", "ctf-plain.h5"])
+def test_frames_in_the_rest_of_an_archive_are_those_of_its_ctf_file(run, tmp_path, name):
+    run("export", FROZEN / name, "-o", tmp_path / "a.root")
+    archive, original = tpczip.open(FROZEN / name), tpczip.open(tmp_path / "a.root")
+    assert list(archive) == list(original)
+    for key in ("tf0", "tf2", "tf3", "tf4"):
+        ours, theirs = archive[key], original[key]
+        assert ours.settings == theirs.settings
+        assert {key: ours.header[key] for key in (*LABELS, "digest", "encoding")}.items() <= theirs.header.items()
+        assert ours.triggers.tolist() == theirs.triggers.tolist()
+        assert ours.columns["qTotU"].tolist() == theirs.columns["qTotU"].tolist()
+        assert records(ours.clusters()) == records(theirs.clusters())
+    assert "tf4" in page_text(tmp_path, FROZEN / name)

@@ -16,7 +16,7 @@ ArchiveReader::ArchiveReader(const std::filesystem::path& path, IoOptions option
 
 FrameHeader ArchiveReader::read(const ExecSpace& exec, const std::string& name, const DecompressionSettings& settings,
                                 Workspace& workspace, DeviceFrame& frame) {
-  const CompressedFrameInfo info = file_.compressedInfo(name);
+  CompressedFrameInfo info = file_.compressedInfo(name);
   if (info.encoding == Encoding::ans) {
     file_.read(exec, name, hostCoded_);
   } else {
@@ -30,7 +30,12 @@ FrameHeader ArchiveReader::read(const ExecSpace& exec, const std::string& name, 
       toDevice(exec, hostColumns_, columns_);
     }
     detail::checkSettings(settings);
-    decompress(exec, columns_, {settings.withTracks, {}}, workspace, frame);
+    if (info.lacksDigest) {
+      adoptColumns(exec, columns_, {settings.withTracks, {}}, workspace, frame);
+      info.header = columns_.header;
+    } else {
+      decompress(exec, columns_, {settings.withTracks, {}}, workspace, frame);
+    }
     const bool isFromO2 = info.header.hasO2Model() && !info.header.settingsKnown;
     if (isFromO2 && countWitnesses(exec, columns_, frame, workspace).showInexact())
       detail::failFile("some attached clusters decode to wrong positions; `tpczip verify` says how many");

@@ -1,8 +1,9 @@
-"""Gives tpczip many small files, each with one flipped bit, in two campaigns.
+"""Gives tpczip many small files, each with one flipped bit, in three campaigns.
 
 Archives of both encodings, with extra/ and attributes, are decompressed: each must give an error that names it, or
-exactly the right output. Copies of an input as h5py writes it by default are compressed from one folder: each must end
-as done, with an output that verifies, or as failed by name. A hang is a fault. Each fault is named, and gives status 1.
+exactly the right output. Frozen archives of CTF files are decompressed and exported, with the same demand. Copies of an
+input as h5py writes it by default are compressed from one folder: each must end as done, with an output that verifies,
+or as failed by name. A hang is a fault. Each fault is named, and gives status 1.
 """
 
 from __future__ import annotations
@@ -26,6 +27,8 @@ import numpy as np
 
 ENCODINGS = ("columns", "ans")
 CLUSTERS = 200
+FROZEN = Path(__file__).resolve().parents[2] / "tests/core/frozen"
+CTF_ARCHIVES = ("ctf-mixed.h5", "ctf-small.h5")
 ARCHIVES_IN_A_RUN = 1000
 POLL_SECONDS = 0.1
 # An undamaged copy goes with the others, or a program that refuses everything would pass.
@@ -37,6 +40,7 @@ def parse_arguments() -> argparse.Namespace:
     built = Path(__file__).resolve().parents[2] / "build/release/bin/tpczip"
     parser = argparse.ArgumentParser(prog="flip-test", description=__doc__)
     parser.add_argument("--archives", type=int, default=20_000, help="flipped archives; default: %(default)s")
+    parser.add_argument("--ctf-archives", type=int, help="flipped CTF archives; default: a fifth of --archives")
     parser.add_argument("--inputs", type=int, default=3000, help="flipped inputs; default: %(default)s")
     parser.add_argument("--seed", type=int, default=1, help="default: %(default)s")
     parser.add_argument("--timeout", type=float, default=30, help="seconds for one file; default: %(default)s")
@@ -44,7 +48,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--folder", help="where the scratch folder goes; default: the system's")
     parser.add_argument("--keep", type=Path, help="a folder that gets each file which shows a fault")
     options = parser.parse_args()
-    if min(options.archives, options.inputs) < 0 or options.timeout <= 0:
+    if options.ctf_archives is None:
+        options.ctf_archives = options.archives // 5
+    if min(options.archives, options.ctf_archives, options.inputs) < 0 or options.timeout <= 0:
         parser.error("the counts must not be negative, and the timeout must be positive")
     if not shutil.which(options.tpczip):
         parser.error(f"{options.tpczip} is no executable: run scripts/build, or give --tpczip")
@@ -260,6 +266,38 @@ class Campaigns:
             write_copies(archive, bits[first : first + ARCHIVES_IN_A_RUN], self.copies)
             self.try_copies(task, lambda names: {name: differences(self.outputs / name, right) for name in names})
 
+    def flip_ctf_archive(self, archive: Path, count: int) -> None:
+        """Every other copy is exported, alone, since all would restore a file of one name."""
+        decoded, restored = self.scratch / f"{archive.stem}-decoded.h5", self.scratch / "restored.root"
+        self.prepare("decompress", archive, "-o", decoded)
+        self.prepare("export", archive, "-o", restored)
+        right, original = contents(decoded), restored.read_bytes()
+        bits = self.choose_bits(archive, count)
+        for first in range(0, count, ARCHIVES_IN_A_RUN):
+            batch = bits[first : first + ARCHIVES_IN_A_RUN]
+            write_copies(archive, batch[::2], self.copies)
+            self.try_copies(["decompress"], lambda names: {n: differences(self.outputs / n, right) for n in names})
+            write_copies(archive, batch[1::2], self.copies)
+            for path in sorted(self.copies.iterdir()):
+                restored.unlink(missing_ok=True)
+                self.judge_export(path, restored, original)
+            shutil.rmtree(self.copies)
+        restored.unlink(missing_ok=True)
+
+    def judge_export(self, path: Path, restored: Path, original: bytes) -> None:
+        run = self.run("export", path, "-o", restored)
+        error = run.errors.get(path.name)
+        require(path.name != SOUND or run.status == 0, f"an undamaged file {run.ending()}")
+        if not run.is_whole:
+            self.fault(path.name, f"export {run.ending()}")
+        elif (restored.read_bytes() if restored.exists() else None) != (original if error is None else None):
+            self.fault(path.name, "the restored file is wrong")
+        elif error is not None and path.name not in run.messages:
+            self.fault(path.name, f"fails, but is not named: {error}")
+        elif path.name != SOUND:
+            self.tally["done" if error is None else "failed"] += 1
+            self.tally["crashes"] += "killed the process" in (error or "")
+
     def verify_outputs(self, names: list[str]) -> dict[str, str]:
         errors = self.run_to_the_end(self.outputs, "verify").errors
         causes = {name: errors.get(name, "verify does not end") for name in names}
@@ -290,6 +328,11 @@ def main() -> None:
             for index, encoding in enumerate(ENCODINGS):
                 campaigns.flip_archives(encoding, len(range(index, options.archives, len(ENCODINGS))))
             campaigns.summarise(f"{options.archives} flipped archives", "exactly right", start)
+        if options.ctf_archives:
+            start = time.monotonic()
+            for index, name in enumerate(CTF_ARCHIVES):
+                campaigns.flip_ctf_archive(FROZEN / name, len(range(index, options.ctf_archives, len(CTF_ARCHIVES))))
+            campaigns.summarise(f"{options.ctf_archives} flipped CTF archives", "exactly right", start)
         if options.inputs:
             start = time.monotonic()
             campaigns.flip_inputs(options.inputs)

@@ -45,6 +45,7 @@ def faulty_program(hangs):
 def test_flipped_bits(archives, inputs):
     summary = script("flip-test", f"--archives={archives}", f"--inputs={inputs}").stdout
     assert summary.startswith(f"{archives + inputs} flipped ") and " 0 faults" in summary
+    assert (f"{archives // 5} flipped CTF archives" in summary) == (archives != 0)
 
 
 def test_wrong_output_is_noticed():

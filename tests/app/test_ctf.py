@@ -112,6 +112,7 @@ def expect_round_trips(sources, *flags):
     assert run("import", "in", "-o", "ans/", "--archive", *flags).stderr == ""
     run("repack", "ans", "-o", "columns/")
     for name, source in sources.items():
+        assert Path("ans", name).with_suffix(".h5").stat().st_size < Path("in", name).stat().st_size + 16_000
         expect_o2s_entries(Path("columns", name).with_suffix(".h5"), answer_for(source)["entries"])
     for encoding in ("ans", "columns"):
         run("export", encoding, "-o", f"from-{encoding}/")
@@ -138,15 +139,34 @@ def test_file_of_2022_must_be_told_its_field_and_frame_length(dictionary_2022):
 @is_slow_under_sanitizers
 def test_many_equal_frames_with_several_to_a_basket_come_back():
     assert run("import", sample("small-frames.root"), "-o", "a.h5").stderr == ""
-    run("export", "a.h5", "-o", "back.root")
+    exported = report_of("export", "a.h5", "-o", "back.root")
     assert same_bytes("back.root", "small-frames.root")
+    assert Path("a.h5").stat().st_size < Path("small-frames.root").stat().st_size / 3
     run("repack", "a.h5", "-o", "first.h5", "--frames=tf0")
     expect_o2s_entries("first.h5", ANSWERS["ans1-2023.root"]["entries"][1:2])
-    with h5py.File("a.h5") as file:
-        frames = [file[f"frames/tf{index}"] for index in range(len(file["frames"]))]
-        found = [(frame["ans"][()].tobytes(), dict(frame["inputAttributes"].attrs)) for frame in frames]
-        headers = {frame.attrs["headerChecksum"] for frame in frames}
-    assert found == found[:1] * 300 and len(headers) == 1
+    digests = [frame["digest"] for frame in exported["frames"]]
+    assert digests == digests[:1] * 300
+
+
+def test_file_without_the_tpc_comes_back():
+    assert run("import", sample("no-tpc.root", "in"), "-o", "a.h5").stderr == ""
+    run("verify", "a.h5", "--against", "in/no-tpc.root")
+    run("export", "a.h5", "-o", "back/")
+    assert same_bytes("back/no-tpc.root", "in/no-tpc.root")
+
+
+def test_small_archive_holds_only_what_its_frames_need_of_the_dictionary(dictionary_2022):
+    for encoding in ("ans", "columns"):
+        words = [CTF / "ans1-external.root", "--dictionary", dictionary_2022, "--encoding", encoding]
+        run("import", *words, "-o", f"{encoding}.h5")
+    pruned, whole = (json.loads(run("inspect", name, "--json").stdout)["ctf"] for name in ("ans.h5", "columns.h5"))
+    assert pruned["dictionary_bytes"] < 12_000 < whole["dictionary_bytes"] / 2
+
+
+@is_slow_under_sanitizers
+def test_file_that_hadd_has_compressed_shrinks_too():
+    run("import", sample("hadd-pp.root"), "-o", "a.h5")
+    assert Path("a.h5").stat().st_size < 0.92 * Path("hadd-pp.root").stat().st_size
 
 
 def test_no_sample_is_left_out():
@@ -440,7 +460,6 @@ def test_bad_files_get_one_line_with_the_place_and_the_cause():
     directory = 100 + struct.unpack_from(">i", data, 28)[0]
     lying = with_number("wrapper.mHeader.nUnattachedClusters", b"\x30")
     cases = [
-        ((CTF / "no-tpc.root").read_bytes(), "has no data of the TPC"),
         ((CTF / "dictionary-split.root").read_bytes(), "is a dictionary"),
         (patched(data, 0, b"toor"), "is not a ROOT file"),
         (patched(data, data.rindex(b"\x05TTree\x03ctf") + 7, b"abc"), "no tree named ctf"),

@@ -203,3 +203,29 @@ def test_rerun_takes_the_output_for_done(frozen, name):
         job.append("--lossy")
     assert statuses(report_of(*job)) == ["skipped"]
     assert Path(name).read_bytes() == (frozen / name).read_bytes()
+
+
+# The hashes of the CTF file and of its clusters.
+SMALL_CTF_FILE = (
+    "88a3c87a9b4921f510c76ebf7d036007234558a37fe7ce3f336050d432fe76c1",
+    "17629e6255f68d8d0f4efe1e522ae3876d0d7f21deccdd4f8d6d2a50b3eefc6c",
+)
+CTF_HASHES = {
+    "ctf-mixed.h5": (
+        "ff266ee446ab2c7af92054ee915027df30edbbd02e1733485fc3bf06a780bd3b",
+        "21c12a8468c385d9f046bbcda70fdbc5f5cdafe9d3d5abb7a2f5092ba365dcb8",
+    ),
+    "ctf-small.h5": SMALL_CTF_FILE,
+    "ctf-plain.h5": SMALL_CTF_FILE,
+    "ctf-pruned.h5": (
+        "ff32e87ab306452efeb5ab54fe1418921c102980813fb7e4bd82f29b9864a457",
+        "4ddf6b76b3451bb5ca1f058c28d5b14a6fd1510e7c150760290b72c63f94abd7",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CTF_HASHES)
+def test_archives_of_version_2_give_the_same_ctf_file_and_clusters(name):
+    run("export", FROZEN / name, "-o", "a.root")
+    run("decompress", FROZEN / name, "-o", "d.h5")
+    assert (hashlib.sha256(Path("a.root").read_bytes()).hexdigest(), hash_of_clusters("d.h5")) == CTF_HASHES[name]

@@ -11,7 +11,9 @@
 #include <string_view>
 
 #include "accepts.hpp"
+#include "ctf/archive_plan.hpp"
 #include "ctf/recipe.hpp"
+#include "ctf/splices.hpp"
 #include "mutated_frame.hpp"
 #include "tpczip/internal/hash.hpp"
 
@@ -121,11 +123,23 @@ void followChangedRecipe(ctf::Words recipe, const tpczip::HostCompressedFrame& c
   tpczip::test::accepts([&] { ctf::withoutDictionaries(recipe, columns, 1); });
 }
 
+void checkSplices(ctf::CtfFile& file, const ctf::ArchivePlan& plan) {
+  for (const auto& entryAndSplices : plan.splices) {
+    const std::vector<ctf::Payload> payloads = file.payloads(file.describe(entryAndSplices.first));
+    const bool fits = tpczip::test::accepts([&] {
+      for (const ctf::SplicedBytes& spliced : ctf::remakeSplices(entryAndSplices.second, payloads)) {
+        if (spliced.bytes != file.root().bytesAt(spliced.offset, spliced.bytes.size())) std::abort();
+      }
+    });
+    if (!fits) std::abort();
+  }
+}
+
 /// Whatever is accepted must come back.
 void importAndRestore(const std::string& path, tpczip::test::Changes& changes) {
   constexpr std::uint64_t kMostClusters = 1'000'000;  // The executable has its memory limit here.
   ctf::CtfFile file(path);
-  file.cuts();
+  for (const bool framesMayStay : {false, true}) checkSplices(file, planArchive(file, framesMayStay));
   if (file.entries() == 0) return;
   ctf::FrameDecoding job;
   job.frame.entry = file.describe(0);
@@ -143,15 +157,12 @@ void importAndRestore(const std::string& path, tpczip::test::Changes& changes) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   if (!Kokkos::is_initialized()) Kokkos::initialize();
-  static const std::array kSamples{Sample(readSample("ans1.root")),
-                                   Sample(readSample("ans1-2023.root")),
-                                   Sample(readSample("raw-bytes.root")),
-                                   Sample(readSample("ans01-embedded.root")),
-                                   Sample(readSample("hadd-zstd.root")),
-                                   Sample(withTree("embedded.root", asItIs)),
-                                   Sample(withTree("embedded.root", inLz4)),
-                                   Sample(withTree("embedded.root", inXz)),
-                                   Sample(readSample("dictionary-split.root"))};
+  static const std::array kSamples{
+      Sample(readSample("ans1.root")),           Sample(readSample("ans1-2023.root")),
+      Sample(readSample("raw-bytes.root")),      Sample(readSample("ans01-embedded.root")),
+      Sample(readSample("hadd-zstd.root")),      Sample(readSample("no-tpc.root")),
+      Sample(withTree("embedded.root", asItIs)), Sample(withTree("embedded.root", inLz4)),
+      Sample(withTree("embedded.root", inXz)),   Sample(readSample("dictionary-split.root"))};
   tpczip::test::Changes changes(data, size);
   const std::size_t sample = changes.take(1) % kSamples.size();
   FileBytes bytes = kSamples.at(sample).bytes;

@@ -32,6 +32,8 @@ struct CompressedFrameInfo {
   std::optional<Witnesses> witnesses{};
   /// The columns are O2's, and get their digest and their variant of the track model from their first decoding.
   bool lacksDigest = false;
+  /// The frame lies in its archive as it did in the CTF file, and is read as `columns`. It has its variant in any case.
+  bool isInRest = false;
 };
 
 struct DatasetInfo {

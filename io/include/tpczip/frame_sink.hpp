@@ -22,6 +22,8 @@ struct SinkOptions {
   std::uint32_t modesOfO2 = 7;  ///< Those that O2 will decode a buffer with.
   /// The output starts as a copy of the cluster file that has its name.
   bool appends = false;
+  /// Some of the frames that `accept` was given may never be written, as in a salvage.
+  bool mayLoseFrames = false;
 };
 
 /// What a sink wants of a compressed frame, in whichever encoding it is to be written.

@@ -164,7 +164,7 @@ void accountForRoot(ReaderState& input, ReaderState& output) {
 
 void accountForFrame(ReaderState& input, ReaderState& output, const std::string& frame) {
   input.withAnyFrame(frame, [&](auto& stored) {
-    GroupAccount account(input, stored.group(), output.root.openFrame(frame).handle);
+    GroupAccount account(input, stored.group(), output.openFrame(frame).handle);
     account.findAttributes(stored.otherAttributes(input.root.kind));
     account.findColumns(stored);
     account.findOwnColumnsOf(stored, frame, output);

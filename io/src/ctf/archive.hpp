@@ -2,7 +2,10 @@
 
 #include <functional>
 
+#include "ctf/archive_plan.hpp"
+#include "ctf/frame_notes.hpp"
 #include "ctf/recipe.hpp"
+#include "hdf5/handle.hpp"
 #include "tpczip/frame_source.hpp"
 
 namespace tpczip::detail {
@@ -31,12 +34,19 @@ struct FileEntry {
 
 /// As attributes and `extra/triggers`, which other commands carry along as they do a user's.
 void writeLabels(WriterState& output, const std::string& frame, const CtfFrame& entry);
+/// The same into the group of a frame, in a file of this kind.
+void putLabels(hid_t frame, FileKind kind, const CtfFrame& entry, IoContext& context);
 /// Deflates ahead of `writeRecipe`, on any thread. Move the same words there: their chunks are known by their address.
 void packRecipe(Words& recipe, const IoOptions& options, PackedChunks& packed);
 void writeRecipe(WriterState& output, const std::string& frame, Words recipe);
 void writeDictionary(WriterState& output, const DictionaryCounts& counts);
-/// All of `file` but the payloads that the recipes give. `hash` is that of the whole.
-void writeRest(WriterState& output, CtfFile& file, std::uint64_t hash);
+
+/// Deflated noise grows with its length. A plain rest, which needs a plan without cuts, grows by 8 kB at most.
+enum class RestForm : std::uint8_t { deflated, plain };
+
+/// All of `file` but the plan's cuts. `notes` has one for each entry, and `hash` is that of the whole file.
+void writeRest(WriterState& output, const CtfFile& file, std::uint64_t hash, const ArchivePlan& plan,
+               const std::vector<FrameNote>& notes, RestForm form);
 
 /// What a compressed file keeps of the CTF file that it was imported from. Errors name the compressed file.
 class Archive {
@@ -49,11 +59,17 @@ class Archive {
   [[nodiscard]] FileEntry entry() const;
   /// Nothing for a frame that is not from a CTF file.
   [[nodiscard]] std::optional<Words> recipe(const std::string& frame) const;
+  /// Empty if the frame has none.
+  [[nodiscard]] Words splices(const std::string& frame) const;
+  /// Of the frames whose payloads are in the rest.
+  [[nodiscard]] FrameNotes notes() const;
   /// Empty if the frames need none.
   [[nodiscard]] DictionaryCounts dictionary() const;
 
   /// Calls visit(offset, bytes) for all of the original that lies between the payloads, in order.
   void forEachStretch(const std::function<void(std::uint64_t, std::span<const std::uint8_t>)>& visit) const;
+  /// Reads the original in any order, and throws for bytes that are cut out. It needs an original.
+  [[nodiscard]] ReadBytes readerOfRest() const;
 
   [[nodiscard]] RestorationInfo sizes() const;
 

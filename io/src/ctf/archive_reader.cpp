@@ -1,5 +1,9 @@
 #include "ctf/archive_layout.hpp"
 
+#include <cstring>
+#include <list>
+#include <memory>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -58,14 +62,21 @@ std::optional<Words> readSealed(ReaderState& input, const std::string& path) {
 std::optional<std::pair<Original, RestIndex>> readRestIndex(ReaderState& input) {
   const std::optional<Words> words = readSealed(input, "ctf/index");
   if (!words) {
+    if (input.root.ctfEntries) failArchive(input, "ctf/index", "the dataset is missing");
     withDataset(input, "ctf/" + pieceName(0),
                 [](const StoredColumn&) { failFile("ctf/index: the dataset is missing"); });
     return std::nullopt;
   }
+  std::optional<std::uint64_t> plainBytes;
+  withDataset(input, kPlainRest, [&](const StoredColumn& column) {
+    if (column.extents.size() != 1 || column.entries != column.storedBytes())
+      failFile(column.name + ": its entries are missing or damaged");
+    plainBytes = column.entries;
+  });
   return within(input.context.path() + ": ctf/index", [&] {
     WordReader reader(*words);
     const auto original = reader.next<Original>();
-    RestIndex index;
+    RestIndex index{{}, {}, plainBytes};
     for (auto cuts = reader.next<std::uint64_t>(); cuts != 0; --cuts) index.cuts.push_back(reader.next<Cut>());
     while (!reader.isOver()) index.pieceHashes.push_back(reader.next<std::uint64_t>());
     betweenCuts(index.cuts, original.bytes, [](std::uint64_t, std::uint64_t) {});
@@ -73,14 +84,86 @@ std::optional<std::pair<Original, RestIndex>> readRestIndex(ReaderState& input) 
   });
 }
 
+std::string pathOfPiece(const RestIndex& index, std::uint64_t piece) {
+  return index.plainBytes ? kPlainRest : "ctf/" + pieceName(piece);
+}
+
+/// Up to `count` bytes from `start` on. It does not check the piece's hash.
+std::optional<std::vector<std::uint8_t>> readPartOfPiece(ReaderState& input, const RestIndex& index,
+                                                         std::uint64_t piece, std::uint64_t start,
+                                                         std::uint64_t count) {
+  const std::uint64_t first = start + (index.plainBytes ? piece * index.pieceBytes() : 0);
+  std::optional<std::vector<std::uint8_t>> bytes;
+  withDataset(input, pathOfPiece(index, piece), [&](const StoredColumn& column) {
+    if (column.extents.size() != 1 || first >= column.entries) return;
+    bytes.emplace(std::min(count, column.entries - first));
+    within(column.name, [&] { column.backing.read(H5T_NATIVE_UINT8, {first}, {bytes->size()}, bytes->data()); });
+  });
+  return bytes;
+}
+
 std::vector<std::uint8_t> readPiece(ReaderState& input, const RestIndex& index, std::uint64_t piece) {
-  const std::string path = "ctf/" + pieceName(piece);
-  std::optional<std::vector<std::uint8_t>> bytes = readValues<std::uint8_t>(input, path);
+  const std::string path = pathOfPiece(index, piece);
+  std::optional<std::vector<std::uint8_t>> bytes = index.plainBytes
+                                                       ? readPartOfPiece(input, index, piece, 0, index.pieceBytes())
+                                                       : readValues<std::uint8_t>(input, path);
   if (!bytes || piece >= index.pieceHashes.size()) failArchive(input, path, "the dataset is missing");
   if (hashBytes(bytes->data(), bytes->size()) != index.pieceHashes[piece])
     failArchive(input, path, "is damaged: its checksum is wrong");
   return std::move(*bytes);
 }
+
+/// An entry has its numbers in over a hundred baskets, anywhere in the file. So this keeps many pages, which are far
+/// smaller than a piece. It checks the hash of a piece before it gives the first byte of that.
+class RestPages {
+ public:
+  RestPages(ReaderState& input, RestIndex index) : input_(input), index_(std::move(index)) {
+    for (const Cut& cut : index_.cuts) bytesOfFirstCuts_.push_back(bytesOfFirstCuts_.back() + cut.bytes);
+  }
+
+  void read(std::uint64_t offset, std::span<std::uint8_t> bytes) {
+    for (std::uint64_t at = offset - bytesOfFirstCuts_[cutsBefore(index_.cuts, offset, bytes.size())];
+         !bytes.empty();) {
+      const std::uint64_t piece = at / index_.pieceBytes();
+      const std::uint64_t inPiece = at % index_.pieceBytes();
+      const std::uint64_t inPage = inPiece % kPageBytes;
+      const std::vector<std::uint8_t>& page = pageAt(piece, inPiece - inPage);
+      if (inPage >= page.size()) failArchive(input_, pathOfPiece(index_, piece), "is damaged: it is cut short");
+      const std::size_t count = std::min<std::uint64_t>(bytes.size(), page.size() - inPage);
+      std::memcpy(bytes.data(), &page[inPage], count);
+      bytes = bytes.subspan(count);
+      at += count;
+    }
+  }
+
+ private:
+  static constexpr std::uint64_t kPageBytes = std::uint64_t{512} << 10;  ///< As a chunk of a whole piece.
+  static constexpr std::size_t kMostPages = (kRestMemoryBytes - kPieceBytes) / kPageBytes;
+
+  struct Page {
+    std::pair<std::uint64_t, std::uint64_t> pieceAndStart;
+    std::vector<std::uint8_t> bytes;
+  };
+
+  const std::vector<std::uint8_t>& pageAt(std::uint64_t piece, std::uint64_t start) {
+    const auto known = std::ranges::find(pages_, std::pair(piece, start), &Page::pieceAndStart);
+    if (known != pages_.end()) {
+      pages_.splice(pages_.begin(), pages_, known);
+      return known->bytes;
+    }
+    if (!checkedPieces_.contains(piece)) readPiece(input_, index_, piece);
+    checkedPieces_.insert(piece);
+    if (pages_.size() == kMostPages) pages_.pop_back();
+    auto bytes = readPartOfPiece(input_, index_, piece, start, std::min(kPageBytes, index_.pieceBytes() - start));
+    return pages_.emplace_front(Page{{piece, start}, std::move(bytes).value_or(std::vector<std::uint8_t>())}).bytes;
+  }
+
+  ReaderState& input_;
+  RestIndex index_;
+  std::vector<std::uint64_t> bytesOfFirstCuts_{0};
+  std::set<std::uint64_t> checkedPieces_;
+  std::list<Page> pages_;  ///< The last used first.
+};
 
 std::string recipePath(const std::string& frame) { return "frames/" + frame + "/ctf"; }
 
@@ -112,6 +195,15 @@ FileEntry Archive::entry() const {
 }
 
 std::optional<Words> Archive::recipe(const std::string& frame) const { return readSealed(*input_, recipePath(frame)); }
+
+Words Archive::splices(const std::string& frame) const {
+  return input_->root.ctfEntries ? readSealed(*input_, splicesPath(frame)).value_or(Words{}) : Words{};
+}
+
+FrameNotes Archive::notes() const {
+  const Words words = input_->root.ctfEntries ? readSealed(*input_, kFrameNotes).value_or(Words{}) : Words{};
+  return within(input_->context.path() + ": " + kFrameNotes, [&] { return FrameNotes(words); });
+}
 
 DictionaryCounts Archive::dictionary() const {
   DictionaryCounts counts;
@@ -148,12 +240,24 @@ void Archive::forEachStretch(const std::function<void(std::uint64_t, std::span<c
   });
 }
 
+ReadBytes Archive::readerOfRest() const {
+  const auto pages = std::make_shared<RestPages>(*input_, readRestIndex(*input_).value().second);
+  return [pages](std::uint64_t offset, void* bytes, std::uint64_t count) {
+    pages->read(offset, {static_cast<std::uint8_t*>(bytes), count});
+  };
+}
+
 RestorationInfo Archive::sizes() const {
   RestorationInfo sizes;
   const auto add = [&](const std::string& path, std::uint64_t& sum) {
     withDataset(*input_, path, [&](const StoredColumn& column) { sum += column.storedBytes(); });
   };
-  for (const std::string& frame : input_->root.frames) add(recipePath(frame), sizes.recipeBytes);
+  for (const std::string& frame : input_->root.frames) {
+    add(recipePath(frame), sizes.recipeBytes);
+    add(splicesPath(frame), sizes.recipeBytes);
+  }
+  add(kFrameNotes, sizes.recipeBytes);
+  add(kPlainRest, sizes.restBytes);
   add("ctf/dictionary", sizes.dictionaryBytes);
   add("ctf/index", sizes.restBytes);
   add("ctf/entry", sizes.restBytes);
@@ -180,10 +284,15 @@ void Archive::carryRoot(WriterState& output, bool withRest) const {
   if (!index) return;
   if (!withRest) return output.context.warn("", "has only some frames, so the CTF file cannot be restored from it");
   for (std::size_t piece = 0; piece < index->second.pieceHashes.size(); ++piece)
-    writePiece(output, piece, readPiece(*input_, index->second, piece));
+    writePiece(output, index->second, piece, readPiece(*input_, index->second, piece));
   writeRestIndex(output, index->first, index->second);
   if (std::optional<Words> words = readSealed(*input_, "ctf/entry"))
     writeSealed(output, "ctf/entry", std::move(*words));
+  for (const std::string& frame : input_->root.frames) {
+    if (Words words = splices(frame); !words.empty()) writeSealed(output, splicesPath(frame), std::move(words));
+  }
+  if (const FrameNotes staying = notes(); !staying.empty()) writeSealed(output, kFrameNotes, staying.words());
+  output.ctfEntries = input_->root.ctfEntries;
 }
 
 }  // namespace tpczip::detail::ctf

@@ -37,18 +37,18 @@ std::vector<T> narrowed(const Words& words) {
   return {words.begin(), words.end()};
 }
 
-void writeTriggers(WriterState& output, const std::string& path, std::uint32_t firstOrbit, const Triggers& triggers) {
-  Handle group = groupAt(output.file, path);
+void writeTriggers(hid_t frame, std::uint32_t firstOrbit, const Triggers& triggers, IoContext& context) {
+  Handle group = groupAt(frame, "extra/triggers");
   const auto orbitSteps = narrowed<std::int32_t>(triggers.stored[0]);
   const auto crossings = narrowed<std::int16_t>(triggers.stored[1]);
   const auto types = narrowed<std::uint8_t>(triggers.stored[2]);
   const auto column = [&](const char* name, const auto& values) {
     return ColumnWrite(group, name, values.data(), values.size());
   };
-  output.write(
+  writeColumns(
       {column("orbit", triggers.orbit), column("crossing", triggers.crossing), column("type", triggers.type),
        column("storedOrbitStep", orbitSteps), column("storedCrossing", crossings), column("storedType", types)},
-      Packing::checksummed);
+      Packing::checksummed, context, [&] { context.poll(); });
   writeNumber(group, "firstOrbitTrig", firstOrbit);
   group.close();
 }
@@ -69,8 +69,19 @@ void writeSealed(WriterState& output, const std::string& path, Words words) {
   writeValues<std::uint32_t>(output, path, words);
 }
 
-void writePiece(WriterState& output, std::uint64_t index, std::span<const std::uint8_t> bytes) {
-  writeValues(output, "ctf/" + pieceName(index), bytes);
+void writePiece(WriterState& output, const RestIndex& index, std::uint64_t piece, std::span<const std::uint8_t> bytes) {
+  if (!index.plainBytes) return writeValues(output, "ctf/" + pieceName(piece), bytes);
+  const std::filesystem::path path = kPlainRest;
+  const Handle parent = groupAt(output.file, path.parent_path());
+  const hsize_t size = *index.plainBytes;
+  Handle dataset = piece != 0 ? openMember(parent, path.filename())
+                              : createDataset(parent, path.filename(), H5T_STD_U8LE,
+                                              Handle(H5Screate_simple(1, &size, nullptr), kCannotWrite),
+                                              Handle(H5Pcreate(H5P_DATASET_CREATE), kCannotWrite));
+  const BoxSelection box(dataset, {piece * index.pieceBytes()}, {bytes.size()});
+  checked(H5Dwrite(dataset, H5T_STD_U8LE, box.inMemory, box.inFile, H5P_DEFAULT, bytes.data()), kCannotWrite);
+  dataset.close();
+  output.checkProgress();
 }
 
 void writeRestIndex(WriterState& output, const Original& original, const RestIndex& index) {
@@ -82,20 +93,23 @@ void writeRestIndex(WriterState& output, const Original& original, const RestInd
   writeSealed(output, "ctf/index", std::move(words));
 }
 
-void writeLabels(WriterState& output, const std::string& frame, const CtfFrame& entry) {
+void putLabels(hid_t frame, FileKind kind, const CtfFrame& entry, IoContext& context) {
   const Labels& labels = entry.entry.labels;
+  Handle owner = groupAt(frame, kind == FileKind::compressed ? "inputAttributes" : "");
+  writeNumber(owner, "run", labels.run);
+  writeNumber(owner, "creationTime", labels.creationTime);
+  writeNumber(owner, "firstTForbit", labels.firstTForbit);
+  if (labels.tfCounter) writeNumber(owner, "tfCounter", *labels.tfCounter);
+  writeNumber(owner, "detectors", labels.detectors);
+  owner.close();
+  if (!entry.triggers.orbit.empty()) writeTriggers(frame, labels.firstOrbitTrig, entry.triggers, context);
+}
+
+void writeLabels(WriterState& output, const std::string& frame, const CtfFrame& entry) {
   writeStep(output, [&] {
-    Handle owner =
-        groupAt(output.file, "frames/" + frame + (output.kind == FileKind::compressed ? "/inputAttributes" : ""));
-    writeNumber(owner, "run", labels.run);
-    writeNumber(owner, "creationTime", labels.creationTime);
-    writeNumber(owner, "firstTForbit", labels.firstTForbit);
-    if (labels.tfCounter) writeNumber(owner, "tfCounter", *labels.tfCounter);
-    writeNumber(owner, "detectors", labels.detectors);
-    owner.close();
-    if (!entry.triggers.orbit.empty())
-      writeTriggers(output, "frames/" + frame + "/extra/triggers", labels.firstOrbitTrig, entry.triggers);
-    output.seal(groupAt(output.file, "frames/" + frame));
+    const Handle group = groupAt(output.file, "frames/" + frame);
+    putLabels(group, output.kind, entry, output.context);
+    output.seal(group);
   });
 }
 
@@ -125,19 +139,22 @@ void writeDictionary(WriterState& output, const DictionaryCounts& counts) {
   writeStep(output, [&] { writeSealed(output, "ctf/dictionary", std::move(words)); });
 }
 
-void writeRest(WriterState& output, CtfFile& file, std::uint64_t hash) {
-  RestIndex index{file.cuts(), {}};
-  const auto piece = makeBuffer<std::uint8_t>(kPieceBytes);
+void writeRest(WriterState& output, const CtfFile& file, std::uint64_t hash, const ArchivePlan& plan,
+               const std::vector<FrameNote>& notes, RestForm form) {
+  RestIndex index{plan.cuts, {}};
+  if (form == RestForm::plain) index.plainBytes = file.root().size();
+  const std::uint64_t pieceBytes = index.pieceBytes();
+  const auto piece = makeBuffer<std::uint8_t>(pieceBytes);
   std::size_t filled = 0;
   const auto flush = [&] {
-    writeStep(output, [&] { writePiece(output, index.pieceHashes.size(), {piece.get(), filled}); });
+    writeStep(output, [&] { writePiece(output, index, index.pieceHashes.size(), {piece.get(), filled}); });
     index.pieceHashes.push_back(hashBytes(piece.get(), std::exchange(filled, 0)));
   };
   betweenCuts(index.cuts, file.root().size(), [&](std::uint64_t offset, std::uint64_t bytes) {
     for (const std::uint64_t end = offset + bytes; offset < end;) {
-      if (filled == kPieceBytes) flush();
-      const std::uint64_t count = std::min(end - offset, kPieceBytes - filled);
-      within(file.path(), [&] { file.root().descriptor().read(offset, piece.get() + filled, count); });
+      if (filled == pieceBytes) flush();
+      const std::uint64_t count = std::min(end - offset, pieceBytes - filled);
+      within(file.path(), [&] { file.root().read(offset, piece.get() + filled, count); });
       filled += count;
       offset += count;
     }
@@ -146,6 +163,10 @@ void writeRest(WriterState& output, CtfFile& file, std::uint64_t hash) {
   writeStep(output, [&] {
     writeRestIndex(output, {file.root().size(), hash, file.entries()}, index);
     writeSealed(output, "ctf/entry", wordsOfEntry(file.path()));
+    for (const auto& [entry, words] : plan.splices) writeSealed(output, splicesPath(frameOfEntry(entry)), words);
+    const FrameNotes staying(plan.stays, notes);
+    if (!staying.empty()) writeSealed(output, kFrameNotes, staying.words());
+    if (!staying.empty() || !plan.splices.empty() || index.plainBytes) output.ctfEntries = file.entries();
   });
 }
 

@@ -41,6 +41,7 @@ Branch::Basket Branch::loadRecord(const BasketPlace& place) const {
   if (basket.entryBytes > key.contentBytes) failFile(kSizesDisagree);
   if (key.isCompressed()) {
     basket.content = file_->content(key);
+    basket.packedRecord = key.offset;
   } else {
     basket.offset = key.offset + key.keyBytes;
   }
@@ -96,13 +97,14 @@ Branch::Stretch Branch::locate(std::uint64_t entry) {
   const Basket& basket = basketWith(entry);
   const std::uint64_t start = basket.startOf(entry);
   const std::uint64_t size = basket.startOf(entry + 1) - start;
-  return {size, basket.offset ? std::optional(*basket.offset + start) : std::nullopt};
+  return {size, basket.offset ? std::optional(*basket.offset + start) : std::nullopt,
+          basket.packedRecord ? std::optional(PackedPlace{*basket.packedRecord, start}) : std::nullopt};
 }
 
 void Branch::read(std::uint64_t entry, std::uint64_t skipped, void* bytes, std::uint64_t count) {
   if (count == 0) return;
   if (const auto offset = locate(entry).offset) {
-    file_->descriptor().read(*offset + skipped, bytes, count);
+    file_->read(*offset + skipped, bytes, count);
   } else {
     std::memcpy(bytes, last_.content.data() + last_.startOf(entry) + skipped, count);
   }

@@ -1,6 +1,8 @@
 #include "ctf/ctf_file.hpp"
 
+#include <charconv>
 #include <numeric>
+#include <string_view>
 
 #include "ctf/block_coding.hpp"
 #include "ctf/dictionary.hpp"
@@ -9,8 +11,7 @@
 namespace tpczip::detail::ctf {
 namespace {
 
-/// A file has a few thousand at most.
-constexpr std::uint64_t kMostEntries = std::uint64_t{1} << 20;
+constexpr std::string_view kEntryPrefix = "tf";
 
 TpcBranches openCtfTree(const RootFile& file) {
   if (const Key* key = file.find("ctf")) return {file, *key};
@@ -59,11 +60,23 @@ std::uint64_t Entry::payloadBytes() const {
       [](std::uint64_t sum, const BlockRecord& block) { return sum + sizeof(std::uint32_t) * block.words(); });
 }
 
+std::string frameOfEntry(std::uint64_t entry) { return std::string(kEntryPrefix) + std::to_string(entry); }
+
+std::uint64_t entryOfFrame(const std::string& name) {
+  std::uint64_t entry = 0;
+  std::from_chars(name.data() + std::min(name.size(), kEntryPrefix.size()), name.data() + name.size(), entry);
+  if (name != frameOfEntry(entry)) failFile("frame " + printable(name) + ": is not an entry of a CTF file");
+  return entry;
+}
+
 CtfFile::CtfFile(const std::filesystem::path& path)
-    : path_(path.string()),
-      root_(within(path_, [&] { return RootFile(path); })),
+    : CtfFile(path.string(), within(path.string(), [&] { return RootFile(path); })) {}
+
+CtfFile::CtfFile(std::string name, RootFile root)
+    : path_(std::move(name)),
+      root_(std::move(root)),
       branches_(within(path_, [&] { return openCtfTree(root_); })),
-      entries_(branches_.tree().entries()) {
+      entries_(branches_.areAbsent() ? 0 : branches_.tree().entries()) {
   within(path_, [&] {
     if (entries_ > kMostEntries) failFile("is damaged: its tree claims " + std::to_string(entries_) + " entries");
   });
@@ -91,7 +104,7 @@ Entry CtfFile::describe(std::uint64_t index) {
         if (record.count != expected)
           failFile("is damaged: it has " + std::to_string(record.count) + " values, but the header says " +
                    std::to_string(expected));
-        branches_.payloadOffset(index, block, record);
+        branches_.payloadPlace(index, block, record);
       });
     }
     return entry;
@@ -107,21 +120,15 @@ std::vector<Payload> CtfFile::payloads(const Entry& entry, std::size_t firstBloc
   return payloads;
 }
 
-std::vector<Cut> CtfFile::cuts() {
-  std::vector<Cut> cuts;
-  for (std::uint64_t index = 0; index < entries_; ++index) {
-    const Entry entry = describe(index);
+std::vector<PayloadPlace> CtfFile::placesOf(std::uint64_t index) {
+  const Entry entry = describe(index);
+  std::vector<PayloadPlace> places;
+  within(placeOf(index), [&] {
     for (std::size_t block = 0; block < kColumnBlocks; ++block) {
-      const auto offset =
-          within(placeOf(index), [&] { return branches_.payloadOffset(index, block, entry.blocks[block]); });
-      if (offset) cuts.push_back({*offset, sizeof(std::uint32_t) * entry.blocks[block].words()});
+      if (entry.blocks[block].words() != 0) places.push_back(branches_.payloadPlace(index, block, entry.blocks[block]));
     }
-  }
-  std::ranges::sort(cuts, {}, &Cut::offset);
-  const auto overlap = std::ranges::adjacent_find(cuts, [](Cut a, Cut b) { return a.offset + a.bytes > b.offset; });
-  if (overlap != cuts.end())
-    failFile(printable(path_) + ": is damaged: two payloads overlap at byte " + std::to_string(overlap[1].offset));
-  return cuts;
+  });
+  return places;
 }
 
 }  // namespace tpczip::detail::ctf

@@ -28,6 +28,14 @@ struct Entry {
   [[nodiscard]] std::uint64_t payloadBytes() const;
 };
 
+/// A file has a few thousand at most.
+inline constexpr std::uint64_t kMostEntries = std::uint64_t{1} << 20;
+
+/// Entry i is the frame tf<i>.
+std::string frameOfEntry(std::uint64_t entry);
+/// Throws unless `name` is one of those.
+std::uint64_t entryOfFrame(const std::string& name);
+
 /// A stretch of a file.
 struct Cut {
   std::uint64_t offset;
@@ -39,12 +47,15 @@ class CtfFile {
  public:
   /// Each entry is checked when it is asked for, so that a damaged one does not keep the others from being read.
   explicit CtfFile(const std::filesystem::path& path);
+  /// `name` stands for the path.
+  CtfFile(std::string name, RootFile root);
   CtfFile(const CtfFile&) = delete;
   CtfFile& operator=(const CtfFile&) = delete;
   ~CtfFile() = default;
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const RootFile& root() const { return root_; }
+  /// A file without the TPC counts as having none.
   [[nodiscard]] std::uint64_t entries() const { return entries_; }
   /// "FILE: entry N".
   [[nodiscard]] std::string placeOf(std::uint64_t entry) const { return path_ + ": entry " + std::to_string(entry); }
@@ -52,8 +63,8 @@ class CtfFile {
   Entry describe(std::uint64_t index);
   /// Those before `firstBlock` are left empty.
   std::vector<Payload> payloads(const Entry& entry, std::size_t firstBlock = 0);
-  /// The payloads of all entries' columns that lie in the file as they are, in its order.
-  std::vector<Cut> cuts();
+  /// Of the entry's blocks of columns that have any words.
+  std::vector<PayloadPlace> placesOf(std::uint64_t index);
 
  private:
   std::string path_;

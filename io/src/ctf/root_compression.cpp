@@ -76,7 +76,8 @@ std::size_t readChunkSize(Cursor& cursor) {
 
 }  // namespace
 
-std::vector<std::uint8_t> unpackRecord(std::span<const std::uint8_t> stored, std::uint32_t contentBytes) {
+std::vector<std::uint8_t> unpackRecord(std::span<const std::uint8_t> stored, std::uint32_t contentBytes,
+                                       const std::function<void(const RecordChunk&)>& visit) {
   // It grows by a chunk of under 16 MiB at a time, so that a size which is only claimed takes no memory.
   std::vector<std::uint8_t> content;
   for (Cursor cursor(stored); cursor.left() != 0 && content.size() < contentBytes;) {
@@ -89,6 +90,9 @@ std::vector<std::uint8_t> unpackRecord(std::span<const std::uint8_t> stored, std
     content.resize(content.size() + plainBytes);
     if (!method.unpack(stream, std::span(content).last(plainBytes)))
       failFile("is damaged: its " + std::string(method.name) + " stream does not unpack");
+    if (!visit) continue;
+    visit({method.unpack == unpackZlib, stream, stored.size() - cursor.left() - streamBytes,
+           std::span(content).last(plainBytes), static_cast<std::uint32_t>(content.size() - plainBytes)});
   }
   if (content.size() != contentBytes)
     failFile("is damaged: it unpacks to " + std::to_string(content.size()) + " bytes, expected " +

@@ -27,7 +27,13 @@ Key readKey(Cursor& cursor) {
 }
 
 RootFile::RootFile(const std::filesystem::path& path)
-    : descriptor_(Descriptor::openToRead(path)), size_(descriptor_.size()) {
+    : RootFile(std::make_shared<const Descriptor>(Descriptor::openToRead(path))) {}
+
+RootFile::RootFile(const std::shared_ptr<const Descriptor>& file)
+    : RootFile(file->size(),
+               [file](std::uint64_t offset, void* bytes, std::uint64_t count) { file->read(offset, bytes, count); }) {}
+
+RootFile::RootFile(std::uint64_t size, ReadBytes read) : read_(std::move(read)), size_(size) {
   const KeyListPlace place = findKeyList();
   within("the list of keys", [&] {
     const std::vector<std::uint8_t> bytes = bytesAt(place.offset, place.bytes);
@@ -103,7 +109,7 @@ std::vector<std::uint8_t> RootFile::content(const Key& key) const {
 std::vector<std::uint8_t> RootFile::bytesAt(std::uint64_t offset, std::uint64_t count) const {
   if (offset > size_ || count > size_ - offset) failFile("is damaged or cut short: it points beyond the file's end");
   std::vector<std::uint8_t> bytes(count);
-  descriptor_.read(offset, bytes.data(), count);
+  read(offset, bytes.data(), count);
   return bytes;
 }
 

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -29,13 +31,18 @@ struct Key {
 /// Reads the fields that all keys have, and leaves the cursor behind them.
 Key readKey(Cursor& cursor);
 
+/// Copies `count` bytes from `offset` on, or throws.
+using ReadBytes = std::function<void(std::uint64_t offset, void* bytes, std::uint64_t count)>;
+
 /// The records of a ROOT file. The texts of its errors do not name the file.
 class RootFile {
  public:
   /// Throws unless the file is whole and was closed by its writer or recovered by ROOT.
   explicit RootFile(const std::filesystem::path& path);
+  /// The same for a file that lies elsewhere, such as in an archive.
+  RootFile(std::uint64_t size, ReadBytes read);
 
-  [[nodiscard]] const Descriptor& descriptor() const { return descriptor_; }
+  void read(std::uint64_t offset, void* bytes, std::uint64_t count) const { read_(offset, bytes, count); }
   [[nodiscard]] std::uint64_t size() const { return size_; }
 
   /// The latest object of this name, or null.
@@ -51,10 +58,12 @@ class RootFile {
     std::uint32_t bytes;
   };
 
+  explicit RootFile(const std::shared_ptr<const Descriptor>& file);
+
   [[nodiscard]] std::vector<std::uint8_t> bytesUpTo(std::uint64_t offset, std::uint64_t count) const;
   [[nodiscard]] KeyListPlace findKeyList() const;
 
-  Descriptor descriptor_;
+  ReadBytes read_;
   std::uint64_t size_;
   std::vector<Key> objects_;
 };

@@ -8,6 +8,12 @@
 
 namespace tpczip::detail::ctf {
 
+/// Where bytes lie that a basket's record holds in compressed form.
+struct PackedPlace {
+  std::uint64_t record;  ///< Its offset in the file.
+  std::uint64_t start;   ///< In its content.
+};
+
 /// The entries of a branch. It keeps the basket that it was last asked for.
 class Branch {
  public:
@@ -20,6 +26,7 @@ class Branch {
   struct Stretch {
     std::uint64_t size;
     std::optional<std::uint64_t> offset;  ///< In the file, unless they are compressed or embedded.
+    std::optional<PackedPlace> packed;
   };
 
   /// `embedded` is the last of the baskets if that lies within the tree's record, and else empty.
@@ -39,10 +46,11 @@ class Branch {
   struct Basket {
     std::uint64_t firstEntry = 0;
     std::uint32_t entries = 0;
-    std::uint32_t entryBytes = 0;         ///< Of all of them.
-    std::vector<std::uint32_t> starts;    ///< Empty if all have one size.
-    std::optional<std::uint64_t> offset;  ///< Of the entries in the file, if they lie there as they are.
-    std::vector<std::uint8_t> content;    ///< Starts with the entries, if they do not.
+    std::uint32_t entryBytes = 0;               ///< Of all of them.
+    std::vector<std::uint32_t> starts;          ///< Empty if all have one size.
+    std::optional<std::uint64_t> offset;        ///< Of the entries in the file, if they lie there as they are.
+    std::vector<std::uint8_t> content;          ///< Starts with the entries, if they do not.
+    std::optional<std::uint64_t> packedRecord;  ///< The offset of its record, if that is compressed.
 
     /// Takes the fields that a basket adds to its key, but for the last.
     void readSizes(Cursor& fields, const Key& key);

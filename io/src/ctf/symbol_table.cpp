@@ -221,9 +221,13 @@ SharedTable ExternalCounts::tableFor(const BlockRecord& record) const {
   const std::uint64_t total = std::uint64_t{1} << record.bits;
   const std::scoped_lock lock(tables_->mutex);
   SharedTable& table = tables_->byVersionAndBits[{record.ansVersion, record.bits}];
-  if (!table)
+  if (table) return table;
+  if (counts_.size() > 1 && counts_.back().count == 0) {
+    table = laidOut(Counts(counts_.begin(), counts_.end() - 1), total);
+  } else {
     table =
         laidOut(record.ansVersion == 0 ? scaledByRunningSum(counts_, total) : scaledByRounding(counts_, total), total);
+  }
   return table;
 }
 

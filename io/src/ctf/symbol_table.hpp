@@ -40,6 +40,7 @@ using SharedTable = std::shared_ptr<const SymbolTable>;
 class ExternalCounts {
  public:
   ExternalCounts() : ExternalCounts(Counts()) {}
+  /// If they end with a count of 0, those before it are scaled already, and end with the escape's.
   explicit ExternalCounts(Counts counts);
 
   [[nodiscard]] const Counts& counts() const { return counts_; }

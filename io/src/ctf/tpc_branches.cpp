@@ -44,9 +44,10 @@ BlockRecord readMetadata(Cursor& fields, std::uint32_t ansVersion) {
 }  // namespace
 
 TpcBranches::TpcBranches(const RootFile& file, const Key& key) : tree_(file, key) {
+  if (!tree_.nameStarting("TPC_")) return;
   const std::string prefix = "TPC_wrapper.mMetadata";
   metadataBranch_ = tree_.nameStarting(prefix).value_or("");
-  if (metadataBranch_.empty()) failFile("has no data of the TPC: its tree lacks the branch " + prefix);
+  if (metadataBranch_.empty()) failFile("has only some data of the TPC: its tree lacks the branch " + prefix);
   for (const std::size_t blocks : {kColumnBlocks, kBlocksWithTriggers}) {
     if (metadataBranch_ == prefix + "[" + std::to_string(blocks) + "]") blocks_ = blocks;
   }
@@ -91,21 +92,23 @@ std::vector<BlockRecord> TpcBranches::records(std::uint64_t entry, std::uint32_t
   return records;
 }
 
-std::optional<std::uint64_t> TpcBranches::payloadOffset(std::uint64_t entry, std::size_t block,
-                                                        const BlockRecord& record) {
-  if (record.words() == 0) return std::nullopt;
-  const auto [size, offset] =
+PayloadPlace TpcBranches::payloadPlace(std::uint64_t entry, std::size_t block, const BlockRecord& record) {
+  PayloadPlace place{static_cast<std::uint32_t>(block), sizeof(std::uint32_t) * record.words()};
+  if (place.bytes == 0) return place;
+  const auto [size, offset, packed] =
       tree_.with(branchOfBlock(block, "payload"), [&](Branch& branch) { return branch.locate(entry); });
   // A byte says that words follow.
-  if (size != 1 + sizeof(std::uint32_t) * record.words()) {
+  if (size != 1 + place.bytes) {
     failFile("is damaged: its payload has " + std::to_string(size) + " bytes, but nStored is " +
              std::to_string(record.words()));
   }
-  return offset ? std::optional(*offset + 1) : std::nullopt;
+  if (offset) place.offset = *offset + 1;
+  if (packed) place.packed = PackedPlace{packed->record, packed->start + 1};
+  return place;
 }
 
 Payload TpcBranches::payload(std::uint64_t entry, std::size_t block, const BlockRecord& record) {
-  Payload payload{{}, payloadOffset(entry, block, record)};
+  Payload payload{{}, payloadPlace(entry, block, record).offset};
   payload.words.resize(record.words());
   tree_.with(branchOfBlock(block, "payload"), [&](Branch& branch) {
     branch.read(entry, 1, payload.words.data(), sizeof(std::uint32_t) * record.words());

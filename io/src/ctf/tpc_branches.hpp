@@ -23,13 +23,23 @@ struct Payload {
   std::optional<std::uint64_t> offset;  ///< Of the first in the file, unless they are compressed or embedded.
 };
 
+/// Where a block's words lie. Those in an embedded basket have neither place.
+struct PayloadPlace {
+  std::uint32_t block = 0;
+  std::uint64_t bytes = 0;
+  std::optional<std::uint64_t> offset{};
+  std::optional<PackedPlace> packed{};
+};
+
 /// The TPC's branches, which the tree of a CTF file and that of a dictionary have alike.
 class TpcBranches {
  public:
-  /// Throws if the tree has none, or an unknown number of blocks.
+  /// Throws if the tree has only some of them, or an unknown number of blocks.
   TpcBranches(const RootFile& file, const Key& key);
 
   RootTree& tree() { return tree_; }
+  /// Whether the tree has other detectors alone.
+  [[nodiscard]] bool areAbsent() const { return blocks_ == 0; }
 
   template <class T>
   T header(const std::string& field, std::uint64_t entry, std::optional<T> ifMissing = std::nullopt) {
@@ -42,7 +52,7 @@ class TpcBranches {
   std::vector<BlockRecord> records(std::uint64_t entry, std::uint32_t ansVersion);
 
   // Their errors do not name the block.
-  std::optional<std::uint64_t> payloadOffset(std::uint64_t entry, std::size_t block, const BlockRecord& record);
+  PayloadPlace payloadPlace(std::uint64_t entry, std::size_t block, const BlockRecord& record);
   Payload payload(std::uint64_t entry, std::size_t block, const BlockRecord& record);
 
  private:

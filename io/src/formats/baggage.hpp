@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ctf/recipe.hpp"
+#include "ctf/splices.hpp"
 #include "tpczip/frame_data.hpp"
 
 namespace tpczip::detail {
@@ -8,7 +9,9 @@ namespace tpczip::detail {
 struct Baggage {
   ctf::CtfFrame ctf;  ///< The entry of a CTF file that the columns are from, or the payloads that they give again.
   ctf::Recipe recipe;
-  HostFrame original;  ///< What a check compares the clusters with.
+  ctf::Words splices;
+  std::vector<ctf::SplicedBytes> spliced;  ///< What those give.
+  HostFrame original;                      ///< What a check compares the clusters with.
 };
 
 inline Baggage& baggageOf(FrameData& frame) {

@@ -1,3 +1,8 @@
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "ctf/dictionary_pruning.hpp"
 #include "formats/baggage.hpp"
 #include "formats/ctf_source.hpp"
 #include "formats/hdf5_sink.hpp"
@@ -53,36 +58,95 @@ class CtfArchiveSink : public LabelledSink {
     const std::shared_ptr<PackedChunks> packed = frame.packed;  // It also has the recipe.
     ctf::Recipe recipe = std::exchange(baggageOf(frame).recipe, {});
     if (recipe.words.empty()) throw Error(ErrorKind::badArgument, "frame " + frame.name + ": was not prepared");
+    if (takeNote(frame.name, frame.info)) return frame.packed.reset();
     LabelledSink::write(frame);
     ctf::writeRecipe(file(), frame.name, std::move(recipe.words));
-    ++written_;
     if (recipe.keptPayloads == 0) return;
     warnThrough(options_.io, origin_.path() + ": frame " + frame.name + ": " + counted(recipe.keptPayloads, "payload") +
                                  " would not come back from the columns, and so the archive keeps a copy");
   }
 
   void copyFromPart(FrameSource& part, const std::string& name) override {
+    if (takeNote(name, part.compressedInfo(name))) return;
     LabelledSink::copyFromPart(part, name);
     ctf::writeRecipe(file(), name, dynamic_cast<Hdf5Source&>(part).archive().recipe(name).value_or(ctf::Words{}));
-    ++written_;
   }
 
   SinkResult commit(const SinkEnding& ending) override {
     if (options_.isPart) return LabelledSink::commit(ending);
-    if (!origin_.dictionary().path.empty()) writeDictionary(file(), origin_.dictionary().counts);
     const std::size_t entries = origin_.info().frames.size();
-    if (written_ == entries) {
-      writeRest(file(), origin_.file(), ending.source ? ending.source->hash : hashFile(origin_.path(), options_.io));
-    } else {
-      warnThrough(options_.io, path_.string() + ": has " + withCommas(written_) + " of the " +
-                                   counted(entries, "frame") + " of " + origin_.path() +
-                                   ", so that file cannot be restored from it");
-    }
+    if (written_ == entries) return giveName(*smallEnoughArchive(ending));
+    if (plan_)
+      throw Error(ErrorKind::badArgument, path_.string() + ": did not get all the frames that it had accepted");
+    if (!origin_.dictionary().path.empty()) writeDictionary(file(), origin_.dictionary().counts);
+    warnThrough(options_.io, path_.string() + ": has " + withCommas(written_) + " of the " + counted(entries, "frame") +
+                                 " of " + origin_.path() + ", so that file cannot be restored from it");
     return LabelledSink::commit(ending);
   }
 
  private:
+  /// Gives whether the frame stays in the rest, and so needs nothing more.
+  bool takeNote(const std::string& name, const CompressedFrameInfo& info) {
+    const std::uint64_t entry = ctf::entryOfFrame(name);
+    notes_.resize(origin_.info().frames.size());
+    notes_.at(entry) = ctf::FrameNote::of(info);
+    ++written_;
+    hasPlainColumns_ = hasPlainColumns_ || info.encoding == Encoding::columns;
+    const bool willBeWhole = accepted_ == notes_.size() && !options_.isPart && !options_.mayLoseFrames;
+    if (!plan_ && willBeWhole && !hasPlainColumns_) plan_ = ctf::planArchive(origin_.file(), true);
+    return plan_ && plan_->stays[entry];
+  }
+
+  /// Pruning decodes all frames twice more. Beside coded frames, it pays only if the dictionary is a large part.
+  void writeNeededDictionary(bool hasCodedFrames) {
+    constexpr std::uint64_t kMostBytesOfFileForValue = 200;
+    const ctf::DictionaryCounts& whole = origin_.dictionary().counts;
+    std::uint64_t values = 0;
+    for (const ctf::ExternalCounts& block : whole) values += block.counts().size();
+    if (hasPlainColumns_ || (hasCodedFrames && origin_.file().root().size() > kMostBytesOfFileForValue * values))
+      return writeDictionary(file(), whole);
+    if (!prunedDictionary_) prunedDictionary_ = ctf::prunedDictionary(origin_.file(), whole);
+    writeDictionary(file(), *prunedDictionary_);
+    file().ctfEntries = origin_.file().entries();
+  }
+
+  /// Ends the file as it was planned. While the result is too large, it tries forms that add less and less to the CTF
+  /// file. What the last one adds does not grow with that file's size or its number of frames.
+  std::unique_ptr<WriterState> smallEnoughArchive(const SinkEnding& ending) {
+    constexpr std::uint64_t kMostAddedBytes = 16'000;
+    ctf::CtfFile& original = origin_.file();
+    const std::uint64_t hash = ending.source ? ending.source->hash : hashFile(origin_.path(), options_.io);
+    std::unique_ptr<WriterState> smallest;
+    const auto bytesOf = [](const WriterState& archive) { return archive.pending.descriptor().size(); };
+    const auto addsOver = [&](std::uint64_t bytes) { return bytesOf(*smallest) > original.root().size() + bytes; };
+    const auto attempt = [&](const ctf::ArchivePlan& plan, const std::vector<ctf::FrameNote>& notes,
+                             ctf::RestForm form) {
+      if (isNameless(path_)) smallest.reset();  // It is written in place.
+      if (!origin_.dictionary().path.empty()) writeNeededDictionary(!plan.cuts.empty());
+      writeRest(file(), original, hash, plan, notes, form);
+      std::unique_ptr<WriterState> archive = finishFile(ending);
+      if (!smallest || bytesOf(*archive) < bytesOf(*smallest)) smallest = std::move(archive);
+    };
+    if (!plan_) plan_ = ctf::planArchive(original, false);
+    attempt(*plan_, notes_, ctf::RestForm::deflated);
+    // Whoever asks for plain columns wants to read them, whatever they take.
+    if (hasPlainColumns_) return smallest;
+    const auto allStay = ctf::ArchivePlan::allStay(original);
+    if (addsOver(0) && plan_->stays != allStay.stays) attempt(allStay, notes_, ctf::RestForm::deflated);
+    if (addsOver(kMostAddedBytes)) attempt(allStay, notes_, ctf::RestForm::plain);
+    if (addsOver(kMostAddedBytes)) attempt(allStay, withoutFindings(original, notes_), ctf::RestForm::plain);
+    if (addsOver(kMostAddedBytes) && prunedDictionary_) {
+      warnThrough(options_.io, path_.string() + ": is " + counted(bytesOf(*smallest) - original.root().size(), "byte") +
+                                   " larger than " + origin_.path() + ", since it also holds that file's dictionary");
+    }
+    return smallest;
+  }
+
   std::size_t written_ = 0;
+  bool hasPlainColumns_ = false;
+  std::vector<ctf::FrameNote> notes_;     ///< For each entry.
+  std::optional<ctf::ArchivePlan> plan_;  ///< Before the end, only if frames may stay.
+  std::optional<ctf::DictionaryCounts> prunedDictionary_;
 };
 
 }  // namespace

@@ -30,6 +30,8 @@ class CtfSink : public RemakesPayloads<FrameSink> {
       ctf::swapBytes(payload.words);
       put(*payload.offset, std::as_bytes(std::span(payload.words)));
     }
+    for (const ctf::SplicedBytes& spliced : std::exchange(baggageOf(frame).spliced, {}))
+      put(spliced.offset, std::as_bytes(std::span(spliced.bytes)));
   }
 
   SinkResult commit(const SinkEnding& ending) override {

@@ -1,14 +1,10 @@
 #include "formats/ctf_source.hpp"
 
-#include <charconv>
-
 #include "formats/baggage.hpp"
 #include "o2/o2_file.hpp"
 
 namespace tpczip::detail {
 namespace {
-
-constexpr std::string_view kEntryPrefix = "tf";
 
 std::vector<std::pair<std::string, std::uint64_t>> namedLabelsOf(const ctf::Entry& entry) {
   std::vector<std::pair<std::string, std::uint64_t>> labels{{"run", entry.labels.run},
@@ -25,16 +21,7 @@ std::vector<std::pair<std::string, std::uint64_t>> namedLabelsOf(const ctf::Entr
 CtfSource::CtfSource(const std::filesystem::path& path, const SourceOptions& options)
     : Source(path, options), context_(path, options.io), file_(path) {
   info_ = {.format = FileFormat::root, .kind = FileKind::compressed, .isFromO2 = true};
-  for (std::uint64_t entry = 0; entry < file_.entries(); ++entry)
-    info_.frames.push_back(std::string(kEntryPrefix) + std::to_string(entry));
-}
-
-std::uint64_t CtfSource::indexOf(const std::string& name) {
-  std::uint64_t entry = 0;
-  std::from_chars(name.data() + std::min(name.size(), kEntryPrefix.size()), name.data() + name.size(), entry);
-  if (name != std::string(kEntryPrefix) + std::to_string(entry))
-    failFile("frame " + printable(name) + ": is not an entry of a CTF file");
-  return entry;
+  for (std::uint64_t entry = 0; entry < file_.entries(); ++entry) info_.frames.push_back(ctf::frameOfEntry(entry));
 }
 
 // A frame has under twenty blocks of any length, so small frames are decoded together to keep more threads busy.
@@ -67,7 +54,7 @@ ClusterFrameInfo CtfSource::clusterInfo(const std::string& /*name*/) {
 }
 
 CompressedFrameInfo CtfSource::compressedInfo(const std::string& name) {
-  const ctf::Entry& entry = entryAt(indexOf(name));
+  const ctf::Entry& entry = entryAt(ctf::entryOfFrame(name));
   // The payloads as they are read, and as they are made again.
   return {.header = entry.header, .scratchBytes = 3 * entry.payloadBytes() + bytesReadAhead(), .lacksDigest = true};
 }
@@ -75,7 +62,7 @@ CompressedFrameInfo CtfSource::compressedInfo(const std::string& name) {
 void CtfSource::expect(const std::vector<std::string>& names) {
   expected_.clear();
   if (names.empty()) decoded_.clear();
-  for (const std::string& name : names) expected_.insert(indexOf(name));
+  for (const std::string& name : names) expected_.insert(ctf::entryOfFrame(name));
 }
 
 void CtfSource::decode(std::uint64_t first, bool readsAhead, FrameData& frame) {
@@ -104,7 +91,7 @@ void CtfSource::take(const ctf::FrameDecoding& decoded, FrameData& frame) const 
 }
 
 void CtfSource::read(FrameData& frame) {
-  const std::uint64_t index = indexOf(frame.name);
+  const std::uint64_t index = ctf::entryOfFrame(frame.name);
   baggageOf(frame).ctf = {};
   if (!decoded_.contains(index)) decode(index, true, frame);
   ctf::FrameDecoding decoded = std::move(decoded_.extract(index).mapped());
@@ -113,7 +100,7 @@ void CtfSource::read(FrameData& frame) {
 }
 
 Unpacking CtfSource::readPacked(FrameData& frame) {
-  const std::uint64_t index = indexOf(frame.name);
+  const std::uint64_t index = ctf::entryOfFrame(frame.name);
   if (decoded_.contains(index)) return FrameSource::readPacked(frame);
   const ctf::Entry& entry = entryAt(index);
   baggageOf(frame).ctf = {};
@@ -133,7 +120,7 @@ const ctf::DictionaryCounts& CtfSource::countsFor(const ctf::Entry& entry) const
 }
 
 void CtfSource::peek(FrameData& frame) {
-  const std::uint64_t index = indexOf(frame.name);
+  const std::uint64_t index = ctf::entryOfFrame(frame.name);
   decode(index, false, frame);
   take(decoded_.at(index), frame);
   // A look at the first frame is mostly enough, and then that need not be decoded again.
@@ -141,15 +128,15 @@ void CtfSource::peek(FrameData& frame) {
 }
 
 ctf::CtfFrame CtfSource::labelsOf(const std::string& name) {
-  const ctf::Entry& entry = entryAt(indexOf(name));
+  const ctf::Entry& entry = entryAt(ctf::entryOfFrame(name));
   ctf::CtfFrame frame{entry, file_.payloads(entry, ctf::kColumnBlocks), {}};
   frame.triggers = within(file_.placeOf(entry.index), [&] { return triggersOf(frame, dictionary_.counts); });
   return frame;
 }
 
 FrameContents CtfSource::contentsOf(const std::string& frame) {
-  const ctf::Entry& entry = entryAt(indexOf(frame));
-  FrameContents contents{.datasets = {{"payloads", entry.blocks.size(), entry.payloadBytes()}}};
+  const ctf::Entry& entry = entryAt(ctf::entryOfFrame(frame));
+  FrameContents contents{.datasets = {payloadsOfEntry(entry)}};
   for (const auto& [name, value] : namedLabelsOf(entry)) contents.attributes.push_back(Array::of(name, &value, 1));
   return contents;
 }
@@ -160,11 +147,13 @@ std::vector<Array> CtfSource::triggers(const std::string& frame) {
   return {named("orbit", found.orbit), named("crossing", found.crossing), named("type", found.type)};
 }
 
-/// A block that holds two columns counts for the first.
-FrameLayout CtfSource::layoutOf(FrameData& frame) {
+FrameLayout CtfSource::layoutOf(FrameData& frame) { return layoutOfEntry(baggageOf(frame).ctf.entry); }
+
+DatasetInfo payloadsOfEntry(const ctf::Entry& entry) { return {"payloads", entry.blocks.size(), entry.payloadBytes()}; }
+
+FrameLayout layoutOfEntry(const ctf::Entry& entry) {
   constexpr std::array kModeNames{"entropy", "root", "raw", "empty", "packed"};
   constexpr std::uint64_t kWord = sizeof(std::uint32_t);
-  const ctf::Entry& entry = baggageOf(frame).ctf.entry;
   FrameLayout layout{.encoding = "ctf", .labels = namedLabelsOf(entry)};
   for (std::size_t index = 0; index < entry.blocks.size(); ++index) {
     const ctf::BlockRecord& block = entry.blocks[index];

@@ -38,9 +38,6 @@ class CtfSource : public Source {
   /// A frame with its labels and triggers alone.
   ctf::CtfFrame labelsOf(const std::string& name);
 
-  /// Throws unless `name` is one of tf<i>.
-  static std::uint64_t indexOf(const std::string& name);
-
  private:
   /// Checked against the conditions and the dictionary.
   const ctf::Entry& entryAt(std::uint64_t index);
@@ -55,5 +52,9 @@ class CtfSource : public Source {
   std::set<std::uint64_t> expected_;
   std::map<std::uint64_t, ctf::FrameDecoding> decoded_;
 };
+
+/// A block that holds two columns counts for the first.
+FrameLayout layoutOfEntry(const ctf::Entry& entry);
+DatasetInfo payloadsOfEntry(const ctf::Entry& entry);
 
 }  // namespace tpczip::detail

@@ -91,8 +91,14 @@ class CompressedFileCheck : public CarriedCheck {
   using CarriedCheck::CarriedCheck;
 
   SinkMemory examine(const std::string& name) override {
-    if (original_.compressedInfo(name).header != copy_.compressedInfo(name).header)
-      failAgainst(copy_, name, original_, "the headers differ");
+    CompressedFrameInfo before = original_.compressedInfo(name);
+    CompressedFrameInfo after = copy_.compressedInfo(name);
+    // The rest, which both files must have alike, stands for a digest that one of them lacks.
+    for (FrameHeader* header : {&before.header, &after.header}) {
+      if (before.lacksDigest || after.lacksDigest)
+        header->digest = header->nLostClusters = header->nClampedClusters = 0;
+    }
+    if (before.header != after.header) failAgainst(copy_, name, original_, "the headers differ");
     return {};
   }
 };

@@ -1,5 +1,6 @@
 // The parts of an HDF5 file that a source gives one by one, as Arrays.
 
+#include "formats/ctf_source.hpp"
 #include "formats/hdf5_source.hpp"
 #include "hdf5/arrays.hpp"
 #include "tpczip/internal/frame_columns.hpp"
@@ -60,10 +61,17 @@ std::vector<Array> Hdf5Source::attributesOfRoot() {
 
 FrameContents Hdf5Source::contentsOf(const std::string& frame) {
   file().checkCarried(frame);
-  return file().withAnyFrame(frame, [&](StoredFrame& stored) {
+  FrameContents contents = file().withAnyFrame(frame, [&](StoredFrame& stored) {
     return FrameContents{attributesWithCarried(stored.group(), stored.carried(info_.kind), info_.kind),
                          stored.datasets(), !stored.ownColumns().empty()};
   });
+  if (file().root.isInRest(frame)) {
+    const std::string encoding = layoutOfEntry(entryOf(frame)).encoding;
+    *std::ranges::find(contents.attributes, "encoding", &Array::name) = {
+        "encoding", Array::Kind::paddedText, encoding.size(), {}, encoding};
+    contents.datasets = {payloadsOfEntry(entryOf(frame))};
+  }
+  return contents;
 }
 
 std::vector<Array> Hdf5Source::ownColumns(const std::string& frame) {

@@ -23,6 +23,22 @@ FileWriter& Hdf5Sink::writer() {
   return *writer_;
 }
 
+std::vector<std::string> Hdf5Sink::accept(std::vector<std::string> names) {
+  accepted_ = names.size();
+  return names;
+}
+
+bool Hdf5Sink::leavesInRest(const std::string& name, Encoding encoding) {
+  ReaderState* const origin = file().origin.get();
+  if (origin == nullptr || !origin->root.ctfEntries || accepted_ != origin->root.frames.size()) return false;
+  if (encoding != Encoding::ans || options_.isPart || options_.mayLoseFrames) return false;
+  if (!notesOfOrigin_) notesOfOrigin_ = ctf::Archive(*origin).notes();
+  if (notesOfOrigin_->find(ctf::entryOfFrame(name)) == nullptr) return false;
+  origin->context.settleLosses(true);
+  ++file().framesOfOrigin;
+  return hasLeftFrames_ = true;
+}
+
 void Hdf5Sink::writeMoreColumn(const std::string& frame, const Array& column) {
   WriterState& state = file();
   state.step([&] {
@@ -55,6 +71,7 @@ void Hdf5Sink::write(FrameData& frame) {
   const std::shared_ptr<PackedChunks> packed = std::exchange(frame.packed, nullptr);
   file().packedAhead = packed;
   const CompressedFrameInfo& info = frame.info;
+  if (kind_ == FileKind::compressed && leavesInRest(frame.name, info.encoding)) return;
   if (kind_ == FileKind::clusters) {
     writer().write(frame.name, frame.clusters, frame.decodedFrom);
     for (const Array& column : frame.moreColumns) writeMoreColumn(frame.name, column);
@@ -68,6 +85,7 @@ void Hdf5Sink::write(FrameData& frame) {
 }
 
 void Hdf5Sink::copyFromPart(FrameSource& part, const std::string& name) {
+  if (kind_ == FileKind::compressed && leavesInRest(name, part.compressedInfo(name).encoding)) return;
   file().copyFrame(dynamic_cast<Hdf5Source&>(part).file(), name);
 }
 
@@ -76,8 +94,22 @@ SinkResult Hdf5Sink::commit(const SinkEnding& ending) {
     file().commitPart(ending.noteOfPart);
     return {};
   }
+  if (hasLeftFrames_ && file().framesOfOrigin != accepted_)
+    throw Error(ErrorKind::badArgument, path_.string() + ": did not get all the frames that it had accepted");
+  return giveName(*finishFile(ending));
+}
+
+std::unique_ptr<WriterState> Hdf5Sink::finishFile(const SinkEnding& ending) {
   file().missingFrames = ending.missingFrames;
-  const std::optional<std::uint64_t> bytes = writer().commit(ending.source, ifExistsFor(options_));
+  file().finishRoot(ending.source);
+  std::unique_ptr<WriterState> finished = std::move(writer().state_);
+  writer_.reset();
+  return finished;
+}
+
+SinkResult Hdf5Sink::giveName(WriterState& finished) const {
+  const std::optional<std::uint64_t> bytes =
+      within(path_.string(), [&] { return finished.pending.commit(ifExistsFor(options_)); });
   return {bytes.value_or(0), !bytes};
 }
 

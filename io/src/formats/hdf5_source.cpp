@@ -3,6 +3,8 @@
 #include <functional>
 #include <tuple>
 
+#include "ctf/frames_in_rest.hpp"
+#include "formats/ctf_source.hpp"
 #include "formats/hdf5_sink.hpp"
 #include "hdf5/linked_files.hpp"
 #include "tpczip/frame_data.hpp"
@@ -47,6 +49,7 @@ bool Hdf5Source::mayHaveLinks(const std::optional<std::string>& frame) {
       return linksOutsideFrames(state.file, state.root.framesGroup, std::bind_front(&Root::hasFrame, &state.root));
     });
   }
+  if (state.root.isInRest(*frame)) return false;
   return state.withAnyFrame(*frame, [&](const StoredFrame& stored) {
     const auto columns = stored.columnsWithin(fileNameOf(state.file));
     return !columns || linksInFrame(state.file, stored.group(), *columns);
@@ -70,7 +73,12 @@ Unpacking Hdf5Source::readPacked(FrameData& frame) {
   return [inflate, place = path_ + ": frame " + frame.name] { within(place, inflate); };
 }
 
+ctf::Entry Hdf5Source::entryOf(const std::string& frame) {
+  return file().withAnyFrame(frame, [&](const StoredFrame&) { return file().framesInRest().open(frame).entry; });
+}
+
 FrameLayout Hdf5Source::layoutOf(FrameData& frame) {
+  if (file().root.isInRest(frame.name)) return layoutOfEntry(entryOf(frame.name));
   if (info_.kind == FileKind::clusters || frame.info.encoding == Encoding::columns)
     return {.encoding = "columns", .datasets = reader_.datasets(frame.name)};
   auto bytes = ansBytesByColumn(frame.info.header, {frame.coded.view.data(), frame.coded.view.size()});
@@ -109,6 +117,8 @@ std::vector<Error> Hdf5Source::dropDamageOfRoot(FileKind output) {
     std::ignore = archive().dictionary();
     state.dropsCtfRecipes = false;
     if (archive().original()) archive().forEachStretch([](std::uint64_t, std::span<const std::uint8_t>) {});
+    std::ignore = archive().notes();
+    for (const std::string& frame : info_.frames) std::ignore = archive().splices(frame);
     state.dropsCtfRest = false;
   } catch (const Error& damage) {
     damages.push_back(damage);

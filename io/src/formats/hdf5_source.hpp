@@ -42,6 +42,8 @@ class Hdf5Source : public Source {
   ctf::Archive archive() { return ctf::Archive(file()); }
 
  private:
+  /// Of a frame that lies in the rest.
+  ctf::Entry entryOf(const std::string& frame);
   template <class Stored>
   auto examine(const std::string& name);
   void readInto(FrameData& frame, Unpacking* later);

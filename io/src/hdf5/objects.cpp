@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include "hdf5/lzf_filter.hpp"
@@ -164,6 +165,17 @@ Handle utf8LinkProperties() {
 Handle createGroup(hid_t parent, const std::string& name) {
   return Handle(H5Gcreate2(parent, name.c_str(), utf8LinkProperties(), groupProperties(H5P_GROUP_CREATE), H5P_DEFAULT),
                 kCannotWrite);
+}
+
+Handle createGroupInMemory() {
+  constexpr std::size_t kGrowthBytes = std::size_t{8} << 10;
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS), kCannotWrite);
+  checked(H5Pset_fapl_core(access, kGrowthBytes, false), kCannotWrite);
+  checked(H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110), kCannotWrite);
+  // Files are told apart by their names, and HDF5 looks for each on the disk. There can be none with such a name.
+  static std::atomic<std::uint64_t> files;
+  const std::string name = "/dev/null/" + std::to_string(++files);
+  return createGroup(Handle(H5Fcreate(name.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), kCannotWrite), "group");
 }
 
 Handle groupAt(hid_t root, const std::filesystem::path& path) {

@@ -30,6 +30,8 @@ unsigned countHardLinks(hid_t object);
 /// Opens a group's member, following links. One that has failed to open fails again.
 Handle openMember(hid_t group, const std::string& name);
 Handle createGroup(hid_t parent, const std::string& name);
+/// In a file of its own, which lies in memory and ends when the last of its objects is closed.
+Handle createGroupInMemory();
 /// Makes the groups that are missing.
 Handle groupAt(hid_t root, const std::filesystem::path& path);
 /// Turns object times off in `properties`, a dataset creation property list.

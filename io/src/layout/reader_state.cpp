@@ -1,4 +1,6 @@
 #include "layout/reader_state.hpp"
+
+#include "ctf/frames_in_rest.hpp"
 #include "layout/frame_header.hpp"
 
 namespace tpczip::detail {
@@ -7,6 +9,24 @@ std::shared_ptr<StoredFrame> ReaderState::keepOpen(const std::string& name) {
   return withAnyFrame(name, [&](const StoredFrame& frame) {
     return frame.columnsWithin(fileNameOf(file)) ? openFrames_.at(name).lock() : nullptr;
   });
+}
+
+ctf::FramesInRest& ReaderState::framesInRest() {
+  if (!framesInRest_) framesInRest_ = std::make_shared<ctf::FramesInRest>(*this);
+  return *framesInRest_;
+}
+
+Group ReaderState::openFrame(const std::string& name) {
+  return root.isInRest(name) ? Group(openMember(framesInRest().open(name).group, ".")) : root.openFrame(name);
+}
+
+void ReaderState::readFromRest(const ExecSpace& exec, const std::string& name, HostCompressedFrame& columns) {
+  framesInRest().read(exec, name, columns);
+}
+
+std::shared_ptr<StoredFrame> ReaderState::openInRest(const std::string& name) {
+  const CompressedFrameInfo info = framesInRest().open(name).info;
+  return std::make_shared<StoredCompressedFrame>(openFrame(name), info);
 }
 
 void ReaderState::checkCarried(const std::string& frame) {

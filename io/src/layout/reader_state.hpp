@@ -9,6 +9,10 @@
 
 namespace tpczip::detail {
 
+namespace ctf {
+class FramesInRest;
+}
+
 /// An open input, which a FileReader shares with the FileWriters that carry parts of it along.
 struct ReaderState {
   ReaderState(const std::filesystem::path& path, IoOptions options)
@@ -39,6 +43,9 @@ struct ReaderState {
     checkCarried(name);
     withFrame<Stored>(name, [&](Stored& frame) {
       frame.noteLosses("frame " + name, context);
+      if constexpr (std::is_same_v<Target, HostCompressedFrame>) {
+        if (root.isInRest(name)) return readFromRest(exec, name, target);
+      }
       frame.read(exec, target, context, later);
     });
   }
@@ -48,6 +55,10 @@ struct ReaderState {
     if (root.kind == FileKind::clusters) return withFrame<StoredClusterFrame>(name, work);
     return withFrame<StoredCompressedFrame>(name, work);
   }
+
+  // The errors of these two name neither the file nor the frame.
+  Group openFrame(const std::string& name);
+  ctf::FramesInRest& framesInRest();
 
   /// Each throws unless what a frame or the root carries matches its checksum. That is worked out once.
   void checkCarried(const std::string& frame);
@@ -75,12 +86,16 @@ struct ReaderState {
     std::erase_if(openFrames_, [](const auto& entry) { return entry.second.expired(); });
     if (const auto kept = openFrames_.find(name); kept != openFrames_.end())
       return std::static_pointer_cast<Stored>(kept->second.lock());
-    auto frame = std::make_shared<Stored>(root.openFrame(name));
+    auto frame = root.isInRest(name) ? std::static_pointer_cast<Stored>(openInRest(name))
+                                     : std::make_shared<Stored>(root.openFrame(name));
     openFrames_.emplace(name, frame);
     return frame;
   }
+  std::shared_ptr<StoredFrame> openInRest(const std::string& name);
+  void readFromRest(const ExecSpace& exec, const std::string& name, HostCompressedFrame& columns);
   std::uint64_t countClusters();
 
+  std::shared_ptr<ctf::FramesInRest> framesInRest_;
   std::map<std::string, std::weak_ptr<StoredFrame>> openFrames_;
   std::optional<UnmovedValues> unmovedInRoot_;
   std::optional<std::string> perClusterOfFile_;

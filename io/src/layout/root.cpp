@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ctf/ctf_file.hpp"
 #include "hdf5/losses.hpp"
 #include "tpczip/internal/counting_words.hpp"
 #include "tpczip/internal/frame_visit.hpp"
@@ -11,6 +12,9 @@ namespace tpczip::detail {
 namespace {
 
 constexpr std::int32_t kFormatVersion = 1;
+/// Only for those archives of CTF files that a reader of version 1 would misread.
+constexpr std::int32_t kVersionWithCtfEntries = 2;
+constexpr const char* kCtfEntries = "ctfEntries";
 constexpr std::string_view kWriterPrefix = "tpczip ";
 
 std::string formatName(FileKind kind) { return kind == FileKind::clusters ? "tpczip.clusters" : "tpczip.compressed"; }
@@ -24,13 +28,17 @@ std::optional<FileKind> statedKind(Attributes& attributes) {
   failFile("format: is \"" + printable(format.substr(0, 60)) + "\", expected tpczip.clusters or tpczip.compressed");
 }
 
-void checkVersion(Attributes& attributes) {
-  if (!attributes.has("version")) return;
+/// Gives the number of entries, for an archive of version 2.
+std::optional<std::uint64_t> checkVersion(Attributes& attributes, std::optional<FileKind> kind) {
+  if (!attributes.has("version")) return std::nullopt;
   const auto version = attributes.whole<std::uint64_t>("version", 1);
-  if (version <= kFormatVersion) return;
+  if (version <= kFormatVersion) return std::nullopt;
+  if (version == kVersionWithCtfEntries && kind == FileKind::compressed && attributes.has(kCtfEntries))
+    return attributes.whole<std::uint64_t>(kCtfEntries, 0, ctf::kMostEntries);
   throw Error(ErrorKind::tooNew, "version: " + std::to_string(version) +
                                      " is too new for this release, which reads versions up to " +
-                                     std::to_string(kFormatVersion));
+                                     std::to_string(kFormatVersion) + ", and archives of CTF files up to " +
+                                     std::to_string(kVersionWithCtfEntries));
 }
 
 /// Attributes of these names in another program's file are the user's, and are carried along like any other.
@@ -64,7 +72,7 @@ Root::Root(hid_t file, IoContext& context) {
   Group group(Handle(H5Oopen(file, "/", H5P_DEFAULT), "cannot open"));
   Attributes attributes(group.handle);
   const std::optional<FileKind> stated = statedKind(attributes);
-  checkVersion(attributes);
+  ctfEntries = checkVersion(attributes, stated);
   readWriterRecord(group.handle, attributes, *this);
   std::optional<Group> all = group.findGroup("frames");
   if (all) {
@@ -79,6 +87,11 @@ Root::Root(hid_t file, IoContext& context) {
     framesGroup = std::move(all->handle);
     noteLostAttributes(framesGroup, "frames", "", context);
   }
+  for (std::uint64_t entry = 0; entry < ctfEntries.value_or(0); ++entry) {
+    if (std::string name = ctf::frameOfEntry(entry); !hasFrame(name)) framesInRest.push_back(std::move(name));
+  }
+  const auto added = frames.insert(frames.end(), framesInRest.begin(), framesInRest.end());
+  std::inplace_merge(frames.begin(), added, frames.end(), naturallyBefore);
   if (stated) {
     kind = *stated;
   } else if (!frames.empty()) {
@@ -108,6 +121,10 @@ Root::Root(hid_t file, IoContext& context) {
 
 bool Root::hasFrame(const std::string& name) const { return std::ranges::binary_search(frames, name, naturallyBefore); }
 
+bool Root::isInRest(const std::string& name) const {
+  return std::ranges::binary_search(framesInRest, name, naturallyBefore);
+}
+
 Group Root::openFrame(const std::string& name) const {
   if (!hasFrame(name)) throw Error(ErrorKind::badArgument, "there is no such frame");
   return Group(openMember(framesGroup, name));
@@ -124,6 +141,12 @@ void writeRootAttributes(hid_t root, FileKind kind, const std::optional<SourceRe
   writeText(root, "sourceSettings", source->settings);
   if (!source->links.empty()) writeText(root, "sourceLinks", source->links);
   if (!source->stamp.empty()) writeText(root, "sourceStamp", source->stamp);
+}
+
+void writeCtfEntries(hid_t root, std::uint64_t entries) {
+  checked(H5Adelete(root, "version"), kCannotWrite);
+  writeNumber(root, "version", kVersionWithCtfEntries);
+  writeNumber(root, kCtfEntries, entries);
 }
 
 void noteLostMember(const std::string& name, const std::string& place, IoContext& context) {

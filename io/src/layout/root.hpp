@@ -16,12 +16,17 @@ struct Root {
   Root(hid_t file, IoContext& context);
 
   [[nodiscard]] bool hasFrame(const std::string& name) const;
+  /// Whether the frame has no group, and so must lie in the rest of its CTF file.
+  [[nodiscard]] bool isInRest(const std::string& name) const;
+  /// For all other frames.
   [[nodiscard]] Group openFrame(const std::string& name) const;
 
   FileKind kind = FileKind::clusters;
   std::string writerVersion;
   std::optional<SourceRecord> source;
   std::vector<std::string> frames;
+  std::optional<std::uint64_t> ctfEntries;  ///< In an archive of version 2, which has a frame for each.
+  std::vector<std::string> framesInRest;
   std::vector<std::string>
       missingFrames;  ///< Those that a salvage left out, of this file or of one that it was made from.
   Handle framesGroup;
@@ -30,6 +35,8 @@ struct Root {
 };
 
 void writeRootAttributes(hid_t root, FileKind kind, const std::optional<SourceRecord>& source);
+/// Afterwards, for an archive that needs version 2.
+void writeCtfEntries(hid_t root, std::uint64_t entries);
 
 void noteLostMember(const std::string& name, const std::string& place, IoContext& context);
 /// Notes the members of `group` that nothing has asked for. `prefix` goes before their names.

@@ -42,9 +42,14 @@ StoredCompressedFrame::StoredCompressedFrame(Group group)
   }
 }
 
+StoredCompressedFrame::StoredCompressedFrame(Group group, const CompressedFrameInfo& info)
+    : StoredFrame(std::move(group)), info_(info) {
+  checkHeaderChecksum(attributes_, readHeader(attributes_));  // After which these attributes count as the format's.
+}
+
 CompressedFrameInfo StoredCompressedFrame::info(unsigned threads) const {
   CompressedFrameInfo info = info_;
-  info.scratchBytes = scratchBytes(threads);
+  info.scratchBytes += scratchBytes(threads);
   // The marks and the indices of the clusters that filters keep.
   if (info.hasOwnColumns) info.scratchBytes += (1 + sizeof(std::uint32_t)) * info.header.nDecodedClusters();
   return info;

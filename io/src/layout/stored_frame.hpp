@@ -84,6 +84,8 @@ class StoredClusterFrame : public StoredFrame {
 class StoredCompressedFrame : public StoredFrame {
  public:
   explicit StoredCompressedFrame(Group group);
+  /// One that lies in the rest of an archive. Its group has no columns, so it cannot `read`.
+  StoredCompressedFrame(Group group, const CompressedFrameInfo& info);
 
   [[nodiscard]] CompressedFrameInfo info(unsigned threads) const;
   [[nodiscard]] std::uint64_t clusters() const { return info_.header.nDecodedClusters(); }

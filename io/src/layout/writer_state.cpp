@@ -52,6 +52,7 @@ void WriterState::finishRoot(const std::optional<SourceRecord>& source) {
         ctf::Archive(*origin).carryRoot(*this, framesOfOrigin == origin->root.frames.size());
     }
     within(context.path(), [&] {
+      if (ctfEntries) writeCtfEntries(file, *ctfEntries);
       seal(file);
       frames.close();
       file.close();

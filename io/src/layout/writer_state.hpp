@@ -87,7 +87,8 @@ struct WriterState {
   bool isUsable = true;
   bool isPart = false;  ///< Of the origin it takes only the user's own columns. The join carries the rest.
   std::size_t framesOfOrigin = 0;
-  std::vector<std::string> missingFrames;  ///< Those that a salvage leaves out.
+  std::optional<std::uint64_t> ctfEntries;  ///< As in Root.
+  std::vector<std::string> missingFrames;   ///< Those that a salvage leaves out.
 
  private:
   [[nodiscard]] Handle openFrames() const;

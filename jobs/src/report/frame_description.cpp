@@ -25,7 +25,7 @@ std::string truncationOf(const FrameHeader& header) {
 void describeFrame(const CompressedFrameInfo& info, FrameResult& result) {
   const FrameHeader& header = info.header;
   result.witnesses = info.witnesses;
-  result.digest = hexText(header.digest);
+  result.digest = info.lacksDigest ? "" : hexText(header.digest);
   result.truncation = truncationOf(header);
   result.foundTracks = header.nFoundTracks;
   if (header.hasO2Model()) result.o2Variant = config::nameOf(static_cast<O2Variant>(header.trackModel - kTrackModelO2));

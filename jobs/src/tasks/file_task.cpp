@@ -61,6 +61,7 @@ void FileTask::openOriginal(Formats formats) { original_ = openSource(file_.orig
 void FileTask::openOutput(Replace replace) {
   if (!outputFormat_) return;
   SinkOptions options{io_, replace, checkMayReplace, file_.step == Step::part, {}, job_.o2Modes};
+  options.mayLoseFrames = config::salvages(job_);
   if (!file_.outputIsNamed) {
     options.pathOfFrame = [this](const std::string& frame) {
       return pathOfBuffer(file_, frame, input().info().frames.size());

@@ -13,7 +13,7 @@ class RepackTask : public FileTask {
 
   MemoryNeed examineFrame(const std::string& name) override {
     const CompressedFrameInfo info = examineCompressed(name);
-    if (info.encoding == Encoding::columns && job().storage.encoding == config::Encoding::columns) {
+    if (info.encoding == Encoding::columns && !info.isInRest && job().storage.encoding == config::Encoding::columns) {
       io().warn(file().name() + ": has the encoding columns already; --encoding ans would change it");
     }
     return needToDecompress(job(), info);
@@ -23,7 +23,8 @@ class RepackTask : public FileTask {
     unpackColumns(slot, workspace);
     const bool verifies = job().verify || slot.host.info.verified;  // A frame that was verified stays so.
     // Damage must not pass into a new file, so the digest is checked either before the coding or after it.
-    if (!verifies) timed(slot.result.seconds.verify, [&] { decodeColumns(job(), false, slot, workspace); });
+    if (!verifies || slot.host.info.lacksDigest)
+      timed(slot.result.seconds.verify, [&] { decodeColumns(job(), false, slot, workspace); });
     packColumns(job(), verifies, slot, workspace);
     prepareForSinks(slot, slot.result.seconds.coding);
   }

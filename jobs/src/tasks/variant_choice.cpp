@@ -103,8 +103,10 @@ O2Variant chooseO2Variant(const config::Job& job, FrameSource& source, std::uint
 
 void setO2Variant(O2Variant chosen, bool isNamed, const FrameSource& source, Slot& slot) {
   const FrameHeader& header = slot.host.info.header;
-  putVariantInHeaders(chosen, slot);
-  slot.needsVariant = !isNamed && hasOnlyOneFrame(source) && header.hasO2Model() && header.nTracks != 0;
+  const bool hasItsVariant = slot.host.info.isInRest;
+  if (!hasItsVariant) putVariantInHeaders(chosen, slot);
+  slot.needsVariant =
+      !isNamed && !hasItsVariant && hasOnlyOneFrame(source) && header.hasO2Model() && header.nTracks != 0;
 }
 
 Witnesses adoptWithBestVariant(const DecompressionSettings& settings, Slot& slot, Workspace& workspace) {
