@@ -1,7 +1,14 @@
+import io
 import json
+import lzma
+import os
 import re
+import subprocess
+import sys
+from pathlib import Path
 
 import h5py
+import numpy as np
 import pytest
 import tpczip
 from helpers import Page, plain_clusters, write
@@ -143,6 +150,34 @@ def test_an_old_ctf_file_takes_its_dictionary(shared):
     with pytest.raises(tpczip.Error, match=r"ans01-split\.root.*name it with dictionary"):
         tpczip.open(path)["tf0"]
     assert len(tpczip.open(path, dictionary=shared / "ctf/dictionary-split.root")["tf0"].clusters()) > 0
+
+
+def test_dictionaries_and_runs_are_keywords(shared, tmp_path):
+    (tmp_path / "2022.root").write_bytes(lzma.decompress((shared / "ctf/dictionary-2022.root.xz").read_bytes()))
+    path, both = shared / "ctf/ans01-2022.root", [shared / "ctf/dictionary-split.root", tmp_path]
+    with pytest.raises(tpczip.Error, match=r"as solenoid_bz, or for the run 999001 in the table runs$"):
+        tpczip.open(path, dictionary=both)["tf0"]
+    runs = {np.uint64(999001): {"solenoid_bz": -5.00668, "max_time_bin": 114049}}
+    assert tpczip.open(path, dictionary=both, runs=runs)["tf0"].header["maxTimeBin"] == 114049
+    tpczip.decompress(path, tmp_path / "clusters.h5", dictionary=both, runs=runs, quiet=True)
+    assert tpczip.open(tmp_path / "clusters.h5")["tf0"].header["maxTimeBin"] == 114049
+
+
+def test_an_import_is_foretold_and_comes_back_as_a_file_or_a_stream(shared, tmp_path):
+    original, archive = shared / "ctf/ans1.root", tmp_path / "a.h5"
+    found = tpczip.estimate(original, sample=1, quiet=True)["estimate"]
+    tpczip.run({"task": "import", "input": original, "output": archive, "quiet": True})
+    assert found["output_bytes"] == pytest.approx(archive.stat().st_size, abs=8)
+    tpczip.export(archive, tmp_path / "named.root", quiet=True)
+    with (tmp_path / "streamed.root").open("wb") as stream:
+        tpczip.export(archive, stream)
+    program = "import sys, tpczip; tpczip.export(sys.argv[1], '-')"
+    here = {**os.environ, "PYTHONPATH": str(Path(tpczip.__file__).parents[1])}
+    printed = subprocess.check_output([sys.executable, "-c", program, archive], env=here, timeout=120)
+    given = [(tmp_path / name).read_bytes() for name in ("named.root", "streamed.root")]
+    assert [*given, printed] == [original.read_bytes()] * 3
+    with pytest.raises(tpczip.Error, match="path: this BytesIO is neither"):
+        tpczip.export(archive, io.BytesIO())
 
 
 def test_a_missing_field_is_asked_for_by_its_keyword(shared):

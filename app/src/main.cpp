@@ -42,9 +42,9 @@ bool ranksHaveOneJob(Ranks& ranks, const config::Job& job) {
 
 int runOnRanks(const Launch& launch, const WorkOrder& order) {
   const config::Job& job = order.job;
-  if (config::printsItsResult(job.task) && launch.allRunThisCall && launch.rank != 0) {
+  if ((config::printsItsResult(job.task) || config::streams(job)) && launch.allRunThisCall && launch.rank != 0) {
     if (launch.rank == 1)
-      console::warning("inspect and tune run on rank 0 alone; TPCZIP_MPI=0 runs them on every rank");
+      console::warning("a job that prints its result runs on rank 0 alone; TPCZIP_MPI=0 runs it on every rank");
     return kExitDone;
   }
   Worker worker(order);
@@ -96,6 +96,11 @@ int runCall(int argc, const char* const* argv) {
     order = {std::get<config::Job>(call), words.kokkos, launch.isOneOfSeveral};
     if (words.threads && !order.job.execution.threads)
       config::applyFlag("--kokkos-num-threads", "execution.threads", {*words.threads}, order.job);
+    if (config::streams(order.job) && !order.job.dryRun) {
+      // A supervisor takes standard output for text.
+      const std::optional<unsigned> given = countInEnvironment("TPCZIP_SUPERVISOR_STREAM");
+      order.job.outputDescriptor = given ? static_cast<int>(*given) : console::reserveOutput();
+    }
   } catch (const Error&) {
     // The ranks meet, so that only one of them says it.
     Ranks ranks(launch.allRunThisCall);

@@ -43,7 +43,9 @@ std::map<std::string, std::string> causesInOtherKeys(const Job& job) {
   idleIf(job.task == Task::compress && !job.verify && !job.audit, "without compression.verify",
          {"decompression.decoder"});
   idleIf(job.task == Task::importO2 && !job.verify, "on import, which always verifies", {"compression.verify"});
-  idleIf(job.task == Task::verify && !job.against, "without against", {"input_root", "o2.dictionary", "o2.variant"});
+  idleIf(job.task == Task::verify && !job.against, "without against",
+         {"input_root", "o2.dictionary", "o2.runs", "o2.variant"});
+  idleIf(streams(job), "with standard output", {"input_root", "overwrite", "o2.modes"});
   idleIf(job.simulation.triggered, "with simulation.triggered", {"simulation.occupancy"});
   return causes;
 }
@@ -51,6 +53,11 @@ std::map<std::string, std::string> causesInOtherKeys(const Job& job) {
 }  // namespace
 
 bool isUsedByTask(std::string_view key, Task task) {
+  if (task == Task::estimate) {
+    // It takes the job that it is to foretell as that is, with its output.
+    return key == "json" || key.starts_with("estimate.") ||
+           (key != "salvage" && (isUsedByTask(key, Task::compress) || isUsedByTask(key, Task::importO2)));
+  }
   const bool compresses = task == Task::compress || task == Task::tune;
   const bool archives = canBeAudited(task);
   const bool readsO2 =
@@ -81,7 +88,8 @@ bool isUsedByTask(std::string_view key, Task task) {
       {"o2.modes", task == Task::exportO2},
       {"o2.", readsO2},
       {"simulation.", task == Task::simulate},
-      {"tune.", task == Task::tune}};
+      {"tune.", task == Task::tune},
+      {"estimate.", false}};
   const auto* use = std::ranges::find_if(uses, [&](const auto& entry) { return key.starts_with(entry.first); });
   return use == uses.end() || use->second;
 }

@@ -14,6 +14,12 @@ void checkFiles(const Job& job) {
     failJob("input: " + task + " needs an input file");
   }
   if (writesFiles(job.task) && !job.output) failJob("output: " + task + " needs an output (-o OUT)");
+  if (streams(job) && job.task != Task::exportO2) {
+    failJob(R"(output: "-" is not a path, and only export can write to standard output; "./-" is a file of that name)");
+  }
+  if (streams(job) && (job.frames || job.format == Format::buffer))
+    failJob("output: only a whole CTF file can go to standard output, and neither buffers nor chosen frames");
+  if (job.frames && job.task == Task::estimate) failJob("frames: an estimate chooses its own; see estimate.sample");
   if (job.frames && job.frames->empty()) failJob("frames: the list is empty; null selects every frame");
 }
 

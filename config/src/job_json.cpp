@@ -23,7 +23,7 @@ Json jsonOf(const Type& value) {
 
 Json jsonOf(Overwrite value) { return value == Overwrite::stale ? Json("stale") : Json(value == Overwrite::yes); }
 Json jsonOf(float value) { return shortestDouble(value); }
-Json jsonOf(const Path& path) { return std::filesystem::absolute(path).string(); }
+Json jsonOf(const Path& path) { return (path == "-" ? path : std::filesystem::absolute(path)).string(); }
 Json jsonOf(const Shard& shard) { return std::to_string(shard.index) + "/" + std::to_string(shard.count); }
 
 template <class Item>
@@ -31,6 +31,17 @@ Json jsonOf(const std::vector<Item>& items) {
   Json list = Json::array();
   for (const Item& item : items) list.push_back(jsonOf(item));
   return list;
+}
+
+Json jsonOf(const std::vector<RunRow>& rows) {
+  Json table = Json::object();
+  for (const RunRow& row : rows) {
+    Json& values = table[row.name()];
+    forEachCondition(row.values, [&](const char* name, const auto& value, Bounds) {
+      values[name] = value ? jsonOf(*value) : Json();
+    });
+  }
+  return table;
 }
 
 template <class Type>

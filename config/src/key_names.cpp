@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "config/keys.hpp"
+#include "run_table.hpp"
 #include "text.hpp"
 #include "values.hpp"
 
@@ -51,11 +52,13 @@ std::string nearestName(const std::string& key) {
 }  // namespace
 
 bool isSection(const std::string& key) {
+  if (key == kRunTable) return true;
+  if (const std::optional<RunKey> inTable = runKeyOf(key)) return inTable->column.empty();
   return std::ranges::any_of(knownNames(), [&](const std::string& name) { return name.starts_with(key + "."); });
 }
 
 void checkKeyIsKnown(const std::string& key) {
-  if (std::ranges::find(knownNames(), key) != knownNames().end()) return;
+  if (std::ranges::find(knownNames(), key) != knownNames().end() || runKeyOf(key)) return;
   failJob("unknown key " + inQuotes(key) + "; did you mean " + inQuotes(nearestName(key)) + "?");
 }
 

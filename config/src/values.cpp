@@ -8,6 +8,7 @@
 #include "config/choices.hpp"
 #include "config/keys.hpp"
 #include "paths.hpp"
+#include "run_table.hpp"
 #include "text.hpp"
 
 namespace tpczip::config {
@@ -150,6 +151,11 @@ void store(const Value& value, const Rules& rules, std::vector<Item>& target) {
   }
 }
 
+/// The table's values come one by one, under keys of their own.
+void store(const Value& /*value*/, const Rules& /*rules*/, std::vector<RunRow>& /*target*/) {
+  failJob(R"(expected an object such as {"529397": {"solenoid_bz": -5.00668, "max_time_bin": 114049}})");
+}
+
 template <class Type>
 void store(const Value& value, const Rules& rules, std::optional<Type>& target) {
   if (!value.isList && value.items.front().kind == Kind::null) {
@@ -165,8 +171,9 @@ void applyImplications(Job& job) {
     job.compression.truncate = job.gives("compression.charge_bits") || job.gives("compression.width_bits");
   if (!job.gives("compression.rejection"))
     job.compression.rejection = job.gives("compression.reject_qpt_b5") ? Rejection::A : Rejection::none;
+  const bool choosesByFile = job.task == Task::importO2 || job.task == Task::estimate;
   if (!job.gives("storage.encoding") || !job.storage.encoding)
-    job.storage.encoding = job.task == Task::importO2 ? std::nullopt : std::optional(Encoding::columns);
+    job.storage.encoding = choosesByFile ? std::nullopt : std::optional(Encoding::columns);
   job.compression.o2Variant = variantNamedBy(job.o2Variant).value_or(O2Variant::standard);
 }
 
@@ -174,13 +181,17 @@ void applyImplications(Job& job) {
 
 void assign(const std::string& key, const Value& value, const Path& folder, Job& job) {
   checkKeyIsKnown(key);
-  if (isSection(key)) failJob(key + ": expected an object of keys in { }");
+  if (isSection(key) && key != kRunTable) failJob(key + ": expected an object of keys in { }");
+  const std::optional<RunKey> inTable = runKeyOf(key);
+  const auto storeIfNamed = [&](std::string_view name, auto& member, Bounds bounds) {
+    if (name == (inTable ? inTable->column : key)) store(value, Rules{bounds, folder}, member);
+  };
   naming(key, [&] {
-    forEachKey(job, [&](std::string_view name, auto& member, Bounds bounds) {
-      if (name == key) store(value, Rules{bounds, folder}, member);
-    });
+    // Whether the task can write to standard output is known only when the job is whole.
+    if (key == "output" && !value.isList && value.items.front().text == "-") return void(job.output = "-");
+    inTable ? forEachCondition(rowFor(inTable->row, job).values, storeIfNamed) : forEachKey(job, storeIfNamed);
   });
-  job.givenKeys.insert(key);
+  job.givenKeys.insert(inTable ? std::string(kRunTable) : key);
   applyImplications(job);
 }
 

@@ -26,6 +26,17 @@ class Loan {
 
 }  // namespace
 
+SourceOptions sourceOptionsOf(const config::Job& job, const IoOptions& io) {
+  SourceOptions options{io, {job.expect.solenoidBz, job.expect.maxTimeBin}};
+  if (job.dictionaries) options.dictionaries = *job.dictionaries;
+  if (!job.runs) return options;
+  options.conditionsOfRun = [rows = *job.runs](std::uint64_t run) {
+    const config::Expectations values = config::conditionsOfRun(rows, run);
+    return Conditions{values.solenoidBz, values.maxTimeBin};
+  };
+  return options;
+}
+
 struct ClusterReader::State {
   /// The slot's frame and columns must be its own: the trial writes to them.
   void chooseVariant() {

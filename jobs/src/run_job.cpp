@@ -59,7 +59,7 @@ Report runJob(const config::Job& job, const Listener& listener) {
   config::checkJob(job);
   const NodeShare share = shareNode({Placement::ofThisProcess()}, 0, job.execution.threads.value_or(threadsOfKokkos()));
   const RunFacts facts{share.threads, shareGpus({findDevice(share, job.execution.memoryLimitGib)})};
-  Plan plan = makePlan(job, surveyFile);
+  Plan plan = makePlan(job, [&](const config::Path& file) { return surveyFor(job, file); });
   if (listener.warn) std::ranges::for_each(plan.warnings, std::cref(listener.warn));
   const std::unique_ptr<Ledger> ledger = openLedger(job, std::move(plan), facts, WithJson::yes);
   LedgerAsDispatcher dispatcher(*ledger, listener);

@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import shutil
 import struct
+import subprocess
 from pathlib import Path
 
 import h5py
@@ -11,12 +13,24 @@ from ans_decoder import COLUMNS
 from files import FIELDS
 from program import SHARED
 
+CTF = SHARED / "ctf"
 MODEL_IDS = {"standard": 2, "angles-2026": 3, "no-clamps": 4}
 
 
 def answers(name):
     """A JSON file of the shared folder, or nothing where that is absent."""
     return json.loads((SHARED / name).read_text()) if SHARED.is_dir() else {}
+
+
+def sample(name, folder="."):
+    """Gives the path of a copy of a sample CTF file in the folder. xz leaves long runs of zeros as holes."""
+    Path(folder).mkdir(exist_ok=True)
+    copy, packed = Path(folder, name), CTF / f"{name}.xz"
+    if not packed.exists():
+        return shutil.copyfile(CTF / name, copy)
+    with copy.open("wb") as unpacked:
+        subprocess.run(["xz", "-dc", packed], stdout=unpacked, check=True)
+    return copy
 
 
 def sha256(values):

@@ -3,7 +3,6 @@ import os
 import random
 import shutil
 import struct
-import subprocess
 from functools import partial
 from pathlib import Path
 
@@ -13,17 +12,14 @@ import pytest
 import xxhash
 from ans_decoder import COLUMNS
 from edits import change, copies, damage_header, edit
-from files import contents, frame_names, names_in, read, same_bytes, unpacked
+from files import contents, frame_names, names_in, read, same_bytes
 from flags import SEPARATE_MIRRORS, TOLD
-from o2_files import answers, flat_cluster_hash, sha256
+from o2_files import CTF, answers, flat_cluster_hash, sample, sha256
 from program import (
     ROOT,
     SHARED,
     assert_each_has,
-    command,
-    environment,
     is_slow_under_sanitizers,
-    measures_memory,
     refusal,
     refusals,
     report_of,
@@ -42,7 +38,6 @@ from root_files import (
     with_tree,
 )
 
-CTF = SHARED / "ctf"
 ANSWERS = answers("ctf/hashes.json")
 # Samples that other programs rewrote: the sample that each was made from, and which of its entries each has.
 REWRITTEN = {
@@ -61,13 +56,6 @@ READABLE = (
 )
 SPLIT = ["--dictionary", CTF / "dictionary-split.root"]
 pytestmark = pytest.mark.usefixtures("shared")
-
-
-def sample(name, folder="."):
-    """Gives the path of a copy in the folder."""
-    Path(folder).mkdir(exist_ok=True)
-    packed = CTF / f"{name}.xz"
-    return unpacked(packed, folder) if packed.exists() else shutil.copyfile(CTF / name, Path(folder, name))
 
 
 def answer_for(name):
@@ -262,18 +250,6 @@ def test_archive_of_a_large_frame_is_smaller_than_the_file():
     expect_round_trips({original.name: original.name})
     assert read("ans/ans1-pp.h5", "frames/tf0/ans").size <= 1_815_000
     assert Path("ans/ans1-pp.h5").stat().st_size <= 0.86 * original.stat().st_size
-
-
-@measures_memory
-def test_file_of_three_gigabytes_takes_little_memory_each_way():
-    with Path("wide.root").open("wb") as unpacked:
-        subprocess.run(["xz", "-dc", CTF / "wide.root.xz"], stdout=unpacked, check=True)
-    for words in (("import", "wide.root", "-o", "a.h5", "--encoding=columns"), ("export", "a.h5", "-o", "back.root")):
-        with subprocess.Popen(command(*words, "--quiet"), env=environment()) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0 and usage.ru_maxrss < 500_000_000 / 1024
-    expect_o2s_entries("a.h5", ANSWERS["wide.root"]["entries"])
-    subprocess.run(["cmp", "wide.root", "back.root"], check=True)
 
 
 @pytest.fixture

@@ -34,8 +34,9 @@ def test_guide_for_the_owner_of_ctf_files(shared):
     Path("ctf").mkdir()
     shutil.copy(shared / "ctf/ans1.root", "ctf/run.root")
     shutil.copy(shared / "ctf/ans1-entries.root", "ctf")
-    shutil.copy(shared / "ctf/ans01-split.root", "old.root")
-    shutil.copy(shared / "ctf/dictionary-split.root", "dictionary.root")
+    shutil.copy(shared / "ctf/ans01-split.root", "ctf")
+    Path("dictionaries").mkdir()
+    shutil.copy(shared / "ctf/dictionary-split.root", "dictionaries")
     follow("docs/guides/ctf-files.md")
 
 

@@ -4,7 +4,7 @@ from ._clusters import Clusters
 from ._error import Error
 from ._file import File, open
 from ._frame import Frame
-from ._jobs import compress, decompress, run, verify
+from ._jobs import compress, decompress, estimate, export, run, verify
 from ._measures.loss import Loss, measure_loss
 from ._tracks import Tracks
 from ._writing import write_clusters
@@ -19,6 +19,8 @@ __all__ = [
     "Tracks",
     "compress",
     "decompress",
+    "estimate",
+    "export",
     "measure_loss",
     "open",
     "run",

@@ -1,11 +1,14 @@
 """Runs a job in a process of its own, so that a long one keeps no thread from reading."""
 
+import fcntl
 import json
 import os
 import re
 import subprocess
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -49,15 +52,21 @@ def _plain(value: object) -> object:
         return value.tolist()
     if isinstance(value, range | set | frozenset):
         return list(value)
-    if isinstance(value, Mapping):
-        return dict(value)
     raise TypeError(f"a {type(value).__name__} cannot be the value of a setting")
+
+
+def _as_dicts(value: object) -> object:
+    """The numbers of runs are keys, and may be NumPy's."""
+    if not isinstance(value, Mapping):
+        return value
+    return {key.item() if isinstance(key, np.generic) else key: _as_dicts(item) for key, item in value.items()}
 
 
 def job_text(job: object) -> str:
     """Its names have the bytes that they have in the system, as surrogates where those are not UTF-8."""
     with errors_at("the job"):
-        return os.fsencode(json.dumps(job, ensure_ascii=False, default=_plain)).decode(errors="surrogateescape")
+        text = json.dumps(_as_dicts(job), ensure_ascii=False, default=_plain)
+        return os.fsencode(text).decode(errors="surrogateescape")
 
 
 def _listen(messages: IO[bytes], show_progress: Callable[[str], None]) -> Outcome:
@@ -89,18 +98,41 @@ def _as_utf8(job: Mapping[str, Any]) -> tuple[bytes, list[str], dict[str, str]]:
     return text.encode(), flags, variables
 
 
+@contextmanager
+def _copy_of(descriptor: int) -> Iterator[int]:
+    """Its number is that of no standard stream, so a child keeps it. Of a closed descriptor, writing to it fails."""
+    with ExitStack() as opened:
+        try:
+            os.fstat(descriptor)
+        except OSError:
+            descriptor = opened.enter_context(Path(os.devnull).open("rb")).fileno()
+        with errors_at("the output"):
+            copy = fcntl.fcntl(descriptor, fcntl.F_DUPFD_CLOEXEC, 3)
+        opened.callback(os.close, copy)
+        yield copy
+
+
 def execute(
-    job: Mapping[str, Any] | str, descriptors: Sequence[int] = (), show_progress: Callable[[str], None] = lambda _: None
+    job: Mapping[str, Any] | str,
+    descriptors: Sequence[int] = (),
+    show_progress: Callable[[str], None] = lambda _: None,
+    stream: int = 1,
 ) -> Outcome:
-    """Runs a job, or a job file. In a job no name can be taken for a flag. The job can read `descriptors`."""
+    """Runs a job, or a job file. In a job no name can be taken for a flag.
+
+    The job can read `descriptors`, and its output "-" is the descriptor `stream`.
+    """
     text, flags, variables = (b"", [], {}) if isinstance(job, str) else _as_utf8(job)
     # The relative paths of a job on standard input start at the current folder.
     words = ["run", job if isinstance(job, str) else "/dev/stdin", *flags]
-    with memory_file() as job_file, memory_file() as printed:
+    with memory_file() as job_file, memory_file() as printed, _copy_of(stream) as streamed:
         job_file.write(text)
         job_file.seek(0)
         variables["TPCZIP_SUPERVISED"] = "1"
-        process = Process(words, variables, descriptors, stdin=job_file, stdout=printed, stderr=subprocess.PIPE)
+        variables["TPCZIP_SUPERVISOR_STREAM"] = str(streamed)
+        process = Process(
+            words, variables, [*descriptors, streamed], stdin=job_file, stdout=printed, stderr=subprocess.PIPE
+        )
         assert process.stderr is not None
         try:
             with process.stderr:

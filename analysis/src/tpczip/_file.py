@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -23,7 +23,8 @@ def open(
     path: str | os.PathLike[str],
     *,
     fill_unwritten: bool = False,
-    dictionary: str | os.PathLike[str] | None = None,
+    dictionary: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = None,
+    runs: Mapping[int | str, Mapping[str, float]] | None = None,
     solenoid_bz: float | None = None,
     max_time_bin: int | None = None,
     o2_variant: str | None = None,
@@ -35,8 +36,8 @@ def open(
     With `accept_inexact`, a frame of O2's gives its clusters even if some of them decode to wrong positions.
     The other keywords are for CTF files alone, and say what `tpczip import` would need to be told.
     """
-    of_o2 = {"dictionary": dictionary, "solenoid_bz": solenoid_bz, "max_time_bin": max_time_bin}
-    of_o2 |= {"o2_variant": o2_variant}
+    of_o2: dict[str, Any] = {"dictionary": dictionary, "solenoid_bz": solenoid_bz, "max_time_bin": max_time_bin}
+    of_o2 |= {"runs": runs, "o2_variant": o2_variant}
     return File(path, fill_unwritten=fill_unwritten, accept_inexact=accept_inexact, **of_o2)
 
 
@@ -52,10 +53,12 @@ class File(Mapping[str, Frame]):
     def __init__(self, path: str | os.PathLike[str], **keywords: Any) -> None:
         given = {name: value for name, value in keywords.items() if value is not None}
         of_o2 = [name for name in given if name not in ("fill_unwritten", "accept_inexact")]
-        dictionary = os.fsencode(resolve(given.pop("dictionary"))) if "dictionary" in given else None
+        named = given.pop("dictionary", ())
+        paths = named if isinstance(named, list | tuple) else [named]
+        dictionaries = tuple(os.fsencode(resolve(each)) for each in paths)
         self.path = resolve(path)
         keys = job_text(job_keys("open", None, given))
-        self._held: HeldFile | None = HeldFile(Opening(self.path, current_folder(), keys, dictionary))
+        self._held: HeldFile | None = HeldFile(Opening(self.path, current_folder(), keys, dictionaries))
         self._opening: Opening | None = self._held.opening
         self._known_root: _Root | None = None
         self._read_root()
@@ -133,7 +136,7 @@ class File(Mapping[str, Frame]):
         paths = {key: held.path_for_job() for key, held in files.items()}
         opening = files["input"].opening
         job = json.loads(opening.keys) | paths | {"task": task, "frames": [frame], "quiet": True}
-        job["o2"] = job.get("o2", {}) | {"dictionary": opening.dictionary}
+        job["o2"] = job.get("o2", {}) | {"dictionary": opening.dictionaries or None}
         job["fill_unwritten"] = any(json.loads(held.opening.keys).get("fill_unwritten") for held in files.values())
         outcome = execute(job, [held.descriptor for held in files.values()])
         for key, held in files.items():

@@ -22,7 +22,7 @@ class Opening(NamedTuple):
     """The current one. HDF5 looks there for linked files."""
     keys: str
     """Of a job, as JSON."""
-    dictionary: bytes | None
+    dictionaries: tuple[bytes, ...]
     version: tuple[int, ...] = ()
     """Tells the file from any that has its name later. The device is left out, since it differs from node to node."""
     linked: tuple[tuple[Path, tuple[int, ...]], ...] = ()
@@ -59,8 +59,8 @@ class HeldFile:
         self.opening = opening
 
     def ask(self, call: str, **details: Any) -> Parcel:
-        path, folder, keys, dictionary, *_ = self.opening
-        file = {"id": self._id, "path": os.fsencode(path), "keys": keys, "dictionary": dictionary}
+        path, folder, keys, dictionaries, *_ = self.opening
+        file = {"id": self._id, "path": os.fsencode(path), "keys": keys, "dictionaries": dictionaries}
         request = Parcel(call=call, file=file, folder=folder, **details)
         with errors_at(str(path)):
             request.descriptors.append(os.dup(self.descriptor))

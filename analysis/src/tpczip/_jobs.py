@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import IO, Any
 
 from ._child import resolve
 from ._clusters import Clusters
@@ -48,15 +48,8 @@ def compress(
     does. `Clusters` from a frame bring their own field, length and tracks. Any key of a job's `compression` is a
     keyword, such as `charge_bits=5`, and so are `encoding`, `threads`, `overwrite` and `quiet`.
     """
-    presets: dict[str, Any] = {"truncate": False, "rejection": "none"} if lossless else {}
-    presets |= {"encoding": "ans", "verify": True} if archive else {}
-    if clashes := [name for name, value in presets.items() if settings.get(name, value) != value]:
-        preset = "lossless" if clashes[0] in ("truncate", "rejection") else "archive"
-        raise Error(f"{clashes[0]}={settings[clashes[0]]!r} contradicts {preset}=True")
+    settings = _with_presets(lossless, archive, settings)
     of_arrays = {name: settings.pop(name) for name in _OF_ARRAYS if name in settings}
-    settings |= presets
-    if lossless is not None and not lossless:
-        settings = {"truncate": True, "rejection": "A"} | settings
     if not _names_files(source):
         return _compress_arrays(source, path, solenoid_bz, max_time_bin, of_arrays, settings)
     if of_arrays:
@@ -76,6 +69,43 @@ def decompress(source: Paths, path: PathLike, **settings: Any) -> Report:
 def verify(source: Paths, against: PathLike | None = None, **settings: Any) -> Report:
     """Decodes compressed files and checks their digests, and compares them with the original `against` if given."""
     return _run_task("verify", None, settings, input=source, against=against)
+
+
+def estimate(source: Paths, lossless: bool | None = None, archive: bool = False, **settings: Any) -> Report:
+    """Foretells what importing CTF files, or compressing cluster files, would save. It writes no file.
+
+    The answer is in the report's `estimate`. `sample` is the share of the frames to try. The other keywords are those
+    of `compress`, and for old CTF files `dictionary` and `runs`.
+    """
+    return _run_task("estimate", "compression", _with_presets(lossless, archive, settings), input=source)
+
+
+def export(source: Paths, path: PathLike | IO[bytes], **settings: Any) -> Report:
+    """Restores CTF files from their archives, or with `format="buffer"` writes O2's flat buffers.
+
+    `path` may also be a file or a pipe that is open for writing, or "-" for standard output. That gets one CTF file as
+    a stream, which is the original only if this call raises no error.
+    """
+    if isinstance(path, str | bytes | os.PathLike):
+        return _run_task("export", None, settings, input=source, output=path)
+    try:
+        path.flush()
+        stream = path.fileno()
+    except (AttributeError, OSError, ValueError) as error:
+        raise Error(f"path: this {type(path).__name__} is neither a path nor an open file of the system") from error
+    job = {"task": "export", "input": source, "output": "-", **job_keys("export", None, settings)}
+    paths = job_text(source)
+    return _reported(job, lambda text: in_keywords(text, paths), stream=stream)
+
+
+def _with_presets(lossless: bool | None, archive: bool, settings: Mapping[str, Any]) -> dict[str, Any]:
+    presets: dict[str, Any] = {"truncate": False, "rejection": "none"} if lossless else {}
+    presets |= {"encoding": "ans", "verify": True} if archive else {}
+    if clashes := [name for name, value in presets.items() if settings.get(name, value) != value]:
+        preset = "lossless" if clashes[0] in ("truncate", "rejection") else "archive"
+        raise Error(f"{clashes[0]}={settings[clashes[0]]!r} contradicts {preset}=True")
+    start: dict[str, Any] = {} if lossless is None or lossless else {"truncate": True, "rejection": "A"}
+    return {**start, **settings, **presets}
 
 
 def _names_files(source: object) -> bool:
@@ -120,9 +150,9 @@ def _compress_arrays(
         return _run_task("compress", "compression", settings, arrays.fileno(), output=path)
 
 
-def _reported(job: Mapping[str, Any] | str, reword: Callable[[str], str], *descriptors: int) -> Report:
+def _reported(job: Mapping[str, Any] | str, reword: Callable[[str], str], *descriptors: int, stream: int = 1) -> Report:
     with progress_line() as show:
-        outcome = execute(job, descriptors, show)
+        outcome = execute(job, descriptors, show, stream)
     outcome.reword(reword)
     print(outcome.printed, end="")
     for message in outcome.warnings:

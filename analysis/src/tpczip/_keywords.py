@@ -12,6 +12,7 @@ _OUTER_KEYS = (
     "input_root",
     "salvage",
     "report",
+    "format",
     "dry_run",
     "quiet",
     "drop_unplaced",
@@ -25,6 +26,9 @@ _KEYS = {
     "o2_variant": ("o2", "variant"),
     "accept_inexact": ("o2", "accept_inexact"),
     "dictionary": ("o2", "dictionary"),
+    "runs": ("o2", "runs"),
+    "sample": ("estimate", "sample"),
+    "o2_modes": ("o2", "modes"),
     "decoder": ("decompression", "decoder"),
 }
 """The group and the key of each keyword that is not in its task's own group."""
@@ -54,7 +58,7 @@ _KEY_OF_FLAG = {
 """Each comes before those that it starts with."""
 
 _FLAG = re.compile(rf"(?<= )({'|'.join(map(re.escape, _KEY_OF_FLAG))})")
-_KEY = re.compile(r'(?<![^ "])(?:(?:de)?compression|execution|storage|expect|o2)\.([a-z]\w*)')
+_KEY = re.compile(r'(?<![^ "])(?:(?:de)?compression|execution|storage|expect|estimate|o2)\.([a-z]\w*)')
 _PLACE_IN_JOB = re.compile(r"^/dev/stdin: (line \d+: )?|(?<=^path: )output: | \(in a job file, [^)]*\)")
 
 
@@ -80,6 +84,6 @@ def in_keywords(message: str, paths: str) -> str:
     """The same with keywords."""
 
     def keyword(key: re.Match[str]) -> str:
-        return key[0] if key[0] in paths else "o2_variant" if key[0] == "o2.variant" else key[1]
+        return key[0] if key[0] in paths else f"o2_{key[1]}" if key[0] in ("o2.variant", "o2.modes") else key[1]
 
     return _KEY.sub(keyword, in_keys(message, paths))

@@ -93,7 +93,7 @@ class CommandLine {
     CLI::App& app = *root_.add_subcommand(jobs::nameOfTask(command.task), command.help);
     if (config::writesFiles(command.task)) addFlags(app, outputFlags());
     for (const Preset& preset : command.presets) addPreset(app, preset);
-    if (command.task == config::Task::compress) addLossPresets(app);
+    if (command.task == config::Task::compress || command.task == config::Task::estimate) addLossPresets(app);
     if (command.task == config::Task::verify) addFlagsOfOutputSettings(app);
     addFlags(app, command.flags);
     if (config::readsFiles(command.task)) {
@@ -144,8 +144,9 @@ class CommandLine {
     for (const Flag& flag : flags) {
       auto* option =
           flag.valueName != nullptr ? app.add_option(flag.names)->type_name(flag.valueName) : app.add_flag(flag.names);
+      if (flag.gathers) option->take_all();
       bind(Layer::flag, option->description(flag.help), [option, flag](const Words& words, config::Job& job) {
-        config::applyFlag(option->get_name(), flag.key, {words.back()}, job);
+        config::applyFlag(option->get_name(), flag.key, flag.gathers ? words : Words{words.back()}, job);
       });
     }
   }

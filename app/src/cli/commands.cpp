@@ -17,8 +17,8 @@ std::vector<Command> commands() {
 
   const Flag variant{"--o2-variant", "o2.variant", "NAME",
                      "O2's track model: auto (the default), standard, angles-2026 or no-clamps"};
-  const Flag dictionary{"--dictionary", "o2.dictionary", "FILE",
-                        "The external dictionary, for CTF files that need one"};
+  const Flag dictionary{"--dictionary", "o2.dictionary", "PATH",
+                        "A dictionary for old CTF files, or a folder of them; may be repeated", true};
   const Flag field{"--solenoid-bz", "expect.solenoid_bz", "KG", "The field in kilogauss, for O2's files that lack it"};
   const Flag length{"--max-time-bin", "expect.max_time_bin", "N", "The last time bin, for O2's files that lack it"};
   return {
@@ -82,8 +82,22 @@ std::vector<Command> commands() {
         {"--format", "format", "NAME", "ctf or buffer; by default the CTF file, if the archive holds one"},
         {"--o2-modes", "o2.modes", "N", "The compression modes that O2 will decode buffers with (default 7)"}},
        "  tpczip export run.h5 -o again.root\n"
-
+       "  tpczip export run.h5 -o - | sha256sum\n"
        "  tpczip export decoded.h5 --frames tf0 -o clusters.o2bin"},
+      {Task::estimate,
+       "Foretell what import or compress would save, from a sample of the frames",
+       {archive},
+       {{"--sample", "estimate.sample", "SHARE", "The share of the frames to try (default 0.1, but 20 to 200 frames)"},
+        json,
+        encoding,
+        findTracks,
+        dropUnplaced,
+        variant,
+        dictionary,
+        field,
+        length},
+       "  tpczip estimate 'ctf/**/*.root' --dictionary dictionaries/\n"
+       "  tpczip estimate frames/ --archive --lossy --sample 0.02"},
   };
 }
 
@@ -123,6 +137,8 @@ Flag encodingFlag() {
   return {"--encoding", "storage.encoding", "NAME", "columns or ans; the default is columns, and ans for a CTF file"};
 }
 
-std::vector<Flag> outputFlags() { return {{"-o,--output", "output", "OUT", "The output file, or a folder"}}; }
+std::vector<Flag> outputFlags() {
+  return {{"-o,--output", "output", "OUT", "The output file, or a folder; for export, - is standard output"}};
+}
 
 }  // namespace tpczip::app

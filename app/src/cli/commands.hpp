@@ -13,6 +13,7 @@ struct Flag {
   const char* key;
   const char* valueName;  ///< Null for a switch, which sets its key to true.
   const char* help;
+  bool gathers = false;  ///< Each use adds to its key's list. Otherwise the last one wins.
 };
 
 /// A switch that sets several keys.

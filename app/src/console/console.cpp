@@ -1,5 +1,6 @@
 #include "console/console.hpp"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -8,6 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "tpczip/descriptor.hpp"
 #include "tpczip/jobs/report.hpp"
 
 namespace tpczip::app::console {
@@ -37,6 +39,13 @@ void warning(const std::string& text) { put(stderr, "tpczip: warning: " + jobs::
 void line(const std::string& text) { put(stdout, jobs::safeToPrint(text) + "\n"); }
 void block(const std::string& text) { put(stdout, text); }
 void aside(const std::string& text) { put(stderr, text); }
+
+int reserveOutput() {
+  const int reserved = fcntl(STDOUT_FILENO, F_DUPFD, STDERR_FILENO + 1);
+  if (reserved < 0) detail::failSystem("standard output: cannot write", errno);
+  if (dup2(STDERR_FILENO, STDOUT_FILENO) < 0) close(STDOUT_FILENO);
+  return reserved;
+}
 
 bool showsBar() {
   const char* terminal = std::getenv("TERM");

@@ -14,6 +14,9 @@ void line(const std::string& text);
 void block(const std::string& text);
 void aside(const std::string& text);
 
+/// Gives a descriptor of standard output that workers inherit. From now on all else that is printed goes to stderr.
+int reserveOutput();
+
 /// Whether stderr is a terminal that can show a bar.
 bool showsBar();
 /// Draws the bar, which the next text or `hideBar` removes.

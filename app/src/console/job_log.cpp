@@ -28,13 +28,17 @@ jobs::WithJson JobLog::needsJson() { return isSupervised() ? jobs::WithJson::yes
 JobLog::JobLog(const config::Job& job, std::size_t nFiles)
     : job_(job),
       nFiles_(nFiles),
-      showsProgress_(!job.quiet && (job.dryRun || !config::printsItsResult(job.task))),
+      showsProgress_(!job.quiet && (job.dryRun || !(config::printsItsResult(job.task) || config::streams(job)))),
       nextShown_(console::showsBar() && !job.dryRun ? 0 : secondsBetweenUpdates()) {}
+
+void JobLog::showFindings(const jobs::FileFindings& found) const {
+  console::block(job_.json ? found.json : found.tables);
+}
 
 void JobLog::show(const jobs::FileReport& ended) {
   const auto& [file, result] = ended;
   ++nEnded_;
-  console::block(job_.json ? result.findings.json : result.findings.tables);
+  if (job_.task != config::Task::estimate) showFindings(result.findings);
   if (result.status == jobs::FileStatus::failed) {
     for (const std::string& error : result.errors)
       console::error(job_.audit ? file.name() + ": is not safe to delete: " + error : error);
@@ -45,7 +49,9 @@ void JobLog::show(const jobs::FileReport& ended) {
 }
 
 void JobLog::show(const jobs::Progress& progress) {
-  if (!showsProgress_ || progress.seconds < nextShown_) return;
+  // An estimate may take long, but its standard output is for its result alone.
+  const bool showsAside = job_.task == config::Task::estimate && !job_.quiet && (isSupervised() || console::showsBar());
+  if (!(showsProgress_ || showsAside) || progress.seconds < nextShown_) return;
   if (isSupervised()) {
     tellSupervisor("progress", progress.text());
   } else if (console::showsBar()) {
@@ -69,6 +75,8 @@ int JobLog::end(const jobs::Report& report) {
 
 void JobLog::showSummary(const jobs::Report& report) const {
   if (showsProgress_) console::block(report.summary);
+  // A supervisor has it in the report.
+  if (!job_.quiet || !isSupervised()) showFindings(report.estimate);
 }
 
 }  // namespace tpczip::app

@@ -21,6 +21,8 @@ class JobLog {
   void showSummary(const jobs::Report& report) const;
 
  private:
+  void showFindings(const jobs::FileFindings& found) const;
+
   const config::Job& job_;
   std::size_t nFiles_;
   std::size_t nEnded_ = 0;

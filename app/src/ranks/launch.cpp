@@ -48,7 +48,7 @@ Launch Launch::ofThisProcess() {
 }
 
 bool Launch::spreads(const config::Job& job) const {
-  if (!isOneOfSeveral || config::printsItsResult(job.task)) return false;
+  if (!isOneOfSeveral || config::printsItsResult(job.task) || config::streams(job)) return false;
   if (job.shard) return allRunThisCall;
   return isTask || jobs::hasWorkForSeveral(job);
 }

@@ -24,12 +24,13 @@ bool leadsToHeld(const std::filesystem::path& path, const Descriptor& held) {
 ClusterReaderOptions readerOptionsOf(const nlohmann::json& file, unsigned threads) {
   config::Job job;
   config::readJobText(file.at("keys").get<std::string>(), "/dev/stdin", {}, job);
-  ClusterReaderOptions options{.source = {.conditions = {job.expect.solenoidBz, job.expect.maxTimeBin}},
+  ClusterReaderOptions options{.source = sourceOptionsOf(job),
                                .o2Variant = config::variantNamedBy(job.o2Variant),
                                .acceptInexact = job.acceptInexact};
   options.source.io.threads = threads;
   options.source.io.fillUnwritten = job.fillUnwritten;
-  if (!file.at("dictionary").is_null()) options.source.dictionary = nameFromJson(file["dictionary"]);
+  for (const nlohmann::json& path : file.at("dictionaries"))
+    options.source.dictionaries.emplace_back(nameFromJson(path));
   return options;
 }
 

@@ -65,10 +65,10 @@ class Diversion {
   Descriptor errors_{dup(STDERR_FILENO)};
 };
 
-Start answerSurveys(const ChannelToRank& rank) {
+Start answerSurveys(const config::Job& job, const ChannelToRank& rank) {
   ToWorker message = nextMessage(rank);
   for (; std::holds_alternative<SurveyRequest>(message); message = nextMessage(rank))
-    rank.send(surveyFile(std::get<SurveyRequest>(message).file));
+    rank.send(jobs::surveyFor(job, std::get<SurveyRequest>(message).file));
   return std::get<Start>(message);
 }
 
@@ -97,7 +97,7 @@ int work(const WorkOrder& order, const ChannelToRank& rank, int startLog) {
   // What Kokkos' tools print must not get into a table or into JSON.
   if (config::printsItsResult(order.job.task)) dup2(STDERR_FILENO, STDOUT_FILENO);
   try {
-    const jobs::NodeShare share = answerSurveys(rank).share;
+    const jobs::NodeShare share = answerSurveys(order.job, rank).share;
     const BackEnd backEnd = startBackEnd(order, share, startLog);
     const unsigned gpu = backEnd.seat().value_or(countInEnvironment("OMPI_COMM_WORLD_LOCAL_RANK").value_or(0));
     jobs::RankDevice device = jobs::findDevice(share, order.job.execution.memoryLimitGib, gpu);

@@ -13,7 +13,7 @@ namespace tpczip::config {
 
 constexpr auto choicesOf(Task /*unused*/) {
   return std::to_array<std::string_view>(
-      {"compress", "decompress", "repack", "verify", "inspect", "simulate", "tune", "import", "export"});
+      {"compress", "decompress", "repack", "verify", "inspect", "simulate", "tune", "import", "export", "estimate"});
 }
 constexpr auto choicesOf(SortOrder /*unused*/) { return detail::kSortOrderNames; }
 constexpr auto choicesOf(Rejection /*unused*/) { return detail::kRejectionNames; }

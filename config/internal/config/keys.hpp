@@ -12,15 +12,25 @@ struct Bounds {
   double most = std::numeric_limits<double>::infinity();
 };
 
+inline constexpr Bounds kFieldBounds{-100, 100};
+inline constexpr Bounds kTimeBinBounds{0, 2147483647};
+
+/// Calls visit(name, member, bounds) for each key of a row of `o2.runs`.
+template <class AnyExpectations, class Visitor>
+void forEachCondition(AnyExpectations& values, const Visitor& visit) {
+  visit("solenoid_bz", values.solenoidBz, kFieldBounds);
+  visit("max_time_bin", values.maxTimeBin, kTimeBinBounds);
+}
+
 /// Calls visit(key, member, bounds) for each key. job.schema.json lists the same keys.
 template <class AnyJob, class Visitor>
 void forEachKey(AnyJob& job, const Visitor& visit) {
   constexpr Bounds any;
   constexpr Bounds bits{0, 16};
   constexpr Bounds charge{0, 65535};
-  constexpr Bounds timeBin{0, 2147483647};
+  constexpr Bounds timeBin = kTimeBinBounds;
   constexpr Bounds qPt{0, 1e9};
-  constexpr Bounds field{-100, 100};
+  constexpr Bounds field = kFieldBounds;
 
   visit("task", job.task, any);
   visit("input", job.input, any);
@@ -74,7 +84,8 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
 
   visit("o2.variant", job.o2Variant, any);
   visit("o2.accept_inexact", job.acceptInexact, any);
-  visit("o2.dictionary", job.dictionary, any);
+  visit("o2.dictionary", job.dictionaries, any);
+  visit("o2.runs", job.runs, any);
   visit("o2.modes", job.o2Modes, Bounds{0, 7});
 
   visit("execution.threads", job.execution.threads, Bounds{1, 4096});
@@ -99,6 +110,8 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   visit("tune.charge_bits", job.tune.chargeBits, bits);
   visit("tune.width_bits", job.tune.widthBits, bits);
   visit("tune.find_tracks", job.tune.findTracks, any);
+
+  visit("estimate.sample", job.sample, Bounds{0, 1});
 }
 
 }  // namespace tpczip::config

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,26 @@ bool entryExists(const std::filesystem::path& path);
 /// Whether the file can be read and starts as ROOT's do. It reads four bytes, and does not call HDF5.
 bool isRootFile(const std::filesystem::path& path);
 
+/// The files that may be meant as dictionaries: each of `named` that is not a folder, and the ROOT files in each
+/// folder.
+std::vector<std::filesystem::path> filesForDictionaries(const std::vector<std::filesystem::path>& named);
+
+struct FrameSize {
+  std::string name;
+  std::uint64_t clusters = 0;
+  std::uint64_t bytes = 0;  ///< Of its values, as they are stored.
+};
+
+/// Where the bytes of a CTF file or a cluster file are, by its metadata. It needs no dictionary.
+struct FileSizes {
+  FileFormat format = FileFormat::unknown;
+  bool isReadable = false;                           ///< If not, the others are empty.
+  std::vector<FrameSize> frames{};                   ///< None for O2's buffers and dumps.
+  std::map<std::string, std::uint64_t> detectors{};  ///< Of a CTF file: the bytes of each one's baskets.
+};
+
+FileSizes surveySizes(const std::filesystem::path& path);
+
 /// What a job must know of an input before it starts. For a file that cannot be read all is empty: it fails in its
 /// turn.
 struct FileSurvey {
@@ -30,6 +51,7 @@ struct FileSurvey {
   bool holdsCtfFile = false;
   std::string ctfName;  ///< That file's own name, if it is known.
   bool isDictionary = false;
+  FileSizes sizes;  ///< `surveyFile` leaves it empty, since it takes a look at each frame.
 };
 
 FileSurvey surveyFile(const std::filesystem::path& path);

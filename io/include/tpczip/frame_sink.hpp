@@ -10,6 +10,15 @@ namespace tpczip {
 /// What becomes of a file that has an output's name.
 enum class Replace : std::uint8_t { never, ifDifferent, always };
 
+/// The rest of a CTF file is what its archive keeps beside the frames. A sample of it is some evenly spread windows.
+struct RestSample {
+  std::uint64_t bytes = 0;          ///< Of the whole rest, in the CTF file.
+  std::uint64_t bytesOfFrames = 0;  ///< Those among them that are the payloads of frames which stay there.
+  std::uint64_t windows = 0;
+  std::uint64_t sampledBytes = 0;
+  std::uint64_t storedBytes = 0;  ///< What the sample takes in the archive.
+};
+
 struct SinkOptions {
   IoOptions io{};
   Replace replace = Replace::always;
@@ -24,6 +33,11 @@ struct SinkOptions {
   bool appends = false;
   /// Some of the frames that `accept` was given may never be written, as in a salvage.
   bool mayLoseFrames = false;
+  /// A CTF file goes to this descriptor, such as a pipe's, and the sink's path serves only for messages.
+  std::optional<int> stream{};
+  /// For an output that is only measured. An archive then takes a sample of a large rest, whichever frames it has, and
+  /// calls this. It restores nothing.
+  std::function<void(const RestSample&)> noteSampleOfRest{};
 };
 
 /// What a sink wants of a compressed frame, in whichever encoding it is to be written.

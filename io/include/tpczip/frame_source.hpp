@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,10 +18,13 @@ struct FrameData;
 
 struct SourceOptions {
   IoOptions io{};
-  /// Only O2's files take the next three.
+  /// Only O2's files take the others.
   Conditions conditions{};
-  std::optional<std::filesystem::path> dictionary{};  ///< For a CTF file that does not hold its own.
-  std::string nameOfOnlyFrame = "tf0";                ///< For a buffer, which has no name for its frame.
+  /// Files and folders. A CTF file that does not hold its own dictionary takes the one with its stamp.
+  std::vector<std::filesystem::path> dictionaries{};
+  /// Fills in, before `conditions`, what a frame of a CTF file lacks. It has no say on values that the frame records.
+  std::function<Conditions(std::uint64_t run)> conditionsOfRun{};
+  std::string nameOfOnlyFrame = "tf0";  ///< For a buffer, which has no name for its frame.
 };
 
 struct SourceInfo {
@@ -86,6 +90,9 @@ class FrameSource {
   // Each reads metadata alone, so that a frame can be refused before it is allocated. Call the one for the file's kind.
   virtual ClusterFrameInfo clusterInfo(const std::string& name) = 0;
   virtual CompressedFrameInfo compressedInfo(const std::string& name) = 0;
+
+  /// The part of a frame's field and length that `SourceOptions::conditionsOfRun` gives. It needs no dictionary.
+  virtual Conditions conditionsFromRun(const std::string& /*frame*/) { return {}; }
 
   /// Reads the frame that `frame.name` names.
   virtual void read(FrameData& frame) = 0;

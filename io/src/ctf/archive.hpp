@@ -44,9 +44,18 @@ void writeDictionary(WriterState& output, const DictionaryCounts& counts);
 /// Deflated noise grows with its length. A plain rest, which needs a plan without cuts, grows by 8 kB at most.
 enum class RestForm : std::uint8_t { deflated, plain };
 
-/// All of `file` but the plan's cuts. `notes` has one for each entry, and `hash` is that of the whole file.
-void writeRest(WriterState& output, const CtfFile& file, std::uint64_t hash, const ArchivePlan& plan,
-               const std::vector<FrameNote>& notes, RestForm form);
+/// All of `file` but the plan's cuts. `notes` has one for each entry, and `hash` is that of the whole file. Gives
+/// the bytes that its pieces take.
+std::uint64_t writeRest(WriterState& output, const CtfFile& file, std::uint64_t hash, const ArchivePlan& plan,
+                        const std::vector<FrameNote>& notes, RestForm form);
+
+struct Stretch {
+  std::uint64_t offset;
+  std::span<const std::uint8_t> bytes;
+};
+
+/// Each call gives the next stretch of the rest, whose bytes last until the call after. Nothing at the end.
+using RestReader = std::function<std::optional<Stretch>()>;
 
 /// What a compressed file keeps of the CTF file that it was imported from. Errors name the compressed file.
 class Archive {
@@ -66,7 +75,9 @@ class Archive {
   /// Empty if the frames need none.
   [[nodiscard]] DictionaryCounts dictionary() const;
 
-  /// Calls visit(offset, bytes) for all of the original that lies between the payloads, in order.
+  /// For all of the original that lies between the payloads, in order.
+  [[nodiscard]] RestReader restReader() const;
+  /// Calls visit(offset, bytes) for the same.
   void forEachStretch(const std::function<void(std::uint64_t, std::span<const std::uint8_t>)>& visit) const;
   /// Reads the original in any order, and throws for bytes that are cut out. It needs an original.
   [[nodiscard]] ReadBytes readerOfRest() const;

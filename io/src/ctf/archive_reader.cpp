@@ -1,6 +1,7 @@
 #include "ctf/archive_layout.hpp"
 
 #include <cstring>
+#include <deque>
 #include <list>
 #include <memory>
 #include <set>
@@ -223,21 +224,30 @@ DictionaryCounts Archive::dictionary() const {
   return counts;
 }
 
-void Archive::forEachStretch(const std::function<void(std::uint64_t, std::span<const std::uint8_t>)>& visit) const {
-  const auto [original, index] = readRestIndex(*input_).value();
+RestReader Archive::restReader() const {
+  auto [original, index] = readRestIndex(*input_).value();
   std::ignore = entry();  // Whoever checks the rest checks this too.
-  std::vector<std::uint8_t> piece;
-  std::span<const std::uint8_t> left;
-  std::uint64_t nextPiece = 0;
-  betweenCuts(index.cuts, original.bytes, [&, &index = index](std::uint64_t offset, std::uint64_t bytes) {
-    for (const std::uint64_t end = offset + bytes; offset < end;) {
-      if (left.empty()) left = piece = readPiece(*input_, index, nextPiece++);
-      const std::size_t count = std::min<std::uint64_t>(end - offset, left.size());
-      visit(offset, left.first(count));
-      left = left.subspan(count);
-      offset += count;
-    }
+  std::deque<Cut> unread;
+  betweenCuts(index.cuts, original.bytes, [&](std::uint64_t offset, std::uint64_t bytes) {
+    if (bytes != 0) unread.push_back({offset, bytes});
   });
+  return [input = input_, index = std::move(index), unread = std::move(unread), piece = std::vector<std::uint8_t>(),
+          taken = std::size_t{0}, nextPiece = std::uint64_t{0}]() mutable -> std::optional<Stretch> {
+    if (unread.empty()) return std::nullopt;
+    for (; taken == piece.size(); taken = 0) piece = readPiece(*input, index, nextPiece++);
+    Cut& left = unread.front();
+    const Stretch stretch{left.offset,
+                          std::span(piece).subspan(taken, std::min<std::uint64_t>(left.bytes, piece.size() - taken))};
+    taken += stretch.bytes.size();
+    left = {left.offset + stretch.bytes.size(), left.bytes - stretch.bytes.size()};
+    if (left.bytes == 0) unread.pop_front();
+    return stretch;
+  };
+}
+
+void Archive::forEachStretch(const std::function<void(std::uint64_t, std::span<const std::uint8_t>)>& visit) const {
+  const RestReader next = restReader();
+  while (const std::optional<Stretch> stretch = next()) visit(stretch->offset, stretch->bytes);
 }
 
 ReadBytes Archive::readerOfRest() const {

@@ -139,12 +139,13 @@ void writeDictionary(WriterState& output, const DictionaryCounts& counts) {
   writeStep(output, [&] { writeSealed(output, "ctf/dictionary", std::move(words)); });
 }
 
-void writeRest(WriterState& output, const CtfFile& file, std::uint64_t hash, const ArchivePlan& plan,
-               const std::vector<FrameNote>& notes, RestForm form) {
+std::uint64_t writeRest(WriterState& output, const CtfFile& file, std::uint64_t hash, const ArchivePlan& plan,
+                        const std::vector<FrameNote>& notes, RestForm form) {
   RestIndex index{plan.cuts, {}};
   if (form == RestForm::plain) index.plainBytes = file.root().size();
   const std::uint64_t pieceBytes = index.pieceBytes();
   const auto piece = makeBuffer<std::uint8_t>(pieceBytes);
+  const std::uint64_t bytesBefore = output.pending.descriptor().size();
   std::size_t filled = 0;
   const auto flush = [&] {
     writeStep(output, [&] { writePiece(output, index, index.pieceHashes.size(), {piece.get(), filled}); });
@@ -160,6 +161,7 @@ void writeRest(WriterState& output, const CtfFile& file, std::uint64_t hash, con
     }
   });
   flush();
+  const std::uint64_t bytesOfPieces = output.pending.descriptor().size() - bytesBefore;
   writeStep(output, [&] {
     writeRestIndex(output, {file.root().size(), hash, file.entries()}, index);
     writeSealed(output, "ctf/entry", wordsOfEntry(file.path()));
@@ -168,6 +170,7 @@ void writeRest(WriterState& output, const CtfFile& file, std::uint64_t hash, con
     if (!staying.empty()) writeSealed(output, kFrameNotes, staying.words());
     if (!staying.empty() || !plan.splices.empty() || index.plainBytes) output.ctfEntries = file.entries();
   });
+  return bytesOfPieces;
 }
 
 }  // namespace tpczip::detail::ctf

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <array>
+#include <filesystem>
+#include <string>
+#include <vector>
 
 #include "ctf/symbol_table.hpp"
 #include "ctf/tpc_branches.hpp"
@@ -22,7 +25,12 @@ const Key* findDictionary(const RootFile& file);
 /// Its errors name the file.
 Dictionary readDictionary(const std::filesystem::path& path);
 
-/// Throws, saying where to get the right one, unless `dictionary` is the one that is needed. It may be null.
-void checkDictionary(const DictionaryId& needed, const Dictionary* dictionary, std::uint64_t creationTime);
+/// The first of the dictionaries in the files and folders `named` that is the one needed. Throws if there is none,
+/// saying where to get it and why each of the others will not do.
+Dictionary chooseDictionary(const DictionaryId& needed, const std::vector<std::filesystem::path>& named,
+                            std::uint64_t creationTime);
+
+/// For a later frame of a file that has chosen its dictionary.
+void checkSameDictionary(const DictionaryId& needed, const Dictionary& chosen);
 
 }  // namespace tpczip::detail::ctf

@@ -30,6 +30,7 @@ struct TreeParser {
   std::span<const std::uint8_t> content;
   std::uint32_t keyBytes;
   std::map<std::string, Branch>& branches;
+  std::map<std::string, std::uint64_t>& bytesOfBaskets;
 
   static std::string readClassName(Cursor& cursor) {
     std::string name;
@@ -97,7 +98,9 @@ struct TreeParser {
     readBranches(branch.object(), depth + 1);
     branch.object();  // The leaves.
     std::span<const std::uint8_t> embedded = embeddedBasket(branch.object(), baskets);
-    takeList(branch, slots * sizeof(std::int32_t));
+    Cursor sizes = takeList(branch, slots * sizeof(std::int32_t));
+    for (std::uint32_t basket = 0; basket < baskets && sizes.left() != 0; ++basket)
+      bytesOfBaskets[name] += sizes.number<std::uint32_t>();
     Cursor firstEntries = takeList(branch, slots * sizeof(std::int64_t));
     Cursor offsets = takeList(branch, slots * sizeof(std::int64_t));
     std::vector<Branch::BasketPlace> places;
@@ -131,7 +134,7 @@ RootTree::RootTree(const RootFile& file, const Key& listed) {
     tree.take(6 * sizeof(std::int64_t));
     for (int list = 0; list < 2; ++list) takeList(tree, ranges * sizeof(std::int64_t));
     tree.object();
-    TreeParser{file, content, key.keyBytes, branches_}.readBranches(tree.object(), 0);
+    TreeParser{file, content, key.keyBytes, branches_, bytesOfBaskets_}.readBranches(tree.object(), 0);
   });
 }
 

@@ -79,6 +79,9 @@ class RootTree {
   /// The name of the first branch that starts so.
   [[nodiscard]] std::optional<std::string> nameStarting(const std::string& prefix) const;
 
+  /// For each branch, what its baskets take in the file. An embedded basket is a part of the tree's own record.
+  [[nodiscard]] const std::map<std::string, std::uint64_t>& bytesOfBaskets() const { return bytesOfBaskets_; }
+
   /// Calls work(branch). Errors name the branch, and one that is missing is an error too.
   template <class Work>
   decltype(auto) with(const std::string& name, const Work& work) {
@@ -102,6 +105,7 @@ class RootTree {
  private:
   std::uint64_t entries_ = 0;
   std::map<std::string, Branch> branches_;
+  std::map<std::string, std::uint64_t> bytesOfBaskets_;
 };
 
 }  // namespace tpczip::detail::ctf

@@ -1,8 +1,10 @@
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "ctf/dictionary_pruning.hpp"
+#include "ctf/rest_sample.hpp"
 #include "formats/baggage.hpp"
 #include "formats/ctf_source.hpp"
 #include "formats/hdf5_sink.hpp"
@@ -44,6 +46,15 @@ class CtfArchiveSink : public LabelledSink {
     return {ctf::kRestMemoryBytes, origin_.compressedInfo(name).scratchBytes - origin_.bytesReadAhead()};
   }
 
+  /// An output that is only measured gets the plan and the dictionary that all frames together would give it.
+  void begin() override {
+    LabelledSink::begin();
+    if (!options_.noteSampleOfRest) return;
+    for (const std::string& name : origin_.info().frames) origin_.compressedInfo(name);
+    notes_.resize(origin_.info().frames.size());
+    plan_ = ctf::planArchive(origin_.file(), true);
+  }
+
   void prepare(FrameData& frame) override {
     Baggage& baggage = baggageOf(frame);
     baggage.recipe = provenRecipe(baggage.ctf, frame.columns, options_.io.threads);
@@ -75,7 +86,7 @@ class CtfArchiveSink : public LabelledSink {
   SinkResult commit(const SinkEnding& ending) override {
     if (options_.isPart) return LabelledSink::commit(ending);
     const std::size_t entries = origin_.info().frames.size();
-    if (written_ == entries) return giveName(*smallEnoughArchive(ending));
+    if (written_ == entries || options_.noteSampleOfRest) return giveName(*smallEnoughArchive(ending));
     if (plan_)
       throw Error(ErrorKind::badArgument, path_.string() + ": did not get all the frames that it had accepted");
     if (!origin_.dictionary().path.empty()) writeDictionary(file(), origin_.dictionary().counts);
@@ -92,6 +103,7 @@ class CtfArchiveSink : public LabelledSink {
     notes_.at(entry) = ctf::FrameNote::of(info);
     ++written_;
     hasPlainColumns_ = hasPlainColumns_ || info.encoding == Encoding::columns;
+    if (hasPlainColumns_) plan_.reset();
     const bool willBeWhole = accepted_ == notes_.size() && !options_.isPart && !options_.mayLoseFrames;
     if (!plan_ && willBeWhole && !hasPlainColumns_) plan_ = ctf::planArchive(origin_.file(), true);
     return plan_ && plan_->stays[entry];
@@ -117,18 +129,22 @@ class CtfArchiveSink : public LabelledSink {
     ctf::CtfFile& original = origin_.file();
     const std::uint64_t hash = ending.source ? ending.source->hash : hashFile(origin_.path(), options_.io);
     std::unique_ptr<WriterState> smallest;
+    RestSample sample;
     const auto bytesOf = [](const WriterState& archive) { return archive.pending.descriptor().size(); };
     const auto addsOver = [&](std::uint64_t bytes) { return bytesOf(*smallest) > original.root().size() + bytes; };
     const auto attempt = [&](const ctf::ArchivePlan& plan, const std::vector<ctf::FrameNote>& notes,
                              ctf::RestForm form) {
       if (isNameless(path_)) smallest.reset();  // It is written in place.
-      if (!origin_.dictionary().path.empty()) writeNeededDictionary(!plan.cuts.empty());
-      writeRest(file(), original, hash, plan, notes, form);
+      if (!origin_.dictionary().path.empty()) writeNeededDictionary(std::ranges::count(plan.stays, false) != 0);
+      sample.storedBytes = writeRest(file(), original, hash, plan, notes, form);
       std::unique_ptr<WriterState> archive = finishFile(ending);
       if (!smallest || bytesOf(*archive) < bytesOf(*smallest)) smallest = std::move(archive);
     };
     if (!plan_) plan_ = ctf::planArchive(original, false);
+    if (options_.noteSampleOfRest) sample = ctf::cutDownToSample(*plan_, original);
     attempt(*plan_, notes_, ctf::RestForm::deflated);
+    if (options_.noteSampleOfRest) options_.noteSampleOfRest(sample);
+    if (written_ != notes_.size() || sample.sampledBytes != sample.bytes) return smallest;
     // Whoever asks for plain columns wants to read them, whatever they take.
     if (hasPlainColumns_) return smallest;
     const auto allStay = ctf::ArchivePlan::allStay(original);

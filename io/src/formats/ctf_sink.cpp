@@ -1,4 +1,7 @@
+#include <map>
+
 #include "formats/ctf_payloads.hpp"
+#include "formats/ctf_stream.hpp"
 #include "tpczip/internal/hash.hpp"
 #include "tpczip/internal/pending_file.hpp"
 
@@ -18,6 +21,7 @@ class CtfSink : public RemakesPayloads<FrameSink> {
     if (names.size() != archive_.info().frames.size())
       throw Error(ErrorKind::badArgument, "frames: a CTF file can only be restored whole");
     if (names.size() != original_.entries) failFile("lacks frames of its CTF file, so that cannot be restored");
+    if (options_.stream) return names;
     isDone_ = options_.replace != Replace::always && isRestoredAlready();
     if (isDone_) return {};
     options_.checkMayReplace(context_.path(), FileFormat::root);
@@ -25,13 +29,17 @@ class CtfSink : public RemakesPayloads<FrameSink> {
   }
 
   void write(FrameData& frame) override {
-    for (ctf::Payload& payload : std::exchange(baggageOf(frame).ctf.payloads, {})) {
+    std::vector<ctf::Payload> payloads = std::exchange(baggageOf(frame).ctf.payloads, {});
+    const std::vector<ctf::SplicedBytes> splices = std::exchange(baggageOf(frame).spliced, {});
+    std::multimap<std::uint64_t, std::span<const std::byte>> cuts;  // In the file's order, which a stream needs.
+    for (ctf::Payload& payload : payloads) {
       if (!payload.offset) continue;
       ctf::swapBytes(payload.words);
-      put(*payload.offset, std::as_bytes(std::span(payload.words)));
+      cuts.emplace(*payload.offset, std::as_bytes(std::span(payload.words)));
     }
-    for (const ctf::SplicedBytes& spliced : std::exchange(baggageOf(frame).spliced, {}))
-      put(spliced.offset, std::as_bytes(std::span(spliced.bytes)));
+    for (const ctf::SplicedBytes& spliced : splices)
+      cuts.emplace(spliced.offset, std::as_bytes(std::span(spliced.bytes)));
+    for (const auto& [offset, bytes] : cuts) put(offset, bytes);
   }
 
   SinkResult commit(const SinkEnding& ending) override {
@@ -40,14 +48,23 @@ class CtfSink : public RemakesPayloads<FrameSink> {
           "has damaged frames, and a CTF file can only be restored whole; with --format buffer and a folder, "
           "--salvage writes the others as buffers");
     }
-    if (!isDone_ && !finish()) isDone_ = isRestoredAlready();
+    if (options_.stream) {
+      stream().finish(original_);
+    } else if (!isDone_ && !finish()) {
+      isDone_ = isRestoredAlready();
+    }
     return {original_.bytes, isDone_};
   }
 
  private:
   PendingFile& file() { return file_ ? *file_ : file_.emplace(context_.path(), context_.readers()); }
 
+  CtfStream& stream() {
+    return stream_ ? *stream_ : stream_.emplace(*options_.stream, context_.path(), archive_.archive());
+  }
+
   void put(std::uint64_t offset, std::span<const std::byte> bytes) {
+    if (options_.stream) return stream().putCut(offset, bytes);
     within(context_.path(), [&] { file().write(offset, bytes.data(), bytes.size()); });
   }
 
@@ -87,6 +104,7 @@ class CtfSink : public RemakesPayloads<FrameSink> {
   IoContext context_;
   ctf::Original original_;
   std::optional<PendingFile> file_;
+  std::optional<CtfStream> stream_;
   bool isDone_ = false;
 };
 

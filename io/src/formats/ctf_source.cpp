@@ -16,6 +16,16 @@ std::vector<std::pair<std::string, std::uint64_t>> namedLabelsOf(const ctf::Entr
   return labels;
 }
 
+/// What the entry lacks of its field and length, as far as the options have that for its run.
+Conditions lackedConditionsOf(const ctf::Entry& entry, const SourceOptions& options) {
+  if (!options.conditionsOfRun) return {};
+  const Conditions recorded = knownConditions(entry.header.solenoidBz, entry.header.maxTimeBin);
+  Conditions ofRun = options.conditionsOfRun(entry.labels.run);
+  if (recorded.solenoidBz) ofRun.solenoidBz.reset();
+  if (recorded.maxTimeBin) ofRun.maxTimeBin.reset();
+  return ofRun;
+}
+
 }  // namespace
 
 CtfSource::CtfSource(const std::filesystem::path& path, const SourceOptions& options)
@@ -41,12 +51,20 @@ const ctf::Entry& CtfSource::entryAt(std::uint64_t index) {
   ctf::Entry entry = file_.describe(index);
   within(file_.placeOf(index), [&] {
     if (entry.needsDictionary()) {
-      if (options_.dictionary && dictionary_.path.empty()) dictionary_ = ctf::readDictionary(*options_.dictionary);
-      checkDictionary(entry.dictionary, dictionary_.path.empty() ? nullptr : &dictionary_, entry.labels.creationTime);
+      if (dictionary_.path.empty())
+        dictionary_ = ctf::chooseDictionary(entry.dictionary, options_.dictionaries, entry.labels.creationTime);
+      checkSameDictionary(entry.dictionary, dictionary_);
     }
-    settleConditions(entry.header, entry.isBlank, options_.conditions);
+    const Conditions ofRun = lackedConditionsOf(entry, options_);
+    entry.header.solenoidBz = ofRun.solenoidBz.value_or(entry.header.solenoidBz);
+    entry.header.maxTimeBin = ofRun.maxTimeBin.value_or(entry.header.maxTimeBin);
+    settleConditions(entry.header, entry.isBlank, options_.conditions, entry.labels.run);
   });
   return entries_[index] = std::move(entry);
+}
+
+Conditions CtfSource::conditionsFromRun(const std::string& frame) {
+  return lackedConditionsOf(file_.describe(ctf::entryOfFrame(frame)), options_);
 }
 
 ClusterFrameInfo CtfSource::clusterInfo(const std::string& /*name*/) {

@@ -15,6 +15,7 @@ class CtfSource : public Source {
 
   ClusterFrameInfo clusterInfo(const std::string& name) override;
   CompressedFrameInfo compressedInfo(const std::string& name) override;
+  Conditions conditionsFromRun(const std::string& frame) override;
   void read(FrameData& frame) override;
   Unpacking readPacked(FrameData& frame) override;
   void expect(const std::vector<std::string>& names) override;

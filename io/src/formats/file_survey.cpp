@@ -1,5 +1,8 @@
 #include "tpczip/file_survey.hpp"
 
+#include <algorithm>
+
+#include "ctf/dictionary.hpp"
 #include "formats/hdf5_source.hpp"
 #include "hdf5/linked_files.hpp"
 #include "tpczip/o2_buffers.hpp"
@@ -56,6 +59,21 @@ bool isRootFile(const std::filesystem::path& path) {
   }
 }
 
+std::vector<std::filesystem::path> filesForDictionaries(const std::vector<std::filesystem::path>& named) {
+  std::vector<std::filesystem::path> files;
+  for (const std::filesystem::path& path : named) {
+    std::error_code notListed;
+    const std::filesystem::directory_iterator folder(path, notListed);
+    if (notListed) files.push_back(path);
+    const std::ptrdiff_t first = std::ssize(files);
+    for (const auto& entry : folder) {
+      if (isRootFile(entry.path())) files.push_back(entry.path());
+    }
+    std::sort(files.begin() + first, files.end());
+  }
+  return files;
+}
+
 FileFormat formatOf(const std::filesystem::path& path) {
   within(path.string(), [&] { Descriptor::openToRead(path); });
   if (isRootFile(path)) return FileFormat::root;
@@ -72,8 +90,7 @@ FileSurvey surveyFile(const std::filesystem::path& path) {
   try {
     if (isRootFile(path)) {
       survey.hasAllLinks = true;
-      const ctf::RootFile file(path);
-      survey.isDictionary = file.find("ctf") == nullptr && ctf::findDictionary(file) != nullptr;
+      survey.isDictionary = ctf::findDictionary(ctf::RootFile(path)) != nullptr;
       return survey;
     }
     std::error_code ignored;

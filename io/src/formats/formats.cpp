@@ -35,6 +35,8 @@ std::unique_ptr<FrameSource> openSource(const std::filesystem::path& path, const
 
 std::unique_ptr<FrameSink> createSink(const std::filesystem::path& path, FileFormat format, const SinkOptions& options,
                                       FrameSource* origin) {
+  if (options.stream && format != FileFormat::root)
+    throw Error(ErrorKind::badArgument, path.string() + ": only a CTF file can be written as a stream");
   switch (format) {
     case FileFormat::clusters:
     case FileFormat::compressed: {
@@ -84,7 +86,7 @@ std::unique_ptr<FrameSink> Source::createHdf5Sink(const std::filesystem::path& o
 }
 
 void Source::warnOfIdleDictionary(const std::string& format) const {
-  if (options_.dictionary) warnThrough(options_.io, path_ + ": o2.dictionary: has no effect on " + format);
+  if (!options_.dictionaries.empty()) warnThrough(options_.io, path_ + ": o2.dictionary: has no effect on " + format);
 }
 
 void failAgainst(const Source& copy, const std::string& frame, const Source& original, const std::string& cause) {

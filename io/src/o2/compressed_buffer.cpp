@@ -25,9 +25,9 @@ FrameHeader headerOf(const O2Counters& counters) {
   return header;
 }
 
-void settleConditions(FrameHeader& header, bool isBlank, const Conditions& stated) {
+void settleConditions(FrameHeader& header, bool isBlank, const Conditions& stated, std::optional<std::uint64_t> run) {
   const Conditions conditions =
-      isBlank ? stated : settleConditions(knownConditions(header.solenoidBz, header.maxTimeBin), stated);
+      isBlank ? stated : settleConditions(knownConditions(header.solenoidBz, header.maxTimeBin), stated, run);
   header.solenoidBz = conditions.solenoidBz.value_or(0);
   header.maxTimeBin = conditions.maxTimeBin.value_or(0);
 }

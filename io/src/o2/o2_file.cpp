@@ -21,11 +21,13 @@ std::string shortestText(T value) {
 }
 
 template <class T>
-T settleCondition(const std::string& name, const std::string& key, std::optional<T> stored, std::optional<T> stated) {
+T settleCondition(const std::string& name, const std::string& key, std::optional<T> stored, std::optional<T> stated,
+                  std::optional<std::uint64_t> run) {
   if (!stored && !stated) {
     std::string flag = key;
     std::ranges::replace(flag, '_', '-');
-    failFile(name + ": the file does not have it: give it with --" + flag + ", or as expect." + key);
+    failFile(name + ": the file does not have it: give it with --" + flag + ", or as expect." + key +
+             (run ? ", or for the run " + std::to_string(*run) + " in the table o2.runs" : ""));
   }
   if (stored && stated && *stored != *stated) {
     failFile(name + ": is " + shortestText(*stored) + ", but expect." + key + " is " + shortestText(*stated));
@@ -100,9 +102,9 @@ std::uint64_t sumOfRowCounts(const std::vector<std::uint32_t>& counts) {
   return std::accumulate(counts.begin(), counts.end(), std::uint64_t{0});
 }
 
-Conditions settleConditions(const Conditions& stored, const Conditions& stated) {
-  return {settleCondition("solenoidBz", "solenoid_bz", stored.solenoidBz, stated.solenoidBz),
-          settleCondition("maxTimeBin", "max_time_bin", stored.maxTimeBin, stated.maxTimeBin)};
+Conditions settleConditions(const Conditions& stored, const Conditions& stated, std::optional<std::uint64_t> run) {
+  return {settleCondition("solenoidBz", "solenoid_bz", stored.solenoidBz, stated.solenoidBz, run),
+          settleCondition("maxTimeBin", "max_time_bin", stored.maxTimeBin, stated.maxTimeBin, run)};
 }
 
 Conditions knownConditions(float solenoidBz, std::int32_t maxTimeBin) {

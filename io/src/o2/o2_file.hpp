@@ -29,10 +29,13 @@ struct O2File {
 
 std::uint64_t sumOfRowCounts(const std::vector<std::uint32_t>& counts);
 
-/// Both values, each from the buffer or else from the user. Throws if neither has it, or if they differ.
-Conditions settleConditions(const Conditions& stored, const Conditions& stated);
+/// Both values, each from the buffer or else from the user. Throws if neither has it, or if they differ. `run` is
+/// that of a CTF file's entry, for the message.
+Conditions settleConditions(const Conditions& stored, const Conditions& stated,
+                            std::optional<std::uint64_t> run = std::nullopt);
 /// The same in a header from `headerOf`. A blank frame needs neither.
-void settleConditions(FrameHeader& header, bool isBlank, const Conditions& stated);
+void settleConditions(FrameHeader& header, bool isBlank, const Conditions& stated,
+                      std::optional<std::uint64_t> run = std::nullopt);
 
 /// Without those values that stand for "unknown".
 Conditions knownConditions(float solenoidBz, std::int32_t maxTimeBin);

@@ -14,6 +14,15 @@ namespace tpczip {
 
 std::uint64_t detail::hashBytes(const void* bytes, std::size_t size) { return XXH3_64bits(bytes, size); }
 
+struct detail::Hasher::State {
+  XXH3_state_t xxh3{};
+};
+
+detail::Hasher::Hasher() : state_(std::make_unique<State>()) { XXH3_64bits_reset(&state_->xxh3); }
+detail::Hasher::~Hasher() = default;
+void detail::Hasher::add(const void* bytes, std::size_t size) { XXH3_64bits_update(&state_->xxh3, bytes, size); }
+std::uint64_t detail::Hasher::hash() const { return XXH3_64bits_digest(&state_->xxh3); }
+
 std::uint64_t detail::xxh64(const void* bytes, std::size_t size) { return XXH64(bytes, size, 0); }
 
 SourceRecord statSource(const std::filesystem::path& path) {
@@ -30,13 +39,12 @@ SourceRecord statSource(const std::filesystem::path& path) {
 std::uint64_t detail::hashContents(const Descriptor& file, const IoContext& context, std::uint64_t bytes) {
   constexpr std::size_t kBlock = std::size_t{256} << 10;  // Stays in the cache between the read and the hash.
   const auto block = makeBuffer<std::uint8_t>(kBlock);
-  XXH3_state_t state = {};
-  XXH3_64bits_reset(&state);
+  Hasher hasher;
   for (std::uint64_t offset = 0;; offset += kBlock) {
     context.poll();
     const std::size_t size = file.readUpTo(offset, block.get(), std::min<std::uint64_t>(kBlock, bytes - offset));
-    XXH3_64bits_update(&state, block.get(), size);
-    if (size < kBlock) return XXH3_64bits_digest(&state);
+    hasher.add(block.get(), size);
+    if (size < kBlock) return hasher.hash();
   }
 }
 

@@ -4,11 +4,15 @@
 #include <memory>
 
 #include "tpczip/columns.hpp"
+#include "tpczip/config/job.hpp"
 #include "tpczip/frame.hpp"
 #include "tpczip/frame_source.hpp"
 #include "tpczip/jobs/machine.hpp"
 
 namespace tpczip {
+
+/// What a job says of O2's files: its expectations, its dictionaries and its table of runs.
+SourceOptions sourceOptionsOf(const config::Job& job, const IoOptions& io = {});
 
 struct ClusterReaderOptions {
   SourceOptions source{};

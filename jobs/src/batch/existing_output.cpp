@@ -1,14 +1,17 @@
 #include "batch/existing_output.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <set>
 
 #include "batch/source_record.hpp"
+#include "config/idle_keys.hpp"
 #include "plan/inputs.hpp"
 #include "plan/source_settings.hpp"
 #include "report/frame_description.hpp"
 #include "report/inexactness.hpp"
 #include "report/text.hpp"
+#include "tpczip/cluster_reader.hpp"
 #include "tpczip/internal/io_context.hpp"
 
 namespace tpczip::jobs {
@@ -75,10 +78,53 @@ std::optional<std::string> differenceFromJob(const config::Job& job, const Plann
   return differenceInSettings(recorded.settings, job, [&] { return standardVariantWillDo(job, file); });
 }
 
+config::Expectations conditionsOfStored(FrameSource& output, const std::string& frame) {
+  const auto conditionsIn = [](const auto& info) { return config::Expectations{info.solenoidBz, info.maxTimeBin}; };
+  return output.info().kind == FileKind::clusters ? conditionsIn(output.clusterInfo(frame))
+                                                  : conditionsIn(output.compressedInfo(frame).header);
+}
+
+/// By the output alone, so that a finished input is seldom opened again.
+bool agreesWithRuns(const config::Job& job, FrameSource& output, const std::string& frame) {
+  const std::vector<Array> labels = output.contentsOf(frame).attributes;
+  const auto label = std::ranges::find(labels, "run", &Array::name);
+  std::uint64_t run = 0;
+  if (label == labels.end() || label->bytes.size() != sizeof run) return false;
+  std::memcpy(&run, label->bytes.data(), sizeof run);
+  const config::Expectations row = config::conditionsOfRun(*job.runs, run);
+  const config::Expectations stored = conditionsOfStored(output, frame);
+  return (!row.solenoidBz || row.solenoidBz == stored.solenoidBz) &&
+         (!row.maxTimeBin || row.maxTimeBin == stored.maxTimeBin);
+}
+
+/// Whether the job's table gives one of the output's frames other values than it has. No other row counts.
+std::optional<std::string> differenceInRuns(const config::Job& job, const PlannedFile& file) {
+  if (!job.runs || !config::isUsedByTask("o2.runs", job.task)) return std::nullopt;
+  const auto output = openOwnFile(file.output);
+  std::unique_ptr<FrameSource> input;
+  for (const std::string& frame : output->info().frames) {
+    if (agreesWithRuns(job, *output, frame)) continue;
+    if (!input && !isRootFile(file.input)) break;
+    if (!input) input = openSource(file.input, sourceOptionsOf(job), Formats::ofO2);
+    const Conditions now = input->conditionsFromRun(frame);
+    const config::Expectations then = conditionsOfStored(*output, frame);
+    const auto differenceIn = [&](const char* key, const std::string& before, const std::string& asked) {
+      return joined(
+          {"was made with other settings (o2.runs: the", key, "of", frame, "was", before + ", now", asked + ")"}, " ");
+    };
+    if (now.solenoidBz && now.solenoidBz != then.solenoidBz)
+      return differenceIn("solenoid_bz", shortestText(*then.solenoidBz), shortestText(*now.solenoidBz));
+    if (now.maxTimeBin && now.maxTimeBin != then.maxTimeBin)
+      return differenceIn("max_time_bin", std::to_string(*then.maxTimeBin), std::to_string(*now.maxTimeBin));
+  }
+  return std::nullopt;
+}
+
 std::optional<std::string> differenceInSource(const config::Job& job, const PlannedFile& file,
                                               const SourceRecord& recorded, Trust trust, const IoOptions& io) {
-  const std::optional<std::string> difference = differenceFromJob(job, file, recorded);
-  return difference ? difference : differenceInInput(file, recorded, trust, io);
+  if (auto difference = differenceFromJob(job, file, recorded)) return difference;
+  if (auto difference = differenceInInput(file, recorded, trust, io)) return difference;
+  return differenceInRuns(job, file);
 }
 
 /// The input is not read, so this holds the output's frames to the job's expectations.

@@ -39,18 +39,18 @@ std::vector<std::string> namesOfFrames(const Frames& frames) {
   return names;
 }
 
-/// In any other encoding, the archive of a CTF file is larger than that file.
-std::optional<config::Job> withEncodingFor(const PlannedFile& file, const config::Job& job) {
+std::optional<config::Job> jobDecidedBy(const PlannedFile& file, const config::Job& job) {
+  if (job.task == config::Task::estimate) return jobOfTrial(job, file);
   if (job.storage.encoding) return std::nullopt;
   config::Job settled = job;
-  settled.storage.encoding = isRootFile(file.input) ? config::Encoding::ans : config::Encoding::columns;
+  settled.storage.encoding = encodingFor(job, file.input);
   return settled;
 }
 
 }  // namespace
 
 FileRun::FileRun(const config::Job& job, PlannedFile file, const NodeShare& share, Dispatcher& dispatcher)
-    : jobOfFile_(withEncodingFor(file, job)),
+    : jobOfFile_(jobDecidedBy(file, job)),
       job_(jobOfFile_ ? *jobOfFile_ : job),
       dispatcher_(dispatcher),
       file_(std::move(file)),
@@ -60,10 +60,11 @@ FileRun::FileRun(const config::Job& job, PlannedFile file, const NodeShare& shar
   io_.fillUnwritten = job.fillUnwritten;
   io_.notPerCluster = job.notPerCluster.value_or(std::vector<std::string>());
   // Only these outputs stand in for an HDF5 input. The audit names the losses itself.
-  const bool standsIn = job.task == config::Task::compress || job.task == config::Task::repack;
+  const bool standsIn = job_.task == config::Task::compress || job_.task == config::Task::repack;
   io_.dropUnplaced = job.dropUnplaced || job.audit || !standsIn;
   io_.warn = [this](const std::string& text) { warn(text); };
   io_.cancelled = [&dispatcher] { return dispatcher.isCancelled(); };
+  if (job.task == config::Task::estimate) trial_.emplace(job);
 }
 
 template <class Action>
@@ -105,13 +106,16 @@ void FileRun::fail(const Error& error) {
 }
 
 void FileRun::warn(const std::string& text) {
+  if (trial_ && text.starts_with(file_.output.string() + ": ")) return;  // That it lacks frames is no news.
   std::vector<std::string>& warnings = result_.warnings;
   if (warnings.size() > kMostWarningsOfFile || std::ranges::find(warnings, text) != warnings.end()) return;
   warnings.push_back(warnings.size() < kMostWarningsOfFile ? text : file_.name() + ": further warnings are left out");
   if (!holdsWarnings_) dispatcher_.warn(warnings.back());
 }
 
-bool FileRun::recordsSource() const { return config::writesFiles(job_) && job_.task != config::Task::exportO2; }
+bool FileRun::recordsSource() const {
+  return config::writesFiles(job_) && job_.task != config::Task::exportO2 && !trial_;
+}
 
 Replace FileRun::replacement() const {
   if (job_.overwrite == config::Overwrite::yes || existing_ == Existing::stale) return Replace::always;
@@ -121,7 +125,7 @@ Replace FileRun::replacement() const {
 
 PlannedFrame FileRun::examine(const std::string& name) {
   MemoryNeed need = task_->examine(name);
-  need.total += result_.nFrames * kBytesKeptOfFrame;
+  need.total += result_.nFrames * kBytesKeptOfFrame + (trial_ ? Trial::memoryFor(file_) : 0);
   result_.memoryBytes = std::max(result_.memoryBytes, need.total);
   result_.overlapMemoryBytes = std::max(result_.overlapMemoryBytes, need.total + need.slot);
   checkFits(need, *limit_, placeOf(file_.name(), name));
@@ -153,13 +157,14 @@ std::vector<std::string> FileRun::openTask(Start when) {
   if (job_.audit) checkOriginOfOutput(job_, file_, io_, result_);
   if (recordsSource() && job_.overwrite != config::Overwrite::yes) existing_ = examineOutput(setup(), result_);
   if (existing_ == Existing::done) return {};
+  if (trial_) file_.output = trial_->start(file_);
   task_ = makeTask(setup());
   FrameSource* const input = task_->source();
   isEarly_ = when == Start::early && input != nullptr && mayStartEarly(*input);
   if (config::writesFiles(job_) && input != nullptr && !isEarly_) io_.madeFrom = input->linkedFiles();
   if (recordsSource()) openRecord_.addLinks(io_.madeFrom);
   if (!file_.input.empty()) io_.madeFrom.push_back(file_.input);
-  task_->openOutput(replacement());
+  task_->openOutput(replacement(), trial_ ? trial_->takerOfRest() : nullptr);
   std::vector<std::string> names = task_->frames();
   dropDamageOutsideFrames();
   if (input != nullptr) input->checkRoot();
@@ -232,10 +237,11 @@ void FileRun::open(const MemoryLimit& limit, const TrialRunner& runTrial, Start 
   if (isWorking() && existing_ == Existing::stale)
     attempt(Scope::file, [&] { checkNothingIsLost(file_, namesOfFrames(frames_), false); });
   if (isWorking() && job_.dryRun) result_.status = FileStatus::planned;
-  if (isWorking() && input != nullptr && file_.step == Step::file)
+  if (isWorking() && input != nullptr && file_.step == Step::file && !names_.empty())
     attempt(Scope::file, [&] { result_.o2Variant = chooseO2Variant(job_, *input, limit.bytes, runTrial); });
   if (!isEarly_) settleParts();
   if (isWorking()) attempt(Scope::file, [&] { task_->begin(); });
+  if (trial_) trial_->noteOpened();
   if (isWorking() && recordsSource() && file_.step != Step::part) startHashing();
 }
 
@@ -319,6 +325,7 @@ void FileRun::write(Slot& slot, std::future<void>& coded) {
     return;
   for (const std::string& warning : warningsAbout(slot.result))
     warn(placeOf(file_.name(), slot.result.name) + ": " + warning);
+  if (trial_) trial_->noteWritten(slot.result.name);
   result_.frames.push_back(std::move(slot.result));
 }
 
@@ -328,6 +335,12 @@ void FileRun::commit() {
   if (file_.step == Step::part) {
     result_.verified = task_->hasVerifiedAll();
     return task_->finishPart(pack(result_));
+  }
+  if (trial_) {
+    task_->finish(trial_->record(), result_);
+    result_.bytes = 0;
+    result_.findings = trial_->finish(file_);
+    return;
   }
   const bool lostSome = !frameErrors_.empty();
   if (lostSome && (isCheck() || result_.frames.empty())) throw Error(ErrorKind::badData, frameErrors_.front());

@@ -10,6 +10,7 @@
 #include "batch/existing_output.hpp"
 #include "batch/parts.hpp"
 #include "batch/source_record.hpp"
+#include "estimate/trial.hpp"
 #include "tasks/file_task.hpp"
 #include "tasks/variant_choice.hpp"
 #include "tpczip/jobs/pipeline.hpp"
@@ -101,7 +102,8 @@ class FileRun {
   std::vector<std::string> names_;
   std::vector<PlannedFrame> frames_;  ///< Those that have passed their checks.
   std::size_t nStarted_ = 0;
-  bool isEarly_ = false;  ///< Some checks are still to come.
+  bool isEarly_ = false;        ///< Some checks are still to come.
+  std::optional<Trial> trial_;  ///< Only in an estimate, where `job_` is that of the task which is tried.
   std::unique_ptr<FileTask> task_;
   std::atomic<bool> isDropped_ = false;
   std::future<SourceRecord> hashed_;  ///< It ends first, since its thread uses the others.

@@ -7,6 +7,7 @@
 
 #include "batch/parts.hpp"
 #include "batch/work_queue.hpp"
+#include "estimate/extrapolation.hpp"
 #include "plan/write_gate.hpp"
 #include "report/report_file.hpp"
 #include "report/summary.hpp"
@@ -25,11 +26,16 @@ class JobLedger : public Ledger {
         withJson_(withJson),
         queue_(plan_.files, static_cast<unsigned>(facts_.ranks.size())) {
     removeLeftovers();
+    if (job.task == config::Task::estimate) extrapolation_.emplace(plan_.census);
     const config::Path path = job.dryRun ? config::Path() : plan_.report.value_or(config::Path());
     if (!path.empty() || withJson == WithJson::yes) reportFile_.emplace(path, job, facts_, plan_.files.size());
   }
 
-  std::optional<PlannedFile> take(unsigned rank, Demand demand) override { return queue_.take(rank, demand); }
+  std::optional<PlannedFile> take(unsigned rank, Demand demand) override {
+    // A trial reads the clock of its whole process.
+    if (extrapolation_ && demand == Demand::readAhead) return std::nullopt;
+    return queue_.take(rank, demand);
+  }
 
   void note(const FileProgress& progress) override {
     shareOfOpenFile_[progress.index] = queue_.shareOfParts(progress.index).value_or(progress.share);
@@ -76,6 +82,8 @@ class JobLedger : public Ledger {
 
   Report breakOff(JobStatus status) override {
     Report report{.status = status, .isWrongCall = isWrongCall_, .progress = progress()};
+    if (extrapolation_ && nEnded_ == plan_.files.size()) report.estimate = extrapolation_->findings();
+    if (reportFile_ && !report.estimate.json.empty()) reportFile_->addEstimate(report.estimate.json);
     try {
       if (reportFile_) reportFile_->write(status);
     } catch (const Error& error) {
@@ -121,6 +129,7 @@ class JobLedger : public Ledger {
       isWrongCall_ = isWrongCall_ || result.errorKind == ErrorKind::badArgument;
     }
     summary_.add(file, result);
+    if (extrapolation_) extrapolation_->add(file, result);
     if (reportFile_) reportFile_->add(file, result);
     return {file, std::move(result)};
   }
@@ -138,6 +147,7 @@ class JobLedger : public Ledger {
   bool isWrongCall_ = false;
   Stopwatch clock_;
   Summary summary_;
+  std::optional<Extrapolation> extrapolation_;
   std::optional<ReportFile> reportFile_;
 };
 

@@ -8,7 +8,7 @@ namespace {
 template <class AnyJob, class Visitor>
 void visitJob(AnyJob& job, Visitor& visit) {
   // The settings go whole, since they have a member that follows from a key without being one.
-  visit(job.file, job.givenKeys, job.compression);
+  visit(job.file, job.givenKeys, job.outputDescriptor, job.compression);
   config::forEachKey(job, [&](std::string_view /*key*/, auto& member, config::Bounds /*bounds*/) { visit(member); });
 }
 

@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 #include "batch/source_record.hpp"
+#include "config/job_json.hpp"
 #include "report/text.hpp"
 #include "tpczip/internal/hash.hpp"
 #include "tpczip/internal/pending_file.hpp"
@@ -18,10 +19,13 @@ config::Path folderOfParts(const config::Path& output) { return detail::hiddenNa
 
 std::string keyOfParts(const config::Job& job, const SourceRecord& source) {
   constexpr int kLayoutOfParts = 2;
-  std::error_code ignored;
-  const bool hasDictionary = job.dictionary && std::filesystem::exists(*job.dictionary, ignored);
+  std::string dictionaries;
+  for (const config::Path& file : filesForDictionaries(job.dictionaries.value_or(std::vector<config::Path>()))) {
+    std::error_code ignored;
+    if (std::filesystem::exists(file, ignored)) dictionaries += stampOf(file);
+  }
   return jsonText({TPCZIP_VERSION, kLayoutOfParts, source.size, source.time, source.stamp, source.links,
-                   source.settings, hasDictionary ? stampOf(*job.dictionary) : ""});
+                   source.settings, dictionaries, config::valuesByKey(job).at("o2.runs")});
 }
 
 }  // namespace

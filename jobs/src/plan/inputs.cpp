@@ -97,13 +97,18 @@ Paths filesOfFolder(const Path& folder, config::Task task) {
   const bool takesAll = task == config::Task::importO2;
   const auto endingIn = [&](std::initializer_list<const char*> extensions) {
     Paths files = entriesMatching(folder, "*");
-    std::erase_if(files, [&](const Path& file) { return isFolder(file) || !(takesAll || endsIn(file, extensions)); });
+    std::erase_if(files, [&](const Path& file) {
+      const bool isEstimated =
+          task == config::Task::estimate && (endsIn(file, {".root", ".o2bin", ".o2dump"}) || isRootFile(file));
+      return isFolder(file) || !(takesAll || isEstimated || endsIn(file, extensions));
+    });
     return files;
   };
   Paths files = endingIn({".h5", ".hdf5", ".hdf"});
   if (files.empty() && (task == config::Task::decompress || task == config::Task::inspect)) files = endingIn({".root"});
   if (files.empty()) {
-    throw Error(ErrorKind::badArgument, folder.string() + ": this folder has no " + (takesAll ? "" : ".h5 ") + "files");
+    const std::string kinds = task == config::Task::estimate ? ".root or .h5 " : ".h5 ";
+    throw Error(ErrorKind::badArgument, folder.string() + ": this folder has no " + (takesAll ? "" : kinds) + "files");
   }
   return files;
 }
@@ -124,7 +129,8 @@ Inputs expandInput(const Path& input, const config::Job& job) {
   bool usedWildcard = false;
   Paths matches = hasWildcard(input) ? expandPattern(input, usedWildcard) : Paths{};
   if (!usedWildcard) return {{input}, true};
-  if (job.output && config::writesFiles(job.task)) dropOutputs(input, *job.output, matches);
+  if (job.output && (config::writesFiles(job.task) || job.task == config::Task::estimate))
+    dropOutputs(input, *job.output, matches);
   if (matches.empty()) throw Error(ErrorKind::badArgument, input.string() + ": no file matches this pattern");
   return {std::move(matches), false};
 }
@@ -159,21 +165,24 @@ Path realPath(const Path& path) {
 
 Path realEntry(const Path& path) { return realPath(path.parent_path()) / path.filename(); }
 
-Inputs findInputs(const config::Job& job) {
+Inputs findInputs(const config::Job& job, const Surveyor& survey) {
   Paths named = job.input;
   if (job.inputList) {
     const Paths listed = config::readInputList(*job.inputList);
     named.insert(named.end(), listed.begin(), listed.end());
     if (named.empty()) throw Error(ErrorKind::badArgument, job.inputList->string() + ": lists no files");
   }
-  Inputs inputs;
+  Inputs inputs{.files = {}, .dictionaries = filesForDictionaries(job.dictionaries.value_or(Paths()))};
+  std::set<Path> amongDictionaries;
+  for (const Path& file : inputs.dictionaries) amongDictionaries.insert(realPath(file));
   std::set<Path> seen;
   for (const Path& input : named) {
     const Inputs expanded = expandInput(input, job);
     inputs.isOnePlainName = expanded.isOnePlainName && named.size() == 1 && !job.inputList;
     for (const Path& file : expanded.files) {
-      const bool isDictionary =
-          !expanded.isOnePlainName && job.dictionary && realPath(file) == realPath(*job.dictionary);
+      // A folder of dictionaries may hold CTF files too.
+      const bool isDictionary = !inputs.isOnePlainName && !amongDictionaries.empty() &&
+                                amongDictionaries.contains(realPath(file)) && survey(file).isDictionary;
       if (!isDictionary && seen.insert(realEntry(file)).second) inputs.files.push_back(file);
     }
   }

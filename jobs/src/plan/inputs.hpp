@@ -4,16 +4,19 @@
 
 #include "tpczip/config/job.hpp"
 #include "tpczip/file_survey.hpp"
+#include "tpczip/jobs/plan.hpp"
 
 namespace tpczip::jobs {
 
 struct Inputs {
   std::vector<config::Path> files;  ///< Each once. A name that was given plainly is here even if it is missing.
   bool isOnePlainName = false;
+  std::vector<config::Path> dictionaries{};  ///< The files that `o2.dictionary` stands for.
 };
 
-/// Expands the job's folders, patterns and list file. Throws for one that gives no file.
-Inputs findInputs(const config::Job& job);
+/// Expands the job's folders, patterns and list file, and leaves its dictionaries out. Throws for one that gives no
+/// file.
+Inputs findInputs(const config::Job& job, const Surveyor& survey);
 
 /// The absolute path without links, dots or a last slash, as far as it exists.
 config::Path realPath(const config::Path& path);

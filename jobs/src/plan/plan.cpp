@@ -7,10 +7,12 @@
 
 #include "config/choices.hpp"
 #include "config/idle_keys.hpp"
+#include "estimate/sample.hpp"
 #include "plan/frame_selection.hpp"
 #include "plan/inputs.hpp"
 #include "plan/shards.hpp"
 #include "plan/write_gate.hpp"
+#include "report/text.hpp"
 #include "tpczip/error.hpp"
 
 namespace tpczip::jobs {
@@ -112,7 +114,7 @@ std::vector<Path> pathsWrittenFor(const Job& job, const PlannedFile& file, const
   return paths;
 }
 
-void checkPaths(const Job& job, const Plan& plan, const Surveyor& survey) {
+void checkPaths(const Job& job, const Plan& plan, const std::vector<Path>& dictionaries, const Surveyor& survey) {
   std::vector<std::pair<Path, std::string>> outputs;
   for (const PlannedFile& file : plan.files) {
     const std::string use = file.input.empty() ? "the output" : "the output of " + file.input.string();
@@ -122,8 +124,8 @@ void checkPaths(const Job& job, const Plan& plan, const Surveyor& survey) {
   const bool replaces = job.overwrite != config::Overwrite::no && !job.audit &&
                         std::ranges::any_of(outputs, [](const auto& output) { return entryExists(output.first); });
   WriteGate gate(job.dryRun);
-  for (const Path& path : {job.inputList.value_or(Path()), job.file, job.dictionary.value_or(Path())})
-    gate.addRead(path, "the input " + path.string());
+  for (const Path& path : {job.inputList.value_or(Path()), job.file}) gate.addRead(path, "the input " + path.string());
+  for (const Path& path : dictionaries) gate.addRead(path, "the input " + path.string());
   for (const PlannedFile& file : plan.files) {
     for (const Path& path : {file.input, file.original}) gate.addRead(path, "the input " + path.string());
     if (!replaces || file.input.empty()) continue;
@@ -157,12 +159,18 @@ void findLinksAmongInputs(const Job& job, const std::vector<PlannedFile>& all, P
 
 }  // namespace
 
+FileSurvey surveyFor(const Job& job, const Path& file) {
+  FileSurvey survey = surveyFile(file);
+  if (job.task == Task::estimate) survey.sizes = surveySizes(file);
+  return survey;
+}
+
 Plan makePlan(const Job& job, const Surveyor& surveyor) {
   std::map<Path, FileSurvey> surveys;
   const Surveyor survey = [&](const Path& path) {
     return surveys.contains(path) ? surveys[path] : surveys[path] = surveyor(path);
   };
-  const Inputs inputs = config::readsFiles(job.task) ? findInputs(job) : Inputs{{Path()}, true};
+  const Inputs inputs = config::readsFiles(job.task) ? findInputs(job, survey) : Inputs{{Path()}, true};
   Plan plan{.files = std::vector<PlannedFile>(inputs.files.size()), .report = job.report};
   for (std::size_t i = 0; i < plan.files.size(); ++i) {
     std::error_code error;
@@ -170,16 +178,20 @@ Plan makePlan(const Job& job, const Surveyor& surveyor) {
     plan.files[i].input = inputs.files[i];
     plan.files[i].inputBytes = error ? 0 : bytes;
   }
-  if (config::writesFiles(job.task) && job.output)
+  if (config::streams(job) && plan.files.size() != 1)
+    throw Error(ErrorKind::badArgument, "output: only one file can go to standard output, but the job has " +
+                                            counted(plan.files.size(), "input"));
+  if (config::writesFiles(job.task) && job.output && !config::streams(job))
     nameOutputs(job, *job.output, inputs.isOnePlainName, survey, plan.files);
   if (job.task == Task::verify && job.against) {
     nameOriginals(job, *job.against, survey, plan.files);
     addMissingArchives(job, *job.against, survey, plan.files);
   }
   if (job.shard && plan.report && !isStream(*plan.report)) plan.report = reportOfShard(*plan.report, *job.shard);
-  checkPaths(job, plan, survey);
+  checkPaths(job, plan, inputs.dictionaries, survey);
   const std::vector<PlannedFile> audited = job.audit ? plan.files : std::vector<PlannedFile>();
   if (job.shard) plan.files = filesOfShard(plan.files, *job.shard);
+  if (job.task == Task::estimate) drawSample(job, surveyor, plan);
   for (std::size_t i = 0; i < plan.files.size(); ++i) plan.files[i].index = i;
   if (job.audit) findLinksAmongInputs(job, audited, plan, survey);
   plan.warnings = config::describeIdleKeys(job);
@@ -190,10 +202,10 @@ bool hasWorkForSeveral(const Job& job) {
   const std::uint64_t part = job.execution.partClusters;
   if (job.task == Task::simulate) return job.simulation.clusters * job.simulatedFrames > part;
   if (job.inputList || job.input.size() != 1 || part != config::Execution{}.partClusters) return true;
-  // A file has at least a byte for each cluster.
+  // A file has at least a byte for each cluster. An export has no parts.
   std::error_code error;
   const std::uint64_t bytes = std::filesystem::file_size(job.input[0], error);
-  return error ? isFolder(job.input[0]) || hasWildcard(job.input[0]) : bytes > part;
+  return error ? isFolder(job.input[0]) || hasWildcard(job.input[0]) : bytes > part && job.task != Task::exportO2;
 }
 
 bool replacesReport(const Path& report, const Path& earlier) {
@@ -203,8 +215,15 @@ bool replacesReport(const Path& report, const Path& earlier) {
 std::string nameOfTask(Task task) { return config::nameOf(task); }
 
 bool restoresCtfFile(const Job& job, const std::function<bool()>& holdsCtfFile) {
+  if (config::streams(job)) return true;
   if (job.format != config::Format::automatic) return job.format == config::Format::ctf;
   return !job.frames && holdsCtfFile();
+}
+
+config::Encoding encodingFor(const Job& job, const Path& input) {
+  if (job.storage.encoding) return *job.storage.encoding;
+  // In any other encoding, the archive of a CTF file is larger than that file.
+  return isRootFile(input) ? config::Encoding::ans : config::Encoding::columns;
 }
 
 Path pathOfBuffer(const PlannedFile& file, const std::string& frame, std::size_t nFrames) {

@@ -18,10 +18,12 @@ namespace {
 constexpr const char* kSalvaged = "salvaged";
 
 /// They say what to work on, where the results go and how the work is done. `o2.dictionary` is among them since a CTF
-/// file names its dictionary itself, and no other decodes it. `drop_unplaced` only lifts a refusal.
-constexpr auto kKeysOfTheRun = std::to_array<std::string_view>(
-    {"input", "input_list", "output", "input_root", "overwrite", "salvage", "drop_unplaced", "audit", "report",
-     "against", "shard", "dry_run", "quiet", "json", "execution.", "decompression.decoder", "o2.dictionary"});
+/// file names its dictionary itself, and no other decodes it. `drop_unplaced` only lifts a refusal. What an output has
+/// of `o2.runs` is in its frames, and the other rows must not make it stale.
+constexpr auto kKeysOfTheRun =
+    std::to_array<std::string_view>({"input", "input_list", "output", "input_root", "overwrite", "salvage",
+                                     "drop_unplaced", "audit", "report", "against", "shard", "dry_run", "quiet", "json",
+                                     "execution.", "decompression.decoder", "o2.dictionary", "o2.runs"});
 
 /// Every key that the task uses is recorded unless it is named here, so one that is added later cannot be forgotten.
 bool mayChangeOutput(const std::string& key, config::Task task) {

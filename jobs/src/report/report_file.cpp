@@ -138,6 +138,10 @@ void ReportFile::add(const PlannedFile& file, const FileResult& result) {
   isBehind_ = true;
 }
 
+void ReportFile::addEstimate(const std::string& json) {
+  fixedPart_ += ",\n  \"estimate\": " + jsonText(ordered_json::parse(json));
+}
+
 void ReportFile::keepCurrent() {
   if (!isBehind_ || isStream_ || clock_.seconds() < nextWrite_) return;
   constexpr double kPauseOverWrite = 20;

@@ -19,6 +19,7 @@ class ReportFile {
   ReportFile(config::Path path, const config::Job& job, const RunFacts& facts, std::size_t nFiles);
 
   void add(const PlannedFile& file, const FileResult& result);
+  void addEstimate(const std::string& json);
 
   /// Writes what is new, unless that would take more than a small part of the run's time.
   void keepCurrent();

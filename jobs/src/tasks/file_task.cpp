@@ -8,6 +8,7 @@
 #include "plan/write_gate.hpp"
 #include "report/text.hpp"
 #include "tasks/steps.hpp"
+#include "tpczip/cluster_reader.hpp"
 #include "tpczip/internal/io_context.hpp"
 
 namespace tpczip::jobs {
@@ -30,8 +31,9 @@ FileKind kindOf(FileFormat output) {
 
 }  // namespace
 
-SourceOptions FileTask::sourceOptions() const {
-  SourceOptions options{io_, {job_.expect.solenoidBz, job_.expect.maxTimeBin}};
+SourceOptions FileTask::sourceOptions(bool takesDictionaries) const {
+  SourceOptions options = sourceOptionsOf(job_, io_);
+  if (!takesDictionaries) options.dictionaries.clear();
   if (job_.task == config::Task::importO2 && job_.frames)
     options.nameOfOnlyFrame = job_.frames->size() == 1 ? job_.frames->front() : "";
   return options;
@@ -39,9 +41,7 @@ SourceOptions FileTask::sourceOptions() const {
 
 void FileTask::openInput(Formats formats, std::optional<FileKind> kind) {
   const bool takesO2Keys = formats != Formats::ofTpczip;
-  SourceOptions options = sourceOptions();
-  if (takesO2Keys) options.dictionary = job_.dictionary;
-  input_ = openSource(file_.input, options, formats);
+  input_ = openSource(file_.input, sourceOptions(takesO2Keys), formats);
   if (kind && input().info().kind != *kind) {
     const bool wantsClusters = *kind == FileKind::clusters;
     throw Error(ErrorKind::badData,
@@ -56,12 +56,19 @@ void FileTask::openInput(Formats formats, std::optional<FileKind> kind) {
     io_.warn(file_.name() + ": o2.variant: has no effect on a file without O2's track model");
 }
 
-void FileTask::openOriginal(Formats formats) { original_ = openSource(file_.original, sourceOptions(), formats); }
+void FileTask::openOriginal(Formats formats) { original_ = openSource(file_.original, sourceOptions(false), formats); }
 
-void FileTask::openOutput(Replace replace) {
+void FileTask::openOutput(Replace replace, std::function<void(const RestSample&)> noteSampleOfRest) {
   if (!outputFormat_) return;
   SinkOptions options{io_, replace, checkMayReplace, file_.step == Step::part, {}, job_.o2Modes};
   options.mayLoseFrames = config::salvages(job_);
+  options.noteSampleOfRest = std::move(noteSampleOfRest);
+  if (config::streams(job_)) {
+    // The process that died may have written a part, and a stream cannot start again.
+    if (file_.isSuspect) throw Error(ErrorKind::io, "killed the process that streamed it; it may be damaged");
+    options.stream = job_.outputDescriptor;
+    return addSink(createSink("standard output", *outputFormat_, options, source()));
+  }
   if (!file_.outputIsNamed) {
     options.pathOfFrame = [this](const std::string& frame) {
       return pathOfBuffer(file_, frame, input().info().frames.size());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -38,7 +39,7 @@ class FileTask {
   /// Whether the input was written by a salvage that left something out.
   [[nodiscard]] bool readsSalvage() const;
   /// Does nothing for a task that writes no file.
-  void openOutput(Replace replace);
+  void openOutput(Replace replace, std::function<void(const RestSample&)> noteSampleOfRest = {});
 
   /// Those that the job selects and the sinks want.
   std::vector<std::string> frames();
@@ -99,7 +100,7 @@ class FileTask {
   [[nodiscard]] bool readsCompressed() const { return input().info().kind == FileKind::compressed; }
 
  private:
-  [[nodiscard]] SourceOptions sourceOptions() const;
+  [[nodiscard]] SourceOptions sourceOptions(bool takesDictionaries) const;
   void checkExpected(const std::string& name, float solenoidBz, std::int32_t maxTimeBin) const;
   void noteVerified(bool verified) { allVerified_ = allVerified_.value_or(true) && verified; }
 

@@ -14,7 +14,18 @@ namespace tpczip::config {
 
 using Path = std::filesystem::path;
 
-enum class Task : std::uint8_t { compress, decompress, repack, verify, inspect, simulate, tune, importO2, exportO2 };
+enum class Task : std::uint8_t {
+  compress,
+  decompress,
+  repack,
+  verify,
+  inspect,
+  simulate,
+  tune,
+  importO2,
+  exportO2,
+  estimate
+};
 enum class Encoding : std::uint8_t { columns, ans };
 enum class Overwrite : std::uint8_t { no, yes, stale };
 enum class Format : std::uint8_t { automatic, ctf, buffer };
@@ -29,7 +40,7 @@ struct Shard {
 };
 
 struct Storage {
-  std::optional<Encoding> encoding = Encoding::columns;  ///< If absent, `import` chooses for each file.
+  std::optional<Encoding> encoding = Encoding::columns;  ///< If absent, each file has its own: see `import`.
   std::uint32_t deflateLevel = 1;
 };
 
@@ -37,6 +48,19 @@ struct Expectations {
   std::optional<float> solenoidBz;
   std::optional<std::int32_t> maxTimeBin;
 };
+
+/// The field and the frame length of some runs, for CTF files that do not record them.
+struct RunRow {
+  std::uint64_t firstRun = 0;
+  std::uint64_t lastRun = 0;
+  Expectations values{};
+
+  /// As a job writes it: "529397" or "529397..529418".
+  [[nodiscard]] std::string name() const;
+};
+
+/// What the rows say of this run, which may be nothing.
+[[nodiscard]] Expectations conditionsOfRun(const std::vector<RunRow>& rows, std::uint64_t run);
 
 struct Execution {
   std::optional<std::uint32_t> threads;
@@ -61,6 +85,7 @@ struct Job {
   Path file;  ///< The job file, if there is one. It is not a key.
 
   std::set<std::string> givenKeys;  ///< Those that a file or a flag has set. Nor is this a key.
+  int outputDescriptor = 1;         ///< Where the output "-" goes: by default to standard output. Nor is this a key.
 
   Task task = Task::compress;
   std::vector<Path> input;  ///< Files, folders and patterns.
@@ -90,12 +115,14 @@ struct Job {
   Expectations expect;
   VariantChoice o2Variant = VariantChoice::automatic;  ///< `compression` has the one for writing.
   bool acceptInexact = false;
-  std::optional<Path> dictionary;
-  std::uint32_t o2Modes = 7;  ///< Those that O2 will decode exported buffers with.
+  std::optional<std::vector<Path>> dictionaries;  ///< Files and folders.
+  std::optional<std::vector<RunRow>> runs;        ///< No two rows share a run.
+  std::uint32_t o2Modes = 7;                      ///< Those that O2 will decode exported buffers with.
   Execution execution;
   detail::SimulationSettings simulation;
   std::uint32_t simulatedFrames = 1;
   TuneGrid tune;
+  std::optional<double> sample;  ///< The share of the frames that `estimate` tries.
 
   [[nodiscard]] bool gives(const std::string& key) const { return givenKeys.contains(key); }
 };
@@ -105,13 +132,17 @@ struct Job {
 }
 
 [[nodiscard]] inline bool readsFiles(Task task) { return task != Task::simulate; }
-[[nodiscard]] inline bool printsItsResult(Task task) { return task == Task::inspect || task == Task::tune; }
+[[nodiscard]] inline bool printsItsResult(Task task) {
+  return task == Task::inspect || task == Task::tune || task == Task::estimate;
+}
 [[nodiscard]] inline bool writesFiles(Task task) { return task != Task::verify && !printsItsResult(task); }
 [[nodiscard]] inline bool canBeAudited(Task task) {
   return task == Task::compress || task == Task::importO2 || task == Task::repack;
 }
 
 [[nodiscard]] inline bool writesFiles(const Job& job) { return writesFiles(job.task) && !job.audit; }
+/// Whether the job's output is "-", and so no file.
+[[nodiscard]] inline bool streams(const Job& job) { return job.output == "-"; }
 [[nodiscard]] inline bool salvages(const Job& job) { return writesFiles(job) && job.salvage; }
 
 }  // namespace tpczip::config

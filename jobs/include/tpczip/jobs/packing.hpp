@@ -144,15 +144,19 @@ Type unpack(std::string_view bytes) {
 
 void visitMembers(const config::Job& job, Packer& visit);
 void visitMembers(config::Job& job, Unpacker& visit);
-TPCZIP_PACKED_MEMBERS(FileSurvey, linked, hasAllLinks, frames, isCompressed, holdsCtfFile, ctfName, isDictionary)
+TPCZIP_PACKED_MEMBERS(FrameSize, name, clusters, bytes)
+TPCZIP_PACKED_MEMBERS(FileSizes, format, isReadable, frames, detectors)
+TPCZIP_PACKED_MEMBERS(FileSurvey, linked, hasAllLinks, frames, isCompressed, holdsCtfFile, ctfName, isDictionary, sizes)
 TPCZIP_PACKED_MEMBERS(Placement, host, cpus)
 TPCZIP_PACKED_MEMBERS(NodeShare, cpus, threads, ranksOnNode, rank)
 TPCZIP_PACKED_MEMBERS(MemoryLimit, bytes, origin)
 TPCZIP_PACKED_MEMBERS(Gpu, name, id, freeBytes)
 TPCZIP_PACKED_MEMBERS(RankDevice, host, gpu, memory)
 TPCZIP_PACKED_MEMBERS(Part, path, frames, inputStamp, inputs)
+TPCZIP_PACKED_MEMBERS(Portion, name, bytes, weight, predictor, shareOfFrames, chance)
+TPCZIP_PACKED_MEMBERS(PlannedTrial, task, frames, rest)
 TPCZIP_PACKED_MEMBERS(PlannedFile, index, input, output, original, outputIsNamed, inputBytes, step, part, isSuspect,
-                      fatalFrames, o2Variant)
+                      fatalFrames, o2Variant, trial)
 // A part on the disk holds a packed FileResult, so a change to these needs a new kLayoutOfParts.
 TPCZIP_PACKED_MEMBERS(StageSeconds, read, transform, coding, verify, write, kernels)
 TPCZIP_PACKED_MEMBERS(FrameResult, name, digest, truncation, clusters, foundTracks, o2Variant, witnesses, seconds, rank,

@@ -26,6 +26,44 @@ enum class Step : std::uint8_t {
   join,  ///< Once its parts have been written.
 };
 
+/// What an estimate may try: a frame, or the rest of a file beside its frames.
+struct Portion {
+  std::string name{};        ///< Of a frame. Without one, it stands for all of a file whose frames are not known.
+  std::uint64_t bytes = 0;   ///< Of a frame's values in the input.
+  double weight = 0;         ///< About its bytes, but never 0.
+  double predictor = 0;      ///< What else its output grows with: a frame's clusters, or the other detectors' bytes.
+  double shareOfFrames = 1;  ///< By weight, among those of its file.
+  double chance = 0;         ///< With which it came into the sample.
+};
+
+struct PlannedTrial {
+  config::Task task = config::Task::compress;  ///< The one that takes this kind of file.
+  std::vector<Portion> frames{};
+  std::optional<Portion> rest{};
+};
+
+/// Sums over some portions.
+struct Totals {
+  double count = 0;
+  double weight = 0;
+  double predictor = 0;
+
+  Totals& operator+=(const Totals& more) {
+    return *this = {count + more.count, weight + more.weight, predictor + more.predictor};
+  }
+};
+
+/// An input of an estimate, by its metadata.
+struct CountedInput {
+  config::Path input;
+  std::uint64_t bytes = 0;
+  std::uint64_t frames = 0;
+  std::map<std::string, std::uint64_t> detectors{};  ///< The bytes of each.
+  // Its portions that were not certain to come into the sample, whether they did or not.
+  Totals framesLeftToChance{};
+  Totals restLeftToChance{};
+};
+
 /// The unit of work and of restart. A path that the task does not have is empty.
 struct PlannedFile {
   std::size_t index = 0;  ///< In the plan.
@@ -39,6 +77,7 @@ struct PlannedFile {
   bool isSuspect = false;  ///< A worker died while it had this file, so the next says which frame it is in.
   std::map<std::string, std::string> fatalFrames;  ///< Those that a salvage leaves out unread, with what they did.
   O2Variant o2Variant = O2Variant::standard;       ///< For a part and the join: what was chosen when the file was cut.
+  PlannedTrial trial;                              ///< For an estimate.
 
   /// The name that messages give it.
   [[nodiscard]] std::string name() const { return input.empty() ? output : input; }
@@ -64,10 +103,14 @@ struct Plan {
   /// For an audit: the inputs whose links cannot all be read, so that they may lead to any other.
   std::vector<Dependent> withUnreadLinks{};
   std::vector<std::string> warnings{};  ///< Of keys that have no effect.
+  std::vector<CountedInput> census{};   ///< For an estimate, whose `files` are only its trials.
 };
 
 /// Opens an input to see what it holds.
 using Surveyor = std::function<FileSurvey(const config::Path&)>;
+
+/// What the plan of this job must know of a file. It opens the file, so it is for a worker.
+FileSurvey surveyFor(const config::Job& job, const config::Path& file);
 
 /// Throws if two outputs would collide, or one would replace something that the job reads. Writes nothing.
 Plan makePlan(const config::Job& job, const Surveyor& survey);

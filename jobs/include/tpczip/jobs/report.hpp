@@ -57,7 +57,7 @@ struct FrameResult {
   unsigned queue = 0;  ///< Which of the rank's queues of kernels coded it.
 };
 
-/// What `inspect` or `tune` has found in a file. Both are safe to print, and empty for any other task.
+/// What `inspect`, `tune` or `estimate` has found. Both are safe to print, and empty for any other task.
 struct FileFindings {
   std::string json;
   std::string tables;
@@ -119,6 +119,7 @@ struct Report {
   Progress progress{};
   std::vector<FileReport> files{};  ///< Those that have ended, in the order of the plan.
   std::string summary{};            ///< The totals that end a run of the executable. It is safe to print.
+  FileFindings estimate{};          ///< Of that task, for all files together.
   std::string json{};               ///< All of it, as `--report` writes it.
 };
 
