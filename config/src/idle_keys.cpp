@@ -36,7 +36,7 @@ std::map<std::string, std::string> causesInOtherKeys(const Job& job) {
          "without a rejection", {"compression.reject_qpt_b5", "tune.reject_qpt_b5"});
   idleIf(!compression.truncate, "without compression.truncate", {"compression.charge_bits", "compression.width_bits"});
   idleIf(!compression.differences, "without compression.differences", {"compression.sort_order", "tune.sort_order"});
-  idleIf(!compression.trackModel, "without compression.track_model",
+  idleIf((tunes || job.task == Task::compress) && !compression.trackModel, "without compression.track_model",
          {"compression.find_tracks", "compression.model", "tune.find_tracks"});
   idleIf((tunes || job.task == Task::compress) && (!compression.trackModel || compression.model != TrackModel::o2),
          "without O2's track model", {"o2.variant"});
@@ -77,6 +77,7 @@ bool isUsedByTask(std::string_view key, Task task) {
       {"format", task == Task::exportO2},
       {"json", printsItsResult(task)},
       {"compression.verify", archives},
+      {"compression.find_tracks", compresses || archives},
       {"compression.", compresses},
       {"storage.encoding", archives},
       {"storage.", writesFiles(task) && task != Task::exportO2},

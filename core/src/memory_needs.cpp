@@ -9,6 +9,7 @@
 #include "execution/back_end.hpp"
 #include "filter/scratch.hpp"
 #include "finder/finder.hpp"
+#include "recoding/scratch.hpp"
 
 namespace tpczip::detail {
 namespace {
@@ -54,6 +55,18 @@ class ColumnBytes {
   std::map<std::type_index, U64> byType_;
   U64 total_ = 0;
 };
+
+/// A header does not tell what tracks were found. They seldom take more than a third of O2's unattached clusters.
+void includeScratchOfRestoring(PoolSizes& pools, const FrameHeader& header, bool hasFoundTracks) {
+  const U64 found = hasFoundTracks ? header.nUnattachedClusters / 3 : 0;
+  FrameHeader own = header;
+  own.nTracks += found / kClustersPerChain;
+  own.nAttachedClusters += found;
+  own.nUnattachedClusters -= found;
+  pools.includeFor<recoding::ReorderingScratch>(own);
+  pools.includeFor<DecompressionScratch>(own);
+  pools.includeFor<recoding::TrackScratch>(own.nTracks, own.nAttachedClusters, found, own.nUnattachedClusters);
+}
 
 /// Adds what both directions have.
 U64 totalOf(PoolSizes pools, const FrameShape& shape, const FrameHeader& header, const Usage& usage, U64 mostCrowded) {
@@ -101,12 +114,31 @@ std::uint64_t decompressionBytes(const FrameHeader& header, const Usage& usage) 
   const DecompressionScratch::Late late{
       {pools.resources}, header.nTracks, header.nAttachedClusters, clusters, longestRowOf(clusters, usage)};
   pools.include(late);
+  if (!header.settingsKnown && usage.encodesAns) {
+    pools.includeFor<recoding::RecodingScratch>(header, usage.findsTracks);
+    if (usage.findsTracks) includeScratchOfFinder(pools, header.nUnattachedClusters);
+  }
+  if (!header.settingsKnown && (usage.encodesAns || usage.ansBytes != 0))
+    includeScratchOfRestoring(pools, header, usage.findsTracks || usage.ansBytes != 0);
   if (usage.filters) {
     pools.includeFor<FilterScratch>(clusters);
     pools.includeFor<FilterScratch::Late>(clusters,
                                           static_cast<U64>(clamped(header.maxTimeBin, 0, I32{kTimeLimit >> 6})));
   }
   return totalOf(pools, shape, header, usage, late.sort.mostCrowded);
+}
+
+std::uint64_t recodingBytes(const FrameHeader& header) {
+  return allocated(header.nAttachedClusters * sizeof(Record)) + ColumnBytes(header).allocatedInAll() +
+         2 * allocated(ans::usualCodedBytes(header));
+}
+
+std::uint64_t restoringBytes(const FrameHeader& header, Kernels kernels) {
+  PoolSizes pools{Resources::of(ExecSpace(), kernels)};
+  includeScratchOfRestoring(pools, header, true);
+  U64 total = 0;
+  for (const std::size_t bytes : pools.bytes) total += allocated(bytes);
+  return total;
 }
 
 }  // namespace tpczip::detail

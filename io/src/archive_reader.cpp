@@ -3,7 +3,9 @@
 #include "tpczip/codec.hpp"
 #include "tpczip/internal/filters.hpp"
 #include "tpczip/internal/io_context.hpp"
+#include "tpczip/internal/recoding.hpp"
 #include "tpczip/mirror.hpp"
+#include "tpczip/witnesses.hpp"
 
 namespace tpczip {
 
@@ -23,22 +25,26 @@ FrameHeader ArchiveReader::read(const ExecSpace& exec, const std::string& name, 
     file_.read(exec, name, hostColumns_);
   }
   detail::within(path_ + ": frame " + name, [&] {
-    if (info.encoding == Encoding::ans) {
-      toDevice(exec, hostCoded_, coded_);
-      decodeAns(exec, info.header, coded_.view, workspace, columns_);
-    } else {
-      toDevice(exec, hostColumns_, columns_);
-    }
     detail::checkSettings(settings);
-    if (info.lacksDigest) {
-      adoptColumns(exec, columns_, {settings.withTracks, {}}, workspace, frame);
-      info.header = columns_.header;
+    const FrameHeader& header = info.header;
+    const bool isAns = info.encoding == Encoding::ans;
+    isAns ? toDevice(exec, hostCoded_, coded_) : toDevice(exec, hostColumns_, columns_);
+    if (isAns && detail::isRecoded(hostCoded_)) {
+      detail::decodeRecoded(exec, header, coded_.view, settings.withTracks, workspace, columns_);
+      detail::decompressRecoded(exec, header, columns_, settings.withTracks, workspace, frame);
     } else {
-      decompress(exec, columns_, {settings.withTracks, {}}, workspace, frame);
+      if (isAns) decodeAns(exec, header, coded_.view, workspace, columns_);
+      if (info.lacksDigest) {
+        adoptColumns(exec, columns_, {settings.withTracks, {}}, workspace, frame);
+        info.header = columns_.header;
+      } else {
+        decompress(exec, columns_, {settings.withTracks, {}}, workspace, frame);
+      }
+      if (header.hasO2Model() && !header.settingsKnown &&
+          isInexact(countWitnesses(exec, columns_, frame, workspace), header.nAttachedClusters,
+                    header.nLostClusters + header.nClampedClusters))
+        detail::failFile("some attached clusters may decode to wrong positions; `tpczip verify` says how many");
     }
-    const bool isFromO2 = info.header.hasO2Model() && !info.header.settingsKnown;
-    if (isFromO2 && countWitnesses(exec, columns_, frame, workspace).showInexact())
-      detail::failFile("some attached clusters decode to wrong positions; `tpczip verify` says how many");
     detail::applyFilters(exec, settings.filters, workspace, frame);
     exec.fence("tpczip::filtered");
   });

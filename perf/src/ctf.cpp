@@ -1,6 +1,10 @@
 #include "ctf/frame_decoding.hpp"
 #include "ctf/recipe.hpp"
 #include "suite.hpp"
+#include "tpczip/codec.hpp"
+#include "tpczip/internal/recoding.hpp"
+#include "tpczip/mirror.hpp"
+#include "tpczip/witnesses.hpp"
 
 namespace tpczip::perf {
 namespace {
@@ -42,6 +46,62 @@ struct PayloadDecoding {
   std::vector<ctf::FrameDecoding> batch;
 };
 
+/// What `import` and `decompress` do with the file's first frame, on one thread and without the archive's file.
+struct Archiving {
+  Archiving(const std::string& path, bool recoded) : decoding(path), recodes(recoded) {
+    decoding.entries.resize(1);
+    archive();
+  }
+
+  void archive() {
+    decoding.run(1);
+    const ctf::FrameDecoding& read = decoding.batch.front();
+    toDevice(exec, read.columns, columns);
+    if (recodes) {
+      const auto survey = detail::surveyColumns(exec, columns, workspace, recoding);
+      if (!survey || !survey->isReversible) throw std::runtime_error("the first frame cannot be recoded");
+      columns.header.digest = survey->digest;
+      detail::encodeSmallest(exec, columns, false, workspace, recoding, coded);
+    } else {
+      adoptColumns(exec, columns, {}, workspace, frame);
+      countWitnesses(exec, columns, frame, workspace);
+      encodeAns(exec, columns, workspace, coded);
+    }
+    header = columns.header;
+    decodeAns(exec, header, coded.view, workspace, columns);
+    provenRecipe(read.frame, read.columns, 1);
+  }
+
+  void decode() {
+    if (recodes) {
+      detail::decodeRecoded(exec, header, coded.view, false, workspace, columns);
+      return detail::decompressRecoded(exec, header, columns, false, workspace, frame);
+    }
+    decodeAns(exec, header, coded.view, workspace, columns);
+    decompress(exec, columns, {}, workspace, frame);
+    countWitnesses(exec, columns, frame, workspace);
+  }
+
+  PayloadDecoding decoding;
+  bool recodes;
+  ExecSpace exec = withThreads(1);
+  Workspace workspace;
+  detail::Recoding recoding;
+  FrameHeader header;
+  DeviceCompressedFrame columns;
+  Bytes<DeviceSpace> coded;
+  DeviceFrame frame;
+};
+
+void addArchiving(const Suite& suite, const std::string& name, void (Archiving::*step)()) {
+  for (const bool recodes : {false, true}) {
+    suite.add("codec/" + name + (recodes ? "/recoded" : "/kept") + onThreads(1), [&suite, recodes, step] {
+      const auto archiving = std::make_shared<Archiving>(suite.options().ctf, recodes);
+      return Work{archiving->header.nStoredClusters(), [archiving, step](Counters&) { (*archiving.*step)(); }};
+    });
+  }
+}
+
 }  // namespace
 
 void addCtf(const Suite& suite) {
@@ -52,6 +112,8 @@ void addCtf(const Suite& suite) {
       return Work{decoding->clusters, [decoding, threads](Counters&) { decoding->run(threads); }};
     });
   }
+  addArchiving(suite, "ctf_to_archive", &Archiving::archive);
+  addArchiving(suite, "archive_to_clusters", &Archiving::decode);
   // As in `export`, which makes the tables too.
   suite.add("codec/columns_to_ctf" + onThreads(1), [&suite] {
     const auto decoding = std::make_shared<PayloadDecoding>(suite.options().ctf);

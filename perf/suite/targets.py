@@ -21,6 +21,7 @@ O2_IN_Z = {
 TIMES_O2 = {"compress": (6, 8.5), "decompress": (4, 5), "compress_ans": (4, 6), "decompress_ans": (3, 4.5)}
 O2_MODEL_TIMES_O2 = 2.5
 CTF_IN_Z = {"ctf_to_columns": 0.8, "columns_to_ctf": 0.9}
+RECODED_OVER_KEPT = {"ctf_to_archive": 1.25, "archive_to_clusters": 1}
 FINDER_IN_Z = 6
 FINDER_BYTES = 24
 COMMAND_IN_Z = {"compress_ans": 2.5, "compress_columns": 4.5, "decompress_ans": 1.5}
@@ -98,6 +99,9 @@ def o2s_data(part: Part) -> Iterator[Target]:
     for direction, bound in CTF_IN_Z.items():
         if (name := f"codec/{direction}/threads:1") in part:
             yield Target(f"{name}: Z a cluster", in_z(part, name), bound, False)
+    for step, bound in RECODED_OVER_KEPT.items():
+        if (name := f"codec/{step}/recoded/threads:1") in part and (kept := name.replace("recoded", "kept")) in part:
+            yield Target(f"{name}: times the time with O2's residuals", speed_up(part, name, kept), bound, False)
 
 
 def refit(part: Part) -> Iterator[Target]:

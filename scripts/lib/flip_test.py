@@ -1,9 +1,10 @@
 """Gives tpczip many small files, each with one flipped bit, in three campaigns.
 
-Archives of both encodings, with extra/ and attributes, are decompressed: each must give an error that names it, or
-exactly the right output. Frozen archives of CTF files are decompressed and exported, with the same demand. Copies of an
-input as h5py writes it by default are compressed from one folder: each must end as done, with an output that verifies,
-or as failed by name. A hang is a fault. Each fault is named, and gives status 1.
+Archives of both encodings, with extra/ and attributes, are decompressed, and a recoded one is also repacked to O2's
+columns: each must give an error that names it, or exactly the right output. Frozen archives of CTF files are
+decompressed and exported, with the same demand. Copies of an input as h5py writes it by default are compressed from one
+folder: each must end as done, with an output that verifies, or as failed by name. A hang is a fault. Each fault is
+named, and gives status 1.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +29,11 @@ import numpy as np
 
 ENCODINGS = ("columns", "ans")
 CLUSTERS = 200
+# Enough for recoding to pay.
+CLUSTERS_FROM_O2 = 8000
+DECOMPRESS = ["decompress", "--with-tracks"]
+TASKS_OF_RECODED = (DECOMPRESS, ["repack", "--encoding=columns"])
+RECODED_METHOD = 3
 FROZEN = Path(__file__).resolve().parents[2] / "tests/core/frozen"
 CTF_ARCHIVES = ("ctf-mixed.h5", "ctf-small.h5")
 ARCHIVES_IN_A_RUN = 1000
@@ -252,15 +259,32 @@ class Campaigns:
         shutil.rmtree(self.outputs)
 
     def flip_archives(self, encoding: str, count: int) -> None:
-        archive, decoded = self.scratch / f"{encoding}.h5", self.scratch / f"{encoding}-decoded.h5"
+        archive = self.scratch / f"{encoding}.h5"
         self.prepare("compress", "--lossy", self.input, "-o", archive, f"--encoding={encoding}")
-        task = ["decompress", "--with-tracks"]
-        self.prepare(*task, archive, "-o", decoded)
-        right = contents(decoded)
+        right = self.right_output(DECOMPRESS, archive)
         own = {name: value for name, value in contents(self.input).items() if "extra" in name}
         # String attributes come back with a fixed length, so only the datasets' values can be compared.
         is_kept = [name in right and ("@" in name or right[name] == value) for name, value in own.items()]
         require(all(is_kept), "extra/ changes without any damage")
+        self.flip(DECOMPRESS, archive, right, count)
+
+    def flip_recoded(self, task: list[str], count: int) -> None:
+        archive = self.scratch / f"recoded-for-{task[0]}.h5"
+        clusters, of_o2, buffer = (archive.with_suffix(end) for end in (".clusters.h5", ".o2.h5", ".o2bin"))
+        self.prepare("simulate", "-o", clusters, f"--clusters={CLUSTERS_FROM_O2}")
+        self.prepare("compress", "--lossy", clusters, "-o", of_o2, "--set=compression.model=o2")
+        self.prepare("export", of_o2, "-o", buffer)
+        self.prepare("import", buffer, "-o", archive, "--archive", "--find-tracks")
+        with h5py.File(archive) as file:
+            require(file["frames/tf0/ans"][0] == RECODED_METHOD, "import does not recode a sound frame")
+        self.flip(task, archive, self.right_output(task, archive), count)
+
+    def right_output(self, task: list[str], archive: Path) -> dict[str, object]:
+        output = archive.with_suffix(".right.h5")
+        self.prepare(*task, archive, "-o", output)
+        return contents(output)
+
+    def flip(self, task: list[str], archive: Path, right: dict[str, object], count: int) -> None:
         bits = self.choose_bits(archive, count)
         for first in range(0, count, ARCHIVES_IN_A_RUN):
             write_copies(archive, bits[first : first + ARCHIVES_IN_A_RUN], self.copies)
@@ -325,8 +349,10 @@ def main() -> None:
         campaigns = Campaigns(options, Path(scratch))
         if options.archives:
             start = time.monotonic()
-            for index, encoding in enumerate(ENCODINGS):
-                campaigns.flip_archives(encoding, len(range(index, options.archives, len(ENCODINGS))))
+            kinds = [partial(campaigns.flip_archives, encoding) for encoding in ENCODINGS]
+            kinds += [partial(campaigns.flip_recoded, task) for task in TASKS_OF_RECODED]
+            for index, flip_kind in enumerate(kinds[: options.archives]):
+                flip_kind(len(range(index, options.archives, len(kinds))))
             campaigns.summarise(f"{options.archives} flipped archives", "exactly right", start)
         if options.ctf_archives:
             start = time.monotonic()

@@ -67,6 +67,35 @@ TEST_F(ArchiveReading, NamesTheFileAndTheFrameOfAnErrorAndGoesOn) {
   EXPECT_EQ(archive.read(exec, "tf2", {}, workspace, frame), sound.header);
 }
 
+TEST_F(ArchiveReading, RefusesManyClampedClustersThatNoWitnessClears) {
+  HostCompressedFrame ofO2 = compressed(simulatedFrame(1, 5000), lossy({.model = TrackModel::o2}));
+  Kokkos::deep_copy(ofO2.sigmaPadA, 1);
+  Kokkos::deep_copy(ofO2.sigmaTimeA, 1);
+  const auto adopted = [&](std::int32_t maxTimeBin) {
+    DeviceCompressedFrame columns;
+    toDevice(exec, ofO2, columns);
+    columns.header.settingsKnown = false;
+    columns.header.maxTimeBin = maxTimeBin;
+    adoptColumns(exec, columns, {}, workspace, frame);
+    return hostCopy(columns);
+  };
+  const HostCompressedFrame clamped = adopted(1);
+  ASSERT_GT(clamped.header.nClampedClusters, clamped.header.nAttachedClusters / 100);
+  store({clamped, clamped, adopted(ofO2.header.maxTimeBin)});
+  ArchiveReader archive(path);
+  for (const char* name : {"tf0", "tf1"})
+    expectError(ErrorKind::badData, "wrong positions", [&] { archive.read(exec, name, {}, workspace, frame); });
+  EXPECT_EQ(archive.read(exec, "tf2", {}, workspace, frame).nClampedClusters, 0U);
+}
+
+TEST_F(ArchiveReading, GivesO2sTracksOfARecodedFrame) {
+  ArchiveReader archive("tests/core/frozen/m3-found-tracks.h5");
+  const FrameHeader header = archive.read(exec, "tf0", {true, {}}, workspace, frame);
+  EXPECT_TRUE(header.hasO2Model());
+  EXPECT_EQ(frame.qPt.size(), header.nTracks);
+  EXPECT_EQ(frame.hitCluster.size(), header.nAttachedClusters);
+}
+
 TEST_F(ArchiveReading, RefusesAClusterFile) {
   FileWriter(path, FileKind::clusters).commit();
   expectError(ErrorKind::badData, "is a cluster file", [&] { const ArchiveReader archive(path); });

@@ -16,6 +16,7 @@
 #include "ctf/splices.hpp"
 #include "mutated_frame.hpp"
 #include "tpczip/internal/hash.hpp"
+#include "tpczip/internal/recoding.hpp"
 
 namespace {
 
@@ -123,6 +124,20 @@ void followChangedRecipe(ctf::Words recipe, const tpczip::HostCompressedFrame& c
   tpczip::test::accepts([&] { ctf::withoutDictionaries(recipe, columns, 1); });
 }
 
+void recodeAndRestore(const ctf::Words& recipe, tpczip::HostCompressedFrame& columns, bool findsTracks) {
+  auto& fixture = tpczip::test::FuzzFixture::instance();
+  tpczip::detail::Recoding recoding;
+  const auto survey = surveyColumns(fixture.exec, columns, fixture.host, recoding);
+  if (!survey || !survey->isReversible) return;
+  const auto thereAndBack = [&] {
+    tpczip::Bytes<tpczip::DeviceSpace> coded;
+    encodeSmallest(fixture.exec, columns, findsTracks, fixture.host, recoding, coded);
+    decodeAns(fixture.exec, columns.header, coded.view, fixture.host, columns);
+    ctf::remakePayloads(recipe, columns, {}, 1);
+  };
+  if (!tpczip::test::accepts(thereAndBack)) std::abort();
+}
+
 void checkSplices(ctf::CtfFile& file, const ctf::ArchivePlan& plan) {
   for (const auto& entryAndSplices : plan.splices) {
     const std::vector<ctf::Payload> payloads = file.payloads(file.describe(entryAndSplices.first));
@@ -151,12 +166,13 @@ void importAndRestore(const std::string& path, tpczip::test::Changes& changes) {
   if (!tpczip::test::accepts([&] { ctf::remakePayloads(recipe.words, job.columns, {}, 1); })) std::abort();
   if (ctf::withoutDictionaries(recipe.words, job.columns, 1) != recipe.words) std::abort();
   followChangedRecipe(recipe.words, job.columns, changes);
+  recodeAndRestore(recipe.words, job.columns, changes.take(1) % 2 != 0);
 }
 
 }  // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  if (!Kokkos::is_initialized()) Kokkos::initialize();
+  tpczip::test::FuzzFixture::instance();  // It starts Kokkos.
   static const std::array kSamples{
       Sample(readSample("ans1.root")),           Sample(readSample("ans1-2023.root")),
       Sample(readSample("raw-bytes.root")),      Sample(readSample("ans01-embedded.root")),

@@ -43,7 +43,7 @@ std::vector<Command> commands() {
       {Task::repack,
        "Change the encoding of compressed files; the columns stay",
        {archive},
-       {encoding, salvage, dropUnplaced},
+       {encoding, findTracks, salvage, dropUnplaced},
        "  tpczip repack compressed.h5 -o small.h5 --encoding ans"},
       {Task::verify,
        "Check compressed files",
@@ -72,7 +72,7 @@ std::vector<Command> commands() {
       {Task::importO2,
        "Convert O2's CTF files, flat buffers and frame dumps to HDF5",
        {archive},
-       {encoding, salvage, variant, dictionary, field, length},
+       {encoding, findTracks, salvage, variant, dictionary, field, length},
        "  tpczip import o2_ctf_run.root -o run.h5\n"
        "  tpczip import clusters.o2bin -o clusters.h5 --solenoid-bz -5.00668 --max-time-bin 0"},
       {Task::exportO2,

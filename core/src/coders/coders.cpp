@@ -14,12 +14,13 @@ namespace method2 {
 Coder coder();
 }
 Coder rawCoder();
+Coder recodedCoder();
 
 namespace {
 
 /// In the order in which the encoder tries them.
 const auto& coders() {
-  static const std::array kCoders{method2::coder(), rawCoder(), method1::coder()};
+  static const std::array kCoders{method2::coder(), rawCoder(), method1::coder(), recodedCoder()};
   return kCoders;
 }
 

@@ -5,7 +5,8 @@
 #include "coders/container.hpp"
 
 // The methods of the encoding `ans`. Each has a folder here and an entry in the list in coders.cpp: raw/ is method 0,
-// method1/ a plain decoder with a thread to a lane, and method2/ what is written.
+// method1/ a plain decoder with a thread to a lane, and method2/ what is written. Method 3, in ../recoding/, wraps
+// that.
 namespace tpczip::detail::ans {
 
 /// Enough for most frames, which take 4 to 5 bytes a cluster.
@@ -16,7 +17,7 @@ using AddShare = std::function<void(std::string_view column, U64 bytes)>;
 struct Coder {
   Method method;
   /// Writes a prologue and all that follows, up to and with the checksum. False leaves the frame to the next coder.
-  /// It is null for a method that is only read.
+  /// It is null for a method that `encodeAns` does not write.
   bool (*encode)(const Context&, const DeviceCompressedFrame&, Bytes<DeviceSpace>&);
   /// Allocates the columns, but only once the bytes can hold what the header claims.
   void (*decode)(const Context&, const FrameHeader&, const Prologue&, UnmanagedView<const U8>, DeviceCompressedFrame&);

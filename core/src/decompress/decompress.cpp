@@ -24,20 +24,6 @@ void checkStrays(const char* name, std::uint64_t decoded, std::uint64_t stored) 
                    std::to_string(decoded) + ": the frame is damaged");
 }
 
-detail::ColumnLayout checkColumns(const detail::Context& context, const DeviceCompressedFrame& compressed,
-                                  const detail::DecompressionScratch& scratch) {
-  const detail::TimedRegion timed = context.region("checkColumns");
-  detail::Checks checks(context);
-  detail::model::checkColumns(checks, compressed);
-  checkRowTimes(checks, compressed);
-  detail::ColumnLayout layout = checkCounts(context, checks, compressed, scratch.layout);
-  checks.allBelow("rowA", compressed.rowA, kRows, "the number of rows");
-  checks.allBelow("rowDiffA", compressed.rowDiffA, kRows, "the number of rows");
-  checks.allBelow("sliceA", compressed.sliceA, kSectors, "the number of sectors");
-  checks.finish();
-  return layout;
-}
-
 /// Gives the header with the digest and the counts that the clusters have.
 FrameHeader decodeFrame(const detail::Context& context, const DeviceCompressedFrame& compressed, bool withTracks,
                         DeviceFrame& frame) {

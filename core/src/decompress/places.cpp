@@ -5,6 +5,20 @@
 
 namespace tpczip::detail {
 
+ColumnLayout checkColumns(const Context& context, const DeviceCompressedFrame& compressed,
+                          const DecompressionScratch& scratch) {
+  const TimedRegion timed = context.region("checkColumns");
+  Checks checks(context);
+  model::checkColumns(checks, compressed);
+  checkRowTimes(checks, compressed);
+  ColumnLayout layout = checkCounts(context, checks, compressed, scratch.layout);
+  checks.allBelow("rowA", compressed.rowA, kRows, "the number of rows");
+  checks.allBelow("rowDiffA", compressed.rowDiffA, kRows, "the number of rows");
+  checks.allBelow("sliceA", compressed.sliceA, kSectors, "the number of sectors");
+  checks.finish();
+  return layout;
+}
+
 AttachedPlaces placeAttached(const Context& context, const DeviceCompressedFrame& compressed, const Segments& tracks,
                              const Segments& kept, const DecompressionScratch& scratch) {
   const TimedRegion region = context.region("placeAttached");

@@ -15,6 +15,10 @@ struct AttachedPlaces {
   UnmanagedView<U32> ranks;
 };
 
+/// Throws unless the later stages can rely on the columns' counts and ranges.
+ColumnLayout checkColumns(const Context& context, const DeviceCompressedFrame& compressed,
+                          const DecompressionScratch& scratch);
+
 /// Follows the steps in row and sector.
 AttachedPlaces placeAttached(const Context& context, const DeviceCompressedFrame& compressed, const Segments& tracks,
                              const Segments& kept, const DecompressionScratch& scratch);

@@ -17,6 +17,21 @@ model::StrayCounts decodeTracks(const Context& context, const DeviceCompressedFr
                        late.model);
 }
 
+model::StrayCounts decodeInTrackOrder(const Context& context, const DeviceCompressedFrame& compressed,
+                                      const Segments& tracks, const DecompressionScratch& scratch,
+                                      const model::ModelScratch& modelScratch, UnmanagedView<Record> records) {
+  const AttachedPlaces attached = placeAttached(context, compressed, tracks, tracks, scratch);
+  const TimedRegion region = context.region("decodeTracks");
+  const UnmanagedView<const U16> places = attached.places;
+  model::StrayCounts strays =
+      model::decode(context, compressed.header,
+                    {attachedOf(compressed), tracks.starts, tracks, places, attached.ranks, {}, records}, modelScratch);
+  forEach(
+      context, "tpczip::decodeTracks::places", lengthOf(records),
+      KOKKOS_LAMBDA(std::size_t cluster) { records(cluster).tag = places(cluster); });
+  return strays;
+}
+
 void restoreTracks(const Context& context, const DeviceCompressedFrame& compressed, const Segments& kept,
                    const DeviceFrame& frame) {
   const TimedRegion region = context.region("restoreTracks");

@@ -10,6 +10,12 @@ model::StrayCounts decodeTracks(const Context& context, const DeviceCompressedFr
                                 const AttachedPlaces& attached, const Segments& rows,
                                 const DecompressionScratch::Late& late);
 
+/// Places the clusters of `tracks` and runs the track model, but leaves them in the order of the columns, tagged with
+/// their places, as an encoder takes them. If any is lost, the records are void.
+model::StrayCounts decodeInTrackOrder(const Context& context, const DeviceCompressedFrame& compressed,
+                                      const Segments& tracks, const DecompressionScratch& scratch,
+                                      const model::ModelScratch& modelScratch, UnmanagedView<Record> records);
+
 /// Fills the frame's tracks and hit states, and turns round the hits that decoding the rows has given.
 void restoreTracks(const Context& context, const DeviceCompressedFrame& compressed, const Segments& kept,
                    const DeviceFrame& frame);

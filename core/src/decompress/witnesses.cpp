@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "decompress/tally.hpp"
 #include "execution/loops.hpp"
 #include "execution/segments.hpp"
 #include "frame/field_views.hpp"
@@ -11,34 +12,19 @@ namespace tpczip {
 namespace detail {
 namespace {
 
-constexpr U32 kWithinBin = 63;
-/// A tally has the witnesses in its low bits, and from this one on those that are off centre.
-constexpr int kOffCentreBit = 32;
-
 struct WitnessScratch : ScratchLayout {
   static constexpr Pool kPool = Pool::early;
   UnmanagedView<U32> rowStarts = buffer<U32>(kSectorRows + 1);
 };
 
-/// Of fewer than 2^32 clusters. Its narrow numbers let a loop run in vector lanes.
-struct WitnessTally {
-  U32 witnesses = 0;
-  U32 offCentre = 0;
-
-  KOKKOS_FORCEINLINE_FUNCTION void add(const FieldViews& fields, std::size_t index, U32 time, U32 pad) {
-    // Masks, since a compiler would make branches of conditions, which no processor could predict.
-    const U32 timeBits = (U32{fields.sigmaTime(index)} - 1) >> 8 & kWithinBin;
-    const U32 padBits = (U32{fields.sigmaPad(index)} - 1) >> 8 & kWithinBin;
-    witnesses += (timeBits | padBits) & 1;
-    offCentre += U32{((time & timeBits) | (pad & padBits)) != 0};
-  }
-
-  [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U64 packed() const { return witnesses | U64{offCentre} << kOffCentreBit; }
-};
+KOKKOS_FORCEINLINE_FUNCTION void addTo(WitnessTally& tally, const FieldViews& fields, std::size_t index, U32 time,
+                                       U32 pad) {
+  tally.add(fields.sigmaTime(index), fields.sigmaPad(index), time, pad);
+}
 
 KOKKOS_FORCEINLINE_FUNCTION U64 tallyOf(const FieldViews& fields, std::size_t index, U32 time, U32 pad) {
   WitnessTally tally;
-  tally.add(fields, index, time, pad);
+  addTo(tally, fields, index, time, pad);
   return tally.packed();
 }
 
@@ -55,7 +41,7 @@ Scalar tallyPositions(const Context& context, const FieldViews& fields) {
       context, kLabel, count, KOKKOS_LAMBDA(std::size_t begin, std::size_t end) {
         WitnessTally tally;
         for (std::size_t index = begin; index < end; ++index)
-          tally.add(fields, index, fields.time(index), fields.pad(index));
+          addTo(tally, fields, index, fields.time(index), fields.pad(index));
         Kokkos::atomic_add(&total(), tally.packed());
       });
   return total;
@@ -72,7 +58,7 @@ void tallyStepsByPiece(const Context& context, const FieldViews& steps, const Se
           const std::size_t first = rows.starts(row);
           const std::size_t end = first + rows.length(static_cast<U32>(row));
           for (std::size_t index = first; index < end; ++index)
-            tally.add(steps, index, time += steps.time(index), pad += steps.pad(index));
+            addTo(tally, steps, index, time += steps.time(index), pad += steps.pad(index));
         }
         Kokkos::atomic_add(&total(), tally.packed());
       });
@@ -138,6 +124,20 @@ std::uint64_t Witnesses::estimateInexact(std::uint64_t attached) const {
   return static_cast<std::uint64_t>(std::llround(share * static_cast<double>(attached)));
 }
 
+bool isInexact(const Witnesses& witnesses, std::uint64_t attached, std::uint64_t lostOrClamped) {
+  if (witnesses.showInexact()) return true;
+  // Sound data has a few clamps too, at the ends of the rows and of the frame.
+  constexpr double kNotableShare = 0.01;
+  const double share = detail::shareOf(lostOrClamped, attached);
+  if (share <= kNotableShare) return false;
+  // The witnesses clear the frame only if they would show it, were that share of the attached clusters off.
+  const double control = detail::shareOf(witnesses.nControlOffCentre, witnesses.nControlWitnesses);
+  Witnesses ifOff = witnesses;
+  ifOff.nOffCentre =
+      static_cast<std::uint64_t>((control + (1 - control) * share) * static_cast<double>(witnesses.nWitnesses));
+  return !ifOff.showInexact();
+}
+
 Witnesses countWitnesses(const ExecSpace& exec, const DeviceCompressedFrame& compressed, const DeviceFrame& frame,
                          Workspace& workspace) {
   detail::checkLengths(compressed);
@@ -148,9 +148,7 @@ Witnesses countWitnesses(const ExecSpace& exec, const DeviceCompressedFrame& com
   // The frame does not say which of its clusters are attached, but the columns have the others.
   const detail::Scalar ofAll = detail::tallyPositions(context, detail::fieldsOf(frame));
   const std::uint64_t control = context.valueOf(detail::tallyUnattached(context, compressed));
-  const std::uint64_t attached = context.valueOf(ofAll) - control;
-  return {static_cast<std::uint32_t>(attached), attached >> detail::kOffCentreBit, static_cast<std::uint32_t>(control),
-          control >> detail::kOffCentreBit};
+  return detail::witnessesOf(context.valueOf(ofAll) - control, control);
 }
 
 }  // namespace tpczip

@@ -96,6 +96,7 @@ struct DecoderAccess : TrackDecoding {
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION U32 takeSlot(std::size_t row, std::size_t cluster) const {
+    if (rowStarts.size() == 0) return static_cast<U32>(cluster);
     const U32 slot = rowStarts(row) + (kShape == Kernels::team ? ranks(cluster) : ranks(row)++);
     // `placeAttached` has counted this cluster in this row.
     KOKKOS_ASSERT(slot < rowStarts(row + 1));

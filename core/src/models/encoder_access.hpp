@@ -26,7 +26,7 @@ struct EncoderAccess : TrackEncoding {
   /// The model needs only a cluster's position, so the rest goes to the columns at once.
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Hit take(const Track& track, std::size_t j, const Record& record) const {
     columns.fields.storeAttributes(track.firstCluster + j, record);
-    return Hit::of(record, record.tag);
+    return Hit::of(record, record.tag).withIf(Model::kMayStray && (record.tag & kNewLegTag) != 0, Hit::kNewLeg);
   }
 
   [[nodiscard]] KOKKOS_FUNCTION Hit load(const Track& track, U32 j) const {
@@ -76,7 +76,9 @@ struct EncoderAccess : TrackEncoding {
     columns.fields.time(residual) = residuals.time();
     columns.fields.pad(residual) = static_cast<U16>(residuals.pad());
     columns.rowDiff(residual) = stepModulo(rowAt(residuals.place()), rowAt(previous), kRows);
-    columns.sectorDiff(residual) = stepModulo(sectorAt(residuals.place()), sectorAt(previous), kSectors);
+    const U32 leg = Model::kMayStray && residuals.has(Hit::kNewLeg) ? kSectors : 0;
+    columns.sectorDiff(residual) =
+        static_cast<U8>(stepModulo(sectorAt(residuals.place()), sectorAt(previous), kSectors) + leg);
   }
 };
 

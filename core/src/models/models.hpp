@@ -11,6 +11,9 @@
 // where `hasO2Model()` is asked.
 namespace tpczip::detail::model {
 
+/// In the tag of an encoder's record, above its place: the cluster starts a leg, if the model knows legs.
+inline constexpr U32 kNewLegTag = U32{1} << 16;
+
 struct TrackEncoding {
   Segments tracks;                      ///< In the columns.
   UnmanagedView<const U32> slotStarts;  ///< Where each track's records begin.
@@ -24,8 +27,8 @@ struct TrackDecoding {
   UnmanagedView<const U32> trackStarts;  ///< In the columns.
   Segments kept;  ///< The leading hits of each track, which are decoded. A record's tag counts these.
   UnmanagedView<const U16> places;
-  UnmanagedView<U32> ranks;  ///< As in AttachedPlaces.
-  UnmanagedView<const U32> rowStarts;
+  UnmanagedView<U32> ranks;            ///< As in AttachedPlaces.
+  UnmanagedView<const U32> rowStarts;  ///< If empty, the records keep the order of the columns.
   UnmanagedView<Record> records;
 };
 

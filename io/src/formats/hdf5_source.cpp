@@ -8,6 +8,7 @@
 #include "formats/hdf5_sink.hpp"
 #include "hdf5/linked_files.hpp"
 #include "tpczip/frame_data.hpp"
+#include "tpczip/internal/recoding.hpp"
 #include "tpczip/internal/stream_sizes.hpp"
 
 namespace tpczip::detail {
@@ -83,6 +84,7 @@ FrameLayout Hdf5Source::layoutOf(FrameData& frame) {
     return {.encoding = "columns", .datasets = reader_.datasets(frame.name)};
   auto bytes = ansBytesByColumn(frame.info.header, {frame.coded.view.data(), frame.coded.view.size()});
   FrameLayout layout{.encoding = "ans", .overheadBytes = bytes["overhead"]};
+  if (isRecoded(frame.coded)) layout.labels.emplace_back("recoded", 1);
   forEachColumn([&](ColumnInfo column) {
     const std::string name(column.name);
     layout.datasets.push_back({name, frame.info.header.count(column.length), bytes[name]});

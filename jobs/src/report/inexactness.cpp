@@ -4,20 +4,13 @@
 #include <cmath>
 
 #include "report/text.hpp"
+#include "tpczip/witnesses.hpp"
 
 namespace tpczip::jobs {
 namespace {
 
 double controlShareOf(const Witnesses& witnesses) {
   return ratioOf(witnesses.nControlOffCentre, witnesses.nControlWitnesses);
-}
-
-/// Whether the witnesses would show it if this share of the attached clusters were off.
-bool wouldShowShare(Witnesses witnesses, double share) {
-  const double control = controlShareOf(witnesses);
-  const double offCentre = (control + (1 - control) * share) * static_cast<double>(witnesses.nWitnesses);
-  witnesses.nOffCentre = static_cast<std::uint64_t>(offCentre);
-  return witnesses.showInexact();
 }
 
 /// For witnesses that show an inexact frame. They are a sample, so this starts from Wilson's upper limit.
@@ -55,14 +48,10 @@ Inexactness shownByWitnesses(const FrameResult& frame, const Witnesses& witnesse
 std::optional<Inexactness> inexactnessOf(const FrameResult& frame) {
   if (!frame.witnesses) return std::nullopt;
   const Witnesses& witnesses = *frame.witnesses;
-  if (witnesses.showInexact()) return shownByWitnesses(frame, witnesses);
-
-  // Sound data has a few clamps too, at the ends of the rows and of the frame.
-  constexpr double kNotableShare = 0.01;
   const std::uint64_t attached = frame.clusters.attached;
   const std::uint64_t strays = frame.clusters.lost + frame.clusters.clamped;
-  const double share = ratioOf(strays, attached);
-  if (share <= kNotableShare || wouldShowShare(witnesses, share)) return std::nullopt;
+  if (!isInexact(witnesses, attached, strays)) return std::nullopt;
+  if (witnesses.showInexact()) return shownByWitnesses(frame, witnesses);
   return Inexactness{strays, attached,
                      withCommas(strays) + " of " + counted(attached, "attached cluster") +
                          " are lost or clamped with the variant " + frame.o2Variant +

@@ -43,7 +43,9 @@ class ExportTask : public FileTask {
     const CompressedFrameInfo info = examineCompressed(name);
     if (!needsOfSinks().provesColumns) return needToDecompress(job(), info);
     const std::uint64_t bytes = detail::columnBytes(info.header) + info.ansBytes;
-    return {bytes + info.scratchBytes, bytes};
+    const std::uint64_t restoring =
+        info.encoding == Encoding::ans ? detail::restoringBytes(info.header, job().execution.kernels) : 0;
+    return {bytes + restoring + info.scratchBytes, bytes};
   }
 
   /// O2's files have no digest, so this is the last chance to find damage.

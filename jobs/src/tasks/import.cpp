@@ -1,4 +1,5 @@
 #include "tasks/file_task.hpp"
+#include "tasks/recoding_step.hpp"
 #include "tasks/steps.hpp"
 
 namespace tpczip::jobs {
@@ -11,6 +12,8 @@ class ImportTask : public FileTask {
     willWrite(readsCompressed() ? FileFormat::compressed : FileFormat::clusters);
     if (!readsCompressed() && writesAns(job()))
       io().warn(file().name() + ": storage.encoding: has no effect on clusters that are not compressed; see compress");
+    if (job().compression.findTracks && !(readsCompressed() && writesAns(job())))
+      io().warn(file().name() + kIdleFinder);
   }
 
   MemoryNeed examineFrame(const std::string& name) override {
@@ -20,7 +23,7 @@ class ImportTask : public FileTask {
   /// The sink gets the columns as they will be read back, so what it proves covers the encoding too.
   void code(Slot& slot, Workspace& workspace) override {
     if (!readsCompressed()) return;
-    timed(slot.result.seconds.transform, [&] { decodeColumns(job(), false, slot, workspace); });
+    timed(slot.result.seconds.transform, [&] { decodeForPacking(job(), slot, workspace); });
     packDecodedColumns(job(), slot, workspace);
     prepareForSinks(slot, slot.result.seconds.verify);
   }

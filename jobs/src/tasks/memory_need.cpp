@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "report/text.hpp"
+#include "tasks/recoding_step.hpp"
 #include "tpczip/error.hpp"
 #include "tpczip/internal/memory_needs.hpp"
 
@@ -36,10 +37,13 @@ MemoryNeed needToDecompress(const config::Job& job, const CompressedFrameInfo& i
   const FrameShape shape{header.nStoredClusters(), header.nTracks, withTracks ? header.nAttachedClusters : 0,
                          withTracks};
   const std::uint64_t columns = detail::columnBytes(header);
-  const detail::Usage usage{job.execution.kernels, writesAns(job), info.ansBytes, withTracks,
-                            job.decompression.filters.any()};
-  return {detail::decompressionBytes(header, usage) + info.scratchBytes,
-          detail::frameBytes(shape) + columns + (writesAns(job) ? columns : info.ansBytes), header.nStoredClusters()};
+  const detail::Usage usage{
+      job.execution.kernels,     writesAns(job), info.ansBytes, withTracks, job.decompression.filters.any(), 0,
+      job.compression.findTracks};
+  const std::uint64_t recoding = wouldRecode(job, header) ? detail::recodingBytes(header) : 0;
+  return {detail::decompressionBytes(header, usage) + recoding + info.scratchBytes,
+          detail::frameBytes(shape) + columns + recoding + (writesAns(job) ? columns : info.ansBytes),
+          header.nStoredClusters()};
 }
 
 void checkFits(const MemoryNeed& need, const MemoryLimit& limit, const std::string& place) {

@@ -1,4 +1,5 @@
 #include "tasks/file_task.hpp"
+#include "tasks/recoding_step.hpp"
 #include "tasks/steps.hpp"
 
 namespace tpczip::jobs {
@@ -16,11 +17,19 @@ class RepackTask : public FileTask {
     if (info.encoding == Encoding::columns && !info.isInRest && job().storage.encoding == config::Encoding::columns) {
       io().warn(file().name() + ": has the encoding columns already; --encoding ans would change it");
     }
+    if (job().compression.findTracks && !wouldRecode(job(), info.header)) io().warn(file().name() + kIdleFinder);
     return needToDecompress(job(), info);
   }
 
   void code(Slot& slot, Workspace& workspace) override {
     unpackColumns(slot, workspace);
+    if (wouldRecode(job(), slot.host.info.header)) {
+      timed(slot.result.seconds.verify, [&] { decodeForPacking(job(), slot, workspace); });
+      slot.columns.download(slot.exec);
+      slot.waitForCopies();
+      packDecodedColumns(job(), slot, workspace);
+      return prepareForSinks(slot, slot.result.seconds.coding);
+    }
     const bool verifies = job().verify || slot.host.info.verified;  // A frame that was verified stays so.
     // Damage must not pass into a new file, so the digest is checked either before the coding or after it.
     if (!verifies || slot.host.info.lacksDigest)

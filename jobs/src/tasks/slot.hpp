@@ -6,6 +6,7 @@
 
 #include "report/results.hpp"
 #include "tpczip/frame_data.hpp"
+#include "tpczip/internal/recoding.hpp"
 #include "tpczip/internal/testing_switches.hpp"
 #include "tpczip/io.hpp"
 #include "tpczip/mirror.hpp"
@@ -62,6 +63,8 @@ struct Slot {
   std::vector<std::uint8_t> kept;  ///< What the filters left of a frame that has columns of the user's own.
   std::shared_ptr<OpenPart> part;  ///< If set, the frame is only copied from there.
   bool needsVariant = false;  ///< The variant of O2's model is chosen when this frame, its file's only one, is decoded.
+  detail::Recoding recoding;
+  bool mayRecode = false;  ///< `recoding` has surveyed this frame, and its clusters are beyond doubt.
   FrameResult result;
   /// Whether the thread that codes the frame also unpacks and packs it. That holds its stored bytes meanwhile.
   bool packsWithKernels = false;

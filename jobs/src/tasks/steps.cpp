@@ -12,6 +12,7 @@
 #include "tpczip/codec.hpp"
 #include "tpczip/internal/filters.hpp"
 #include "tpczip/internal/hash.hpp"
+#include "tpczip/internal/recoding.hpp"
 #include "tpczip/internal/reference.hpp"
 #include "tpczip/witnesses.hpp"
 
@@ -113,9 +114,25 @@ void decodeForUser(const config::Job& job, const FrameSource& source, Slot& slot
       "; to find the variant anew or to give another field, import the original again with --overwrite-stale, or "
       "export "
       "this archive and import that if the original is gone";
-  unpackColumns(slot, workspace);
+  const bool withTracks = job.decompression.withTracks;
+  const CompressedFrameInfo& info = slot.host.info;
+  const bool skipsO2sModel =
+      info.encoding == Encoding::ans && detail::isRecoded(slot.host.coded) && job.decoder != config::Decoder::reference;
+  if (skipsO2sModel) {
+    timed(slot.result.seconds.coding, [&] {
+      detail::decodeRecoded(slot.exec, info.header, slot.coded.device().view, withTracks, workspace,
+                            slot.columns.device());
+    });
+  } else {
+    unpackColumns(slot, workspace);
+  }
   timed(slot.result.seconds.transform, [&] {
-    decodeColumns(job, job.decompression.withTracks, slot, workspace);
+    if (skipsO2sModel) {
+      detail::decompressRecoded(slot.exec, info.header, slot.columns.device(), withTracks, workspace,
+                                slot.frame.device());
+    } else {
+      decodeColumns(job, withTracks, slot, workspace);
+    }
     if (const auto inexactness = inexactnessOf(slot.result); inexactness && !job.acceptInexact) {
       throw Error(ErrorKind::badData,
                   inexactness->words + (source.info().isFromO2 ? "" : kHowToMendArchive) +
@@ -132,7 +149,13 @@ void packColumns(const config::Job& job, bool verify, Slot& slot, Workspace& wor
   const ExecSpace& exec = slot.exec;
   StageSeconds& seconds = slot.result.seconds;
   DeviceCompressedFrame& columns = slot.columns.device();
-  if (writesAns(job)) timed(seconds.coding, [&] { encodeAns(exec, columns, workspace, slot.coded.device()); });
+  timed(seconds.coding, [&] {
+    if (std::exchange(slot.mayRecode, false)) {
+      detail::encodeSmallest(exec, columns, job.compression.findTracks, workspace, slot.recoding, slot.coded.device());
+    } else if (writesAns(job)) {
+      encodeAns(exec, columns, workspace, slot.coded.device());
+    }
+  });
   if (verify) {
     timed(seconds.verify, [&] {
       if (writesAns(job)) decodeAns(exec, FrameHeader(columns.header), slot.coded.device().view, workspace, columns);

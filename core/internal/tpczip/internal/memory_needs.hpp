@@ -28,4 +28,9 @@ struct Usage {
 std::uint64_t compressionBytes(const FrameShape& shape, const Usage& usage);
 std::uint64_t decompressionBytes(const FrameHeader& header, const Usage& usage);
 
+/// Of a Recoding, which `decompressionBytes` leaves out.
+std::uint64_t recodingBytes(const FrameHeader& header);
+/// Of the workspace, to get O2's columns from a recoded frame.
+std::uint64_t restoringBytes(const FrameHeader& header, Kernels kernels);
+
 }  // namespace tpczip::detail
