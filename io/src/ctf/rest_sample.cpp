@@ -9,13 +9,19 @@
 
 namespace tpczip::detail::ctf {
 
+std::uint64_t codedBytesOf(const Entry& entry) {
+  std::uint64_t bytes = entry.payloadBytes();
+  for (const BlockRecord& block : entry.blocks) bytes -= sizeof(std::uint32_t) * block.dictionaryWords;
+  return bytes;
+}
+
 RestSample cutDownToSample(ArchivePlan& plan, CtfFile& file) {
   constexpr std::uint64_t kWindows = 128;
   constexpr std::uint64_t kWindowBytes = std::uint64_t{128} << 10;
   const std::uint64_t size = file.root().size();
   std::uint64_t ofFrames = 0;
   for (std::uint64_t index = 0; index < plan.stays.size(); ++index)
-    ofFrames += plan.stays[index] ? file.describe(index).payloadBytes() : 0;
+    ofFrames += plan.stays[index] ? codedBytesOf(file.describe(index)) : 0;
   std::uint64_t rest = 0;
   betweenCuts(plan.cuts, size, [&](std::uint64_t /*offset*/, std::uint64_t bytes) { rest += bytes; });
   if (rest <= kWindows * kWindowBytes)

@@ -2,6 +2,7 @@
 #include <string>
 
 #include "ctf/ctf_file.hpp"
+#include "ctf/rest_sample.hpp"
 #include "tpczip/file_survey.hpp"
 #include "tpczip/frame_source.hpp"
 
@@ -29,7 +30,7 @@ void addSizesOfCtfFile(const std::filesystem::path& path, FileSizes& sizes) {
   detail::ctf::CtfFile file(path);
   for (std::uint64_t index = 0; index < file.entries(); ++index) {
     const detail::ctf::Entry entry = file.describe(index);
-    sizes.frames.push_back({detail::ctf::frameOfEntry(index), entry.header.nStoredClusters(), entry.payloadBytes()});
+    sizes.frames.push_back({detail::ctf::frameOfEntry(index), entry.header.nStoredClusters(), codedBytesOf(entry)});
   }
 }
 

@@ -31,9 +31,6 @@ constexpr double kMostBytesOfTrial = 256 << 20;
 /// About what a frame or a file takes beside its values. It gives an empty one a chance too.
 constexpr double kBytesAroundValues = 4096;
 
-/// What a frame of a CTF file has beyond this is its own dictionaries, which take next to nothing in an archive.
-constexpr std::uint64_t kMostCodedBytesOfCluster = 10;
-
 struct Candidate {
   std::size_t file;
   Portion portion;
@@ -54,19 +51,11 @@ std::uint64_t addCandidates(const PlannedFile& file, std::size_t index, const Fi
     frames.push_back({index, {.weight = fileBytes + kBytesAroundValues, .chance = sizes.isReadable ? 0.0 : 1.0}});
     return file.inputBytes;
   }
-  const auto weightOf = [&](const FrameSize& frame) {
-    const bool isCtf = sizes.format == FileFormat::root;
-    return static_cast<double>(isCtf ? std::min(frame.bytes, kMostCodedBytesOfCluster * frame.clusters) : frame.bytes) +
-           kBytesAroundValues;
-  };
   std::uint64_t values = 0;
-  double weights = 0;
+  for (const FrameSize& frame : sizes.frames) values += frame.bytes;
+  const double weights = static_cast<double>(values) + kBytesAroundValues * static_cast<double>(sizes.frames.size());
   for (const FrameSize& frame : sizes.frames) {
-    values += frame.bytes;
-    weights += weightOf(frame);
-  }
-  for (const FrameSize& frame : sizes.frames) {
-    const double weight = weightOf(frame);
+    const double weight = static_cast<double>(frame.bytes) + kBytesAroundValues;
     frames.push_back({index, {frame.name, frame.bytes, weight, static_cast<double>(frame.clusters), weight / weights}});
   }
   double otherDetectors = 0;
