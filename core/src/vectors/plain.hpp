@@ -1,6 +1,6 @@
 #pragma once
 
-#include <Kokkos_BitManipulation.hpp>
+#include <Kokkos_Core.hpp>
 
 #include "execution/cpu.hpp"
 #include "execution/integers.hpp"
