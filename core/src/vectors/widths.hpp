@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tpczip/internal/testing_switches.hpp"
+#include "tpczip/internal/vector_bits.hpp"
 #include "vectors/plain.hpp"
 
 // The one layer of vector instructions. A kernel is a template over a class W with the operations of PlainVectors.
@@ -58,19 +58,6 @@ using NarrowestVectors = PlainVectors;
 #else
 using NarrowestVectors = HWY_NAMESPACE::Vectors;
 #endif
-
-inline int widestVectorBits() {
-#if defined(__x86_64__) && !defined(TPCZIP_GPU)
-  const int mostBits = testingSwitches().mostVectorBits;
-  if (mostBits == 128 || !__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return 128;
-  // VBMI2 marks the processors from Ice Lake and Zen 4 on. Earlier ones lower their clock for AVX-512.
-  const bool hasAvx512 = __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("avx512vl") &&
-                         __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
-  return mostBits != 256 && hasAvx512 ? 512 : 256;
-#else
-  return 128;
-#endif
-}
 
 /// Calls work(W{}), compiled for the vectors of `bits`, which come from widestVectorBits().
 template <class Work>

@@ -16,11 +16,12 @@ RansLoops fastestRansLoops() { return {&decodeValues, &encodeValues, &swapEachWo
 #include <bit>
 #include <utility>
 
-#include "tpczip/internal/testing_switches.hpp"
+#include "tpczip/internal/vector_bits.hpp"
 
 // Sixteen states gain nothing from over 256 bits: each step must wait for the division of the one before.
 #define HWY_DISABLED_TARGETS ((HWY_AVX2 - 1) | HWY_SSSE3 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #define HWY_DISABLE_PCLMUL_AES
+#define HWY_WANT_SSE4 1
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ctf/rans_loops.cpp"
 #include <hwy/foreach_target.h>
@@ -226,15 +227,9 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tpczip::detail::ctf {
 
-// Highway's own dispatch needs its library, which takes milliseconds to load.
 RansLoops fastestRansLoops() {
 #if HWY_TARGETS & HWY_AVX2
-  if (testingSwitches().mostVectorBits != 128 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
-      __builtin_cpu_supports("fma"))
-    return N_AVX2::kLoops;
-#endif
-#if HWY_TARGETS & HWY_SSE4
-  if (__builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt")) return N_SSE4::kLoops;
+  if (widestVectorBits() >= 256) return N_AVX2::kLoops;
 #endif
   return HWY_STATIC_DISPATCH(kLoops);
 }
