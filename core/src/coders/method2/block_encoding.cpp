@@ -1,7 +1,7 @@
 #include "coders/method2/block_encoding.hpp"
 
 #include "coders/method2/blocks.hpp"
-#include "coders/method2/encoder.hpp"
+#include "coders/method2/lane_encoder.hpp"
 
 namespace tpczip::detail::ans::method2 {
 namespace {
@@ -127,7 +127,7 @@ template <class Shape>
 class BlockWriter {
  public:
   using V = typename Shape::Numbers;
-  using Codes = typename Encoder<Shape>::Codes;
+  using Codes = typename LaneEncoder<Shape>::Codes;
 
   TPCZIP_LANE_FUNCTION BlockWriter(const Shape& shape, UnmanagedView<U16> place)
       : shape_(&shape),
@@ -218,7 +218,7 @@ class BlockWriter {
   }
 
   const Shape* shape_;
-  Encoder<Shape> encoder_;
+  LaneEncoder<Shape> encoder_;
   U16* limit_;
   U16* end_;
   U16* cursor_;

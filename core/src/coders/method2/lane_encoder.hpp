@@ -8,7 +8,7 @@ namespace tpczip::detail::ans::method2 {
 /// The rANS states of a thread's lanes, from 2^16 to below 2^32. It writes words backward from a cursor, since a
 /// decoder meets all in reverse.
 template <class Shape>
-class Encoder {
+class LaneEncoder {
   using W = typename Shape::Vectors;
   using Words = typename W::Words;
   using Numbers = typename Shape::Numbers;
@@ -18,7 +18,7 @@ class Encoder {
  public:
   using Codes = typename W::Pairs[kParts];
 
-  TPCZIP_LANE_FUNCTION explicit Encoder(const Shape& shape) : shape_(&shape) {
+  TPCZIP_LANE_FUNCTION explicit LaneEncoder(const Shape& shape) : shape_(&shape) {
     for (Words& state : states_) state = Words{} + (U32{1} << kWordBits);
   }
 
