@@ -58,7 +58,7 @@ class Vectors : public ShortOperations, public WordOperations {
   static U32 lanesOf(const Mask (&masks)[kParts]) {
     U32 lanes = 0;
     TPCZIP_UNROLL(8)
-    for (std::size_t at = 0; at < kParts; ++at) lanes |= maskBits(Full<U32>(), masks[at]) << (at * kShorts / 2);
+    for (std::size_t at = 0; at < kParts; ++at) lanes |= lanesOfOne(masks[at]) << (at * kShorts / 2);
     return lanes;
   }
 
@@ -104,10 +104,10 @@ class Vectors : public ShortOperations, public WordOperations {
     for (std::size_t end = kParts; end != 0; end -= 8 / kLanes) {
 #if HWY_TARGET == HWY_AVX2
       const auto halves = hn::TruncateTo(eight, as<U32>(words[end - 1]));
-      const U32 lanes = maskBits(Full<U32>(), kept[end - 1]);
+      const U32 lanes = lanesOfOne(kept[end - 1]);
 #else
       const auto halves = hn::ConcatEven(eight, as<U16>(words[end - 1]), as<U16>(words[end - 2]));
-      const U32 lanes = maskBits(Full<U32>(), kept[end - 1]) * 16 + maskBits(Full<U32>(), kept[end - 2]);
+      const U32 lanes = lanesOfOne(kept[end - 1]) * 16 + lanesOfOne(kept[end - 2]);
 #endif
       cursor -= 8;
       hn::StoreU(hn::TableLookupBytesOr0(halves, hn::Load(eight, kShortShuffles<false>[lanes].data())), eight, cursor);

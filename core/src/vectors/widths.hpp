@@ -34,6 +34,7 @@
 
 #include <array>
 #include <bit>
+#include <type_traits>
 #include <utility>
 
 #include "vectors/lane_tables.hpp"

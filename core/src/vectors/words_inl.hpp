@@ -60,7 +60,8 @@ class RunningSumOf {
 
 struct WordOperations {
   using Words = VectorOf<U32>::Type;
-  using Mask = hn::Mask<Full<U32>>;
+  /// The bits of Highway's, which only code with these instructions could construct.
+  using Mask = std::conditional_t<HWY_TARGET == HWY_AVX3, U16, Words>;
   template <class T>
   using RunningSum = RunningSumOf<T>;
   static constexpr std::size_t kLanes = sizeof(Words) / sizeof(U32);
@@ -72,11 +73,9 @@ struct WordOperations {
   }
 
   static U32 signs(const Words& words) { return maskBits(Full<I32>(), hn::Lt(as<I32>(words), hn::Zero(Full<I32>()))); }
-  static void isBelow(Mask& to, const Words& a, const Words& b) {
-    to = hn::RebindMask(Full<U32>(), hn::Lt(as<I32>(a), as<I32>(b)));
-  }
+  static void isBelow(Mask& to, const Words& a, const Words& b) { assign(to, hn::Lt(as<I32>(a), as<I32>(b))); }
   static void dropLowHalves(Words& words, const Mask& kept) {
-    assign(words, hn::IfThenElse(kept, as<U32>(words), as<U32>(words >> 16)));
+    assign(words, hn::IfThenElse(asMask(kept), as<U32>(words), as<U32>(words >> 16)));
   }
   static void order(Words& a, Words& b) {
     const auto least = hn::Min(as<U32>(a), as<U32>(b));
@@ -152,6 +151,12 @@ struct WordOperations {
     hn::StoreU(hn::Add(numbers, hn::Set(d, first)), d, to);
     return static_cast<U32>(std::popcount(lanes));
   }
+
+ protected:
+  HWY_INLINE static hn::Mask<Full<U32>> asMask(const Mask& mask) {
+    return __builtin_bit_cast(hn::Mask<Full<U32>>, mask);
+  }
+  HWY_INLINE static U32 lanesOfOne(const Mask& mask) { return maskBits(Full<U32>(), asMask(mask)); }
 
  private:
   using Unaligned __attribute__((aligned(4))) = Words;
