@@ -12,11 +12,6 @@ def command() -> list[str]:
     return [str(path) for path in (*_HERE.glob("lib/ld-linux*"), _HERE / "tpczip")]
 
 
-def environment() -> dict[str, str]:
-    """Without this variable the executable would start itself again to set it, and lose that loader."""
-    return {"OMP_WAIT_POLICY": "passive", **os.environ}
-
-
 def main() -> None:
     words = command()
-    os.execve(words[0], [*words, *sys.argv[1:]], environment())
+    os.execv(words[0], [*words, *sys.argv[1:]])

@@ -4,13 +4,14 @@ import json
 import os
 import re
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 from edits import edit
 from faults import children_of, hanging_at, wait_until
 from files import contents_of_folder, names_in
-from program import PATIENCE, command, measures_memory, read_json, refusal, report_of, run, statuses, version
+from program import PATIENCE, command, environment, measures_memory, read_json, refusal, report_of, run, statuses, version
 
 pytestmark = pytest.mark.usefixtures("many_files")
 JOB = ["compress", "in", "-o", "out"]
@@ -99,14 +100,13 @@ def test_output_does_not_depend_on_the_threads_that_are_granted():
         assert Path("c.h5").read_bytes() == plain, env
 
 
-@pytest.mark.parametrize(
-    ("choice", "policy"), [("-uOMP_WAIT_POLICY", b"passive"), ("OMP_WAIT_POLICY=active", b"active")]
-)
-def test_idle_threads_sleep_unless_the_user_says_otherwise(choice, policy):
-    with hanging_at("c.h5", *ONE, launcher=["env", choice]) as process:
-        variables = Path(f"/proc/{children_of(process.pid)[0]}/environ").read_bytes().split(b"\0")
-    if "OpenMP" in version():
-        assert [entry for entry in variables if entry.startswith(b"OMP_WAIT")] == [b"OMP_WAIT_POLICY=" + policy]
+@pytest.mark.parametrize(("choice", "spins"), [("-uOMP_WAIT_POLICY", False), ("OMP_WAIT_POLICY=active", True)])
+def test_idle_threads_sleep_unless_the_user_says_otherwise(choice, spins):
+    words = ["env", choice, "OMP_DISPLAY_ENV=verbose", *command("--version")]
+    shown = subprocess.run(words, env=environment(), capture_output=True, text=True, check=True).stderr
+    if "GOMP_SPINCOUNT" not in shown:
+        pytest.skip("needs GCC's OpenMP")
+    assert ("GOMP_SPINCOUNT = '0'" not in shown) == spins
 
 
 def test_kokkos_takes_its_flags_and_variables():

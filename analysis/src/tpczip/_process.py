@@ -55,7 +55,7 @@ class Process(subprocess.Popen[bytes]):
     ) -> None:
         command = _find_executable()
         # Under mpirun it inherits the launcher's variables, but is no rank.
-        environment = {"OMP_WAIT_POLICY": "passive", **os.environ, "TPCZIP_MPI": "0", **variables}
+        environment = {**os.environ, "TPCZIP_MPI": "0", **variables}
         with no_fork, errors_at(f"cannot run {command[-1]}"), ExitStack() as opened:
             # The system signals a pipe's reader when the last writer has gone, even by SIGKILL.
             watched, lifeline = os.pipe()

@@ -1,35 +1,42 @@
 // By default OpenMP's idle threads spin, which on busy cores costs many times the work. It reads its policy once, while
-// it is loaded. So the program starts itself again with the variable set, before any library has been initialised.
+// it is loaded. Before that the environment cannot grow, and starting the program again would load every library twice.
+// So the policy borrows the place of a variable that no library needs while it is loaded.
 
-#include <alloca.h>
-#include <sys/auxv.h>
-#include <unistd.h>
-
-#include <cstddef>
+#include <cstdlib>
 
 #if defined(_OPENMP) && defined(__GLIBC__)
 
 namespace tpczip::app {
 namespace {
 
-// Neither the C library nor a sanitizer is ready yet, so this calls as little as it can.
-[[gnu::no_sanitize("address", "thread", "undefined")]] void restartWithPassiveThreads(int /*argc*/, char** argv,
-                                                                                      char** variables) {
-  static char policy[] = "OMP_WAIT_POLICY=passive";  // NOLINT(modernize-avoid-c-arrays)
-  std::size_t count = 0;
-  for (; variables[count] != nullptr; ++count) {
+char* displaced = nullptr;
+
+// Neither the C library nor a sanitizer is ready yet, so these two call nothing.
+[[gnu::no_sanitize("address", "thread", "undefined")]] char** findVariable(char** variables, const char* start) {
+  for (; *variables != nullptr; ++variables) {
     std::size_t at = 0;
-    while (policy[at] != '=' && variables[count][at] == policy[at]) ++at;
-    if (policy[at] == '=' && variables[count][at] == '=') return;
+    while (start[at] != '\0' && (*variables)[at] == start[at]) ++at;
+    if (start[at] == '\0') return variables;
   }
-  auto* const extended = static_cast<char* volatile*>(alloca((count + 2) * sizeof(char*)));
-  extended[0] = policy;
-  for (std::size_t index = 0; index <= count; ++index) extended[index + 1] = variables[index];
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  execve(reinterpret_cast<const char*>(getauxval(AT_EXECFN)), argv, const_cast<char* const*>(extended));
+  return nullptr;
 }
 
-[[gnu::used, gnu::section(".preinit_array")]] const auto kBeforeAllLibraries = restartWithPassiveThreads;
+[[gnu::no_sanitize("address", "thread", "undefined")]] void setPassiveThreads(int /*argc*/, char** /*argv*/,
+                                                                              char** variables) {
+  static char policy[] = "OMP_WAIT_POLICY=passive";  // NOLINT(modernize-avoid-c-arrays)
+  if (findVariable(variables, "OMP_WAIT_POLICY=") != nullptr) return;
+  char** place = findVariable(variables, "PWD=");
+  if (place == nullptr) place = findVariable(variables, "PATH=");
+  if (place == nullptr) return;
+  displaced = *place;
+  *place = policy;
+}
+
+[[gnu::used, gnu::section(".preinit_array")]] const auto kBeforeAllLibraries = setPassiveThreads;
+
+[[gnu::constructor]] void restoreDisplaced() {
+  if (displaced != nullptr) putenv(displaced);
+}
 
 }  // namespace
 }  // namespace tpczip::app

@@ -28,7 +28,7 @@ class Cursor {
   template <class T>
   T number() {
     std::array<std::uint8_t, sizeof(T)> reversed{};
-    std::ranges::reverse_copy(take(sizeof(T)), reversed.begin());
+    std::ranges::reverse_copy(take(sizeof(T)).template first<sizeof(T)>(), reversed.begin());
     return std::bit_cast<T>(reversed);
   }
 
