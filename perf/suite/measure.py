@@ -228,6 +228,9 @@ class Bench:
             for task, path in (("compress", source), ("decompress", packed)):
                 command = self._tpczip(task, path, self.scratch / f"out-{task}.h5", encoding, 1)
                 commands[f"commands/{task}_{encoding}/threads:1"] = (clusters, shlex.join([*one_core(), *command]))
+                if encoding == "ans":
+                    narrow = ["env", "TPCZIP_TEST_VECTOR_BITS=128", *one_core(), *command]
+                    commands[f"commands/{task}_128_bits/threads:1"] = (clusters, shlex.join(narrow))
         if self.launcher and 2 in self.settings.threads:
             source, clusters = self._write("base.h5", int(self.describe()["base_clusters"]))
             folder = self.scratch / "many"

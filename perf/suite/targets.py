@@ -24,7 +24,13 @@ CTF_IN_Z = {"ctf_to_columns": 0.8, "columns_to_ctf": 0.9}
 RECODED_OVER_KEPT = {"ctf_to_archive": 1.25, "archive_to_clusters": 1}
 FINDER_IN_Z = 6
 FINDER_BYTES = 24
-COMMAND_IN_Z = {"compress_ans": 2.5, "compress_columns": 4.5, "decompress_ans": 1.5}
+COMMAND_IN_Z = {
+    "compress_ans": 2.5,
+    "compress_columns": 4.5,
+    "decompress_ans": 1.5,
+    "compress_128_bits": 6.4,
+    "decompress_128_bits": 3.5,
+}
 H100_BILLIONS_A_SECOND = 5
 FULL_FRAME = 108_000_000
 TIMES_CUB = 1.2
