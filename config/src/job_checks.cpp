@@ -42,8 +42,8 @@ void checkJob(const Job& job) {
     checkFiles(job);
     if (job.audit && job.dryRun)
       failJob("dry_run: an audit writes nothing anyway, and cannot answer without reading all");
-    if (job.task == Task::decompress && job.decompression.withTracks && job.decompression.filters.any())
-      failJob("decompression.with_tracks: cannot be used with a filter, which would drop the tracks' hits");
+    if (job.task == Task::decompress && job.decompression.withTracks && job.decompression.filters.cutsOnCharge())
+      failJob("decompression.with_tracks: cannot be used with a cut on charge, which would drop the tracks' hits");
     if (job.task == Task::tune) checkGrid(job);
   } catch (const Error& error) {
     throw job.file.empty() ? error : error.within(job.file.string());

@@ -121,7 +121,7 @@ std::uint64_t decompressionBytes(const FrameHeader& header, const Usage& usage) 
   if (!header.settingsKnown && (usage.encodesAns || usage.ansBytes != 0))
     includeScratchOfRestoring(pools, header, usage.findsTracks || usage.ansBytes != 0);
   if (usage.filters) {
-    pools.includeFor<FilterScratch>(clusters);
+    pools.includeFor<FilterScratch>(shape);
     pools.includeFor<FilterScratch::Late>(clusters,
                                           static_cast<U64>(clamped(header.maxTimeBin, 0, I32{kTimeLimit >> 6})));
   }

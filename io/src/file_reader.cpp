@@ -51,6 +51,19 @@ void FileReader::read(const ExecSpace& exec, const std::string& name, Bytes<Mirr
   state_->read<detail::StoredCompressedFrame>(exec, name, coded);
 }
 
+std::shared_ptr<const detail::Excerpt> FileReader::readExcerpt(const Filters& filters, const ExecSpace& exec,
+                                                               const std::string& name, Bytes<MirrorSpace>& coded) {
+  if (!filters.selects()) return nullptr;
+  return state_->withCheckedFrame<detail::StoredCompressedFrame>(name, [&](const auto& frame) {
+    return frame.readExcerpt(exec, filters, coded, "frame " + name, state_->context);
+  });
+}
+
+std::vector<std::uint32_t> FileReader::reach(const std::string& name) const {
+  return state_->withFrame<detail::StoredCompressedFrame>(
+      name, [&](const auto& frame) { return frame.reach(state_->context); });
+}
+
 double FileReader::takeInflateSeconds() { return state_->context.takeCodingSeconds(); }
 
 }  // namespace tpczip

@@ -1,9 +1,12 @@
 #include "tpczip/file_writer.hpp"
 
+#include <algorithm>
+
 #include "layout/frame_header.hpp"
 #include "layout/own_column_writer.hpp"
 #include "layout/writer_state.hpp"
 #include "tpczip/internal/frame_checks.hpp"
+#include "tpczip/internal/reach.hpp"
 
 namespace tpczip {
 
@@ -32,13 +35,15 @@ std::vector<detail::ColumnWrite> clusterFileColumns(hid_t group, const FrameShap
 }
 
 /// 1 for each found track. Empty if the frame has none.
-std::vector<std::uint8_t> foundMarksOf(const HostFrame& frame, const FrameHeader& header) {
+std::vector<std::uint8_t> foundMarksOf(const HostFrame& frame, const DecodedFrom& from) {
+  const FrameHeader& header = from.header;
   const std::uint64_t tracks = frame.shape().tracks;
   if (tracks == 0 || header.nFoundTracks == 0) return {};
   checkHeader(header);
-  detail::checkLength("tracks/qPt", tracks, header.nTracks);
-  std::vector<std::uint8_t> marks(tracks - header.nFoundTracks, 0);
-  marks.resize(tracks, 1);
+  detail::checkLength("tracks/qPt", tracks, from.tracks.empty() ? header.nTracks : from.tracks.size());
+  std::vector<std::uint8_t> marks(tracks);
+  for (std::size_t track = 0; track < tracks; ++track)
+    marks[track] = (from.tracks.empty() ? track : from.tracks[track]) >= header.nTracks - header.nFoundTracks ? 1 : 0;
   return marks;
 }
 
@@ -100,7 +105,7 @@ void FileWriter::write(const std::string& name, const HostFrame& frame, const st
     const auto column = [&](std::string_view path, std::uint64_t length, const auto& view) {
       return detail::ColumnWrite(group, path, view.data(), length);
     };
-    const std::vector<std::uint8_t> found = foundMarksOf(frame, from ? from->header : FrameHeader{});
+    const std::vector<std::uint8_t> found = foundMarksOf(frame, from.value_or(DecodedFrom{}));
     std::vector<detail::ColumnWrite> columns = clusterFileColumns(group, frame.shape(), column, frame);
     if (!found.empty()) columns.emplace_back(group, detail::kFoundMarks, found.data(), found.size());
     state_->write(columns, packingOf(*state_));
@@ -122,12 +127,18 @@ void FileWriter::write(const std::string& name, const HostCompressedFrame& compr
 }
 
 void FileWriter::write(const std::string& name, const FrameHeader& header, const Bytes<MirrorSpace>& coded,
-                       bool verified, const std::optional<Witnesses>& witnesses) {
+                       bool verified, const std::optional<Witnesses>& witnesses, std::span<const std::uint32_t> reach) {
   const detail::WrittenClusters written{&header, header.nDecodedClusters()};
   state_->addFrame(name, FileKind::compressed, written, [&](hid_t group) {
     checkHeader(header);
     detail::writeHeader(group, header, Encoding::ans, verified, witnesses);
-    state_->write({{group, "ans", coded.view.data(), coded.view.size()}}, packingOf(*state_, Encoding::ans));
+    std::vector<detail::ColumnWrite> columns{{group, "ans", coded.view.data(), coded.view.size()}};
+    const auto readPart = [&](std::uint64_t offset, std::span<std::uint8_t> target) {
+      std::copy_n(coded.view.data() + offset, target.size(), target.begin());
+    };
+    if (detail::isReachOf(header, detail::ansChecksumOf({coded.view.size(), readPart}), reach))
+      columns.emplace_back(group, detail::kReachDataset, reach.data(), reach.size());
+    state_->write(columns, packingOf(*state_, Encoding::ans));
   });
 }
 

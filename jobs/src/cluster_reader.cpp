@@ -37,7 +37,25 @@ SourceOptions sourceOptionsOf(const config::Job& job, const IoOptions& io) {
   return options;
 }
 
+struct ReaderBuffers::State {
+  jobs::Slot slot;
+  Workspace workspace;
+};
+
+ReaderBuffers::ReaderBuffers() : state_(std::make_shared<State>()) {}
+
+void ReaderBuffers::release() {
+  jobs::Slot& slot = state_->slot;
+  slot.frame.release();
+  slot.columns.release();
+  slot.coded.release();
+  slot.host.baggage.reset();
+  state_->workspace = Workspace();
+}
+
 struct ClusterReader::State {
+  explicit State(ReaderBuffers shared) : buffers(std::move(shared)) {}
+
   /// The slot's frame and columns must be its own: the trial writes to them.
   void chooseVariant() {
     if (variant) return;
@@ -79,12 +97,14 @@ struct ClusterReader::State {
   jobs::MemoryLimit memory;
   std::unique_ptr<FrameSource> source;
   config::Job job;
-  jobs::Slot slot;
-  Workspace workspace;
+  ReaderBuffers buffers;
+  jobs::Slot& slot = buffers.state_->slot;
+  Workspace& workspace = buffers.state_->workspace;
+  std::vector<std::uint32_t> selectedTracks;
 };
 
 ClusterReader::ClusterReader(const std::filesystem::path& path, const ClusterReaderOptions& options)
-    : state_(std::make_unique<State>()) {
+    : state_(std::make_unique<State>(options.buffers ? *options.buffers : ReaderBuffers())) {
   state_->path = path.string();
   state_->warn = options.source.io.warn;
   state_->variant = options.o2Variant;
@@ -111,16 +131,22 @@ std::optional<CompressedFrameInfo> ClusterReader::read(const std::string& name, 
     throw Error(ErrorKind::badArgument, "filters are for compressed frames; see keepClusters").within(state.path);
   state.job.decompression = settings;
   state.chooseVariant();
+  state.slot.host.wanted = settings.filters;
+  state.slot.keptTracks.clear();
   const Loan loan(frame, state.slot.frame.device());
   state.read(name, [&] { jobs::decodeForUser(state.job, source(), state.slot, state.workspace); });
+  state.selectedTracks = state.slot.keptTracks;
   return isCompressed ? std::optional(state.slot.host.info) : std::nullopt;
 }
+
+const std::vector<std::uint32_t>& ClusterReader::selectedTracks() const { return state_->selectedTracks; }
 
 CompressedFrameInfo ClusterReader::read(const std::string& name, DeviceCompressedFrame& columns) {
   State& state = *state_;
   if (source().info().kind == FileKind::clusters)
     throw Error(ErrorKind::badArgument, "its frames are not compressed").within(state.path);
   state.chooseVariant();
+  state.slot.host.wanted = {};
   const Loan loan(columns, state.slot.columns.device());
   state.read(name, [&] {
     jobs::unpackColumns(state.slot, state.workspace);
@@ -130,12 +156,7 @@ CompressedFrameInfo ClusterReader::read(const std::string& name, DeviceCompresse
 }
 
 void ClusterReader::releaseMemory() {
-  jobs::Slot& slot = state_->slot;
-  slot.frame.release();
-  slot.columns.release();
-  slot.coded.release();
-  slot.host.baggage.reset();
-  state_->workspace = Workspace();
+  state_->buffers.release();
   source().expect({});  // It drops what it has read ahead.
   source().expect(frames());
 }

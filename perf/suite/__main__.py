@@ -23,7 +23,7 @@ from .results import Results, measured_cases
 from .tables import print_comparison, print_results
 from .targets import all_targets
 
-PARTS = (*TIMED_PARTS, "restart", "memory")
+PARTS = (*TIMED_PARTS, "restart", "memory", "python")
 STATUS = {PASS: 0, REGRESSION: 1, TOO_NOISY: 3}
 ERROR_STATUS = 2
 BRIEF = Settings(clusters=20_000, sizes=[5_000, 40_000], device_sizes=[40_000], stream_length=1 << 18, repetitions=1)
@@ -101,9 +101,11 @@ def measure(bench: Bench, arguments: argparse.Namespace) -> Results:
             results.memory = bench.peak_memory()
         elif key == "restart":
             results.restarts = bench.restarts()
+        elif key == "python":
+            results.python = bench.python_reading()
         elif measured_cases(part := bench.time_part(key, arguments.filter)):
             results.parts[key] = part
-    if not results.parts and not results.memory and not results.restarts:
+    if not results.parts and not results.memory and not results.restarts and not results.python:
         raise ValueError(f"no case matches {arguments.filter!r}")
     timed = [name for part in results.parts.values() for name in measured_cases(part)]
     if bench.plant and not any(bench.plant in name for name in timed):

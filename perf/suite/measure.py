@@ -16,7 +16,8 @@ import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from .results import Part, Peak, Restart, read_google_benchmark
+from .python_reading import time_iterate, time_selection
+from .results import Part, Peak, Restart, Usage, read_google_benchmark
 from .threads import watch
 
 TIMED_PARTS = ("codec", "device", "finder", "stages", "sizes", "scan", "sorts", "peers", "commands", "cores")
@@ -133,6 +134,20 @@ class Bench:
         output = self.scratch / "restart" / "big.h5"
         command = [*one_core(), *self._big_file_job(output)[1]]
         return [time_restart(command, output) for _ in range(self.settings.slow_repetitions())]
+
+    def python_reading(self) -> dict[str, Usage]:
+        """A selection of the repeated frame, and a loop over many files of the base frame. It needs the package."""
+        if not importlib.util.find_spec("numpy"):
+            return {}
+        executable, base = self.programs / "tpczip", int(self.describe()["base_clusters"])
+        archives = []
+        for copies in (self.settings.copies, 1):
+            archives.append(self.scratch / f"python-{len(archives)}.h5")
+            source, _ = self._write("python.h5", base * copies)
+            subprocess.run(self._tpczip("compress", source, archives[-1], "ans"), check=True)
+        repetitions = self.settings.slow_repetitions()
+        selection = time_selection(executable, archives[0], repetitions)
+        return selection | time_iterate(executable, archives[1], self.scratch, repetitions)
 
     def describe(self) -> dict[str, str]:
         """The compiler, the back end and its device, Kokkos' version, and the size of the base frame."""

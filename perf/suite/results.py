@@ -44,6 +44,12 @@ class Peak:
 
 
 @dataclass
+class Usage:
+    seconds: float
+    bytes: int
+
+
+@dataclass
 class Restart:
     """The seconds of a job that was left alone, and of the rerun of one that was killed."""
 
@@ -60,6 +66,7 @@ class Results:
     memory: dict[str, Peak] = field(default_factory=dict)
     output_bytes: dict[str, int] = field(default_factory=dict)
     restarts: list[Restart] = field(default_factory=list)
+    python: dict[str, Usage] = field(default_factory=dict)
 
     def save(self, path: Path, targets: list[dict[str, Any]], **judgement: object) -> None:
         data = {"format": FORMAT, "verdict": None, **asdict(self), "targets": targets, **judgement}
@@ -75,7 +82,8 @@ class Results:
             parts = {key: {name: Case(**case) for name, case in part.items()} for key, part in data["parts"].items()}
             memory = {name: Peak(**peak) for name, peak in data["memory"].items()}
             restarts = [Restart(**restart) for restart in data["restarts"]]
-            return Results(data["context"], data["settings"], parts, memory, data["output_bytes"], restarts)
+            python = {name: Usage(**usage) for name, usage in data.get("python", {}).items()}
+            return Results(data["context"], data["settings"], parts, memory, data["output_bytes"], restarts, python)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise ValueError(f"{path}: not a result of this release's scripts/perf ({error!r})") from error
 

@@ -81,6 +81,8 @@ def print_results(results: Results) -> None:
     print_table(["the base frame's file", "bytes"], [[name, f"{n:,}"] for name, n in results.output_bytes.items()])
     restarts = [[str(n), f"{run.whole:.2f}", f"{run.rerun:.2f}"] for n, run in enumerate(results.restarts, 1)]
     print_table(["restart", "seconds left alone", "seconds after a kill"], restarts)
+    usages = [[name, f"{usage.seconds:.3f}", f"{usage.bytes / 1e6:.0f}"] for name, usage in results.python.items()]
+    print_table(["in Python", "seconds", "peak MB"], usages)
     rows = []
     for target in all_targets(results):
         bound = f"{'>=' if target.at_least else '<='} {target.bound:g}"

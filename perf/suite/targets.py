@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .measure import ENCODINGS, FRAME_COUNTS, IN_PARTS, KILL_AT, SMALL_FRAMES
-from .results import Part, Peak, Restart, Results, in_z
+from .python_reading import DECOMPRESS, FEW_FILES, MANY_FILES, SELECTION, WHOLE
+from .results import Part, Peak, Restart, Results, Usage, in_z
 
 O2_SAMPLE_CLUSTERS = 2_000_211
 # O2's time a cluster on one thread, in Z: on the sample pbpb-2m.h5, and on that repeated ten times.
@@ -172,6 +173,14 @@ def memory(peaks: dict[str, Peak]) -> Iterator[Target]:
         yield Target(f"{name}: peak over {many} frames, over that over {few}", growth, 1.1, False)
 
 
+def in_python(usages: dict[str, Usage]) -> Iterator[Target]:
+    part, whole, many = usages[SELECTION], usages[WHOLE], usages[MANY_FILES]
+    yield Target(f"{SELECTION}: share of the whole frame's time", part.seconds / whole.seconds, 0.25, False)
+    yield Target(f"{SELECTION}: share of the whole frame's memory", part.bytes / whole.bytes, 0.25, False)
+    yield Target(f"{MANY_FILES}: times the time of decompress", many.seconds / usages[DECOMPRESS].seconds, 1.2, False)
+    yield Target(f"{MANY_FILES}: peak over that of {FEW_FILES}", many.bytes / usages[FEW_FILES].bytes, 1.1, False)
+
+
 def all_targets(results: Results) -> list[Target]:
     """Those whose cases were run."""
     codec, commands = results.parts.get("codec", {}), results.parts.get("commands", {})
@@ -189,4 +198,5 @@ def all_targets(results: Results) -> list[Target]:
         *scan(results.parts.get("scan", {})),
         *(on_h100(results.parts.get("device", {})) if "H100" in results.context.get("device", "") else ()),
         *(memory(results.memory) if results.memory else ()),
+        *(in_python(results.python) if results.python else ()),
     ]

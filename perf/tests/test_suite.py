@@ -7,7 +7,9 @@ import pytest
 
 from suite.compare import PASS, REGRESSION, TOO_NOISY, check_comparable, compare
 from suite.measure import Settings
-from suite.results import Case, Peak, Restart, Results, Z
+from suite.python_reading import DECOMPRESS as PYTHON_DECOMPRESS
+from suite.python_reading import FEW_FILES, MANY_FILES, SELECTION, WHOLE
+from suite.results import Case, Peak, Restart, Results, Usage, Z
 from suite.targets import all_targets
 
 COMPRESS = "codec/compress/x1/threads:1"
@@ -163,6 +165,13 @@ def test_the_finder_is_judged_by_what_it_adds():
     part = {Z: Case(100, [1.0]), "finder/on/x1/threads:1": on, "finder/off/x1/threads:1": off}
     targets = all_targets(Results(settings=asdict(Settings()), parts={"finder": part}))
     assert [(round(target.measured, 6), target.met()) for target in targets] == [(8, False), (20, True)]
+
+
+def test_python_is_judged_by_the_whole_frame_and_by_decompress():
+    usages = {WHOLE: Usage(2, 1000), SELECTION: Usage(0.4, 300), PYTHON_DECOMPRESS: Usage(5, 0)}
+    usages |= {FEW_FILES: Usage(1, 100), MANY_FILES: Usage(5.5, 150)}
+    targets = all_targets(Results(settings=asdict(Settings()), python=usages))
+    assert [(t.measured, t.met()) for t in targets] == [(0.2, True), (0.3, False), (1.1, True), (1.5, False)]
 
 
 def test_results_come_back_from_their_file_and_other_files_are_refused(tmp_path):

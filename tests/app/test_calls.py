@@ -48,7 +48,7 @@ def test_version_names_the_back_end():
         ("compress a.h5 b/a.h5 -o out", "would collide"),
         ("compress b.h5 c.h5 -o a.h5", "a.h5: is a file, but the output of this job is a folder"),
         ("compress a.h5 -o out/ --input-root b", "a.h5: is not below input_root"),
-        ("decompress a.h5 -o d.h5 --with-tracks --set decompression.time_cut=5", "cannot be used with a filter"),
+        ("decompress a.h5 -o d.h5 --with-tracks --set decompression.qtot_cut=5", "with a cut on charge"),
         ("run absent.json", "absent.json: cannot be read"),
         ("run a.h5", "a.h5: is an HDF5 file"),
     ],

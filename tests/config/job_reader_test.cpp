@@ -183,7 +183,7 @@ TEST(JobChecks, NameWhatIsMissingOrContradictory) {
   EXPECT_THAT(check(R"({"task": "tune", "input": "a", "tune": {"rejection": []}})"), HasSubstr("tune.rejection"));
   EXPECT_THAT(check(R"({"task": "decompress", "input": "a", "output": "b",
                         "decompression": {"with_tracks": true, "qmax_cut": 0}})"),
-              HasSubstr("with_tracks: cannot be used with a filter"));
+              HasSubstr("with_tracks: cannot be used with a cut on charge"));
 }
 
 }  // namespace

@@ -74,6 +74,7 @@ TEST(Filters, AreRefusedWithTracksOrABadSector) {
   filters.sectors = {36};
   expectError(ErrorKind::badArgument, "sectors: 36", [&] { decompressed(columns, {false, filters}); });
   filters.sectors = {3};
+  filters.qMaxCut = 0;
   expectError(ErrorKind::badArgument, "withTracks", [&] { decompressed(columns, {true, filters}); });
 }
 

@@ -4,6 +4,7 @@ from ._clusters import Clusters
 from ._error import Error
 from ._file import File, open
 from ._frame import Frame
+from ._iterate import Chunk, iterate
 from ._jobs import compress, decompress, estimate, export, run, verify
 from ._measures.loss import Loss, measure_loss
 from ._tracks import Tracks
@@ -11,6 +12,7 @@ from ._writing import write_clusters
 
 __version__ = "2.0.0"
 __all__ = [
+    "Chunk",
     "Clusters",
     "Error",
     "File",
@@ -21,6 +23,7 @@ __all__ = [
     "decompress",
     "estimate",
     "export",
+    "iterate",
     "measure_loss",
     "open",
     "run",

@@ -24,10 +24,17 @@ class Origin:
         self.solenoid_bz = frame.solenoid_bz
         self.max_time_bin = max_time_bin
         self.tracks = {name: frame.columns[f"tracks/{name}"] for name in ("qPt", "looper", "found")}
+        self._numbers = frame.track_numbers
         self._fit: Decoded | StartTimes = frame
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self.detached())
+
+    def rows_of(self, track: Array) -> Array:
+        """Where the tracks with these indices in the frame lie here, since a selection has only some. -1 stays."""
+        if not len(self._numbers) or self._numbers[-1] == len(self._numbers) - 1:
+            return track
+        return np.where(track < 0, -1, np.searchsorted(self._numbers, track))
 
     def start_times(self) -> StartTimes:
         fit = self._fit
@@ -95,11 +102,12 @@ class Clusters(Table):
         if self._origin is None:
             return {}
         of_tracker = np.append(self._origin.tracks["found"] == 0, False)
-        members = np.flatnonzero(of_tracker[self["track"]])
+        rows = self._origin.rows_of(self["track"])
+        members = np.flatnonzero(of_tracker[rows])
         if not len(members):
             return {}
         members = members[np.argsort(self._hidden["hit"][members], kind="stable")]
-        present, n_hits = np.unique(self["track"][members], return_counts=True)
+        present, n_hits = np.unique(rows[members], return_counts=True)
         tracks = {name: self._origin.tracks[name][present] for name in ("qPt", "looper")}
         return {"tracks": tracks | {"nHits": n_hits}, "hits": {"cluster": members}}
 
@@ -108,4 +116,4 @@ class Clusters(Table):
             raise Error(f'collision_time: {choice!r} is neither a time nor "tracks"')
         if self._origin is None:
             raise Error('collision_time: "tracks" needs clusters that come from Frame.clusters')
-        return self._origin.start_times().of_clusters(self["track"])
+        return self._origin.start_times().of_clusters(self._origin.rows_of(self["track"]))

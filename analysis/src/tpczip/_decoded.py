@@ -1,22 +1,29 @@
 """A frame's clusters and tracks in memory."""
 
-import math
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from . import _format as fmt
 from ._geometry import DRIFT_SPEED, ROWS, SECTORS
-from ._hits import hit_of_clusters, slices, track_of_hits
+from ._hits import hit_of_clusters, hit_of_stored_clusters, slices, track_of_hits
 from ._parcel import Parcel
 from ._refit import refit
+from ._selection import Selection
 
-_ROW_OF_COUNT = np.tile(np.arange(ROWS, dtype="u1"), SECTORS)
+_BYTES = [bytes([value]) for value in range(ROWS)]
+
+
+def _places(counts: fmt.Array, period: int) -> fmt.Array:
+    """Each index modulo `period`, as often as its count says. np.repeat would copy them one by one."""
+    filled = np.flatnonzero(counts)
+    runs = map(bytes.__mul__, map(_BYTES.__getitem__, (filled % period).tolist()), counts[filled].tolist())
+    return np.frombuffer(b"".join(runs), "u1")
 
 
 class Decoded:
-    """Its columns are never changed, and never handed out."""
+    """A whole frame, or a selection with its whole tracks. Its columns are never changed, and never handed out."""
 
     def __init__(self, reply: Parcel, figures: Mapping[str, Any], stored: Mapping[str, fmt.Array], place: str) -> None:
         """`stored` reads the columns that a cluster file has. A compressed file has none."""
@@ -29,7 +36,11 @@ class Decoded:
         if not len(columns["attachment"]):
             del columns["attachment"]
         tracks = len(columns["tracks/qPt"])
-        columns["tracks/found"] = (np.arange(tracks) >= tracks - figures.get("nFoundTracks", 0)).view("u1")
+        selected = reply.body.get("selectedTracks")
+        self.track_numbers = np.arange(tracks, dtype="i4") if selected is None else reply.values_at(selected, "i4")
+        """The index of each track in the whole frame."""
+        first_found = figures.get("nTracks", tracks) - figures.get("nFoundTracks", 0)
+        columns["tracks/found"] = (self.track_numbers >= first_found).view("u1")
         # For the compressor, the library groups a cluster file's clusters by row and switches its found tracks off.
         if "tracks/found" in stored:
             columns["tracks/ok"] = stored.get("tracks/ok", np.ones(tracks, "u1"))
@@ -40,9 +51,10 @@ class Decoded:
             columns.update(stored)
         else:
             self._spares = {name: received(name) for name in fmt.FIELDS}
-            columns["sector"] = np.repeat(np.arange(SECTORS, dtype="u1"), self.count_by_row().sum(1, np.intp))
-            columns["row"] = np.repeat(_ROW_OF_COUNT, columns["nClusters"])
-        if "digest" not in figures:
+            columns["sector"] = _places(self.count_by_row().sum(1), SECTORS)
+            columns["row"] = _places(columns["nClusters"], ROWS)
+        self._is_stored = "digest" in figures
+        if not self._is_stored:
             fmt.check_frame(columns, f"{place}: ")
         self._hit_of_clusters: fmt.Array | None = None
         self._place, self._is_grouped = place, "sector" not in stored
@@ -71,29 +83,41 @@ class Decoded:
             self._usual_fit = fit
         return fit
 
-    def indices_of(self, sectors: Collection[int] | None, time_from: float, time_to: float) -> fmt.Array | None:
-        """Of the clusters that are in those sectors and time bins. None if nothing is cut."""
-        if sectors is None and time_from <= 0 and time_to == math.inf:
+    def indices_of(self, selection: Selection) -> fmt.Array | None:
+        """Of the clusters in the selection. None if it cuts nothing."""
+        if selection.takes_all:
             return None
-        wanted = np.array([sectors is None or sector in sectors for sector in range(SECTORS)])
-        parts = [np.empty(0, np.intp)]
-        for span in slices(len(self.columns["time"])):
-            time = self.columns["time"][span] / fmt.UNITS["time"]
-            keep = wanted[self.columns["sector"][span]] & (time >= time_from) & (time < time_to)
-            parts.append(span.start + np.flatnonzero(keep))
-        return np.concatenate(parts)
+        sector, time = self.columns["sector"], self.columns["time"]
+        parts = (span.start + np.flatnonzero(selection.holds(sector[span], time[span])) for span in slices(len(time)))
+        return np.concatenate([np.empty(0, np.intp), *parts])
 
-    def table_of(self, indices: fmt.Array | None) -> tuple[dict[str, fmt.Array], fmt.Array]:
-        """The columns of a table of those clusters, or of all, and the hit of each."""
+    def tracks_in(self, selection: Selection) -> fmt.Array:
+        """For each track, whether it has a hit in the selection."""
+        lengths, clusters = self.columns["tracks/nHits"], self.columns["hits/cluster"]
+        touched = np.full(len(lengths), selection.takes_all)
+        ends = np.cumsum(lengths, dtype=np.int64)
+        for span in () if selection.takes_all else slices(len(clusters)):
+            inside = selection.holds(self.columns["sector"][clusters[span]], self.columns["time"][clusters[span]])
+            touched[np.searchsorted(ends, span.start + np.flatnonzero(inside), "right")] = True
+        return touched
+
+    def hits_of(self, indices: fmt.Array | None) -> fmt.Array:
+        """For those clusters, or for all, the index of the hit that gives each its track, or -1."""
+        if self._hit_of_clusters is None:
+            self._hit_of_clusters = (hit_of_stored_clusters if self._is_stored else hit_of_clusters)(self.columns)
+        return self._hit_of_clusters if indices is None else np.asarray(self._hit_of_clusters[indices])
+
+    def table_of(self, indices: fmt.Array | None, names: Iterable[str] = fmt.TABLE_COLUMNS) -> dict[str, fmt.Array]:
+        """The columns of a table of those clusters, or of all."""
 
         def taken(name: str) -> fmt.Array:
+            if name == "attached":
+                return self.hits_of(indices) >= 0
+            if name == "track":
+                return track_of_hits(self.columns["tracks/nHits"], self.track_numbers, self.hits_of(indices))
             if indices is not None:
                 return np.asarray(self.columns[name][indices])
             spare = self._spares.pop(name, None)
             return self.columns[name].copy() if spare is None else spare
 
-        if self._hit_of_clusters is None:
-            self._hit_of_clusters = hit_of_clusters(self.columns)
-        hits = self._hit_of_clusters if indices is None else self._hit_of_clusters[indices]
-        values = {name: taken(name) for name in (*fmt.PLACES, *fmt.FIELDS)}
-        return values | {"attached": hits >= 0, "track": track_of_hits(self.columns, hits)}, hits
+        return {name: taken(name) for name in names}

@@ -63,7 +63,7 @@ class File(Mapping[str, Frame]):
         self._known_root: _Root | None = None
         self._read_root()
         if of_o2 and not self._is_from_o2:
-            raise Error(f"{self.path}: {of_o2[0]}: is for CTF files alone")
+            self._refuse_keyword(of_o2[0])
         if self.missing_frames:
             warn(f"{self.path}: was salvaged, and lacks these frames: {', '.join(self.missing_frames)}")
 
@@ -110,6 +110,9 @@ class File(Mapping[str, Frame]):
     def close(self) -> None:
         self._held = self._opening = None
         reopened.cache_clear()
+
+    def _refuse_keyword(self, name: str) -> None:
+        raise Error(f"{self.path}: {name}: is for CTF files alone")
 
     def _hold(self) -> HeldFile:
         if (opening := self._opening) is None:

@@ -23,6 +23,7 @@ TRACK_COLUMNS = {
 HIT_COLUMNS = {"hits/cluster": "u4", "hits/state": "u1"}
 CLUSTER_FILE_COLUMNS = {"nClusters": "u4", **PLACES, **FIELDS, "attachment": "u4", **TRACK_COLUMNS, **HIT_COLUMNS}
 DEFAULTS = {"flags": 0, "tracks/ok": 1, "tracks/looper": 0, "hits/state": 0}
+TABLE_COLUMNS = (*PLACES, *FIELDS, "attached", "track")
 DERIVED = ("x", "y", "z", "attached", "track")
 """What tables of clusters have, and files do not."""
 

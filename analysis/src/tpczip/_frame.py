@@ -3,7 +3,7 @@
 import copy
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,10 +14,10 @@ from ._child import for_user
 from ._clusters import Clusters, Origin
 from ._decoded import Decoded
 from ._error import errors_at, warn
-from ._geometry import DRIFT_SPEED, sector_list
+from ._geometry import DRIFT_SPEED
 from ._parcel import Parcel
 from ._printing import as_html
-from ._refit import StartTimes
+from ._selection import Selection
 from ._tracks import Tracks
 
 if TYPE_CHECKING:
@@ -132,27 +132,20 @@ class Frame:
     def clusters(
         self, sectors: int | Iterable[int] | None = None, time_from: float = 0, time_to: float = math.inf
     ) -> Clusters:
-        """The clusters of `sectors`, or of all, with `time_from` <= time < `time_to` in time bins."""
-        wanted = None if sectors is None else sector_list(sectors)
-        decoded = self._decoded()
-        chosen = decoded.indices_of(wanted, time_from, time_to)
-        values, hits = decoded.table_of(chosen)
-        for path, column in self._arrays("own").items() if self._has_own_columns else ():
-            values[fmt.name_in_table(path)] = column if chosen is None else column[chosen]
-        origin = Origin(decoded, self._figures["maxTimeBin"])
-        return Clusters._of_frame(values, hits, origin if chosen is None else origin.detached())
+        """The clusters of `sectors`, or of all, with `time_from` <= time < `time_to` in time bins.
+
+        Of an archive it decodes only the blocks that these need, unless the whole frame is in memory already.
+        """
+        selection = Selection(sectors, time_from, time_to)
+        decoded = self._decoded_for(selection)
+        return self._table_of(decoded, decoded.indices_of(selection), self._own_columns())
 
     def tracks(self, drift_speed: float = DRIFT_SPEED, vertex_z: ArrayLike = 0) -> Tracks:
         """The stored tracks, or all of a cluster file, fitted to their clusters. `drift_speed` is in cm a time bin.
 
         `vertex_z` is where the tracks left the beam line, in cm, one for all or one for each. Only `t0` depends on it.
         """
-        decoded = self._decoded()
-        columns, fit = decoded.columns, decoded.fit(drift_speed)
-        stored = {name: columns[f"tracks/{name}"] for name in ("qPt", "nHits")}
-        table = {name: values.copy() for name, values in (stored | fit).items()}
-        table["t0"] = StartTimes.of(fit, drift_speed).t0(drift_speed, vertex_z)
-        return Tracks(table | {"found": columns["tracks/found"] != 0})
+        return Tracks._of_frame(self._decoded(), drift_speed, vertex_z)
 
     def _title(self) -> str:
         summary = "{} clusters, {} tracks, solenoidBz {:g}, maxTimeBin {}".format(*self._summary)
@@ -184,14 +177,46 @@ class Frame:
             }
         return self._known_coded
 
+    def _decode(self, **selection: Any) -> Decoded:
+        reply = self._ask("clusters", **selection)
+        for message in reply.body.get("warnings", ()):
+            warn(for_user(message, self.file.path))
+        self._figures = reply.body.get("figures", self._figures)
+        stored = Columns(self._stored_columns(), self._stored_column)
+        with errors_at(place := f"{self.file.path}: frame {self.name}"):
+            return Decoded(reply, self._figures, stored, place)
+
     def _decoded(self) -> Decoded:
         self.file._hold()
         if self._known_clusters is None:
-            reply = self._ask("clusters")
-            for message in reply.body.get("warnings", ()):
-                warn(for_user(message, self.file.path))
-            self._figures = reply.body.get("figures", self._figures)
-            stored = Columns(self._stored_columns(), self._stored_column)
-            with errors_at(place := f"{self.file.path}: frame {self.name}"):
-                self._known_clusters = Decoded(reply, self._figures, stored, place)
+            self._known_clusters = self._decode()
         return self._known_clusters
+
+    def _decoded_for(self, selection: Selection) -> Decoded:
+        """At least the selection. Where that would cost the whole frame, it is kept for the next one."""
+        is_indexed = "reach" in self._stored_bytes and not self._has_own_columns
+        if selection.takes_all or not is_indexed or self._known_clusters is not None:
+            return self._decoded()
+        return self._decode(**selection.in_whole_bins())
+
+    def _own_columns(self) -> dict[str, fmt.Array]:
+        stored = self._arrays("own") if self._has_own_columns else {}
+        return {fmt.name_in_table(path): values for path, values in stored.items()}
+
+    def _table_of(
+        self,
+        decoded: Decoded,
+        chosen: fmt.Array | None,
+        own: Mapping[str, fmt.Array],
+        names: Sequence[str] | None = None,
+        knows_tracks: bool = True,
+    ) -> Clusters:
+        """Of the `chosen` clusters, or of all. To know its tracks, it must keep their clusters or have them fitted."""
+        names = names or [*fmt.TABLE_COLUMNS, *own]
+        values = decoded.table_of(chosen, (name for name in names if name not in own))
+        values |= {name: own[name] if chosen is None else own[name][chosen] for name in own if name in names}
+        table = {name: values[name] for name in names}
+        if not knows_tracks or "track" not in table:
+            return Clusters(table)
+        origin = Origin(decoded, self._figures["maxTimeBin"])
+        return Clusters._of_frame(table, decoded.hits_of(chosen), origin if chosen is None else origin.detached())

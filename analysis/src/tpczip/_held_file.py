@@ -7,9 +7,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ._child import ask, connection, files_linked_by
+from ._child import ask, connection
 from ._error import Error, errors_at
-from ._parcel import Parcel
+from ._parcel import Parcel, name_from
 
 _ids = itertools.count(1)
 
@@ -52,7 +52,8 @@ class HeldFile:
         weakref.finalize(self, _let_go, self.descriptor, self._id).atexit = False
         if not opening.version:
             version = _version(self.descriptor)
-            linked = tuple((path, _version(path)) for path in files_linked_by(opening.path)[0])
+            watched = ask(Parcel(call="watched", path=os.fsencode(opening.path)), opening.path).body["paths"]
+            linked = tuple((Path(name), _version(Path(name))) for name in map(name_from, watched))
             opening = opening._replace(version=version, linked=linked)
         elif opening.version != _version(self.descriptor):
             raise Error(f"{opening.path}: is no longer the file that was opened")

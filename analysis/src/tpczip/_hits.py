@@ -46,8 +46,14 @@ def hit_of_clusters(columns: FrameColumns) -> Array:
     return first
 
 
-def track_of_hits(columns: FrameColumns, hits: Array) -> Array:
-    """The hit -1 has the track -1."""
-    lengths = columns["tracks/nHits"]
-    tracks = np.append(np.arange(len(lengths), dtype="i4"), np.int32(-1))
-    return np.asarray(np.repeat(tracks, np.append(lengths, np.uint32(1)))[hits])
+def hit_of_stored_clusters(columns: FrameColumns) -> Array:
+    """The same for a compressed frame, whose hits are all fitted, and share no cluster."""
+    first, clusters = np.full(len(columns["time"]), -1, "i4"), columns["hits/cluster"]
+    for span in slices(len(clusters)):
+        first[clusters[span].astype(np.intp)] = np.arange(span.start, span.stop, dtype="i4")
+    return first
+
+
+def track_of_hits(lengths: Array, numbers: Array, hits: Array) -> Array:
+    """For tracks with these lengths and numbers. The hit -1 has the track -1."""
+    return np.asarray(np.repeat(np.append(numbers, np.int32(-1)), np.append(lengths, np.uint32(1)))[hits])

@@ -127,7 +127,7 @@ class Table(dict[str, Array]):
         """It needs pyarrow, as any reader of Arrow does."""
         import narwhals
 
-        return narwhals.from_dict(_flat(self), backend="pyarrow").__arrow_c_stream__(requested_schema)
+        return narwhals.from_dict(flat_columns(self), backend="pyarrow").__arrow_c_stream__(requested_schema)
 
     def __repr__(self) -> str:
         return as_text(self._title(), self._rows())
@@ -172,19 +172,19 @@ class Table(dict[str, Array]):
         return [["", *self], *rows]
 
 
-def _flat_columns(name: str, values: Array) -> Iterator[tuple[str, Array]]:
+def _flat_parts(name: str, values: Array) -> Iterator[tuple[str, Array]]:
     if values.dtype.names:
         for field in values.dtype.names:
-            yield from _flat_columns(f"{name}.{field}", values[field])
+            yield from _flat_parts(f"{name}.{field}", values[field])
     elif values.ndim > 1:
         for index in range(values.shape[1]):
-            yield from _flat_columns(f"{name}[{index}]", values[:, index])
+            yield from _flat_parts(f"{name}[{index}]", values[:, index])
     else:
         yield name, values
 
 
-def _flat(columns: Mapping[str, Array]) -> dict[str, Array]:
-    return dict(flat for name, values in columns.items() for flat in _flat_columns(name, values))
+def flat_columns(columns: Mapping[str, Array]) -> dict[str, Array]:
+    return dict(flat for name, values in columns.items() for flat in _flat_parts(name, values))
 
 
 def data_frame(columns: Mapping[str, Array]) -> "pandas.DataFrame":
@@ -192,4 +192,4 @@ def data_frame(columns: Mapping[str, Array]) -> "pandas.DataFrame":
         import pandas
     except ImportError as error:
         raise Error("to_pandas needs pandas: pip install pandas") from error
-    return pandas.DataFrame(_flat(columns))
+    return pandas.DataFrame(flat_columns(columns))

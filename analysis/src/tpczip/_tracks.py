@@ -2,6 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from numpy.typing import ArrayLike
+
+from ._decoded import Decoded
+from ._refit import StartTimes
 from ._table import Table, data_frame
 
 if TYPE_CHECKING:
@@ -23,6 +27,14 @@ class Tracks(Table):
     dEdx, meanQTot  the mean of the lowest 60% of its hits' qTot per cm of path, and of their plain qTot
     rmsXY, rmsZ     its hits' distances from the helix, in cm
     """
+
+    @classmethod
+    def _of_frame(cls, frame: Decoded, drift_speed: float, vertex_z: ArrayLike) -> "Tracks":
+        columns, fit = frame.columns, frame.fit(drift_speed)
+        stored = {name: columns[f"tracks/{name}"] for name in ("qPt", "nHits")}
+        table = {name: values.copy() for name, values in (stored | fit).items()}
+        table["t0"] = StartTimes.of(fit, drift_speed).t0(drift_speed, vertex_z)
+        return cls(table | {"found": columns["tracks/found"] != 0})
 
     def to_pandas(self) -> "pandas.DataFrame":
         return data_frame(self)

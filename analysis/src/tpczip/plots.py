@@ -18,6 +18,7 @@ from ._measures.bands import MASSES, RESOLUTION, Bands
 from ._measures.distributions import RESIDUALS, count_residuals, middle_window
 from ._measures.loss import Loss
 from ._measures.sizes import column_sizes, frame_size
+from ._selection import Selection
 from ._tracks import Tracks
 
 __all__ = [
@@ -109,7 +110,7 @@ def _part_of_frame(
     chosen = sector_list(sectors)
     window = window or middle_window(frame, chosen, _DISPLAYED_CLUSTERS[view])
     decoded = frame._decoded()
-    return Clusters(decoded.table_of(decoded.indices_of(chosen, *window))[0]), chosen, window
+    return Clusters(decoded.table_of(decoded.indices_of(Selection(chosen, *window)))), chosen, window
 
 
 def _part_of_clusters(

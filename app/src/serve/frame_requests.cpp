@@ -32,9 +32,13 @@ void forEachNamedColumn(const Visitor& visit, HostFrame& frame) {
 }
 
 template <class View>
+nlohmann::json addValuesTo(Parcel& reply, const View& view) {
+  return reply.add(std::string_view(reinterpret_cast<const char*>(view.data()), view.size() * sizeof(*view.data())));
+}
+
+template <class View>
 void addColumnTo(Parcel& reply, std::string_view name, const View& view) {
-  const std::string_view bytes(reinterpret_cast<const char*>(view.data()), view.size() * sizeof(*view.data()));
-  reply.body["columns"][std::string(name)] = reply.add(bytes);
+  reply.body["columns"][std::string(name)] = addValuesTo(reply, view);
 }
 
 /// With the names that a compressed file gives them. A CTF file has some of them only once its frame is decoded.
@@ -87,13 +91,22 @@ void giveMetadata(FrameSource& source, const std::string& name, Parcel& reply) {
   for (const DatasetInfo& dataset : contents.datasets) storedBytes[dataset.name] = dataset.storedBytes;
 }
 
+Filters selectionIn(const nlohmann::json& asked) {
+  Filters filters;
+  if (asked.contains("sectors")) filters.sectors = asked["sectors"].get<std::vector<std::uint32_t>>();
+  filters.timeFrom = asked.value("timeFrom", 0U);
+  filters.timeCut = asked.value("timeCut", 0U);
+  return filters;
+}
+
 /// The reply's memory is where a CPU decodes to, and where a GPU's copy goes.
-void giveClusters(ClusterReader& reader, const std::string& name, Parcel& reply) {
+void giveClusters(ClusterReader& reader, const std::string& name, const Filters& selection, Parcel& reply) {
   DeviceFrame decoded;
   HostFrame frame;
   frame.columnMemory = &reply;
   if constexpr (std::is_same_v<DeviceSpace, MirrorSpace>) decoded.columnMemory = &reply;
-  if (const auto info = reader.read(name, decoded, {true, {}})) reply.body["figures"] = figuresOfFrame(*info);
+  if (const auto info = reader.read(name, decoded, {true, selection})) reply.body["figures"] = figuresOfFrame(*info);
+  if (selection.any()) reply.body["selectedTracks"] = addValuesTo(reply, reader.selectedTracks());
   const ExecSpace exec;
   toHost(exec, decoded, frame);
   exec.fence("tpczip::serve::clustersOnHost");
@@ -118,7 +131,7 @@ void readRequestedPart(const nlohmann::json& asked, ClusterReader& reader, Parce
   if (call == "root") return giveRoot(source, reply);
   const std::string name = nameFromJson(asked.at("frame"));
   if (call == "metadata") return giveMetadata(source, name, reply);
-  if (call == "clusters") return giveClusters(reader, name, reply);
+  if (call == "clusters") return giveClusters(reader, name, selectionIn(asked), reply);
   if (call == "coded") return giveCodedColumns(reader, name, reply);
   if (call == "column") {
     reply.body["arrays"].push_back(reply.add(source.column(name, asked.at("path"))));

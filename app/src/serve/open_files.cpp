@@ -11,9 +11,6 @@
 namespace tpczip::app {
 namespace {
 
-/// So many files can be read in turns, such as an archive and its original, with no new allocation.
-constexpr std::size_t kMostFilesWithBuffers = 2;
-
 std::filesystem::path pathOfHeld(const Descriptor& held) { return "/proc/self/fd/" + std::to_string(held.number()); }
 
 bool leadsToHeld(const std::filesystem::path& path, const Descriptor& held) {
@@ -40,6 +37,7 @@ ClusterReaderOptions readerOptionsOf(const nlohmann::json& file, unsigned thread
 OpenFiles::OpenFile OpenFiles::open(const nlohmann::json& file, Descriptor held) {
   ClusterReaderOptions options = readerOptionsOf(file, threads_);
   options.memory = memory_;
+  options.buffers = buffers_;
   options.source.io.warn = [this](const std::string& text) { warnings_.push_back(text); };
   const auto written = std::filesystem::last_write_time(pathOfHeld(held));
   std::filesystem::path path = nameFromJson(file.at("path"));
@@ -63,21 +61,25 @@ ClusterReader& OpenFiles::readerFor(const nlohmann::json& file, Descriptor held)
     });
     files_.emplace(id, open(file, std::move(held)));
   }
-  if (!withBuffers_.contains(id) && withBuffers_.size() == kMostFilesWithBuffers) releaseMemory();
-  withBuffers_.insert(id);
+  if (lastRead_ != id) dropReadAhead();
+  lastRead_ = id;
   warnings_.clear();
   return files_.at(id).reader;
 }
 
-void OpenFiles::close(int id) {
-  files_.erase(id);
-  withBuffers_.erase(id);
+void OpenFiles::close(int id) { files_.erase(id); }
+
+void OpenFiles::dropReadAhead() {
+  const std::optional<int> id = std::exchange(lastRead_, std::nullopt);
+  if (!id || !files_.contains(*id)) return;
+  FrameSource& source = files_.at(*id).reader.source();
+  source.expect({});
+  source.expect(source.info().frames);
 }
 
 void OpenFiles::releaseMemory() {
-  for (const int id : std::exchange(withBuffers_, {})) {
-    if (files_.contains(id)) files_.at(id).reader.releaseMemory();
-  }
+  dropReadAhead();
+  buffers_.release();
 #ifdef __GLIBC__
   malloc_trim(0);
 #endif

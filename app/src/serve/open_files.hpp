@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <nlohmann/json_fwd.hpp>
-#include <set>
+#include <optional>
 
 #include "tpczip/cluster_reader.hpp"
 #include "tpczip/descriptor.hpp"
@@ -31,12 +31,15 @@ class OpenFiles {
   };
 
   [[nodiscard]] OpenFile open(const nlohmann::json& file, Descriptor held);
+  /// Of the file that was read last. No other holds any.
+  void dropReadAhead();
 
   unsigned threads_;
   jobs::MemoryLimit memory_;
   std::vector<std::string> warnings_;
   std::map<int, OpenFile> files_;
-  std::set<int> withBuffers_;
+  ReaderBuffers buffers_;
+  std::optional<int> lastRead_;
 };
 
 }  // namespace tpczip::app

@@ -11,6 +11,7 @@
 #include "serve/refit_request.hpp"
 #include "tpczip/config/job_reader.hpp"
 #include "tpczip/jobs/machine.hpp"
+#include "tpczip/jobs/plan.hpp"
 #include "tpczip/jobs/report.hpp"
 
 namespace tpczip::app {
@@ -23,6 +24,24 @@ std::filesystem::path resolvedPath(const std::string& typed) {
   config::Job job;
   config::applyFlag("path", "output", {typed}, job);
   return std::filesystem::absolute(*job.output);
+}
+
+/// As `tpczip decompress` would find them.
+std::vector<std::filesystem::path> filesMatching(const nlohmann::json& asked) {
+  config::Job job;
+  job.task = config::Task::decompress;
+  for (const auto& [keyword, key] : {std::pair("files", "input"), {"dictionary", "o2.dictionary"}}) {
+    std::vector<std::string> typed;
+    for (const nlohmann::json& name : asked.at(keyword)) typed.push_back(nameFromJson(name));
+    if (!typed.empty()) config::applyFlag(keyword, key, typed, job);
+  }
+  return jobs::inputsOf(job);
+}
+
+nlohmann::json pathsToJson(const std::vector<std::filesystem::path>& paths) {
+  nlohmann::json list = nlohmann::json::array();
+  for (const auto& path : paths) list.push_back(nameToJson(path.native()));
+  return list;
 }
 
 /// It starts with the first request that needs it, so that a Python which only runs jobs keeps no GPU.
@@ -45,8 +64,11 @@ void answerRequest(Parcel& request, std::unique_ptr<Library>& library, Parcel& r
     reply.body["path"] = nameToJson(resolvedPath(nameFromJson(asked.at("path"))).native());
   } else if (call == "linked") {
     const FileSurvey survey = surveyFile(nameFromJson(asked.at("path")));
-    reply.body = {{"areAll", survey.hasAllLinks}, {"paths", nlohmann::json::array()}};
-    for (const auto& path : survey.linked) reply.body["paths"].push_back(nameToJson(path.native()));
+    reply.body = {{"areAll", survey.hasAllLinks}, {"paths", pathsToJson(survey.linked)}};
+  } else if (call == "watched") {
+    reply.body["paths"] = pathsToJson(filesToWatch(nameFromJson(asked.at("path"))));
+  } else if (call == "matching") {
+    reply.body["paths"] = pathsToJson(filesMatching(asked));
   } else if (call == "write") {
     writeRequestedFrame(request, started().share.threads, reply);
   } else if (call == "refit") {

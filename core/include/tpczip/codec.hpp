@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <vector>
+
 #include "tpczip/columns.hpp"
 #include "tpczip/error.hpp"
 #include "tpczip/frame.hpp"
@@ -24,6 +27,10 @@ void decompress(const ExecSpace& exec, const DeviceCompressedFrame& compressed, 
 void adoptColumns(const ExecSpace& exec, DeviceCompressedFrame& compressed, const DecompressionSettings& settings,
                   Workspace& workspace, DeviceFrame& frame);
 
+/// Does what `decompress` does, and leaves the index for selections in the columns.
+void decompressAndIndex(const ExecSpace& exec, DeviceCompressedFrame& compressed, const DecompressionSettings& settings,
+                        Workspace& workspace, DeviceFrame& frame);
+
 /// Entropy-codes the columns, whatever their values. The header is not part of the bytes.
 void encodeAns(const ExecSpace& exec, const DeviceCompressedFrame& compressed, Workspace& workspace,
                Bytes<DeviceSpace>& coded);
@@ -31,5 +38,10 @@ void encodeAns(const ExecSpace& exec, const DeviceCompressedFrame& compressed, W
 /// Gives back exactly the columns that `encodeAns` took.
 void decodeAns(const ExecSpace& exec, const FrameHeader& header, const DeviceView<const std::uint8_t>& coded,
                Workspace& workspace, DeviceCompressedFrame& compressed);
+
+/// The index that `compress`, `adoptColumns` or `decompressAndIndex` has left in the columns, or nothing. A FileWriter
+/// stores it beside `coded`, their bytes from `encodeAns`, so that a reader can decode only what a selection needs.
+std::vector<std::uint32_t> reachOf(const ExecSpace& exec, const DeviceCompressedFrame& compressed,
+                                   const DeviceView<const std::uint8_t>& coded);
 
 }  // namespace tpczip

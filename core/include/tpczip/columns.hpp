@@ -48,6 +48,10 @@ struct CompressedFrame {
   TPCZIP_COLUMNS(TPCZIP_MEMBER)
 #undef TPCZIP_MEMBER
 
+  /// The index for selections, which `reachOf` gives. A small frame has none.
+  Kokkos::View<std::uint32_t*, Space> reach;
+  bool knowsReach = false;
+
   detail::ColumnStorage<Space> storage;
 
   /// Checks `newHeader`, takes it, and lays the columns out for its counts. The values are unspecified.

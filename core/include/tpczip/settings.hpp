@@ -71,10 +71,17 @@ struct Filters {
 
   bool operator==(const Filters&) const = default;
   [[nodiscard]] bool any() const { return *this != Filters{}; }
+  /// Whether there is a cut on sectors or on time. Only these let a reader skip parts of a frame.
+  [[nodiscard]] bool selects() const { return sectors || timeFrom != 0 || timeCut != 0; }
+  [[nodiscard]] bool cutsOnCharge() const {
+    return noiseBursts || qTotCut || qMaxCut || singlePadQMaxCut || singleTimeQMaxCut;
+  }
 };
 
 struct DecompressionSettings {
-  bool withTracks = false;  ///< Also give the stored tracks and their hits. An error with any filter.
+  /// Also give the stored tracks and their hits. With a selection of sectors or times, it gives each track that has a
+  /// cluster there, with all its clusters. An error with any other filter.
+  bool withTracks = false;
   Filters filters;
 };
 

@@ -10,7 +10,7 @@ namespace tpczip::detail::ans {
 
 static_assert(std::endian::native == std::endian::little, "the coded bytes are read and written as native words");
 
-enum class Method : U8 { raw, byLane, interleaved };
+enum class Method : U8 { raw, byLane, interleaved, recoded };
 
 /// The start of a frame's bytes. The checksum of all that is before it ends them.
 struct Prologue {

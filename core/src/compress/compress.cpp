@@ -143,6 +143,7 @@ struct Compression {
     const model::StrayCounts strays = encodeTracks(context, input, scratch, late, compressed);
     if (discards) discard(context.exec(), late.attached);
     compressed.header.digest = context.valueOf(digest);
+    compressed.knowsReach = true;
     return slice(late.model.strays.keptLengths, 0, context.valueOf(strays.lost) != 0 ? header.nTracks : 0);
   }
 };

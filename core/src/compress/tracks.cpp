@@ -32,7 +32,9 @@ model::StrayCounts encodeTracks(const Context& context, const Input& input, cons
       });
   context.copy(slice(columns.qPt, firstFound, header.nFoundTracks), slice(scratch.foundQPt, 0, header.nFoundTracks));
   const U32 stepMask = (header.nCompressionModes & kModeDifferences) != 0 ? ~U32{0} : 0;
-  return model::encode(context, header, {tracks, scratch.slotStarts, late.attached, columns, stepMask}, late.model);
+  const model::ReachTable reach{compressed.reach, tracks.starts};
+  return model::encode(context, header, {tracks, scratch.slotStarts, late.attached, columns, stepMask, reach},
+                       late.model);
 }
 
 }  // namespace tpczip::detail

@@ -5,7 +5,7 @@
 namespace tpczip::detail {
 
 model::StrayCounts decodeTracks(const Context& context, const DeviceCompressedFrame& compressed,
-                                const AttachedPlaces& attached, const Segments& rows,
+                                const AttachedPlaces& attached, const Segments& rows, const model::ReachTable& reach,
                                 const DecompressionScratch::Late& late) {
   const TimedRegion region = context.region("decodeTracks");
   KOKKOS_ASSERT(context.holds(late));
@@ -13,19 +13,20 @@ model::StrayCounts decodeTracks(const Context& context, const DeviceCompressedFr
   const Segments& recordRows = late.wholeRows ? rows : attached.rows;
   return model::decode(context, compressed.header,
                        {attachedOf(compressed), attached.tracks.starts, attached.kept, attached.places, attached.ranks,
-                        recordRows.starts, late.records},
+                        recordRows.starts, late.records, reach},
                        late.model);
 }
 
 model::StrayCounts decodeInTrackOrder(const Context& context, const DeviceCompressedFrame& compressed,
                                       const Segments& tracks, const DecompressionScratch& scratch,
-                                      const model::ModelScratch& modelScratch, UnmanagedView<Record> records) {
+                                      const model::ModelScratch& modelScratch, UnmanagedView<Record> records,
+                                      const model::ReachTable& reach) {
   const AttachedPlaces attached = placeAttached(context, compressed, tracks, tracks, scratch);
   const TimedRegion region = context.region("decodeTracks");
   const UnmanagedView<const U16> places = attached.places;
-  model::StrayCounts strays =
-      model::decode(context, compressed.header,
-                    {attachedOf(compressed), tracks.starts, tracks, places, attached.ranks, {}, records}, modelScratch);
+  model::StrayCounts strays = model::decode(
+      context, compressed.header,
+      {attachedOf(compressed), tracks.starts, tracks, places, attached.ranks, {}, records, reach}, modelScratch);
   forEach(
       context, "tpczip::decodeTracks::places", lengthOf(records),
       KOKKOS_LAMBDA(std::size_t cluster) { records(cluster).tag = places(cluster); });

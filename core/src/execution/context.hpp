@@ -4,6 +4,7 @@
 #include <limits>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "execution/launch_turn.hpp"
 #include "execution/scratch.hpp"
@@ -105,6 +106,14 @@ class Context {
     typename View::non_const_value_type value;
     copyToHost(&value, viewAs<const U8>(slice(view, index, 1)));
     return value;
+  }
+
+  /// Waits for the entries.
+  template <class View>
+  [[nodiscard]] auto vectorOf(const View& view) const {
+    std::vector<typename View::non_const_value_type> values(view.size());
+    copyToHost(values.data(), viewAs<const U8>(view));
+    return values;
   }
 
  private:

@@ -2,7 +2,8 @@
 
 #include "execution/loops.hpp"
 #include "execution/segments.hpp"
-#include "filter/scratch.hpp"
+#include "filter/compaction.hpp"
+#include "filter/selection.hpp"
 #include "frame/field_views.hpp"
 #include "tpczip/error.hpp"
 #include "tpczip/filter.hpp"
@@ -10,34 +11,22 @@
 namespace tpczip::detail {
 namespace {
 
-constexpr U32 kBinShift = 6;
-
 /// All filters but that for noise bursts. An absent cut is -1, which every value is above.
 struct Cuts {
-  U64 sectors;
-  U32 timeFrom;
-  U32 timeBelow;
+  Selection selection;
   I64 qTot;
   I64 qMax;
   I64 singlePadQMax;
   I64 singleTimeQMax;
 
   static Cuts of(const Filters& filters) {
-    U64 sectors = filters.sectors ? 0 : ~U64{0};
-    for (const U32 sector : filters.sectors.value_or(std::vector<U32>{})) sectors |= U64{1} << sector;
     const auto cut = [](const std::optional<U32>& value) { return value ? I64{*value} : -1; };
-    return {sectors,
-            filters.timeFrom,
-            filters.timeCut != 0 ? filters.timeCut : kNoIndex,
-            cut(filters.qTotCut),
-            cut(filters.qMaxCut),
-            cut(filters.singlePadQMaxCut),
+    return {Selection::of(filters), cut(filters.qTotCut), cut(filters.qMaxCut), cut(filters.singlePadQMaxCut),
             cut(filters.singleTimeQMaxCut)};
   }
 
   [[nodiscard]] KOKKOS_FUNCTION bool keep(const Fields& cluster, U32 sector) const {
-    const U32 bin = cluster.time >> kBinShift;
-    if ((sectors >> sector & 1) == 0 || bin < timeFrom || bin >= timeBelow) return false;
+    if (!selection.meets(U64{1} << sector, cluster.time, cluster.time)) return false;
     if (cluster.qTot <= qTot || cluster.qMax <= qMax) return false;
     if ((cluster.flags & kFlagSingle) == 0) return true;
     return (cluster.sigmaPad != 0 || cluster.qMax > singlePadQMax) &&
@@ -83,9 +72,9 @@ BurstCounts countFaintClusters(const Context& context, const FieldViews& fields,
 }  // namespace
 
 void checkSettings(const DecompressionSettings& settings) {
-  if (settings.withTracks && settings.filters.any()) {
+  if (settings.withTracks && settings.filters.cutsOnCharge()) {
     throw Error(ErrorKind::badArgument,
-                "withTracks: cannot be combined with a filter, which would drop the tracks' clusters");
+                "withTracks: cannot be combined with a cut on charge, which would drop the tracks' clusters");
   }
   for (const U32 sector : settings.filters.sectors.value_or(std::vector<U32>{})) {
     if (sector >= kSectors)
@@ -94,16 +83,17 @@ void checkSettings(const DecompressionSettings& settings) {
 }
 
 void applyFilters(const ExecSpace& exec, const Filters& filters, Workspace& workspace, DeviceFrame& frame,
-                  std::vector<U8>* kept) {
+                  std::vector<U8>* kept, std::vector<U32>* tracks) {
+  if (tracks != nullptr) tracks->clear();
   if (!filters.any()) return;
-  checkSettings({false, filters});
-  const Context whole(exec, workspace);
-  const TimedRegion region = whole.region("filter");
-  const ClusterMarks marks = prepareMarks(exec, frame, workspace);
-  const Context context(exec, workspace);  // Its scalars start afresh, after those of the checks.
+  const bool hasTracks = frame.shape().tracks != 0;
+  checkSettings({hasTracks, filters});
+  const Context context(exec, workspace);
+  const TimedRegion region = context.region("filter");
+  const FilterScratch scratch = prepareFilter(context, frame);
   const FieldViews fields = fieldsOf(frame);
-  const UnmanagedView<const U16> sectorRows = marks.sectorRow;
-  const UnmanagedView<U8> keep = marks.keep;
+  const UnmanagedView<const U16> sectorRows = scratch.sectorRows;
+  const UnmanagedView<U8> keep = scratch.marks;
   const BurstCounts bursts = filters.noiseBursts ? countFaintClusters(context, fields, sectorRows) : BurstCounts{};
   const Cuts cuts = Cuts::of(filters);
   forEach(
@@ -112,11 +102,15 @@ void applyFilters(const ExecSpace& exec, const Filters& filters, Workspace& work
         keep(index) =
             static_cast<U8>(bursts.keep(cluster, sectorRows(index)) && cuts.keep(cluster, sectorRows(index) / kRows));
       });
+  if (hasTracks) markWholeTracks(context, scratch, frame);
   if (kept != nullptr) {
     kept->resize(keep.size());
     context.copyToHost(kept->data(), keep);
   }
-  keepMarked(exec, marks, workspace, frame);
+  compactClusters(context, {keep, sectorRows}, scratch.newPlaces, frame);
+  const auto keptTracks = hasTracks ? compactTracks(context, scratch, frame) : UnmanagedView<const U32>();
+  if (tracks != nullptr) *tracks = context.vectorOf(keptTracks);
+  waitFor(exec, "tpczip::filter");
 }
 
 }  // namespace tpczip::detail

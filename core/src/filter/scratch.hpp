@@ -8,11 +8,22 @@ namespace tpczip::detail {
 /// All scratch memory of the filters.
 struct FilterScratch : ScratchLayout {
   static constexpr Pool kPool = Pool::early;
-  U64 clusters;
+  FrameShape shape;
 
   UnmanagedView<U32> rowStarts = buffer<U32>(kSectorRows + 1);
-  UnmanagedView<U16> sectorRows = buffer<U16>(clusters);
-  UnmanagedView<U8> marks = buffer<U8>(clusters);
+  UnmanagedView<U16> sectorRows = buffer<U16>(shape.clusters);
+  UnmanagedView<U8> marks = buffer<U8>(shape.clusters);
+
+  // For a frame with tracks.
+  UnmanagedView<U32> newPlaces = buffer<U32>(shape.tracks != 0 ? shape.clusters : 0);
+  UnmanagedView<U32> hitStarts = buffer<U32>(shape.tracks + 1);
+  UnmanagedView<U32> trackMarks = buffer<U32>(shape.tracks);
+  UnmanagedView<U32> trackRanks = buffer<U32>(shape.tracks + 1);
+  UnmanagedView<U32> keptLengths = buffer<U32>(shape.tracks);
+  UnmanagedView<U32> keptStarts = buffer<U32>(shape.tracks + 1);
+  UnmanagedView<U32> keptTracks = buffer<U32>(shape.tracks);
+  UnmanagedView<float> keptQPt = buffer<float>(shape.tracks);
+  UnmanagedView<U32> keptHits = buffer<U32>(shape.hits);
 
   /// Laid out once for the search for noise bursts, and then for the compaction.
   struct Late : ScratchLayout {

@@ -3,6 +3,7 @@
 #include "execution/back_end.hpp"
 #include "tpczip/columns.hpp"
 #include "tpczip/internal/frame_columns.hpp"
+#include "tpczip/internal/reach.hpp"
 
 namespace tpczip {
 namespace {
@@ -68,8 +69,10 @@ template <class Space>
 void CompressedFrame<Space>::allocate(const ExecSpace& exec, const FrameHeader& newHeader) {
   checkHeader(newHeader);
   header = newHeader;
+  knowsReach = false;
   placeAllColumns(exec, "tpczip::columns", storage, [&](const auto& visit) {
     forEachColumn([&](ColumnInfo column, auto& view) { visit(view, header.count(column.length)); }, *this);
+    visit(reach, detail::reachWordsOf(header));
   });
 }
 

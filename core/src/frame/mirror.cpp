@@ -32,6 +32,8 @@ void copyMirror(const ExecSpace& exec, const CompressedFrame<From>& from, Compre
         if (source.size() != 0) Kokkos::deep_copy(exec, target, source);
       },
       from, to);
+  to.knowsReach = from.knowsReach && from.reach.size() == to.reach.size();
+  if (to.knowsReach) Kokkos::deep_copy(exec, to.reach, from.reach);
 }
 
 template <class From, class To>

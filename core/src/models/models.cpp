@@ -59,12 +59,14 @@ void checkColumns(Checks& checks, const DeviceCompressedFrame& compressed) {
 StrayCounts encode(const Context& context, const FrameHeader& header, const TrackEncoding& job,
                    const ModelScratch& scratch) {
   const ModelKernels& model = kernelsFor(header.trackModel);
+  context.fill(job.reach.words, 0);
   return withStrays(context, model, job.tracks, scratch.strays, [&] { model.encode(context, header, job, scratch); });
 }
 
 StrayCounts decode(const Context& context, const FrameHeader& header, const TrackDecoding& job,
                    const ModelScratch& scratch) {
   const ModelKernels& model = kernelsFor(header.trackModel);
+  context.fill(job.reach.words, 0);
   return withStrays(context, model, job.kept, scratch.strays, [&] { model.decode(context, header, job, scratch); });
 }
 

@@ -14,12 +14,20 @@ namespace tpczip::detail::model {
 /// In the tag of an encoder's record, above its place: the cluster starts a leg, if the model knows legs.
 inline constexpr U32 kNewLegTag = U32{1} << 16;
 
+/// Where a model notes how far its tracks reach, while it has their hits in the cache.
+struct ReachTable {
+  UnmanagedView<U32> words;  ///< Of the index for selections. Empty if that is not wanted.
+  /// Where each track starts among the attached clusters of its whole frame.
+  UnmanagedView<const U32> trackStarts;
+};
+
 struct TrackEncoding {
   Segments tracks;                      ///< In the columns.
   UnmanagedView<const U32> slotStarts;  ///< Where each track's records begin.
   UnmanagedView<const Record> attached;
   AttachedViews columns;
   U32 stepMask;  ///< All ones with differences, else 0.
+  ReachTable reach{};
 };
 
 struct TrackDecoding {
@@ -30,6 +38,7 @@ struct TrackDecoding {
   UnmanagedView<U32> ranks;            ///< As in AttachedPlaces.
   UnmanagedView<const U32> rowStarts;  ///< If empty, the records keep the order of the columns.
   UnmanagedView<Record> records;
+  ReachTable reach{};
 };
 
 /// For each track, what became of the hits that a model with `kMayStray` did not give back as they went in.

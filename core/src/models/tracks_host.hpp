@@ -2,11 +2,13 @@
 
 #include "execution/loops.hpp"
 #include "execution/vectors.hpp"
+#include "models/reach.hpp"
 #include "models/track_chunks.hpp"
 #include "models/track_model.hpp"
 
 // The `host` shape of the track model. It reads and writes tracks through an access, which has
 //   kDecodes, kLabel                the direction, and its kernels' name
+//   reach                           its ReachTable
 //   track(index)                    its Track
 //   first(track)                    its first cluster
 //   loadRun<W>(track, times, pads)  gives the two words of each of its hits
@@ -30,11 +32,14 @@ class alignas(64) TrackLanes {
   template <class W, class Access>
   KOKKOS_FUNCTION void run(const Model& model, const Access& access, const Strays& strays, U32 begin, U32 end) {
     const U32 steps = deal(access, begin, end);
+    ReachLanes reach;
     for (U32 index = begin; index < end; ++index) {
       const Seat seat = seats_[index - begin];
-      if (seat.lane != kLanes)
-        access.template loadRun<W>(access.track(index), &times_[seat.lane][seat.firstStep],
-                                   &pads_[seat.lane][seat.firstStep]);
+      if (seat.lane == kLanes) continue;
+      const Track track = access.track(index);
+      access.template loadRun<W>(track, &times_[seat.lane][seat.firstStep], &pads_[seat.lane][seat.firstStep]);
+      if constexpr (!Access::kDecodes)
+        reach.add(access.reach, track, &times_[seat.lane][seat.firstStep], &pads_[seat.lane][seat.firstStep]);
     }
     for (U32 lane = 0; lane < kLanes; ++lane) {
       setState(lane, model.start(Hit{}, 0));
@@ -50,8 +55,11 @@ class alignas(64) TrackLanes {
         if constexpr (Model::kMayStray)
           noteStrays(strays, index, &times_[seat.lane][seat.firstStep + 1], track.length - 1);
         access.template storeRun<W>(track, &times_[seat.lane][seat.firstStep], &pads_[seat.lane][seat.firstStep]);
+        if constexpr (Access::kDecodes)
+          reach.add(access.reach, track, &times_[seat.lane][seat.firstStep], &pads_[seat.lane][seat.firstStep]);
       }
     }
+    reach.flush(access.reach);
   }
 
  private:
@@ -193,12 +201,16 @@ class alignas(64) TrackLanes {
     const Track track = access.track(index);
     access.storeFirst(track);
     State alone = model.start(access.first(track), track.qPt);
+    Reach reach = Reach::of(access.first(track));
     for (U32 j = 1; j < track.length; ++j) {
       const U32 previousPlace = alone.place;
-      const Hit result = step<Access::kDecodes>(model, alone, access.load(track, j));
+      const Hit given = access.load(track, j);
+      const Hit result = step<Access::kDecodes>(model, alone, given);
+      reach = reach.with(Reach::of(Access::kDecodes ? result : given));
       if constexpr (Model::kMayStray) noteStrays(strays, index, &result.timeTraits, 1);
       access.store(track, j, result, previousPlace);
     }
+    reach.addTo(access.reach, index);
   }
 
   [[nodiscard]] KOKKOS_FORCEINLINE_FUNCTION Hit hit(std::size_t at, std::size_t lane) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "execution/loops.hpp"
+#include "models/reach.hpp"
 #include "models/track_model.hpp"
 
 // The `team` shape of the track model. Its access is that of tracks_host.hpp.
@@ -18,6 +19,7 @@ struct TrackTeamKernel {
   struct Tile {
     Track tracks[kTracks];
     State states[kTracks];
+    Reach reaches[kTracks];
     Hit hits[kTracks][kSteps + 1];  ///< After an entry with the place of the hit before them.
   };
 
@@ -35,12 +37,14 @@ struct TrackTeamKernel {
       const Track track = access.track(begin + seat);
       tile.tracks[seat] = track;
       tile.states[seat] = model.start(access.first(track), track.qPt);
+      tile.reaches[seat] = Reach::of(access.first(track));
       access.storeFirst(track);
     });
     team.team_barrier();
     U32 longest = 0;
     for (U32 seat = 0; seat < tracks; ++seat) longest = greater(longest, tile.tracks[seat].length);
     for (U32 first = 1; first < longest; first += kSteps) runTile(team, tile, tracks, first);
+    acrossTeam(team, tracks, [&](U32 seat) { tile.reaches[seat].addTo(access.reach, begin + seat); });
   }
 
   KOKKOS_FUNCTION void runTile(const Team& team, Tile& tile, U32 tracks, U32 first) const {
@@ -55,13 +59,17 @@ struct TrackTeamKernel {
     alongTracks([&](const Track& track, U32 j, Hit* hit) { *hit = access.load(track, j); });
     acrossTeam(team, tracks, [&](U32 seat) {
       State state = tile.states[seat];
+      Reach reach = tile.reaches[seat];
       Hit* const hits = tile.hits[seat];
       hits[0] = Hit::of({}, state.place);
       for (U32 at = 1; at <= kSteps && first + at <= tile.tracks[seat].length; ++at) {
-        hits[at] = step<Access::kDecodes>(model, state, hits[at]);
+        const Hit given = hits[at];
+        hits[at] = step<Access::kDecodes>(model, state, given);
+        reach = reach.with(Reach::of(Access::kDecodes ? hits[at] : given));
         if constexpr (Model::kMayStray) noteStrays(strays, tile.tracks[seat].index, &hits[at].timeTraits, 1);
       }
       tile.states[seat] = state;
+      tile.reaches[seat] = reach;
     });
     team.team_barrier();
     alongTracks([&](const Track& track, U32 j, const Hit* hit) { access.store(track, j, *hit, hit[-1].place()); });

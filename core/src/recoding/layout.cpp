@@ -10,7 +10,7 @@
 namespace tpczip::detail {
 
 bool isRecoded(const Bytes<MirrorSpace>& coded) {
-  return coded.view.size() != 0 && coded.view(0) == static_cast<U8>(ans::kRecoded);
+  return coded.view.size() != 0 && coded.view(0) == static_cast<U8>(ans::Method::recoded);
 }
 
 namespace recoding {
@@ -78,7 +78,7 @@ void wrap(const Context& context, const DeviceCompressedFrame& ofO2, UnmanagedVi
           std::span<const U8> directions, Bytes<DeviceSpace>& coded) {
   const U64 checksum = checksumOfColumns(context, ofO2);
   const TimedRegion region = context.region("ansPack");
-  ans::Prologue prologue = ans::prologueOf(ofO2.header, ans::kRecoded);
+  ans::Prologue prologue = ans::prologueOf(ofO2.header, ans::Method::recoded);
   prologue.tableBytes = static_cast<U32>(directions.size());
   prologue.statistics = firstBytesOf(context, ownBytes).statistics;
   coded.allocate(context.exec(), kWrappingBytes + ownBytes.size() + directions.size());

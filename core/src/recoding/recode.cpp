@@ -10,6 +10,7 @@
 #include "recoding/layout.hpp"
 #include "recoding/scratch.hpp"
 #include "tpczip/codec.hpp"
+#include "tpczip/internal/reach.hpp"
 #include "tpczip/internal/recoding.hpp"
 
 namespace tpczip::detail {
@@ -139,8 +140,15 @@ Directions recodeColumns(const Context& context, const DeviceCompressedFrame& of
       KOKKOS_LAMBDA(U32 stored) { columns.qPt(stored) = qPt(order(stored)); });
   context.copy(slice(columns.qPt, header.nTracks, own.nFoundTracks), slice(scratch.foundQPt, 0, own.nFoundTracks));
   const Segments tracks{scratch.trackStarts, static_cast<U32>(own.nTracks), own.nAttachedClusters};
-  model::encode(context, own, {tracks, scratch.slotStarts, attached, columns, UnattachedRows::stepMaskOf(own)},
+  model::encode(context, own,
+                {tracks,
+                 scratch.slotStarts,
+                 attached,
+                 columns,
+                 UnattachedRows::stepMaskOf(own),
+                 {memory.columns.reach, tracks.starts}},
                 late.model);
+  memory.columns.knowsReach = true;
   return directions;
 }
 
@@ -203,8 +211,8 @@ struct RecodingTrial {
 }  // namespace
 }  // namespace recoding
 
-void encodeSmallest(const ExecSpace& exec, const DeviceCompressedFrame& compressed, bool findsTracks,
-                    Workspace& workspace, Recoding& memory, Bytes<DeviceSpace>& coded) {
+std::vector<U32> encodeSmallest(const ExecSpace& exec, const DeviceCompressedFrame& compressed, bool findsTracks,
+                                Workspace& workspace, Recoding& memory, Bytes<DeviceSpace>& coded) {
   using recoding::Outlook;
   const Kokkos::Profiling::ScopedRegion region("tpczip::encodeSmallest");
   const recoding::RecodingTrial trial{exec, compressed, workspace, memory};
@@ -214,9 +222,15 @@ void encodeSmallest(const ExecSpace& exec, const DeviceCompressedFrame& compress
     encodeAns(exec, compressed, workspace, memory.candidate);
     if (memory.candidate.view.size() <= coded.view.size()) std::swap(memory.candidate, coded);
   }
+  // Each gives nothing for bytes of the other's method.
+  std::vector<U32> reach = reachOf(exec, compressed, coded.view);
+  if (reach.empty()) reach = reachOfRecoded(exec, compressed.header, memory.columns, coded.view);
   if (findsTracks && trial.run(true, memory.candidate) != Outlook::larger &&
-      memory.candidate.view.size() < coded.view.size())
+      memory.candidate.view.size() < coded.view.size()) {
     std::swap(memory.candidate, coded);
+    reach = reachOfRecoded(exec, compressed.header, memory.columns, coded.view);
+  }
+  return reach;
 }
 
 }  // namespace tpczip::detail

@@ -1,3 +1,5 @@
+#include "recoding/restore.hpp"
+
 #include <Kokkos_Profiling_ScopedRegion.hpp>
 #include <numeric>
 
@@ -36,32 +38,6 @@ void reorderColumn(const Context& context, Length length, UnmanagedView<T> colum
         const auto target = slice(column, to.starts(track) - lacking * track, count);
         acrossTeam(team, count, [=](std::size_t at) { target(at) = source(at); });
       });
-}
-
-/// A track's residuals depend on no other track, so they move as they are. Found tracks stay at the end.
-void reorderTracks(const Context& context, const FrameHeader& header, const std::vector<U32>& order,
-                   const DeviceCompressedFrame& own) {
-  const TimedRegion region = context.region("reorderTracks");
-  const auto scratch = context.scratch<ReorderingScratch>(own.header);
-  std::vector<U32> sources(own.header.nTracks);
-  std::iota(sources.begin(), sources.end(), 0);
-  for (U32 stored = 0; stored < order.size(); ++stored) sources[order[stored]] = stored;
-  context.copyToDevice(viewAs<U8>(scratch.sources), sources.data());
-  const auto reorderAll = [&](Length length) {
-    forEachColumn(
-        [&]<class View>(ColumnInfo column, const View& view) {
-          if (column.length == length) reorderColumn<typename View::value_type>(context, length, view, scratch);
-        },
-        own);
-  };
-  const UnmanagedView<const U16> lengths = own.nTrackClusters;
-  scanLengths(context, lengths, scratch.startsBefore);
-  ans::requireIntact(context.fetch(scratch.startsBefore, header.nTracks) == header.nAttachedClusters,
-                     "its recoded tracks do not have the frame's attached clusters");
-  reorderAll(Length::track);
-  scanLengths(context, lengths, scratch.startsAfter);
-  reorderAll(Length::attached);
-  reorderAll(Length::residual);
 }
 
 void decodeOwnColumns(const Context& context, const Unwrapped& parts, DeviceCompressedFrame& own) {
@@ -122,13 +98,49 @@ void keepFirst(U64 count, View& view) {
 }
 
 }  // namespace
+
+// A track's residuals depend on no other track, so they move as they are.
+void reorderTracks(const Context& context, const FrameHeader& header, const std::vector<U32>& order,
+                   const DeviceCompressedFrame& own) {
+  const TimedRegion region = context.region("reorderTracks");
+  const auto scratch = context.scratch<ReorderingScratch>(own.header);
+  std::vector<U32> sources(own.header.nTracks);
+  std::iota(sources.begin(), sources.end(), 0);
+  for (U32 stored = 0; stored < order.size(); ++stored) sources[order[stored]] = stored;
+  context.copyToDevice(viewAs<U8>(scratch.sources), sources.data());
+  const auto reorderAll = [&](Length length) {
+    forEachColumn(
+        [&]<class View>(ColumnInfo column, const View& view) {
+          if (column.length == length) reorderColumn<typename View::value_type>(context, length, view, scratch);
+        },
+        own);
+  };
+  const UnmanagedView<const U16> lengths = own.nTrackClusters;
+  scanLengths(context, lengths, scratch.startsBefore);
+  ans::requireIntact(context.fetch(scratch.startsBefore, header.nTracks) == header.nAttachedClusters,
+                     "its recoded tracks do not have the frame's attached clusters");
+  reorderAll(Length::track);
+  scanLengths(context, lengths, scratch.startsAfter);
+  reorderAll(Length::attached);
+  reorderAll(Length::residual);
+}
+
+void dropFoundTracks(const FrameHeader& header, DeviceFrame& frame) {
+  keepFirst(header.nTracks, frame.qPt);
+  keepFirst(header.nTracks, frame.ok);
+  keepFirst(header.nTracks, frame.looper);
+  keepFirst(header.nTracks, frame.nHits);
+  keepFirst(header.nAttachedClusters, frame.hitCluster);
+  keepFirst(header.nAttachedClusters, frame.hitState);
+}
+
 }  // namespace recoding
 
 namespace ans {
 
 Coder recodedCoder() {
   // Its statistics are those of the frame within it. memory_needs.cpp knows its scratch.
-  return {kRecoded, nullptr, recoding::restoreO2sColumns,
+  return {Method::recoded, nullptr, recoding::restoreO2sColumns,
           [](const FrameHeader& header, const Prologue& prologue, const AddShare& add) {
             coderFor(Method::interleaved).addShares(header, prologue, add);
           },
@@ -144,7 +156,7 @@ void decodeRecoded(const ExecSpace& exec, const FrameHeader& header, const Devic
   const Context context(exec, workspace);
   checkHeader(header);
   const ans::Prologue prologue = ans::checkedPrologue(context, header, coded);
-  ans::requireIntact(prologue.method == ans::kRecoded, "is not recoded");
+  ans::requireIntact(prologue.method == ans::Method::recoded, "is not recoded");
   const recoding::Unwrapped parts = recoding::unwrap(context, header, prologue, coded);
   recoding::decodeOwnColumns(context, parts, own);
   if (withTracks) recoding::reorderTracks(context, header, recoding::directionsOf(context, header, parts).order, own);
@@ -154,14 +166,7 @@ void decodeRecoded(const ExecSpace& exec, const FrameHeader& header, const Devic
 void decompressRecoded(const ExecSpace& exec, const FrameHeader& header, const DeviceCompressedFrame& own,
                        bool withTracks, Workspace& workspace, DeviceFrame& frame) {
   decompress(exec, own, {withTracks, {}}, workspace, frame);
-  if (!withTracks) return;
-  // Found tracks only save bytes here: the frame's tracks are O2's.
-  recoding::keepFirst(header.nTracks, frame.qPt);
-  recoding::keepFirst(header.nTracks, frame.ok);
-  recoding::keepFirst(header.nTracks, frame.looper);
-  recoding::keepFirst(header.nTracks, frame.nHits);
-  recoding::keepFirst(header.nAttachedClusters, frame.hitCluster);
-  recoding::keepFirst(header.nAttachedClusters, frame.hitState);
+  if (withTracks) recoding::dropFoundTracks(header, frame);
 }
 
 }  // namespace tpczip::detail

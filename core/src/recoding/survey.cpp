@@ -2,6 +2,7 @@
 #include <array>
 
 #include "cluster/digest.hpp"
+#include "decompress/decompress.hpp"
 #include "decompress/tally.hpp"
 #include "decompress/tracks.hpp"
 #include "execution/loops.hpp"
@@ -55,8 +56,8 @@ bool hasOnlyEncodedValues(const Context& context, const DeviceCompressedFrame& c
 }  // namespace
 }  // namespace recoding
 
-std::optional<Survey> surveyColumns(const ExecSpace& exec, const DeviceCompressedFrame& compressed,
-                                    Workspace& workspace, Recoding& memory) {
+std::optional<Survey> surveyColumns(const ExecSpace& exec, DeviceCompressedFrame& compressed, Workspace& workspace,
+                                    Recoding& memory) {
   const Context context(exec, workspace);
   checkLengths(compressed);
   const FrameHeader& header = compressed.header;
@@ -65,14 +66,17 @@ std::optional<Survey> surveyColumns(const ExecSpace& exec, const DeviceCompresse
   memory.attached.allocate(exec, (header.nAttachedClusters + recoding::kSpareRecords) * sizeof(Record));
   const auto attached = slice(viewAs<Record>(memory.attached.view), 0, header.nAttachedClusters);
   const auto late = context.scratch<recoding::TrackScratch>(header.nTracks);
+  const model::ReachTable reach{roomForReach(compressed), layout.tracks.starts};
+  compressed.knowsReach = false;
   const model::StrayCounts strays =
-      decodeInTrackOrder(context, compressed, layout.tracks, scratch, late.model, attached);
+      decodeInTrackOrder(context, compressed, layout.tracks, scratch, late.model, attached, reach);
 
   const TimedRegion region = context.region("surveyClusters");
   const recoding::ClusterSums onTracks = recoding::sumsOfAttached(context, attached);
   const recoding::ClusterSums others = recoding::sumsOfUnattached(context, {compressed, layout.rows.starts});
   const bool isReversible = recoding::hasOnlyEncodedValues(context, compressed);
   if (context.valueOf(strays.lost) != 0 || context.valueOf(strays.clamped) != 0) return std::nullopt;
+  compressed.knowsReach = reach.words.size() != 0;
   return Survey{context.valueOf(onTracks.hashes) + context.valueOf(others.hashes),
                 witnessesOf(context.valueOf(onTracks.tally), context.valueOf(others.tally)), isReversible};
 }

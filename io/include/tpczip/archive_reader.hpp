@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -21,9 +22,11 @@ class ArchiveReader {
   [[nodiscard]] const FileReader& file() const { return file_; }
 
   /// Reads a frame, and does with it what `decompress` does. Returns its header. It refuses an inexact frame of O2's,
-  /// which a ClusterReader can be told to accept.
+  /// which a ClusterReader can be told to accept. For a selection it reads only the blocks that it needs.
   FrameHeader read(const ExecSpace& exec, const std::string& name, const DecompressionSettings& settings,
                    Workspace& workspace, DeviceFrame& frame);
+  /// After a `read` of a selection with tracks, the index that each of them has in the whole frame.
+  [[nodiscard]] const std::vector<std::uint32_t>& selectedTracks() const { return tracks_; }
 
  private:
   std::string path_;
@@ -32,6 +35,7 @@ class ArchiveReader {
   Bytes<DeviceSpace> coded_;
   HostCompressedFrame hostColumns_;
   DeviceCompressedFrame columns_;
+  std::vector<std::uint32_t> tracks_;
 };
 
 }  // namespace tpczip

@@ -15,6 +15,7 @@ namespace tpczip {
 
 namespace detail {
 class Hdf5Source;
+struct Excerpt;
 struct ReaderState;
 }  // namespace detail
 
@@ -49,13 +50,21 @@ class FileReader {
   void read(const ExecSpace& exec, const std::string& name, HostCompressedFrame& compressed);
   /// For the encoding `ans`. `decodeAns` takes these bytes and the header from `compressedInfo`.
   void read(const ExecSpace& exec, const std::string& name, Bytes<MirrorSpace>& coded);
+  /// The index for selections as it is stored beside those bytes, or nothing.
+  [[nodiscard]] std::vector<std::uint32_t> reach(const std::string& name) const;
 
   /// The part of the time in `read` that went to inflating, since the last call.
   double takeInflateSeconds();
 
  private:
+  friend class ArchiveReader;
   friend class FileWriter;
   friend class detail::Hdf5Source;
+
+  /// Reads only the blocks that the filters need, if the frame allows that. Else it gives null.
+  std::shared_ptr<const detail::Excerpt> readExcerpt(const Filters& filters, const ExecSpace& exec,
+                                                     const std::string& name, Bytes<MirrorSpace>& coded);
+
   std::shared_ptr<detail::ReaderState> state_;
 };
 

@@ -56,4 +56,7 @@ struct FileSurvey {
 
 FileSurvey surveyFile(const std::filesystem::path& path);
 
+/// The files that this one links to, and whose change a reader would not notice. Nothing if it cannot be read.
+std::vector<std::filesystem::path> filesToWatch(const std::filesystem::path& path);
+
 }  // namespace tpczip

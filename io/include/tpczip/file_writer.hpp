@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "tpczip/file_reader.hpp"
@@ -33,9 +34,10 @@ class FileWriter {
   /// A frame of a compressed file, in the encoding `columns`.
   void write(const std::string& name, const HostCompressedFrame& compressed, bool verified = false,
              const std::optional<Witnesses>& witnesses = std::nullopt);
-  /// A frame of a compressed file, in the encoding `ans`.
+  /// A frame of a compressed file, in the encoding `ans`. `reach` is what `reachOf` gives, and is left out unless it
+  /// belongs to these bytes.
   void write(const std::string& name, const FrameHeader& header, const Bytes<MirrorSpace>& coded, bool verified = false,
-             const std::optional<Witnesses>& witnesses = std::nullopt);
+             const std::optional<Witnesses>& witnesses = std::nullopt, std::span<const std::uint32_t> reach = {});
 
   /// Syncs the file, gives it its name and syncs the folder. Gives the file's size, or nothing if the name was taken
   /// and that file was kept.

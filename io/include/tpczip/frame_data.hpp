@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,6 +15,7 @@ namespace tpczip {
 
 namespace detail {
 struct Baggage;
+struct Excerpt;
 class PackedChunks;
 class StoredFrame;
 }  // namespace detail
@@ -30,6 +32,11 @@ struct FrameData {
   CompressedFrameInfo info{};  ///< Its encoding says which of the next two holds a compressed frame.
   HostCompressedFrame columns{};
   Bytes<MirrorSpace> coded{};
+  std::vector<std::uint32_t> reach{};  ///< The index for selections that goes with `coded`, if there is one.
+
+  /// For tpczip's own readers. With a selection, a source may put only the blocks that it needs into `coded`.
+  Filters wanted{};
+  std::shared_ptr<const detail::Excerpt> excerpt{};  ///< Says which, if it has done so.
 
   /// What else a format needs of the frame, such as the payloads of a CTF file's entry.
   std::shared_ptr<detail::Baggage> baggage{};

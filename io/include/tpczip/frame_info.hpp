@@ -49,6 +49,8 @@ struct DecodedFrom {
   /// For each decoded cluster, 0 if it was dropped. It is needed only for the user's own columns, if any was.
   std::span<const std::uint8_t> kept{};
   std::optional<Witnesses> witnesses{};
+  /// If a selection has dropped tracks, the stored index of each that is left.
+  std::span<const std::uint32_t> tracks{};
 };
 
 /// The field and the frame length as the user states them. Each fills in for a buffer that lacks it, and is an Error

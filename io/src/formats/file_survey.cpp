@@ -84,6 +84,22 @@ FileFormat formatOf(const std::filesystem::path& path) {
   }
 }
 
+std::vector<std::filesystem::path> filesToWatch(const std::filesystem::path& path) {
+  const QuietHdf5 quiet;
+  try {
+    if (isRootFile(path)) return {};
+    const Handle file = openHdf5File(path);
+    const Handle root = openMember(file, ".");
+    Attributes attributes(root);
+    // All that tpczip puts into a compressed frame has a checksum in that frame, so no frame need be opened.
+    const bool isSealed = attributes.has("carriedChecksum") && attributes.isText("format") &&
+                          attributes.text("format") == "tpczip.compressed";
+    return linkedFilesOf(file, isSealed ? Reach::frames : Reach::anyLink).paths;
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 FileSurvey surveyFile(const std::filesystem::path& path) {
   const QuietHdf5 quiet;
   FileSurvey survey;

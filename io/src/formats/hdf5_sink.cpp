@@ -77,8 +77,10 @@ void Hdf5Sink::write(FrameData& frame) {
     for (const Array& column : frame.moreColumns) writeMoreColumn(frame.name, column);
   } else if (info.lacksDigest) {
     throw Error(ErrorKind::badArgument, "frame " + frame.name + ": has no digest yet; adoptColumns gives it one");
+  } else if (frame.excerpt) {
+    throw Error(ErrorKind::badArgument, "frame " + frame.name + ": only a selection of it was read");
   } else if (info.encoding == Encoding::ans) {
-    writer().write(frame.name, info.header, frame.coded, info.verified, info.witnesses);
+    writer().write(frame.name, info.header, frame.coded, info.verified, info.witnesses, frame.reach);
   } else {
     writer().write(frame.name, frame.columns, info.verified, info.witnesses);
   }

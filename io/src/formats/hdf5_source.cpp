@@ -61,6 +61,9 @@ void Hdf5Source::readInto(FrameData& frame, Unpacking* later) {
   if (info_.kind == FileKind::clusters)
     return file().read<StoredClusterFrame>(frame.exec, frame.name, frame.clusters, later);
   frame.info = reader_.compressedInfo(frame.name);
+  frame.reach = reader_.reach(frame.name);
+  frame.excerpt = reader_.readExcerpt(frame.wanted, frame.exec, frame.name, frame.coded);
+  if (frame.excerpt) return;
   if (frame.info.encoding == Encoding::ans)
     return file().read<StoredCompressedFrame>(frame.exec, frame.name, frame.coded, later);
   file().read<StoredCompressedFrame>(frame.exec, frame.name, frame.columns, later);

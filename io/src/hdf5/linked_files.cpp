@@ -24,12 +24,13 @@ struct LinkSearch {
     files.insert(file);
     if (!seen.insert(identityOf(object) + (isInExtra ? "+" : "")).second) return;
     if (object.isDataset()) return searchDataset(object);
-    if (!object.isGroup() || depth == kDeepestLink) return;
+    if (!object.isGroup() || depth == (reach == Reach::frames ? 2 : kDeepestLink)) return;
     for (const std::string& name : Names::ofMembers(object).others()) {
       try {
         if (leavesOut && depth == 1 && !isInExtra && leavesOut(object, name)) continue;
         const FrameVisit visit(depth == 1 && !isInExtra ? name : "");
         if (isInExtra && reach == Reach::values && symbolicLink(object, name)) continue;
+        if (depth == 1 && reach == Reach::frames && !symbolicLink(object, name)) continue;
         search(openMember(object, name), depth + 1,
                isInExtra || (depth <= 2 && depth != 1 && equalIgnoringCase(name, "extra")));
       } catch (const Error&) {

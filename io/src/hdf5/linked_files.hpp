@@ -12,6 +12,7 @@ namespace tpczip::detail {
 enum class Reach : std::uint8_t {
   values,   ///< The files whose values a reader takes.
   anyLink,  ///< Also those that only a link under `extra/` names, which is copied as a link.
+  frames,   ///< As `anyLink`, but not from within a frame or another member of the root.
 };
 
 struct LinkedFiles {

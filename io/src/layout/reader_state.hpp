@@ -36,13 +36,21 @@ struct ReaderState {
   /// is open. Null for a frame that would hold other files open.
   std::shared_ptr<StoredFrame> keepOpen(const std::string& name);
 
-  /// Checks what the frame and the root carry, and reads the frame. `later` is as for `readColumns`.
-  template <class Stored, class Target>
-  void read(const ExecSpace& exec, const std::string& name, Target& target, Unpacking* later = nullptr) {
+  /// Like `withFrame`, once it has checked what the frame and the root carry.
+  template <class Stored, class Work>
+  auto withCheckedFrame(const std::string& name, const Work& work) {
     checkCarriedByRoot();
     checkCarried(name);
-    withFrame<Stored>(name, [&](Stored& frame) {
+    return withFrame<Stored>(name, [&](Stored& frame) {
       frame.noteLosses("frame " + name, context);
+      return work(frame);
+    });
+  }
+
+  /// `later` is as for `readColumns`.
+  template <class Stored, class Target>
+  void read(const ExecSpace& exec, const std::string& name, Target& target, Unpacking* later = nullptr) {
+    withCheckedFrame<Stored>(name, [&](Stored& frame) {
       if constexpr (std::is_same_v<Target, HostCompressedFrame>) {
         if (root.isInRest(name)) return readFromRest(exec, name, target);
       }
@@ -89,6 +97,7 @@ struct ReaderState {
     auto frame = root.isInRest(name) ? std::static_pointer_cast<Stored>(openInRest(name))
                                      : std::make_shared<Stored>(root.openFrame(name));
     openFrames_.emplace(name, frame);
+    if (root.kind == FileKind::compressed) lastCompressed_ = frame;
     return frame;
   }
   std::shared_ptr<StoredFrame> openInRest(const std::string& name);
@@ -97,6 +106,8 @@ struct ReaderState {
 
   std::shared_ptr<ctf::FramesInRest> framesInRest_;
   std::map<std::string, std::weak_ptr<StoredFrame>> openFrames_;
+  /// It stays open, since reading a frame takes several calls, and each would parse its thirty attributes.
+  std::shared_ptr<StoredFrame> lastCompressed_;
   std::optional<UnmovedValues> unmovedInRoot_;
   std::optional<std::string> perClusterOfFile_;
   std::set<std::string> checkedFrames_;

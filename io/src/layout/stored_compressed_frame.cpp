@@ -3,6 +3,7 @@
 #include "hdf5/losses.hpp"
 #include "layout/frame_header.hpp"
 #include "layout/stored_frame.hpp"
+#include "tpczip/internal/reach.hpp"
 
 namespace tpczip::detail {
 namespace {
@@ -28,6 +29,7 @@ StoredCompressedFrame::StoredCompressedFrame(Group group)
       failFile("has " + std::to_string(coded.entries) + " bytes, far too many for the frame's counts");
     });
     info_.ansBytes = coded.entries;
+    open(group_, kReachDataset, false);
   } else {
     forEachColumn([&](ColumnInfo column) {
       checkEntries(*open(group_, std::string(column.name), true), info_.header.count(column.length),
@@ -67,7 +69,7 @@ void StoredCompressedFrame::noteLosses(const std::string& place, IoContext& cont
 void StoredCompressedFrame::checkReadable(Encoding encoding) const {
   if (info_.encoding != encoding) throw Error(ErrorKind::badArgument, "is not in the encoding that was asked for");
   for (const auto& column : columns_) {
-    if (column->entries == 0 || column->storedBytes() != 0) continue;
+    if (column->entries == 0 || column->storedBytes() != 0 || column->name == kReachDataset) continue;
     failFile(column->name + ": its " + std::to_string(column->entries) + " entries are missing or damaged");
   }
 }
@@ -87,6 +89,45 @@ void StoredCompressedFrame::read(const ExecSpace& exec, Bytes<MirrorSpace>& code
   checkReadable(Encoding::ans);
   coded.allocate(exec, info_.ansBytes);
   readColumns({{*find("ans"), coded.view.data()}}, context, Unwritten::damage, later);
+}
+
+std::vector<std::uint32_t> StoredCompressedFrame::reach(IoContext& context) const {
+  const StoredColumn* const stored = find(kReachDataset);
+  if (stored == nullptr) return {};
+  if (stored->entries == 0 || stored->entries > mostStoredReachWords(info_.header)) return {0};
+  std::vector<std::uint32_t> words(stored->entries);
+  try {
+    readColumns({{*stored, words.data()}}, context, Unwritten::damage);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::badData) throw;
+    return {0};  // The clusters do not depend on it.
+  }
+  return words;
+}
+
+std::shared_ptr<const Excerpt> StoredCompressedFrame::readExcerpt(const ExecSpace& exec, const Filters& filters,
+                                                                  Bytes<MirrorSpace>& coded, const std::string& place,
+                                                                  IoContext& context) const {
+  // Only the whole frame tells which values of the user's belong to a cluster, and whether O2's columns are exact.
+  const bool lacksWitnesses = info_.header.hasO2Model() && !info_.header.settingsKnown && !info_.witnesses;
+  if (find(kReachDataset) == nullptr || info_.hasOwnColumns || lacksWitnesses) return nullptr;
+  checkReadable(Encoding::ans);
+  const StoredColumn& bytes = *find("ans");
+  // Another program may have stored them so that HDF5 converts or inflates all for each part.
+  if (bytes.extents.size() != 1 || bytes.numbers.type != NumberType::of<std::uint8_t>() ||
+      bytes.backing.largestChunkBytes() != 0 || bytes.backing.isVirtual() || bytes.backing.hasUnwritten())
+    return nullptr;
+  const auto readPart = [&](std::uint64_t offset, std::span<std::uint8_t> target) {
+    context.poll();
+    within(bytes.name, [&] { bytes.backing.read(bytes.numbers.memoryType, {offset}, {target.size()}, target.data()); });
+  };
+  const StoredBytes stored{bytes.entries, readPart};
+  const std::vector<std::uint32_t> index = reach(context);
+  if (isReachOf(info_.header, ansChecksumOf(stored), index))
+    return detail::readExcerpt(exec, info_.header, index, filters, stored, coded);
+  context.warn(place,
+               "reach: is damaged, so the whole frame is decoded; `tpczip repack --archive` makes this index anew");
+  return nullptr;
 }
 
 }  // namespace tpczip::detail

@@ -1,17 +1,21 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "chunks/column_reader.hpp"
 #include "layout/own_columns.hpp"
 #include "layout/root.hpp"
+#include "tpczip/internal/excerpt.hpp"
 
 namespace tpczip::detail {
 
 /// The optional column of a cluster file that tells found tracks from a tracker's.
 inline constexpr const char* kFoundMarks = "tracks/found";
+/// The optional dataset beside `ans` that holds the index for selections.
+inline constexpr const char* kReachDataset = "reach";
 
 /// What open frames of both kinds share: the group, and the columns that the format names, by their path below it.
 class StoredFrame {
@@ -92,6 +96,11 @@ class StoredCompressedFrame : public StoredFrame {
   void noteLosses(const std::string& place, IoContext& context);
   void read(const ExecSpace& exec, HostCompressedFrame& compressed, IoContext& context, Unpacking* later) const;
   void read(const ExecSpace& exec, Bytes<MirrorSpace>& coded, IoContext& context, Unpacking* later) const;
+  /// Nothing without that dataset, and a single 0 if it cannot be an index of this frame.
+  [[nodiscard]] std::vector<std::uint32_t> reach(IoContext& context) const;
+  /// Null if the whole frame must be read.
+  std::shared_ptr<const Excerpt> readExcerpt(const ExecSpace& exec, const Filters& filters, Bytes<MirrorSpace>& coded,
+                                             const std::string& place, IoContext& context) const;
 
  private:
   void checkReadable(Encoding encoding) const;

@@ -10,6 +10,7 @@
 #include "tpczip/config/job_reader.hpp"
 #include "tpczip/error.hpp"
 #include "tpczip/internal/natural_order.hpp"
+#include "tpczip/jobs/plan.hpp"
 
 namespace tpczip::jobs {
 namespace {
@@ -188,5 +189,7 @@ Inputs findInputs(const config::Job& job, const Surveyor& survey) {
   }
   return inputs;
 }
+
+Paths inputsOf(const config::Job& job) { return findInputs(job, surveyFile).files; }
 
 }  // namespace tpczip::jobs

@@ -15,16 +15,23 @@ class DecompressTask : public FileTask {
     return needToDecompress(job(), examineCompressed(name), job().decompression.withTracks);
   }
 
+  void read(Slot& slot) override {
+    slot.host.wanted = selectionToRead(job());
+    FileTask::read(slot);
+  }
+
   void code(Slot& slot, Workspace& workspace) override {
     decodeForUser(job(), input(), slot, workspace);
     slot.frame.download(slot.exec);
     const FrameHeader& header = slot.host.info.header;
-    slot.host.decodedFrom = {header, job().decompression.filters, slot.kept, slot.result.witnesses};
+    slot.host.decodedFrom = {header, job().decompression.filters, slot.kept, slot.result.witnesses, slot.keptTracks};
     slot.result.clusters.filtered = header.nDecodedClusters() - slot.host.clusters.time.size();
   }
 
-  /// O2's files have no digest to check.
-  [[nodiscard]] bool isVerified(const Slot& /*slot*/) const override { return !input().info().isFromO2; }
+  /// O2's files have no digest to check, and that of a frame needs all its blocks.
+  [[nodiscard]] bool isVerified(const Slot& slot) const override {
+    return !input().info().isFromO2 && !slot.host.excerpt;
+  }
 };
 
 }  // namespace

@@ -60,8 +60,9 @@ struct Slot {
   Mirrored<Frame> frame{host.clusters};
   Mirrored<CompressedFrame> columns{host.columns};
   Mirrored<Bytes> coded{host.coded};
-  std::vector<std::uint8_t> kept;  ///< What the filters left of a frame that has columns of the user's own.
-  std::shared_ptr<OpenPart> part;  ///< If set, the frame is only copied from there.
+  std::vector<std::uint8_t> kept;         ///< What the filters left of a frame that has columns of the user's own.
+  std::vector<std::uint32_t> keptTracks;  ///< The stored indices of those that a selection left.
+  std::shared_ptr<OpenPart> part;         ///< If set, the frame is only copied from there.
   bool needsVariant = false;  ///< The variant of O2's model is chosen when this frame, its file's only one, is decoded.
   detail::Recoding recoding;
   bool mayRecode = false;  ///< `recoding` has surveyed this frame, and its clusters are beyond doubt.

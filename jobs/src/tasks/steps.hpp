@@ -10,6 +10,9 @@ namespace tpczip::jobs {
 /// Deflate of the compressed columns counts as coding, not as the reading or writing that it is part of.
 void moveToCoding(double codingSeconds, double& from, StageSeconds& seconds);
 
+/// For the slot's `wanted`, if `decodeForUser` is to follow. The reference decoder takes only whole frames.
+Filters selectionToRead(const config::Job& job);
+
 /// On the thread that uses HDF5: reads the frame that the slot's result names, and starts the copy to the device.
 /// If the slot packs with the kernels, it may leave some of that to `slot.finishReading`.
 void readFrame(FrameSource& source, Slot& slot);
@@ -23,7 +26,11 @@ void unpackColumns(Slot& slot, Workspace& workspace);
 /// or takes it if the columns are O2's. It does the same with the counts of their witnesses.
 void decodeColumns(const config::Job& job, bool withTracks, Slot& slot, Workspace& workspace);
 
-/// Both of those, and then the job's filters. Throws for an inexact frame, unless the job accepts that.
+/// Both of those. It also throws if the frame's index for selections is not what decoding gives.
+void decodeAsCheck(const config::Job& job, Slot& slot, Workspace& workspace);
+
+/// Both of the first two, and then the job's filters, or the same for an excerpt. Throws for an inexact frame, unless
+/// the job accepts that.
 void decodeForUser(const config::Job& job, const FrameSource& source, Slot& slot, Workspace& workspace);
 
 /// For a sink: gives the columns the job's encoding, and starts the copy to the host. With `verify` it decodes that

@@ -74,8 +74,7 @@ class VerifyTask : private CheckedFile, public FileTask {
 
   void code(Slot& slot, Workspace& workspace) override {
     if (!readsCompressed()) return;
-    unpackColumns(slot, workspace);
-    timed(slot.result.seconds.transform, [&] { decodeColumns(job(), false, slot, workspace); });
+    decodeAsCheck(job(), slot, workspace);
     prepareForSinks(slot, slot.result.seconds.verify);
     slot.result.clusters.cappedValues = slot.host.info.header.nCappedValues;
   }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "tpczip/columns.hpp"
 #include "tpczip/frame.hpp"
@@ -25,13 +27,15 @@ struct Survey {
 };
 
 /// Decodes O2's columns without sorting their clusters into rows. Gives nothing if a cluster is lost or clamped.
-std::optional<Survey> surveyColumns(const ExecSpace& exec, const DeviceCompressedFrame& compressed,
-                                    Workspace& workspace, Recoding& memory);
+/// Else it leaves the index for selections in the columns.
+std::optional<Survey> surveyColumns(const ExecSpace& exec, DeviceCompressedFrame& compressed, Workspace& workspace,
+                                    Recoding& memory);
 
 /// Like `encodeAns`, for the columns that `memory` has last surveyed and found reversible. It recodes them if that
-/// gives fewer bytes.
-void encodeSmallest(const ExecSpace& exec, const DeviceCompressedFrame& compressed, bool findsTracks,
-                    Workspace& workspace, Recoding& memory, Bytes<DeviceSpace>& coded);
+/// gives fewer bytes. It returns the index for selections that goes with them.
+std::vector<std::uint32_t> encodeSmallest(const ExecSpace& exec, const DeviceCompressedFrame& compressed,
+                                          bool findsTracks, Workspace& workspace, Recoding& memory,
+                                          Bytes<DeviceSpace>& coded);
 
 bool isRecoded(const Bytes<MirrorSpace>& coded);
 

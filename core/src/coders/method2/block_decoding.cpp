@@ -90,6 +90,12 @@ struct DecodeJob {
 
   CodedBlocks blocks;
   U32 blocksInTask;
+  U32 endOfFirst;  ///< Among the blocks of the index.
+  U32 endOfSecond;
+
+  [[nodiscard]] TPCZIP_LANE_FUNCTION Block blockAt(U32 entries, U32 firstBlock, U32 number) const {
+    return blocks.chosen.size() == 0 ? Block::of(entries, number) : blocks.chosen(firstBlock + number);
+  }
 
   template <class Shape, class Stream>
   TPCZIP_LANE_FUNCTION void operator()(Shape& shape, const StreamTasks<Stream>& tasks, U32 task) const {
@@ -100,8 +106,9 @@ struct DecodeJob {
   template <class Shape, class Stream, U32... kTurn>
   TPCZIP_LANE_FUNCTION void decode(Shape& shape, const Stream& stream, U32 firstBlock, U32 first,
                                    std::integer_sequence<U32, kTurn...> /*turns*/) const {
-    const U32 count = sizeof...(kTurn) == 1 ? 1 : lesser(blocksInTask, Block::countFor(stream.count()) - first);
-    Walker<Stream, Reader<Shape>> walkers[] = {{Block::of(stream.count(), first + kTurn % count),
+    const U32 end = firstBlock < endOfFirst ? endOfFirst : endOfSecond;
+    const U32 count = sizeof...(kTurn) == 1 ? 1 : lesser(blocksInTask, end - firstBlock - first);
+    Walker<Stream, Reader<Shape>> walkers[] = {{blockAt(stream.count(), firstBlock, first + kTurn % count),
                                                 {shape, blocks, blocks.index(firstBlock + first + kTurn % count)}}...};
     for (U32 at = 0; at < count; ++at) walkers[at].model.start(walkers[at].coder, stream, walkers[at].block);
     walk<sizeof...(kTurn)>(shape, stream, walkers, count, 0, walkers[0].block.steps);
@@ -114,8 +121,9 @@ template <class First, class Second>
 void decodeBlocks(const Context& context, const CodedBlocks& blocks, U32 firstBlock, const First& first,
                   const Second& second) {
   const TimedRegion region = context.region("ansDecode");
-  const U32 inFirst = Block::countFor(first.count());
-  const U32 inSecond = Block::countFor(second.count());
+  const bool takesAll = blocks.chosen.size() == 0;
+  const U32 inFirst = takesAll ? Block::countFor(first.count()) : blocks.chosenOfFirst;
+  const U32 inSecond = takesAll ? Block::countFor(second.count()) : lengthOf(blocks.chosen) - inFirst;
   const auto tasksWith = [&](U32 each) { return divideUp(inFirst, each) + divideUp(inSecond, each); };
   // As few rounds of tasks as it takes, with the blocks spread evenly over them.
   const U32 most = blockKernelsFor(context.kernels()) == Kernels::host ? kBlocksInTurn : 1;
@@ -124,7 +132,8 @@ void decodeBlocks(const Context& context, const CodedBlocks& blocks, U32 firstBl
   while (tasksWith(blocksInTask) > rounds * context.workers()) ++blocksInTask;
   const TaskList<First, Second> tasks{{first, firstBlock, divideUp(inFirst, blocksInTask)},
                                       {{second, firstBlock + inFirst, divideUp(inSecond, blocksInTask)}}};
-  forEachBlock<kBlocksInTurn>(context, "tpczip::ans::decode", tasks, {}, DecodeJob{blocks, blocksInTask});
+  forEachBlock<kBlocksInTurn>(context, "tpczip::ans::decode", tasks, {},
+                              DecodeJob{blocks, blocksInTask, firstBlock + inFirst, firstBlock + inFirst + inSecond});
 }
 
 template void decodeBlocks(const Context&, const CodedBlocks&, U32, const RowStream&, const TrackStream&);

@@ -4,12 +4,15 @@
 
 namespace tpczip::detail::ans::method2 {
 
-/// All blocks of a frame, with an index that has been checked.
+/// The blocks of a frame, with an index that has been checked.
 struct CodedBlocks {
   UnmanagedView<const U16> words;
   UnmanagedView<const IndexEntry> index;
   UnmanagedView<const U32> slots;
   Parameters parameters;
+  /// If `index` has only some blocks of two streams: where the entries of each go, and how many are the first stream's.
+  UnmanagedView<const Block> chosen{};
+  U32 chosenOfFirst = 0;
 };
 
 /// Decodes two streams, whose blocks follow each other from `firstBlock` on. Damaged blocks give wrong values, but no

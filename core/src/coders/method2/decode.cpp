@@ -1,23 +1,11 @@
-#include "coders/method2/block_decoding.hpp"
+#include "coders/method2/decode.hpp"
+
 #include "coders/method2/streams.hpp"
 #include "execution/loops.hpp"
 #include "frame/pad_counts.hpp"
 
 namespace tpczip::detail::ans::method2 {
 namespace {
-
-struct DecodingScratch : CoderScratch {
-  DecodingScratch(const ScratchLayout& base, const FrameHeader& frame) : CoderScratch{base, frame} {}
-
-  UnmanagedView<U32> slots = buffer<U32>(kSlots);
-
-  struct Late : ScratchLayout {
-    static constexpr Pool kPool = Pool::late;
-    U64 size;
-
-    UnmanagedView<U8> aligned = buffer<U8>(size);
-  };
-};
 
 /// A caller's bytes may lie at any address, but a GPU reads only aligned words.
 UnmanagedView<const U8> alignedCopyOf(const Context& context, UnmanagedView<const U8> bytes) {
@@ -33,39 +21,24 @@ void checkIndex(const Context& context, UnmanagedView<const IndexEntry> index, U
       context, "tpczip::ans::checkIndex", lengthOf(index), KOKKOS_LAMBDA(U32 block) {
         const IndexEntry entry = index(block);
         const U64 start = block == 0 ? begin : index(block - 1).end;
-        const bool fits =
-            entry.words >= kLeastBlockWords && start + divideUp<U64>(entry.words, kWordsInUnit) == entry.end;
-        return fits && (block + 1 < lengthOf(index) || entry.end == end) ? 0U : 1U;
+        return fitsFrom(start, entry) && (block + 1 < lengthOf(index) || entry.end == end) ? 0U : 1U;
       });
   requireIntact(context.valueOf(wrong) == 0, "the sizes of its blocks do not add up");
 }
 
 CodedBlocks findBlocks(const Context& context, const Prologue& prologue, UnmanagedView<const U8> bytes,
                        const DecodingScratch& scratch) {
-  const TimedRegion region = context.region("ansTables");
   const Sections sections(prologue.tableBytes, scratch.counts);
-  Choices choices{};
-  context.copyToHost(&choices, slice(bytes, sizeof(Prologue), kChoiceBytes));
-  CodedBlocks blocks{viewAs<const U16>(bytes),
-                     viewAs<const IndexEntry>(slice(bytes, sections.index, sections.headChecksum - sections.index)),
-                     scratch.slots, Parameters::of(prologue.chargeBits, prologue.differences != 0, choices)};
-  checkIndex(context, blocks.index, sections.blocks / sizeof(U64),
-             (bytes.size() - kTailBytes - kChecksumBytes) / sizeof(U64));
-  buildTables(context, slice(bytes, sizeof(Prologue) + kChoiceBytes, prologue.tableBytes - kChoiceBytes),
-              scratch.descriptions, scratch.slots);
-  return blocks;
+  const auto index = viewAs<const IndexEntry>(slice(bytes, sections.index, sections.headChecksum - sections.index));
+  checkIndex(context, index, sections.blocks / sizeof(U64), (bytes.size() - kTailBytes - kChecksumBytes) / sizeof(U64));
+  return openBlocks(context, prologue, bytes, index, scratch);
 }
 
 void decode(const Context& context, const FrameHeader& header, const Prologue& prologue, UnmanagedView<const U8> bytes,
             DeviceCompressedFrame& compressed) {
-  requireIntact(prologue.chargeBits >= 1 && prologue.chargeBits <= 16 && prologue.rowOrder == 0 &&
-                    prologue.tableBytes % sizeof(U64) == 0,
-                "its parameters are out of range");
+  requireIntact(hasValidParameters(prologue), "its parameters are out of range");
   const BlockCounts counts(header);
-  const U64 least = Sections(prologue.tableBytes, counts).blocks + sizeof(U16) * kLeastBlockWords * counts.total() +
-                    kTailBytes + kChecksumBytes;
-  requireIntact(prologue.tableBytes >= kChoiceBytes + kContexts && least <= bytes.size(),
-                "is too short for its counts");
+  requireIntact(hasRoom(prologue, counts, bytes.size()), "is too short for its counts");
   const auto scratch = context.scratch<DecodingScratch>(header);
   const CodedBlocks blocks = findBlocks(context, prologue, alignedCopyOf(context, bytes), scratch);
   compressed.allocate(context.exec(), header);
@@ -93,6 +66,17 @@ void includeScratch(PoolSizes& pools, const FrameHeader& header, bool encodes) {
 }
 
 }  // namespace
+
+CodedBlocks openBlocks(const Context& context, const Prologue& prologue, UnmanagedView<const U8> bytes,
+                       UnmanagedView<const IndexEntry> index, const DecodingScratch& scratch) {
+  const TimedRegion region = context.region("ansTables");
+  Choices choices{};
+  context.copyToHost(&choices, slice(bytes, sizeof(Prologue), kChoiceBytes));
+  buildTables(context, slice(bytes, sizeof(Prologue) + kChoiceBytes, prologue.tableBytes - kChoiceBytes),
+              scratch.descriptions, scratch.slots);
+  return {viewAs<const U16>(bytes), index, scratch.slots,
+          Parameters::of(prologue.chargeBits, prologue.differences != 0, choices)};
+}
 
 Coder coder() { return {Method::interleaved, encode, decode, addShares, includeScratch}; }
 

@@ -115,6 +115,9 @@ FileSurvey surveyFor(const config::Job& job, const config::Path& file);
 /// Throws if two outputs would collide, or one would replace something that the job reads. Writes nothing.
 Plan makePlan(const config::Job& job, const Surveyor& survey);
 
+/// The files that the job's names, folders and patterns stand for, each once. Throws for one that gives no file.
+std::vector<config::Path> inputsOf(const config::Job& job);
+
 /// Before an output replaces a file: throws if that is of another kind. A file of no known kind may be a damaged
 /// output. It opens the file, so it is for a worker.
 void checkMayReplace(const config::Path& output, FileFormat contents);
