@@ -19,6 +19,8 @@ void checkFiles(const Job& job) {
   }
   if (streams(job) && (job.frames || job.format == Format::buffer))
     failJob("output: only a whole CTF file can go to standard output, and neither buffers nor chosen frames");
+  if (streams(job) && job.shard)
+    failJob("shard: only one file can go to standard output, so there is nothing to share");
   if (job.frames && job.task == Task::estimate) failJob("frames: an estimate chooses its own; see estimate.sample");
   if (job.frames && job.frames->empty()) failJob("frames: the list is empty; null selects every frame");
 }

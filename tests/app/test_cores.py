@@ -1,6 +1,7 @@
 """Several small frames at once on a CPU, and the early start on a file of many."""
 
 import os
+import resource
 import shutil
 import signal
 from pathlib import Path
@@ -60,6 +61,15 @@ def test_fewer_frames_than_threads_share_them():
 def test_frames_at_once_fit_the_memory_limit():
     reports = [report_of(*JOB, "--overwrite", f"--set=execution.memory_limit_gib={limit}") for limit in (1, 0.02, 0.01)]
     assert 4 == queues(reports[0]) > queues(reports[1]) >= queues(reports[2]) == 1
+
+
+def test_files_at_once_fit_the_limit_on_open_files():
+    run("simulate", "-o", "one.h5", "--clusters", 500)
+    Path("in").mkdir()
+    for number in range(40):
+        shutil.copy("one.h5", f"in/{number}.h5")
+    run("compress", "in", "-o", "all", "--threads=24", ulimit=(resource.RLIMIT_NOFILE, 56))
+    assert len(names_in("all")) == 40
 
 
 def test_first_bad_frame_is_named_and_a_salvage_keeps_the_others():

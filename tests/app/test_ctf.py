@@ -372,6 +372,13 @@ def test_repack_drops_stored_dictionaries_with_and_without_parts(original):
         assert np.array_equal(read("new.h5", f"frames/{frame}/ctf"), read("a.h5", f"frames/{frame}/ctf"))
     run("export", "new.h5", "-o", "back.root")
     assert same_bytes("back.root", original)
+    Path("job.json").write_text('{"task": "repack", "input": "old.h5", "output": "found.h5"}')
+    for command_name in ("run", "audit"):
+        run(command_name, "job.json", "--archive", "--find-tracks")
+    first, records, kept = recipe_of("old.h5")
+    records[5, 2] ^= 1  # The payload's hash.
+    write_recipe("old.h5", "tf0", first, records, kept)
+    run("audit", "job.json", "--archive", "--find-tracks", status=1)
 
 
 def test_dictionary_that_the_values_do_not_give_stays_stored(original):

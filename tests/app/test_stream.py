@@ -65,7 +65,7 @@ def test_stream_does_not_start_again_after_a_crash(original):
 
 def test_only_one_whole_ctf_file_is_streamed_and_not_to_a_terminal(original, made):
     shutil.copy("a.h5", "b.h5")
-    for words in (["b.h5"], ["--frames=tf0"], ["--format=buffer"]):
+    for words in (["b.h5"], ["--frames=tf0"], ["--format=buffer"], ["--shard=1/2"]):
         assert "can go to standard output" in refusal("export", "a.h5", *words, "-o", "-", status=2)
     assert "none to restore" in refusal("export", made("simulate", "--clusters", 200, "--seed", 6), "-o", "-")
     with os.fdopen(pty.openpty()[1], "wb") as terminal:

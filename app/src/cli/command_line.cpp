@@ -84,6 +84,8 @@ class CommandLine {
     addFlags(run, outputFlags());
     addFlags(run, inputFlags());
     addFlagsOfOutputSettings(run);
+    addPreset(run, archivePreset());
+    addFlags(run, codingFlags());
     addCommon(run);
     addJobFile(run.add_option("JOB", "The job file")->required());
     run.footer("Examples:\n" + examples);

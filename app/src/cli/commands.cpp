@@ -1,31 +1,34 @@
 #include "cli/commands.hpp"
 
 namespace tpczip::app {
+namespace {
+
+constexpr Flag kFindTracks{"--find-tracks", "compression.find_tracks", nullptr,
+                           "Link unattached clusters into tracks, for a smaller file"};
+constexpr Flag kVariant{"--o2-variant", "o2.variant", "NAME",
+                        "O2's track model: auto (the default), standard, angles-2026 or no-clamps"};
+constexpr Flag kDictionary{"--dictionary", "o2.dictionary", "PATH",
+                           "A dictionary for old CTF files, or a folder of them; may be repeated", true};
+constexpr Flag kField{"--solenoid-bz", "expect.solenoid_bz", "KG",
+                      "The field in kilogauss, for O2's files that lack it"};
+constexpr Flag kLength{"--max-time-bin", "expect.max_time_bin", "N", "The last time bin, for O2's files that lack it"};
+
+}  // namespace
 
 std::vector<Command> commands() {
   using config::Task;
-  const Preset archive{"--archive",
-                       {{"storage.encoding", "ans"}, {"compression.verify", "true"}},
-                       "The smallest files, each frame decoded before it is written"};
+  const Preset archive = archivePreset();
   const Flag encoding = encodingFlag();
   const Flag salvage{"--salvage", "salvage", nullptr, "Write the intact frames of a damaged file"};
   const Flag dropUnplaced{"--drop-unplaced", "drop_unplaced", nullptr,
                           "Leave out what the output has no place for, with a warning"};
-  const Flag findTracks{"--find-tracks", "compression.find_tracks", nullptr,
-                        "Link unattached clusters into tracks, for a smaller file"};
   const Flag json{"--json", "json", nullptr, "Print JSON in place of tables"};
 
-  const Flag variant{"--o2-variant", "o2.variant", "NAME",
-                     "O2's track model: auto (the default), standard, angles-2026 or no-clamps"};
-  const Flag dictionary{"--dictionary", "o2.dictionary", "PATH",
-                        "A dictionary for old CTF files, or a folder of them; may be repeated", true};
-  const Flag field{"--solenoid-bz", "expect.solenoid_bz", "KG", "The field in kilogauss, for O2's files that lack it"};
-  const Flag length{"--max-time-bin", "expect.max_time_bin", "N", "The last time bin, for O2's files that lack it"};
   return {
       {Task::compress,
        "Compress cluster files, without loss unless the job asks for it",
        {archive},
-       {encoding, findTracks, salvage, dropUnplaced, variant},
+       {encoding, kFindTracks, salvage, dropUnplaced, kVariant},
        "  tpczip compress clusters.h5 -o compressed.h5\n"
        "  tpczip compress 'frames/*.h5' -o archive/ --archive --lossy --set compression.charge_bits=5"},
       {Task::decompress,
@@ -34,16 +37,16 @@ std::vector<Command> commands() {
        {{"--with-tracks", "decompression.with_tracks", nullptr, "Also write the stored tracks and their hits"},
         salvage,
         {"--accept-inexact", "o2.accept_inexact", nullptr, "Also give clusters of O2's that do not decode exactly"},
-        variant,
-        dictionary,
-        field,
-        length},
+        kVariant,
+        kDictionary,
+        kField,
+        kLength},
        "  tpczip decompress compressed.h5 -o decoded.h5 --with-tracks\n"
        "  tpczip decompress archive/ -o decoded/ --frames tf0..tf9 --set decompression.sectors=0,18"},
       {Task::repack,
        "Change the encoding of compressed files; the columns stay",
        {archive},
-       {encoding, findTracks, salvage, dropUnplaced},
+       {encoding, kFindTracks, salvage, dropUnplaced},
        "  tpczip repack compressed.h5 -o small.h5 --encoding ans"},
       {Task::verify,
        "Check compressed files",
@@ -53,7 +56,7 @@ std::vector<Command> commands() {
       {Task::inspect,
        "Show a file's headers, settings, sizes and entropies",
        {},
-       {json, variant, dictionary, field, length},
+       {json, kVariant, kDictionary, kField, kLength},
        "  tpczip inspect compressed.h5 --json"},
       {Task::simulate,
        "Write a cluster file of simulated frames",
@@ -67,12 +70,12 @@ std::vector<Command> commands() {
       {Task::tune,
        "Try a grid of settings on a frame, and show size against loss",
        {},
-       {json, findTracks},
+       {json, kFindTracks},
        "  tpczip tune clusters.h5 --set tune.charge_bits=3,4,5 --set tune.sort_order=time,pad"},
       {Task::importO2,
        "Convert O2's CTF files, flat buffers and frame dumps to HDF5",
        {archive},
-       {encoding, findTracks, salvage, variant, dictionary, field, length},
+       {encoding, kFindTracks, salvage, kVariant, kDictionary, kField, kLength},
        "  tpczip import o2_ctf_run.root -o run.h5\n"
        "  tpczip import clusters.o2bin -o clusters.h5 --solenoid-bz -5.00668 --max-time-bin 0"},
       {Task::exportO2,
@@ -90,12 +93,12 @@ std::vector<Command> commands() {
        {{"--sample", "estimate.sample", "SHARE", "The share of the frames to try (default 0.1, but 20 to 200 frames)"},
         json,
         encoding,
-        findTracks,
+        kFindTracks,
         dropUnplaced,
-        variant,
-        dictionary,
-        field,
-        length},
+        kVariant,
+        kDictionary,
+        kField,
+        kLength},
        "  tpczip estimate 'ctf/**/*.root' --dictionary dictionaries/\n"
        "  tpczip estimate frames/ --archive --lossy --sample 0.02"},
   };
@@ -132,6 +135,14 @@ std::vector<Flag> inputFlags() {
           {"--frames", "frames", "NAMES", "Only these frames, such as tf0,tf5..tf9"},
           {"--shard", "shard", "I/N", "Do share I of N of the files, counting from 0"}};
 }
+
+Preset archivePreset() {
+  return {"--archive",
+          {{"storage.encoding", "ans"}, {"compression.verify", "true"}},
+          "The smallest files, each frame decoded before it is written"};
+}
+
+std::vector<Flag> codingFlags() { return {kFindTracks, kVariant, kDictionary, kField, kLength}; }
 
 Flag encodingFlag() {
   return {"--encoding", "storage.encoding", "NAME", "columns or ans; the default is columns, and ans for a CTF file"};

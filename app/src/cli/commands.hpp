@@ -43,9 +43,11 @@ std::vector<Preset> commonPresets();
 std::vector<Flag> inputFlags();
 std::vector<Flag> outputFlags();
 
-/// The flags of `compress` that the commands which run or audit a job file take too.
+/// The flags of `compress` and `import` that the commands which run or audit a job file take too.
 Preset losslessPreset();
 Preset lossyPreset();
+Preset archivePreset();
 Flag encodingFlag();
+std::vector<Flag> codingFlags();
 
 }  // namespace tpczip::app

@@ -5,6 +5,7 @@
 
 // The bytes of method 3, as docs/specs/recoding.md defines them: a whole frame of method 2 with tpczip's own columns,
 // the directions, and a checksum of O2's columns.
+
 namespace tpczip::detail::recoding {
 
 /// What method 3 adds, beside the directions.

@@ -18,7 +18,7 @@ template <class W, std::size_t... at>
 struct Pack {
   using Part = typename W::Shorts;
 
-  static constexpr std::size_t kPartLanes = sizeof(Part) / sizeof(U16);
+  static constexpr std::size_t kPartLanes = sizeof(Part) / 2;
   static constexpr std::size_t kCount = sizeof...(at) * kPartLanes;
   static constexpr int kSignBit = 15;
 

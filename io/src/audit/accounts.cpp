@@ -8,6 +8,7 @@
 #include "audit/copy_check.hpp"
 #include "audit/copy_search.hpp"
 #include "audit/own_column_search.hpp"
+#include "ctf/archive.hpp"
 #include "hdf5/losses.hpp"
 
 namespace tpczip::detail {
@@ -87,6 +88,15 @@ class GroupAccount {
   }
 
   void findColumns(const StoredCompressedFrame& frame) { takeColumns(frame, group_, ""); }
+
+  /// A repack may shorten it. The check of the restoration holds the output to what its recipe promises.
+  void findRecipe(const std::string& frame, ReaderState& output) {
+    if (input_.root.kind != FileKind::compressed) return;
+    const std::optional<ctf::Words> before = ctf::Archive(input_).recipe(frame);
+    const std::optional<ctf::Words> after = ctf::Archive(output).recipe(frame);
+    if (!before || !after || !ctf::promiseSamePayloads(*before, *after)) return;
+    if (const std::optional<Handle> recipe = group_.find("ctf")) missAttributesOf(*recipe, "ctf");
+  }
 
   /// Looks for all members that are left, and gives the verdict.
   void close() {
@@ -168,6 +178,7 @@ void accountForFrame(ReaderState& input, ReaderState& output, const std::string&
     account.findAttributes(stored.otherAttributes(input.root.kind));
     account.findColumns(stored);
     account.findOwnColumnsOf(stored, frame, output);
+    account.findRecipe(frame, output);
     account.close();
   });
 }

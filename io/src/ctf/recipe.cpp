@@ -144,6 +144,11 @@ Words withoutDictionaries(const Words& recipe, const HostCompressedFrame& column
   return parts.words();
 }
 
+bool promiseSamePayloads(const Words& recipe, const Words& other) {
+  const auto promise = [](const BlockRecipe& block) { return std::pair(block.offset, block.hash); };
+  return std::ranges::equal(RecipeParts::of(recipe).blocks, RecipeParts::of(other).blocks, {}, promise, promise);
+}
+
 std::vector<Payload> remakePayloads(const Words& recipe, const HostCompressedFrame& columns,
                                     const DictionaryCounts& external, unsigned threads) {
   RecipeParts parts = RecipeParts::of(recipe);

@@ -19,6 +19,9 @@ Recipe provenRecipe(const CtfFrame& frame, const HostCompressedFrame& columns, u
 /// already.
 Words withoutDictionaries(const Words& recipe, const HostCompressedFrame& columns, unsigned threads);
 
+/// Whether both promise the same payloads at the same places, however they make them.
+bool promiseSamePayloads(const Words& recipe, const Words& other);
+
 /// Throws, naming the block, unless each payload has the hash that it had in the original.
 std::vector<Payload> remakePayloads(const Words& recipe, const HostCompressedFrame& columns,
                                     const DictionaryCounts& external, unsigned threads);

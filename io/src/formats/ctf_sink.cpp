@@ -116,7 +116,7 @@ std::unique_ptr<FrameSink> createCtfSink(const std::filesystem::path& path, cons
     return std::make_unique<CtfSink>(path, options, archive, *original);
   failFile(hasRecipes(archive)
                ? "has only some frames of its CTF file, so that cannot be restored"
-               : "was not imported from a CTF file, so there is none to restore; --format buffer gives flat buffers");
+               : "holds no whole CTF file, so there is none to restore; --format buffer gives flat buffers");
 }
 
 }  // namespace tpczip::detail

@@ -1,5 +1,7 @@
 #include "batch/overlap.hpp"
 
+#include <sys/resource.h>
+
 #include <Kokkos_Core.hpp>
 #include <algorithm>
 #include <type_traits>
@@ -20,7 +22,6 @@ constexpr double kLargestSerialShare = 0.5;
 constexpr std::uint64_t kLeastLargeClusters = 500'000;
 /// More frames at once take more memory, so they must be this much faster.
 constexpr double kLeastGain = 1.05;
-/// Each frame in hand may be from another file, which then is open.
 constexpr std::uint64_t kMostCodedOnCpu = 128;
 
 #ifdef KOKKOS_ENABLE_OPENMP
@@ -66,12 +67,22 @@ std::uint64_t bestQueues(std::uint64_t most, const MemoryNeed& need, std::uint64
   return queues;
 }
 
+/// Each of a queue's two frames may be from another file, whose input and output are then open, some of them twice.
+std::uint64_t queuesWithDescriptors() {
+  constexpr rlim_t kOfQueue = 12;
+  constexpr rlim_t kOfProcess = 32;
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  return (std::max(limit.rlim_cur, kOfProcess + kOfQueue) - kOfProcess) / kOfQueue;
+}
+
 Overlap overlapOnCpu(const config::Job& job, const MemoryNeed& need, std::uint64_t frames, const Capacity& capacity) {
   // Each queue has a second frame, which is read or written. A frame's stored bytes are no more than its slot.
   const std::uint64_t fitting = capacity.memoryBytes / (need.total + 3 * need.slot + 1);
   if (fitting == 0) return fitted(1, 1, need, capacity.memoryBytes);
   const auto leastThreads = static_cast<unsigned>(std::max(detail::testingSwitches().teamSize, 1));
-  const auto most = std::min<std::uint64_t>({fitting, capacity.threads / leastThreads, kMostCodedOnCpu});
+  const auto most =
+      std::min<std::uint64_t>({fitting, capacity.threads / leastThreads, queuesWithDescriptors(), kMostCodedOnCpu});
   const std::uint64_t coded =
       kDividesThreads && mayCodeSeveral(job) ? bestQueues(most, need, frames, capacity.threads) : 1;
   // Holding a large frame's stored bytes costs fresh pages, which pays only if other work can go on meanwhile.
