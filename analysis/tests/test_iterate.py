@@ -130,6 +130,30 @@ def test_the_next_frame_is_decoded_meanwhile_and_no_later_one(files, monkeypatch
     assert decoded == ["tf0", "tf1"]
 
 
+def test_once_the_user_fits_tracks_later_frames_are_fitted_meanwhile(files):
+    chunks = tpczip.iterate([files["ans"], files["columns"]])
+    first = next(chunks)
+    assert not first._decoded.is_fitted
+    first.tracks()
+    assert [chunk._decoded.is_fitted for chunk in chunks][1:] == [True, True]
+
+
+def test_ctf_files_that_a_folder_leaves_out_are_named(files, tmp_path):
+    shutil.copy(files["ans"], tmp_path / "a.h5")
+    for name in ("a.root", "b.root"):
+        (tmp_path / name).touch()
+    with pytest.warns(UserWarning, match=r"1 ROOT files are left out, such as b\.root"):
+        assert len(list(tpczip.iterate(tmp_path))) == 2
+
+
+def test_chosen_columns_still_know_that_their_frame_is_triggered(run, tmp_path):
+    run("simulate", "-o", path := tmp_path / "a.h5", "--clusters", 2000, "--triggered")
+    whole, chosen = (next(tpczip.iterate(path, names)).clusters() for names in (None, ["sector", "row", "pad", "time"]))
+    assert np.array_equal(chosen[5:].xyz(), whole[5:].xyz())
+    with pytest.raises(tpczip.Error, match="xyz: the clusters lack sector, row, pad"):
+        next(tpczip.iterate(path, "time")).clusters().to_pandas()
+
+
 def test_a_bad_file_fails_in_its_turn(files, tmp_path):
     chunks = tpczip.iterate([files["ans"], tmp_path / "absent.h5"])
     assert [next(chunks).frame.name for _ in range(2)] == ["tf0", "tf1"]
@@ -146,6 +170,7 @@ def test_a_bad_file_fails_in_its_turn(files, tmp_path):
         ({"columns": []}, "columns: the list is empty"),
         ({"columns": ["qtot"]}, "frame tf0: has no column 'qtot', but only sector, row"),
         ({"library": "root"}, "library: 'root' is not one of 'np', 'pd', 'ak', 'arrow'"),
+        ({"sectors": np.arange(36) < 3}, "not a mask"),
         ({"sectors": 36}, "36 is not a sector"),
         ({"time_to": "late"}, "time_to: could not convert"),
         ({"step_size": 5}, "step_size: is not a setting"),

@@ -140,7 +140,7 @@ class Bench:
         if not importlib.util.find_spec("numpy"):
             return {}
         executable, base = self.programs / "tpczip", int(self.describe()["base_clusters"])
-        archives = []
+        archives: list[Path] = []
         for copies in (self.settings.copies, 1):
             archives.append(self.scratch / f"python-{len(archives)}.h5")
             source, _ = self._write("python.h5", base * copies)

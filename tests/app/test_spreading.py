@@ -11,7 +11,18 @@ import pytest
 from edits import edit
 from faults import children_of, hanging_at, wait_until
 from files import contents_of_folder, names_in
-from program import PATIENCE, command, environment, measures_memory, read_json, refusal, report_of, run, statuses, version
+from program import (
+    PATIENCE,
+    command,
+    environment,
+    measures_memory,
+    read_json,
+    refusal,
+    report_of,
+    run,
+    statuses,
+    version,
+)
 
 pytestmark = pytest.mark.usefixtures("many_files")
 JOB = ["compress", "in", "-o", "out"]

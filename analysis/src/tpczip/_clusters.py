@@ -1,6 +1,5 @@
 """Clusters in memory, and their physical units."""
 
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,11 +17,9 @@ if TYPE_CHECKING:
 
 
 class Origin:
-    """What clusters keep of their frame, so that they outlive its file."""
+    """What clusters keep of their frame's tracks, so that they outlive its file."""
 
-    def __init__(self, frame: Decoded, max_time_bin: int) -> None:
-        self.solenoid_bz = frame.solenoid_bz
-        self.max_time_bin = max_time_bin
+    def __init__(self, frame: Decoded) -> None:
         self.tracks = {name: frame.columns[f"tracks/{name}"] for name in ("qPt", "looper", "found")}
         self._numbers = frame.track_numbers
         self._fit: Decoded | StartTimes = frame
@@ -55,13 +52,8 @@ class Clusters(Table):
     """
 
     _origin: Origin | None = None
-
-    @classmethod
-    def _of_frame(cls, columns: Mapping[str, Array], hits: Array, origin: Origin) -> "Clusters":
-        clusters = cls(columns)
-        clusters._hidden = {"hit": hits}
-        clusters._origin = origin
-        return clusters
+    _solenoid_bz: float | None = None
+    _max_time_bin: int | None = None
 
     def physical(self) -> dict[str, Array]:
         """All columns, with time and sigmaTime in time bins, and pad and sigmaPad in pads."""
@@ -77,8 +69,9 @@ class Clusters(Table):
         so has its collision at 0. `vertex_z` is that of `Frame.tracks`, one for all or one for each cluster. Only
         "tracks" needs it.
         """
+        self._require_positions("xyz")
         if collision_time is None:
-            collision_time = 0.0 if self._origin is not None and self._origin.max_time_bin == 0 else np.nan
+            collision_time = 0.0 if self._max_time_bin == 0 else np.nan
         elif isinstance(collision_time, str):
             collision_time = self._start_times(collision_time).t0(drift_speed, vertex_z)
         x, y = global_xy(self["sector"], self["row"], self["pad"] / UNITS["pad"])
@@ -92,9 +85,14 @@ class Clusters(Table):
         x, y, z = self.xyz(collision_time, drift_speed, vertex_z)
         return data_frame({**self.physical(), "x": x, "y": y, "z": z})
 
+    def _require_positions(self, user: str) -> None:
+        if missing := [name for name in ("sector", "row", "time", "pad") if name not in self]:
+            raise Error(f"{user}: the clusters lack {', '.join(missing)}")
+
     def _selection(self, chosen: slice | Array) -> "Clusters":
         selection = super()._selection(chosen)
         selection._origin = self._origin and self._origin.detached()
+        selection._solenoid_bz, selection._max_time_bin = self._solenoid_bz, self._max_time_bin
         return selection
 
     def _tracks_and_hits(self) -> dict[str, dict[str, Array]]:
@@ -115,5 +113,5 @@ class Clusters(Table):
         if choice != "tracks":
             raise Error(f'collision_time: {choice!r} is neither a time nor "tracks"')
         if self._origin is None:
-            raise Error('collision_time: "tracks" needs clusters that come from Frame.clusters')
+            raise Error('collision_time: "tracks" needs clusters that come from Frame.clusters, with the column track')
         return self._origin.start_times().of_clusters(self._origin.rows_of(self["track"]))

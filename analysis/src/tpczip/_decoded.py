@@ -71,6 +71,10 @@ class Decoded:
         """The clusters in each sector and row."""
         return self.columns["nClusters"].reshape(SECTORS, ROWS)
 
+    @property
+    def is_fitted(self) -> bool:
+        return self._usual_fit is not None
+
     def fit(
         self, drift_speed: float = DRIFT_SPEED, changed: Mapping[str, fmt.Array] | None = None
     ) -> dict[str, fmt.Array]:

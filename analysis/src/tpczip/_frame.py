@@ -216,7 +216,9 @@ class Frame:
         values = decoded.table_of(chosen, (name for name in names if name not in own))
         values |= {name: own[name] if chosen is None else own[name][chosen] for name in own if name in names}
         table = {name: values[name] for name in names}
-        if not knows_tracks or "track" not in table:
-            return Clusters(table)
-        origin = Origin(decoded, self._figures["maxTimeBin"])
-        return Clusters._of_frame(table, decoded.hits_of(chosen), origin if chosen is None else origin.detached())
+        clusters = Clusters(table)
+        clusters._solenoid_bz, clusters._max_time_bin = decoded.solenoid_bz, self._figures["maxTimeBin"]
+        if knows_tracks and "track" in table:
+            clusters._hidden = {"hit": decoded.hits_of(chosen)}
+            clusters._origin = Origin(decoded) if chosen is None else Origin(decoded).detached()
+        return clusters

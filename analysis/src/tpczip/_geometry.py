@@ -46,6 +46,8 @@ def global_xy(sector: NDArray[Any], row: NDArray[Any], pad: NDArray[Any]) -> tup
 def sector_list(sectors: int | Iterable[int]) -> list[int]:
     """One sector or several, checked, in order and without repeats."""
     chosen = set(sectors if isinstance(sectors, Iterable) else [sectors])
+    if any(isinstance(sector, bool | np.bool_) for sector in chosen):
+        raise Error("sectors: takes the sectors' numbers, and not a mask")
     if unknown := chosen - set(range(SECTORS)):
         raise Error(f"sectors: {unknown.pop()!r} is not a sector from 0 to {SECTORS - 1}")
     return sorted(map(int, chosen))

@@ -135,9 +135,9 @@ def _compress_arrays(
 ) -> Report:
     if isinstance(source, File | Frame):
         raise Error(f"source: a {type(source).__name__} is no table; give a file's path, or a frame's clusters()")
-    if isinstance(source, Clusters) and source._origin is not None:
-        solenoid_bz = source._origin.solenoid_bz if solenoid_bz is None else solenoid_bz
-        max_time_bin = source._origin.max_time_bin if max_time_bin is None else max_time_bin
+    if isinstance(source, Clusters):
+        solenoid_bz = source._solenoid_bz if solenoid_bz is None else solenoid_bz
+        max_time_bin = source._max_time_bin if max_time_bin is None else max_time_bin
         if not {"tracks", "hits"} & of_arrays.keys():
             of_arrays = {**of_arrays, **source._tracks_and_hits()}
     if solenoid_bz is None or max_time_bin is None:

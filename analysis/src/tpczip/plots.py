@@ -116,13 +116,13 @@ def _part_of_frame(
 def _part_of_clusters(
     clusters: Clusters, sectors: int | Iterable[int] | None, window: tuple[float, float] | None
 ) -> tuple[Clusters, list[int], tuple[float, float]]:
-    if missing := [name for name in ("sector", "row", "time", "pad") if name not in clusters]:
-        raise Error(f"event_display: the clusters lack {', '.join(missing)}")
+    # A new table has no frame, whose tracks a selection would fit.
+    clusters = Clusters(clusters)
+    clusters._require_positions("event_display")
     chosen = sector_list(np.unique(clusters["sector"]).tolist() if sectors is None else sectors)
     bins = clusters["time"] / UNITS["time"]
     start, stop = window or (np.floor(bins.min(initial=np.inf)), np.floor(bins.max(initial=0)) + 1)
-    # A new table has no frame, whose tracks a selection would fit.
-    shown = Clusters(clusters)[np.isin(clusters["sector"], chosen) & (bins >= start) & (bins < stop)]
+    shown = clusters[np.isin(clusters["sector"], chosen) & (bins >= start) & (bins < stop)]
     return shown, chosen, (start, stop)
 
 
