@@ -97,5 +97,6 @@ def test_setting_without_effect_is_named():
     run("export", "a.h5", "--frames=tf0", "-o", "a.o2bin")
     flags = ["--encoding=ans", "--set=compression.find_tracks=true", "--o2-variant=no-clamps", "--dictionary=a.h5"]
     printed = run("import", "a.o2bin", "-o", "i.h5", "--solenoid-bz=5", "--max-time-bin=0", *flags).stderr
-    for key in ("compression.find_tracks", "storage.encoding", "o2.variant", "o2.dictionary"):
+    assert "a.o2bin: compression.find_tracks: has an effect only" in printed
+    for key in ("storage.encoding", "o2.variant", "o2.dictionary"):
         assert f"a.o2bin: {key}: has no effect" in printed

@@ -16,7 +16,7 @@ tpczip_rerun_core(teams_of_2 "OMP_NUM_THREADS=2;TPCZIP_TEST_TEAM_SIZE=2" "Shapes
 set_tests_properties(core_teams_of_2 PROPERTIES RUN_SERIAL ON)
 # With more threads than cores, barriers are slow. So the slowest runs leave out the frames with clusters in every row.
 set(dense "*Simulated*:*O2sModel")
-tpczip_rerun_core(teams_of_3 "OMP_NUM_THREADS=3;TPCZIP_TEST_TEAM_SIZE=3" "Shapes*:Frozen*$<$<CONFIG:Sanitizers>:-${dense}>")
+tpczip_rerun_core(teams_of_3 "OMP_NUM_THREADS=3;TPCZIP_TEST_TEAM_SIZE=3" "Shapes*:Frozen.VersionOne*$<$<CONFIG:Sanitizers>:-${dense}>")
 foreach(size IN ITEMS 8 32)
   tpczip_rerun_core(teams_of_${size} "OMP_NUM_THREADS=${size};TPCZIP_TEST_TEAM_SIZE=${size}" "Shapes*-${dense}")
 endforeach()

@@ -187,7 +187,7 @@ TEST_F(DamagedAns, LyingCountsAreRefusedBeforeAllocating) {
 }
 
 TEST_F(DamagedAns, ALaterMethodIsTooNew) {
-  bytes_[0] = 3;
+  bytes_[0] = 4;
   expectError(ErrorKind::tooNew, "too new", [&] { ansDecoded(columns_.header, resealed(bytes_)); });
 }
 

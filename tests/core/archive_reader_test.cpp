@@ -1,4 +1,5 @@
 #include "tpczip/archive_reader.hpp"
+#include <algorithm>
 
 #include <unistd.h>
 
@@ -69,8 +70,8 @@ TEST_F(ArchiveReading, NamesTheFileAndTheFrameOfAnErrorAndGoesOn) {
 
 TEST_F(ArchiveReading, RefusesManyClampedClustersThatNoWitnessClears) {
   HostCompressedFrame ofO2 = compressed(simulatedFrame(1, 5000), lossy({.model = TrackModel::o2}));
-  Kokkos::deep_copy(ofO2.sigmaPadA, 1);
-  Kokkos::deep_copy(ofO2.sigmaTimeA, 1);
+  std::fill_n(ofO2.sigmaPadA.data(), ofO2.sigmaPadA.size(), 1);
+  std::fill_n(ofO2.sigmaTimeA.data(), ofO2.sigmaTimeA.size(), 1);
   const auto adopted = [&](std::int32_t maxTimeBin) {
     DeviceCompressedFrame columns;
     toDevice(exec, ofO2, columns);

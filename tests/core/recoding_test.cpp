@@ -122,8 +122,8 @@ TEST(Recoding, KeepsResidualsThatO2sModelPredictsBetter) {
     frame.addTrack(hits, 0.2F);
   }
   const HostCompressedFrame ofO2 = asIfFromO2(frame.build(), lossless());
-  Kokkos::deep_copy(ofO2.padResA, 0);
-  Kokkos::deep_copy(ofO2.timeResA, 0);
+  std::fill_n(ofO2.padResA.data(), ofO2.padResA.size(), 0);
+  std::fill_n(ofO2.timeResA.data(), ofO2.timeResA.size(), 0);
   EXPECT_TRUE(RecodingCalls{Workspace()}.smallest(ofO2, false) == ansEncoded(ofO2));
 }
 
