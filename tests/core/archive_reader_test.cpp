@@ -1,7 +1,8 @@
 #include "tpczip/archive_reader.hpp"
-#include <algorithm>
 
 #include <unistd.h>
+
+#include <algorithm>
 
 #include "frames.hpp"
 #include "support/codec_calls.hpp"
