@@ -152,6 +152,7 @@ def test_other_arrays_do_not_replace_an_output_unasked():
 
 def test_no_message_of_the_libraries_names_a_flag_in_python():
     sources = "".join(path.read_text() for part in ("io", "jobs") for path in (CHECKOUT / part).rglob("*.cpp"))
+    sources = re.sub("`tpczip repack .*?`", "", sources)  # A whole command, which Python has no function for.
     messages = [f" {text}" for text in re.findall(r'"(.*?)"', sources) if re.search(r"(^|[ (])--[a-z]", text)]
     assert len(messages) > 20 and [text for text in messages if "--" in in_keywords(text, "")] == []
     assert in_keywords("o2.h5: o2.variant", "o2.h5") == "o2.h5: o2_variant"

@@ -113,8 +113,8 @@ class Bench:
         for label, (size, frames) in files.items():
             source, clusters = self._write("memory.h5", size, frames)
             for encoding in ENCODINGS:
-                packed = self.scratch / "memory-packed.h5"
-                for task, paths in (("compress", (source, packed)), ("decompress", (packed, self.scratch / "out.h5"))):
+                packed, unpacked = self.scratch / "memory-packed.h5", self.scratch / "memory-unpacked.h5"
+                for task, paths in (("compress", (source, packed)), ("decompress", (packed, unpacked))):
                     # More threads would take more of the many frames at once than the few can give.
                     peak = peak_resident_bytes(self._tpczip(task, *paths, encoding, 2 if frames > 1 else None))
                     peaks[f"memory/{task}_{encoding}/{label}"] = Peak(clusters, peak)
