@@ -142,7 +142,7 @@ def test_ctf_files_that_a_folder_leaves_out_are_named(files, tmp_path):
     shutil.copy(files["ans"], tmp_path / "a.h5")
     for name in ("a.root", "b.root"):
         (tmp_path / name).touch()
-    with pytest.warns(UserWarning, match=r"1 ROOT files are left out, such as b\.root"):
+    with pytest.warns(UserWarning, match=r"1 ROOT files are left out, like b\.root"):
         assert len(list(tpczip.iterate(tmp_path))) == 2
 
 
