@@ -53,7 +53,7 @@ def large_file(made):
     return made("simulate", "--clusters", 60_000)
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():
         pytest.skip(f"{SHARED} is absent")

@@ -157,7 +157,7 @@ TEST(Implications, GiveWayToWhatTheJobSays) {
 TEST(IdleKeys, AreNamedWithTheirCause) {
   const std::pair<std::string, std::string> cases[] = {
       {R"("task": "import", "compression": {"truncate": true, "model": "helix", "verify": true})",
-       "compression.truncate, compression.model: have no effect on import"},
+       "compression.model, compression.truncate: have no effect on import"},
       {R"("task": "repack", "compression": {"charge_bits": 4})", "compression.charge_bits: has no effect on repack"},
       {R"("decompression": {"qtot_cut": 9, "sectors": null})", "decompression.qtot_cut: has no effect on compress"},
       {R"("compression": {"find_tracks": true, "track_model": false})",
