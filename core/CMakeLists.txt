@@ -20,7 +20,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_
   set_source_files_properties(src/coders/method2/block_encoding.cpp PROPERTIES COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
   set_source_files_properties(src/coders/method2/block_decoding.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-reassoc)
 endif()
-tpczip_exact_float(src/models/o2/o2_kernels.cpp src/reference/o2_follower.cpp)
+tpczip_exact_float(src/models/o2/o2_kernels.cpp src/reference/o2_follower.cpp src/skim/skim.cpp)
 # The fit's results have NaN, which fast math would not keep.
 tpczip_exact_float(src/refit/refit.cpp)
 

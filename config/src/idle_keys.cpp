@@ -43,6 +43,9 @@ std::map<std::string, std::string> causesInOtherKeys(const Job& job) {
   idleIf(job.task == Task::compress && !job.verify && !job.audit, "without compression.verify",
          {"decompression.decoder"});
   idleIf(job.task == Task::importO2 && !job.verify, "on import, which always verifies", {"compression.verify"});
+  idleIf(job.task == Task::skim && !job.verify, "on skim, which always verifies", {"compression.verify"});
+  idleIf(job.task == Task::exportO2 && job.format != Format::ctf, "without the format ctf",
+         {"labels.run", "labels.first_orbit", "labels.creation_time", "o2.variant"});
   idleIf(job.task == Task::verify && !job.against, "without against",
          {"input_root", "o2.dictionary", "o2.runs", "o2.variant"});
   idleIf(streams(job), "with standard output", {"input_root", "overwrite", "o2.modes"});
@@ -60,8 +63,8 @@ bool isUsedByTask(std::string_view key, Task task) {
   }
   const bool compresses = task == Task::compress || task == Task::tune;
   const bool archives = canBeAudited(task);
-  const bool readsO2 =
-      task == Task::importO2 || task == Task::decompress || task == Task::inspect || task == Task::verify;
+  const bool readsO2 = task == Task::importO2 || task == Task::decompress || task == Task::inspect ||
+                       task == Task::verify || task == Task::skim;
   // The first entry that starts a key decides for it.
   const std::initializer_list<std::pair<std::string_view, bool>> uses{
       {"input_root", readsFiles(task) && !printsItsResult(task)},
@@ -74,7 +77,8 @@ bool isUsedByTask(std::string_view key, Task task) {
       {"fill_unwritten", compresses || task == Task::verify || task == Task::inspect || task == Task::exportO2},
       {"not_per_cluster", task == Task::compress || task == Task::decompress || task == Task::verify},
       {"against", task == Task::verify},
-      {"format", task == Task::exportO2},
+      {"windows", task == Task::skim},
+      {"format", task == Task::exportO2 || task == Task::skim},
       {"json", printsItsResult(task)},
       {"compression.verify", archives},
       {"compression.find_tracks", compresses || archives},
@@ -84,10 +88,12 @@ bool isUsedByTask(std::string_view key, Task task) {
       {"decompression.decoder", readsFiles(task) && task != Task::tune},
       {"decompression.", task == Task::decompress},
       {"expect.", readsFiles(task)},
-      {"o2.variant", readsO2 || compresses},
-      {"o2.accept_inexact", task == Task::decompress},
+      {"o2.variant", readsO2 || compresses || task == Task::exportO2},
+      {"o2.accept_inexact", task == Task::decompress || task == Task::skim},
       {"o2.modes", task == Task::exportO2},
       {"o2.", readsO2},
+      {"labels.", task == Task::exportO2},
+      {"skim.", task == Task::skim},
       {"simulation.", task == Task::simulate},
       {"tune.", task == Task::tune},
       {"estimate.", false}};

@@ -25,6 +25,18 @@ void checkFiles(const Job& job) {
   if (job.frames && job.frames->empty()) failJob("frames: the list is empty; null selects every frame");
 }
 
+void checkSkim(const Job& job) {
+  if (!job.windows) failJob("windows: skim needs a list of windows (--windows FILE)");
+  if (!job.skim.driftSpeed || !job.skim.timeOffset) {
+    failJob(std::string(job.skim.driftSpeed ? "skim.time_offset" : "skim.drift_speed") +
+            ": is in no file, and a wrong one cuts off good clusters; give the run's drift speed in cm/us with "
+            "--drift-speed, and its time offset in us with --time-offset");
+  }
+  if (job.format == Format::buffer) failJob("format: skim writes CTF files and their archives, and no buffers");
+  if (job.format == Format::ctf && job.storage.encoding)
+    failJob("format: ctf asks for a CTF file, but storage.encoding asks for an archive");
+}
+
 void checkGrid(const Job& job) {
   const nlohmann::ordered_json grid = toJson(job).at("tune");
   for (const auto& [name, list] : grid.items()) {
@@ -38,7 +50,8 @@ void checkGrid(const Job& job) {
 void checkJob(const Job& job) {
   try {
     if (job.audit && !canBeAudited(job.task)) {
-      failJob("audit: takes a job of compress, import or repack, but this is one of " + std::string(nameOf(job.task)) +
+      failJob("audit: takes a job of compress, import, repack or skim, but this is one of " +
+              std::string(nameOf(job.task)) +
               "; `tpczip run` runs it, and `tpczip verify FILE...` checks compressed files");
     }
     checkFiles(job);
@@ -47,6 +60,7 @@ void checkJob(const Job& job) {
     if (job.task == Task::decompress && job.decompression.withTracks && job.decompression.filters.cutsOnCharge())
       failJob("decompression.with_tracks: cannot be used with a cut on charge, which would drop the tracks' hits");
     if (job.task == Task::tune) checkGrid(job);
+    if (job.task == Task::skim) checkSkim(job);
   } catch (const Error& error) {
     throw job.file.empty() ? error : error.within(job.file.string());
   }

@@ -171,7 +171,7 @@ void applyImplications(Job& job) {
     job.compression.truncate = job.gives("compression.charge_bits") || job.gives("compression.width_bits");
   if (!job.gives("compression.rejection"))
     job.compression.rejection = job.gives("compression.reject_qpt_b5") ? Rejection::A : Rejection::none;
-  const bool choosesByFile = job.task == Task::importO2 || job.task == Task::estimate;
+  const bool choosesByFile = job.task == Task::importO2 || job.task == Task::estimate || job.task == Task::skim;
   if (!job.gives("storage.encoding") || !job.storage.encoding)
     job.storage.encoding = choosesByFile ? std::nullopt : std::optional(Encoding::columns);
   job.compression.o2Variant = variantNamedBy(job.o2Variant).value_or(O2Variant::standard);

@@ -10,6 +10,7 @@
 #include "filter/scratch.hpp"
 #include "finder/finder.hpp"
 #include "recoding/scratch.hpp"
+#include "skim/scratch.hpp"
 
 namespace tpczip::detail {
 namespace {
@@ -131,6 +132,11 @@ std::uint64_t decompressionBytes(const FrameHeader& header, const Usage& usage) 
 std::uint64_t recodingBytes(const FrameHeader& header) {
   return allocated(header.nAttachedClusters * sizeof(Record)) + ColumnBytes(header).allocatedInAll() +
          2 * allocated(ans::usualCodedBytes(header));
+}
+
+std::uint64_t skimmingBytes(const FrameHeader& header, Kernels kernels) {
+  return allocated(bytesOf<skim::SkimScratch>(Resources::of(ExecSpace(), kernels), header, U64{0}, true)) +
+         allocated(header.nAttachedClusters * sizeof(Record)) + ColumnBytes(header).allocatedInAll();
 }
 
 std::uint64_t restoringBytes(const FrameHeader& header, Kernels kernels) {

@@ -18,6 +18,7 @@ from pathlib import Path
 
 from .python_reading import time_iterate, time_selection
 from .results import Part, Peak, Restart, Usage, read_google_benchmark
+from .skimming import skim_commands
 from .threads import watch
 
 TIMED_PARTS = ("codec", "device", "finder", "stages", "sizes", "scan", "sorts", "peers", "commands", "cores")
@@ -201,7 +202,7 @@ class Bench:
         }
 
     def _ctf_of_many_frames(self, clusters: int) -> tuple[Path, int] | None:
-        """The sample's entry, repeated. Only O2 could write a CTF file of simulated frames."""
+        """The sample's entry, repeated, so that the payloads are O2's own."""
         sample, path = Path(self.settings.ctf or ""), self.scratch / "many.root"
         if sample.name != CTF_SAMPLE or not all(map(importlib.util.find_spec, ("lz4", "xxhash"))):
             return None
@@ -246,6 +247,12 @@ class Bench:
                 if encoding == "ans":
                     narrow = ["env", "TPCZIP_TEST_VECTOR_BITS=128", *one_core(), *command]
                     commands[f"commands/{task}_128_bits/threads:1"] = (clusters, shlex.join(narrow))
+        on_one_core = skim_commands(
+            lambda task, path, output: [*one_core(), *self._tpczip(task, path, output, "", 1)],
+            self.scratch / "ans.h5",
+            self.scratch,
+        )
+        commands |= {name: (clusters, shlex.join(command)) for name, command in on_one_core.items()}
         if self.launcher and 2 in self.settings.threads:
             source, clusters = self._write("base.h5", int(self.describe()["base_clusters"]))
             folder = self.scratch / "many"

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from .measure import ENCODINGS, FRAME_COUNTS, IN_PARTS, KILL_AT, SMALL_FRAMES
 from .python_reading import DECOMPRESS, FEW_FILES, MANY_FILES, SELECTION, WHOLE
 from .results import Part, Peak, Restart, Results, Usage, in_z
+from .skimming import KEPT, SKIM, SOURCES
 
 O2_SAMPLE_CLUSTERS = 2_000_211
 # O2's time a cluster on one thread, in Z: on the sample pbpb-2m.h5, and on that repeated ten times.
@@ -32,6 +33,7 @@ COMMAND_IN_Z = {
     "compress_128_bits": 6.4,
     "decompress_128_bits": 3.5,
 }
+SKIM_OVER_DECOMPRESS = 1.3
 H100_BILLIONS_A_SECOND = 5
 FULL_FRAME = 108_000_000
 TIMES_CUB = 1.2
@@ -136,6 +138,17 @@ def whole_commands(part: Part) -> Iterator[Target]:
         yield Target(f"{loop}: times the time of decompress", speed_up(part, loop, command), 2, False)
 
 
+def skims(part: Part) -> Iterator[Target]:
+    for source in SOURCES:
+        for name in (f"{SKIM}/{source}/{kept}" for kept in KEPT):
+            if name in part and (whole := f"{SKIM}/{source}/decompress") in part:
+                ratio = speed_up(part, name, whole)
+                yield Target(f"{name}: times the time of decompress", ratio, SKIM_OVER_DECOMPRESS, False)
+    if (many := f"{SKIM}/ctf/many_windows") in part and (few := f"{SKIM}/ctf/few_windows") in part:
+        more = (part[many].median() - part[few].median()) * part[few].items
+        yield Target(f"{many}: more seconds than with a few", more, 1, False)
+
+
 def long_frames(part: Part, sizes: list[int]) -> Iterator[Target]:
     for direction in O2_IN_Z if len(sizes) > 1 else ():
         long, short = (f"sizes/{direction}/{size}/threads:1" for size in sorted(sizes, reverse=True)[:2])
@@ -191,6 +204,7 @@ def all_targets(results: Results) -> list[Target]:
         *scaling(codec),
         *finder(results.parts.get("finder", {})),
         *whole_commands(commands),
+        *skims(commands),
         *scaling(commands),
         *cores(results.parts.get("cores", {})),
         *([restart(results.restarts)] if results.restarts else ()),

@@ -159,13 +159,11 @@ class RootWriter:
         return bytes(self.data)
 
 
-def ctf_file(frames, packer="none", basket_bytes=32_000, chunk_bytes=(1 << 24) - 1, other=b""):
-    """The file's bytes. Another detector has `other` in its first entry. With `frames` None, there is no TPC."""
+def ctf_file_of_entries(all_entries, packer="none", basket_bytes=32_000, chunk_bytes=(1 << 24) - 1):
+    """The file's bytes. An entry has the bytes of each branch."""
     writer, waiting, sizes, baskets = RootWriter(packer, chunk_bytes), defaultdict(list), defaultdict(int), {}
-    count = 1 if frames is None else len(frames)
-    for index in range(count):
-        entry = {} if frames is None else entry_of(frames[index], index)
-        entry["CPV_block.0.payload"] = b"\1" + other if index == 0 else b"\0"
+    count = len(all_entries)
+    for index, entry in enumerate(all_entries):
         for name, part in entry.items():
             waiting[name].append(part)
             sizes[name] += len(part)
@@ -173,3 +171,11 @@ def ctf_file(frames, packer="none", basket_bytes=32_000, chunk_bytes=(1 << 24) -
                 entries, sizes[name] = waiting.pop(name), 0
                 baskets.setdefault(name, []).append((index + 1 - len(entries), writer.add_basket(name, entries)))
     return writer.close([branch_of(name, places, count) for name, places in baskets.items()], count)
+
+
+def ctf_file(frames, *form, other=b"", **named_form):
+    """Another detector has `other` in its first entry. With `frames` None, there is no TPC."""
+    entries = [{}] if frames is None else [entry_of(frame, index) for index, frame in enumerate(frames)]
+    for index, entry in enumerate(entries):
+        entry["CPV_block.0.payload"] = b"\1" + other if index == 0 else b"\0"
+    return ctf_file_of_entries(entries, *form, **named_form)

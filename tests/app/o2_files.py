@@ -10,7 +10,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 from ans_decoder import COLUMNS
-from files import FIELDS
+from files import FIELDS, attributes_of
 from program import SHARED
 
 CTF = SHARED / "ctf"
@@ -44,6 +44,10 @@ def columns_of(path, frame="tf0"):
 
 def column_hashes(path, frame="tf0"):
     return {name: sha256(values) for name, values in columns_of(path, frame).items()}
+
+
+def header_and_labels(path, frame="tf0"):
+    return attributes_of(path, f"frames/{frame}") | attributes_of(path, f"frames/{frame}/inputAttributes")
 
 
 def flat_cluster_hash(path):

@@ -1,20 +1,19 @@
-// The input is changes to a sample CTF file from the shared folder: a whole file would be too long to mutate well.
+// The input is changes to a sample CTF file.
 
 #include <lz4.h>
 #include <lzma.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstdlib>
-#include <fstream>
-#include <iterator>
 #include <string_view>
 
 #include "accepts.hpp"
+#include "changed_sample.hpp"
 #include "ctf/archive_plan.hpp"
 #include "ctf/recipe.hpp"
 #include "ctf/splices.hpp"
-#include "mutated_frame.hpp"
+#include "ctf/writing/other_detectors.hpp"
+#include "ctf/writing/tree_shape.hpp"
 #include "tpczip/internal/hash.hpp"
 #include "tpczip/internal/recoding.hpp"
 
@@ -22,18 +21,10 @@ namespace {
 
 namespace ctf = tpczip::detail::ctf;
 
-using FileBytes = std::vector<std::uint8_t>;
+using tpczip::test::FileBytes;
+using tpczip::test::Sample;
 
-std::filesystem::path pathOfSample(const char* name) {
-  const char* chosen = std::getenv("TPCZIP_SHARED");
-  return std::filesystem::path(chosen != nullptr ? chosen : "../shared") / "ctf" / name;
-}
-
-FileBytes readSample(const char* name) {
-  std::ifstream file(pathOfSample(name), std::ios::binary);
-  if (!file) throw std::runtime_error(pathOfSample(name).string() + " is absent");
-  return {std::istreambuf_iterator<char>(file), {}};
-}
+FileBytes readSample(const std::string& name) { return tpczip::test::readShared("ctf/" + name); }
 
 void putBigEndian(FileBytes& bytes, std::size_t at, std::size_t width, std::uint64_t value) {
   for (std::size_t byte = width; byte-- != 0; value >>= 8) bytes.at(at + byte) = static_cast<std::uint8_t>(value);
@@ -74,10 +65,10 @@ FileBytes inXz(const FileBytes& plain) {
 
 /// A sample whose tree is stored again at its end, in another way. Only in a plain tree can a change reach the
 /// embedded baskets.
-FileBytes withTree(const char* name, FileBytes (*store)(const FileBytes&)) {
+FileBytes withTree(const std::string& name, FileBytes (*store)(const FileBytes&)) {
   constexpr std::size_t kSeekAt = 18;
   FileBytes bytes = readSample(name);
-  const ctf::RootFile file(pathOfSample(name));
+  const ctf::RootFile file(tpczip::test::pathOfShared("ctf/" + name));
   const ctf::Key tree = file.keyAt(file.find("ctf")->offset);
   const FileBytes key = file.bytesAt(tree.offset, tree.keyBytes);
   const FileBytes stored = store(file.content(tree));
@@ -91,27 +82,6 @@ FileBytes withTree(const char* name, FileBytes (*store)(const FileBytes&)) {
   }
   return bytes;
 }
-
-struct Sample {
-  FileBytes bytes;
-  /// Where keys name their class. Most sizes and seeks lie near there, and so do the headers of chunks.
-  std::vector<std::size_t> keys;
-
-  explicit Sample(FileBytes file) : bytes(std::move(file)) {
-    const std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    for (const std::string_view name : {"\7TBasket", "\5TTree", "\5TFile"}) {
-      for (auto at = text.find(name); at != std::string_view::npos; at = text.find(name, at + 1)) keys.push_back(at);
-    }
-  }
-
-  /// Half of the places are anywhere, and half are near a key.
-  [[nodiscard]] std::size_t placeFrom(tpczip::test::Changes& changes) const {
-    constexpr std::size_t kMostBytesBefore = 64;
-    if (changes.take(1) % 2 == 0) return changes.take(3) % bytes.size();
-    const std::size_t key = keys[changes.take(2) % keys.size()];
-    return (key - kMostBytesBefore + changes.take(1)) % bytes.size();
-  }
-};
 
 /// As in an archive whose seal was made anew. The last words are mostly those that stand for dictionaries.
 void followChangedRecipe(ctf::Words recipe, const tpczip::HostCompressedFrame& columns,
@@ -150,12 +120,21 @@ void checkSplices(ctf::CtfFile& file, const ctf::ArchivePlan& plan) {
   }
 }
 
+/// As for a new CTF file.
+void readOtherDetectors(ctf::CtfFile& file) {
+  const ctf::OtherDetectors others(&file);
+  ctf::TreeShape shape;
+  others.addBranchesTo(shape);
+  others.forEachBranch("tf0", [](const std::string&, std::uint64_t, const auto& give) { give([](auto) {}); });
+}
+
 /// Whatever is accepted must come back.
 void importAndRestore(const std::string& path, tpczip::test::Changes& changes) {
   constexpr std::uint64_t kMostClusters = 1'000'000;  // The executable has its memory limit here.
   ctf::CtfFile file(path);
   for (const bool framesMayStay : {false, true}) checkSplices(file, planArchive(file, framesMayStay));
   if (file.entries() == 0) return;
+  tpczip::test::accepts([&] { readOtherDetectors(file); });
   ctf::FrameDecoding job;
   job.frame.entry = file.describe(0);
   if (job.frame.entry.header.nStoredClusters() > kMostClusters) return;
@@ -181,16 +160,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       Sample(withTree("embedded.root", inXz)),   Sample(readSample("dictionary-split.root"))};
   tpczip::test::Changes changes(data, size);
   const std::size_t sample = changes.take(1) % kSamples.size();
-  FileBytes bytes = kSamples.at(sample).bytes;
-  // Most changes break the file, so an input makes only a few.
-  for (std::uint32_t count = changes.take(1) % 8 + 1; count != 0 && changes.left(); --count) {
-    const std::size_t at = kSamples.at(sample).placeFrom(changes);
-    for (std::size_t run = 0, length = changes.take(1) % 4 + 1; run < length; ++run)
-      bytes[(at + run) % bytes.size()] = changes.take(1);
-  }
-  const tpczip::Descriptor file(memfd_create("ctf", 0));
-  file.write(0, bytes.data(), bytes.size());
-  const std::string path = "/proc/self/fd/" + std::to_string(file.number());
+  const tpczip::test::FileInMemory file(kSamples.at(sample).changedBy(changes));
+  const std::string path = file.path();
   tpczip::test::accepts([&] {
     if (sample + 1 == kSamples.size()) {
       ctf::readDictionary(path);

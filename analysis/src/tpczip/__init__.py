@@ -5,7 +5,7 @@ from ._error import Error
 from ._file import File, open
 from ._frame import Frame
 from ._iterate import Chunk, iterate
-from ._jobs import compress, decompress, estimate, export, run, verify
+from ._jobs import compress, decompress, estimate, export, run, skim, verify
 from ._measures.loss import Loss, measure_loss
 from ._tracks import Tracks
 from ._writing import write_clusters
@@ -27,6 +27,7 @@ __all__ = [
     "measure_loss",
     "open",
     "run",
+    "skim",
     "verify",
     "write_clusters",
 ]

@@ -13,6 +13,7 @@ from ._frame import Frame
 from ._keywords import in_keys, in_keywords, job_keys
 from ._process import memory_file
 from ._progress import progress_line
+from ._windows import about_array, text_of_windows
 from ._writing import write_to_memory
 
 Report = dict[str, Any]
@@ -83,6 +84,9 @@ def estimate(source: Paths, lossless: bool | None = None, archive: bool = False,
 def export(source: Paths, path: PathLike | IO[bytes], **settings: Any) -> Report:
     """Restores CTF files from their archives, or with `format="buffer"` writes O2's flat buffers.
 
+    `format="ctf"` makes a new CTF file of any other frames. Those that are not from a CTF file need `run`,
+    `first_orbit` and `creation_time`.
+
     `path` may also be a file or a pipe that is open for writing, or "-" for standard output. That gets one CTF file as
     a stream, which is the original only if this call raises no error.
     """
@@ -96,6 +100,35 @@ def export(source: Paths, path: PathLike | IO[bytes], **settings: Any) -> Report
     job = {"task": "export", "input": source, "output": "-", **job_keys("export", None, settings)}
     paths = job_text(source)
     return _reported(job, lambda text: in_keywords(text, paths), stream=stream)
+
+
+def skim(
+    source: Paths,
+    path: PathLike,
+    windows: Any,
+    drift_speed: float,
+    time_offset: float,
+    archive: bool = False,
+    **settings: Any,
+) -> Report:
+    """Keeps of CTF files, or of their archives, only what can belong to a collision in one of the `windows`.
+
+    `windows` is an array with a first and a last global bunch crossing in each row, or the path of a list.
+    `drift_speed` is in cm/µs and `time_offset` in µs. The other keys of a job's `skim` are keywords too, such as
+    `max_eta=0.9`. `archive` writes an archive, and not a CTF file.
+    """
+    if archive and settings.setdefault("encoding", "ans") != "ans":
+        raise Error(f"encoding={settings['encoding']!r} contradicts archive=True")
+    settings |= {"drift_speed": drift_speed, "time_offset": time_offset}
+    if isinstance(windows, str | bytes | os.PathLike):
+        return _run_task("skim", "skim", settings, input=source, output=path, windows=windows)
+    with memory_file() as text:
+        text.write(text_of_windows(windows))
+        text.flush()
+        in_memory, paths = f"/proc/self/fd/{text.fileno()}", job_text([source, path])
+        job = {"task": "skim", "input": source, "output": path, "windows": in_memory}
+        job |= job_keys("skim", "skim", settings)
+        return _reported(job, lambda message: in_keywords(about_array(message, in_memory), paths), text.fileno())
 
 
 def _with_presets(lossless: bool | None, archive: bool, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -23,6 +23,8 @@ _KEYS = {
     **{name: ("execution", name) for name in ("threads", "kernels", "memory_limit_gib", "overlap", "part_clusters")},
     **{name: ("storage", name) for name in ("encoding", "deflate_level")},
     **{name: ("expect", name) for name in ("solenoid_bz", "max_time_bin")},
+    **{name: ("labels", name) for name in ("run", "first_orbit", "creation_time")},
+    "find_tracks": ("compression", "find_tracks"),
     "o2_variant": ("o2", "variant"),
     "accept_inexact": ("o2", "accept_inexact"),
     "dictionary": ("o2", "dictionary"),
@@ -54,11 +56,14 @@ _KEY_OF_FLAG = {
     "--o2-modes ": "o2.modes=",
     "--dictionary": "o2.dictionary",
     "--frames": "frames",
+    "--run": "labels.run",
+    "--first-orbit": "labels.first_orbit",
+    "--creation-time": "labels.creation_time",
 }
 """Each comes before those that it starts with."""
 
 _FLAG = re.compile(rf"(?<= )({'|'.join(map(re.escape, _KEY_OF_FLAG))})")
-_KEY = re.compile(r'(?<![^ "])(?:(?:de)?compression|execution|storage|expect|estimate|o2)\.([a-z]\w*)')
+_KEY = re.compile(r'(?<![^ "])(?:(?:de)?compression|execution|storage|expect|estimate|labels|skim|o2)\.([a-z]\w*)')
 _PLACE_IN_JOB = re.compile(r"^/dev/stdin: (line \d+: )?|(?<=^path: )output: | \(in a job file, [^)]*\)")
 
 

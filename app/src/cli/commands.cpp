@@ -12,6 +12,10 @@ constexpr Flag kDictionary{"--dictionary", "o2.dictionary", "PATH",
 constexpr Flag kField{"--solenoid-bz", "expect.solenoid_bz", "KG",
                       "The field in kilogauss, for O2's files that lack it"};
 constexpr Flag kLength{"--max-time-bin", "expect.max_time_bin", "N", "The last time bin, for O2's files that lack it"};
+constexpr Flag kWindows{"--windows", "windows", "FILE",
+                        "The windows to keep: text, or a ROOT file in the form of an AO2D"};
+constexpr Flag kDriftSpeed{"--drift-speed", "skim.drift_speed", "CM/US", "The run's drift speed, for a skim"};
+constexpr Flag kTimeOffset{"--time-offset", "skim.time_offset", "US", "The run's time offset, for a skim"};
 
 }  // namespace
 
@@ -22,6 +26,8 @@ std::vector<Command> commands() {
   const Flag salvage{"--salvage", "salvage", nullptr, "Write the intact frames of a damaged file"};
   const Flag dropUnplaced{"--drop-unplaced", "drop_unplaced", nullptr,
                           "Leave out what the output has no place for, with a warning"};
+  const Flag acceptInexact{"--accept-inexact", "o2.accept_inexact", nullptr,
+                           "Also take clusters of O2's that do not decode exactly"};
   const Flag json{"--json", "json", nullptr, "Print JSON in place of tables"};
 
   return {
@@ -36,7 +42,7 @@ std::vector<Command> commands() {
        {},
        {{"--with-tracks", "decompression.with_tracks", nullptr, "Also write the stored tracks and their hits"},
         salvage,
-        {"--accept-inexact", "o2.accept_inexact", nullptr, "Also give clusters of O2's that do not decode exactly"},
+        acceptInexact,
         kVariant,
         kDictionary,
         kField,
@@ -79,13 +85,17 @@ std::vector<Command> commands() {
        "  tpczip import o2_ctf_run.root -o run.h5\n"
        "  tpczip import clusters.o2bin -o clusters.h5 --solenoid-bz -5.00668 --max-time-bin 0"},
       {Task::exportO2,
-       "Restore a CTF file, or convert HDF5 frames to O2's flat buffers",
+       "Restore a CTF file, or write HDF5 frames as a new one or as O2's flat buffers",
        {},
        {salvage,
         {"--format", "format", "NAME", "ctf or buffer; by default the CTF file, if the archive holds one"},
-        {"--o2-modes", "o2.modes", "N", "The compression modes that O2 will decode buffers with (default 7)"}},
+        {"--o2-modes", "o2.modes", "N", "The compression modes that O2 will decode with (default 7)"},
+        {"--run", "labels.run", "N", "The run number, for frames of a new CTF file that have none"},
+        {"--first-orbit", "labels.first_orbit", "N", "The first orbit of the first such frame"},
+        {"--creation-time", "labels.creation_time", "MS", "Its time, in milliseconds since 1970"}},
        "  tpczip export run.h5 -o again.root\n"
        "  tpczip export run.h5 -o - | sha256sum\n"
+       "  tpczip export run.h5 --frames tf3..tf7 -o some.root --format ctf\n"
        "  tpczip export decoded.h5 --frames tf0 -o clusters.o2bin"},
       {Task::estimate,
        "Foretell what import or compress would save, from a sample of the frames",
@@ -101,6 +111,23 @@ std::vector<Command> commands() {
         kLength},
        "  tpczip estimate 'ctf/**/*.root' --dictionary dictionaries/\n"
        "  tpczip estimate frames/ --archive --lossy --sample 0.02"},
+      {Task::skim,
+       "Keep of CTF files, or of their archives, only what can belong to some windows of time",
+       {archive},
+       {kWindows,
+        kDriftSpeed,
+        kTimeOffset,
+        {"--format", "format", "NAME", "ctf writes a CTF file, whatever the input and the output's name"},
+        encoding,
+        kFindTracks,
+        salvage,
+        acceptInexact,
+        kVariant,
+        kDictionary,
+        kField,
+        kLength},
+       "  tpczip skim run.root -o skimmed.root --windows ranges.root --drift-speed 2.58 --time-offset 1.457\n"
+       "  tpczip skim ctf/ -o skimmed/ --archive --config run.json --set skim.max_eta=0.9"},
   };
 }
 
@@ -142,7 +169,9 @@ Preset archivePreset() {
           "The smallest files, each frame decoded before it is written"};
 }
 
-std::vector<Flag> codingFlags() { return {kFindTracks, kVariant, kDictionary, kField, kLength}; }
+std::vector<Flag> codingFlags() {
+  return {kFindTracks, kVariant, kDictionary, kField, kLength, kWindows, kDriftSpeed, kTimeOffset};
+}
 
 Flag encodingFlag() {
   return {"--encoding", "storage.encoding", "NAME", "columns or ans; the default is columns, and ans for a CTF file"};

@@ -43,7 +43,7 @@ std::vector<Preset> commonPresets();
 std::vector<Flag> inputFlags();
 std::vector<Flag> outputFlags();
 
-/// The flags of `compress` and `import` that the commands which run or audit a job file take too.
+/// The flags of `compress`, `import` and `skim` that the commands which run or audit a job file take too.
 Preset losslessPreset();
 Preset lossyPreset();
 Preset archivePreset();

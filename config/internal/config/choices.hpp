@@ -12,8 +12,8 @@ namespace tpczip::config {
 // The names that a job gives to the values of each enum, in the enum's order.
 
 constexpr auto choicesOf(Task /*unused*/) {
-  return std::to_array<std::string_view>(
-      {"compress", "decompress", "repack", "verify", "inspect", "simulate", "tune", "import", "export", "estimate"});
+  return std::to_array<std::string_view>({"compress", "decompress", "repack", "verify", "inspect", "simulate", "tune",
+                                          "import", "export", "estimate", "skim"});
 }
 constexpr auto choicesOf(SortOrder /*unused*/) { return detail::kSortOrderNames; }
 constexpr auto choicesOf(Rejection /*unused*/) { return detail::kRejectionNames; }

@@ -31,6 +31,7 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   constexpr Bounds timeBin = kTimeBinBounds;
   constexpr Bounds qPt{0, 1e9};
   constexpr Bounds field = kFieldBounds;
+  constexpr Bounds margin{0, 1e9};
 
   visit("task", job.task, any);
   visit("input", job.input, any);
@@ -46,6 +47,7 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   visit("audit", job.audit, any);
   visit("report", job.report, any);
   visit("against", job.against, any);
+  visit("windows", job.windows, any);
   visit("frames", job.frames, any);
   visit("shard", job.shard, any);
   visit("dry_run", job.dryRun, any);
@@ -87,6 +89,19 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   visit("o2.dictionary", job.dictionaries, any);
   visit("o2.runs", job.runs, any);
   visit("o2.modes", job.o2Modes, Bounds{0, 7});
+
+  visit("labels.run", job.labels.run, Bounds{0, 2147483647});
+  visit("labels.first_orbit", job.labels.firstOrbit, Bounds{0, 4294967295});
+  visit("labels.creation_time", job.labels.creationTime, Bounds{0, 1e14});
+
+  visit("skim.margin_back", job.skim.marginBack, margin);
+  visit("skim.margin_forward", job.skim.marginForward, margin);
+  // A speed in another unit, such as cm a time bin or mm/us, lies outside.
+  visit("skim.drift_speed", job.skim.driftSpeed, Bounds{1, 10});
+  visit("skim.time_offset", job.skim.timeOffset, Bounds{-20, 20});
+  visit("skim.max_eta", job.skim.maxEta, Bounds{0, 10});
+  visit("skim.max_vertex_z", job.skim.maxVertexZ, Bounds{0, 1000});
+  visit("skim.orbits_per_frame", job.skim.orbitsPerFrame, Bounds{1, 65536});
 
   visit("execution.threads", job.execution.threads, Bounds{1, 4096});
   visit("execution.kernels", job.execution.kernels, any);

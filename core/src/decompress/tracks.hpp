@@ -11,7 +11,7 @@ model::StrayCounts decodeTracks(const Context& context, const DeviceCompressedFr
                                 const DecompressionScratch::Late& late);
 
 /// Places the clusters of `tracks` and runs the track model, but leaves them in the order of the columns, tagged with
-/// their places, as an encoder takes them. If any is lost, the records are void.
+/// their places, as an encoder takes them. The records of a track beyond the model's `keptLengths` are void.
 model::StrayCounts decodeInTrackOrder(const Context& context, const DeviceCompressedFrame& compressed,
                                       const Segments& tracks, const DecompressionScratch& scratch,
                                       const model::ModelScratch& modelScratch, UnmanagedView<Record> records,

@@ -40,6 +40,13 @@ void reorderColumn(const Context& context, Length length, UnmanagedView<T> colum
       });
 }
 
+ans::Prologue prologueOfRecoded(const Context& context, const FrameHeader& header, UnmanagedView<const U8> bytes) {
+  checkHeader(header);
+  ans::Prologue prologue = ans::checkedPrologue(context, header, bytes);
+  ans::requireIntact(prologue.method == ans::Method::recoded, "is not recoded");
+  return prologue;
+}
+
 void decodeOwnColumns(const Context& context, const Unwrapped& parts, DeviceCompressedFrame& own) {
   ans::coderFor(parts.ownPrologue.method).decode(context, parts.ownHeader, parts.ownPrologue, parts.ownBytes, own);
 }
@@ -58,8 +65,9 @@ void markNewLegs(const Context& context, const std::vector<U32>& newLegs, Unmana
       KOKKOS_LAMBDA(U32 at) { attached(indices(at)).tag |= model::kNewLegTag; });
 }
 
+/// It leaves the attached clusters in `kept`, if that is given.
 void restoreO2sColumns(const Context& context, const FrameHeader& given, const ans::Prologue& prologue,
-                       UnmanagedView<const U8> bytes, DeviceCompressedFrame& compressed) {
+                       UnmanagedView<const U8> bytes, DeviceCompressedFrame& compressed, Bytes<DeviceSpace>* kept) {
   const FrameHeader header = FrameHeader(given);  // It may be that of `compressed`.
   const Unwrapped parts = unwrap(context, header, prologue, bytes);
   const FrameHeader& own = parts.ownHeader;
@@ -68,22 +76,25 @@ void restoreO2sColumns(const Context& context, const FrameHeader& given, const a
   reorderTracks(context, header, directions.order, compressed);
 
   const auto scratch = context.scratch<DecompressionScratch>(own);
-  const auto late = context.scratch<TrackScratch>(own.nTracks, own.nAttachedClusters, U64{directions.shifts.size()},
-                                                  own.nUnattachedClusters, U64{directions.newLegs.size()});
+  const auto late = context.scratch<TrackScratch>(own.nTracks, kept != nullptr ? 0 : own.nAttachedClusters,
+                                                  U64{directions.shifts.size()}, own.nUnattachedClusters,
+                                                  U64{directions.newLegs.size()});
+  if (kept != nullptr) kept->allocate(context.exec(), (own.nAttachedClusters + kSpareRecords) * sizeof(Record));
+  const UnmanagedView<Record> attached = kept != nullptr ? viewAs<Record>(kept->view) : late.attached;
   const Segments all = checkColumns(context, compressed, scratch).tracks;
-  decodeInTrackOrder(context, compressed, all, scratch, late.model, slice(late.attached, 0, all.total));
+  decodeInTrackOrder(context, compressed, all, scratch, late.model, slice(attached, 0, all.total));
   if (own.nFoundTracks != 0) {
     context.copy(late.qPt, compressed.qPtA);
-    mergeRows(context, header, directions, late.rows, late.attached, compressed);
+    mergeRows(context, header, directions, late.rows, attached, compressed);
     context.copy(compressed.qPtA, slice(late.qPt, 0, header.nTracks));
   }
   compressed.header = header;
   {
     const TimedRegion region = context.region("encodeTracks");
-    markNewLegs(context, directions.newLegs, late.newLegs, late.attached);
+    markNewLegs(context, directions.newLegs, late.newLegs, attached);
     const Segments tracks{all.starts, static_cast<U32>(header.nTracks), header.nAttachedClusters};
     model::encode(context, header,
-                  {tracks, tracks.starts, late.attached, attachedOf(compressed), UnattachedRows::stepMaskOf(header)},
+                  {tracks, tracks.starts, attached, attachedOf(compressed), UnattachedRows::stepMaskOf(header)},
                   late.model);
   }
   U64 stored = 0;
@@ -140,7 +151,11 @@ namespace ans {
 
 Coder recodedCoder() {
   // Its statistics are those of the frame within it. memory_needs.cpp knows its scratch.
-  return {Method::recoded, nullptr, recoding::restoreO2sColumns,
+  return {Method::recoded, nullptr,
+          [](const Context& context, const FrameHeader& header, const Prologue& prologue, UnmanagedView<const U8> bytes,
+             DeviceCompressedFrame& compressed) {
+            recoding::restoreO2sColumns(context, header, prologue, bytes, compressed, nullptr);
+          },
           [](const FrameHeader& header, const Prologue& prologue, const AddShare& add) {
             coderFor(Method::interleaved).addShares(header, prologue, add);
           },
@@ -149,14 +164,21 @@ Coder recodedCoder() {
 
 }  // namespace ans
 
+void restoreRecoded(const ExecSpace& exec, const FrameHeader& header, const DeviceView<const std::uint8_t>& coded,
+                    Workspace& workspace, Recoding& memory, DeviceCompressedFrame& compressed) {
+  const Kokkos::Profiling::ScopedRegion region("tpczip::restoreRecoded");
+  const Context context(exec, workspace);
+  recoding::restoreO2sColumns(context, header, recoding::prologueOfRecoded(context, header, coded), coded, compressed,
+                              &memory.attached);
+  waitFor(exec, "tpczip::restoreRecoded");
+}
+
 void decodeRecoded(const ExecSpace& exec, const FrameHeader& header, const DeviceView<const std::uint8_t>& coded,
                    bool withTracks, Workspace& workspace, DeviceCompressedFrame& own) {
   KOKKOS_ASSERT(&header != &own.header);
   const Kokkos::Profiling::ScopedRegion region("tpczip::decodeRecoded");
   const Context context(exec, workspace);
-  checkHeader(header);
-  const ans::Prologue prologue = ans::checkedPrologue(context, header, coded);
-  ans::requireIntact(prologue.method == ans::Method::recoded, "is not recoded");
+  const ans::Prologue prologue = recoding::prologueOfRecoded(context, header, coded);
   const recoding::Unwrapped parts = recoding::unwrap(context, header, prologue, coded);
   recoding::decodeOwnColumns(context, parts, own);
   if (withTracks) recoding::reorderTracks(context, header, recoding::directionsOf(context, header, parts).order, own);

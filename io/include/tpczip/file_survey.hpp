@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "tpczip/window.hpp"
+
 // Looks at files that may be anything, and finds out what it can.
 namespace tpczip {
 
@@ -51,7 +53,9 @@ struct FileSurvey {
   bool holdsCtfFile = false;
   std::string ctfName;  ///< That file's own name, if it is known.
   bool isDictionary = false;
-  FileSizes sizes;  ///< `surveyFile` leaves it empty, since it takes a look at each frame.
+  // `surveyFile` leaves these empty, since they take a look at each frame.
+  FileSizes sizes;
+  std::vector<Window> spans;  ///< Of the frames, for a skim.
 };
 
 FileSurvey surveyFile(const std::filesystem::path& path);

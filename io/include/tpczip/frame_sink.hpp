@@ -4,6 +4,7 @@
 #include <set>
 
 #include "tpczip/frame_source.hpp"
+#include "tpczip/window.hpp"
 
 namespace tpczip {
 
@@ -17,6 +18,14 @@ struct RestSample {
   std::uint64_t windows = 0;
   std::uint64_t sampledBytes = 0;
   std::uint64_t storedBytes = 0;  ///< What the sample takes in the archive.
+};
+
+/// For the frames of a new CTF file that have none of their own. The orbit and the time are those of the first frame,
+/// and the others follow it without gaps.
+struct GivenLabels {
+  std::optional<std::uint64_t> run{};
+  std::optional<std::uint32_t> firstOrbit{};
+  std::optional<std::uint64_t> creationTime{};  ///< In milliseconds since 1970.
 };
 
 struct SinkOptions {
@@ -38,6 +47,8 @@ struct SinkOptions {
   /// For an output that is only measured. An archive then takes a sample of a large rest, whichever frames it has, and
   /// calls this. It restores nothing.
   std::function<void(const RestSample&)> noteSampleOfRest{};
+  /// A CTF file is written anew from the columns, which O2 must be able to decode, and is not restored.
+  std::optional<GivenLabels> newCtf{};
 };
 
 /// What a sink wants of a compressed frame, in whichever encoding it is to be written.
@@ -58,6 +69,8 @@ struct SinkEnding {
   std::optional<SourceRecord> source{};
   std::vector<std::string> missingFrames{};  ///< Those that a salvage left out.
   std::string noteOfPart{};
+  /// For a skim: those that meet the frames of its input. `source` is then that input, also for an archive.
+  std::optional<std::vector<Window>> windows{};
 };
 
 struct SinkResult {
@@ -101,7 +114,7 @@ class FrameSink {
 };
 
 /// `origin` is the source that the frames come from, if any, and must outlive the sink. The sink takes along what that
-/// carries beside its frames. O2's formats need one: for a CTF file, its archive.
+/// carries beside its frames. O2's formats need one: to restore a CTF file, its archive.
 std::unique_ptr<FrameSink> createSink(const std::filesystem::path& path, FileFormat format,
                                       const SinkOptions& options = {}, FrameSource* origin = nullptr);
 
@@ -125,5 +138,10 @@ struct CheckOptions {
 /// that it restores. Both sources must outlive them.
 std::vector<std::unique_ptr<FrameCheck>> createChecks(FrameSource& copy, FrameSource* original,
                                                       const CheckOptions& options = {});
+
+/// A check that adds a hash to `hashes` for each frame. It covers all that a new CTF file's entry would say of the
+/// frame, however that is coded, and the other detectors' entries. Both `origin` and `hashes` must outlive it.
+std::unique_ptr<FrameCheck> createEntryHasher(FrameSource& origin, std::vector<std::uint64_t>& hashes,
+                                              unsigned threads);
 
 }  // namespace tpczip

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -31,7 +32,7 @@ struct SourceInfo {
   FileFormat format = FileFormat::unknown;
   FileKind kind = FileKind::clusters;
   std::vector<std::string> frames{};  ///< In natural order: `tf2` comes before `tf10`.
-  bool isFromO2 = false;              ///< The file is in one of O2's formats. Only tpczip's own have the rest.
+  bool isFromO2 = false;              ///< The file is in one of O2's formats. Of the rest it has at most a record.
   std::string writerVersion{};
   std::optional<SourceRecord> record{};
   std::vector<std::string> missingFrames{};  ///< Those that a salvage left out.
@@ -72,6 +73,12 @@ struct RestorationInfo {
   std::uint64_t restBytes = 0;
 };
 
+/// Where a frame from a CTF file lies in time, and its counts.
+struct FrameOutline {
+  std::uint32_t firstOrbit = 0;
+  FrameHeader header;  ///< Its `maxTimeBin` is not positive where the frame's length is unknown.
+};
+
 /// An open file of any format, which gives its frames as they are stored. Each frame is checked when it is asked for,
 /// so that a damaged one does not keep the others from being read.
 class FrameSource {
@@ -90,6 +97,11 @@ class FrameSource {
   // Each reads metadata alone, so that a frame can be refused before it is allocated. Call the one for the file's kind.
   virtual ClusterFrameInfo clusterInfo(const std::string& name) = 0;
   virtual CompressedFrameInfo compressedInfo(const std::string& name) = 0;
+
+  /// Throws unless the frame is from a CTF file. It needs no dictionary.
+  virtual FrameOutline outlineOf(const std::string& frame);
+  /// Those beside the TPC whose entries the file holds, such as "ITS".
+  virtual std::set<std::string> otherDetectors() { return {}; }
 
   /// The part of a frame's field and length that `SourceOptions::conditionsOfRun` gives. It needs no dictionary.
   virtual Conditions conditionsFromRun(const std::string& /*frame*/) { return {}; }

@@ -65,6 +65,11 @@ struct BitFields {
 
   [[nodiscard]] std::uint64_t mask() const { return (std::uint64_t{1} << bits) - 1; }
 
+  /// As many as O2 gives them.
+  [[nodiscard]] std::uint32_t wordsFor(std::uint64_t count) const {
+    return count * bits == 0 ? 0 : static_cast<std::uint32_t>(count * bits / 32 + 1);
+  }
+
   [[nodiscard]] std::uint32_t get(std::span<const std::uint32_t> words, std::uint64_t index) const {
     if (bits == 0) return offset;
     const std::uint64_t first = index * bits;

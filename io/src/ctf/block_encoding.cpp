@@ -10,15 +10,10 @@
 namespace tpczip::detail::ctf {
 namespace {
 
-/// Gives up once a part is full, or a value has no code.
-void encodeRans(const BlockRecord& record, std::span<std::uint32_t> payload, const SymbolTable& table,
-                const BlockValues& values) {
+/// Calls give(words) for the data, piece by piece and with the states last, for as long as that gives true.
+template <class Give>
+bool encodeData(const BlockRecord& record, ValueIndex& index, const BlockValues& values, const Give& give) {
   const RansLoops loops = fastestRansLoops();
-  ValueIndex index(table, record.count);
-  const std::uint32_t mostLiterals = table.back().range.frequency == 0 ? 0 : record.literalCount;
-  std::uint32_t* next = payload.data() + record.dictionaryWords + record.idleWords;
-  const std::uint32_t* const statesStart =
-      payload.data() + record.dictionaryWords + record.dataWords - 2 * record.states;
   std::vector<std::uint64_t> states(record.states, record.lowestState());
   Words strip(std::min<std::size_t>(record.count, kStripValues));
   Words words(strip.size() + kSlackWords);
@@ -27,16 +22,32 @@ void encodeRans(const BlockRecord& record, std::span<std::uint32_t> payload, con
     const std::span taken(strip.data(), std::exchange(end, first) - first);
     values.load(first, taken);
     std::uint32_t* const given = loops.encode({states, record.lowestState(), record.bits}, index, taken, words.data());
-    if (given - words.data() > statesStart - next || index.literals().size() > mostLiterals) return;
-    next = std::copy(words.data(), given, next);
+    if (!give(std::span(words.data(), given))) return false;
   }
-  for (const std::uint64_t state : states) {
-    *next++ = static_cast<std::uint32_t>(state >> 32);
-    *next++ = static_cast<std::uint32_t>(state);
-  }
+  words.clear();
+  for (const std::uint64_t state : states)
+    words.insert(words.end(), {static_cast<std::uint32_t>(state >> 32), static_cast<std::uint32_t>(state)});
+  return give(std::span(words));
+}
+
+void putLiterals(const BlockRecord& record, const Words& literals, std::span<std::uint32_t> payload) {
   const BitFields fields = BitFields::ofLiterals(record);
-  for (std::size_t at = 0; at < index.literals().size(); ++at)
-    fields.put(payload.last(record.literalWords), at, index.literals()[at]);
+  for (std::size_t at = 0; at < literals.size(); ++at) fields.put(payload.last(record.literalWords), at, literals[at]);
+}
+
+/// Gives up once a part is full, or a value has no code.
+void encodeRans(const BlockRecord& record, std::span<std::uint32_t> payload, const SymbolTable& table,
+                const BlockValues& values) {
+  ValueIndex index(table, record.count);
+  const std::uint32_t mostLiterals = table.back().range.frequency == 0 ? 0 : record.literalCount;
+  auto room = payload.subspan(record.dictionaryWords, record.dataWords).subspan(record.idleWords);
+  const bool fits = encodeData(record, index, values, [&](std::span<const std::uint32_t> words) {
+    if (words.size() > room.size() || index.literals().size() > mostLiterals) return false;
+    std::ranges::copy(words, room.begin());
+    room = room.subspan(words.size());
+    return true;
+  });
+  if (fits) putLiterals(record, index.literals(), payload);
 }
 
 }  // namespace
@@ -54,6 +65,19 @@ void encodeBlock(const BlockRecord& record, std::span<std::uint32_t> payload, co
     for (std::size_t at = 0; at < strip.size(); ++at) fields.put(data, first + at, strip[at]);
   }
   if (fields.bits == 0 && !data.empty()) data.front() = room.front() - fields.offset;
+}
+
+void appendRans(BlockRecord& record, Words& payload, const SymbolTable& table, const BlockValues& values) {
+  ValueIndex index(table, record.count);
+  encodeData(record, index, values, [&](std::span<const std::uint32_t> words) {
+    payload.insert(payload.end(), words.begin(), words.end());
+    return true;
+  });
+  record.dataWords = static_cast<std::uint32_t>(payload.size() - record.dictionaryWords);
+  record.literalCount = static_cast<std::uint32_t>(index.literals().size());
+  record.literalWords = BitFields::ofLiterals(record).wordsFor(record.literalCount);
+  payload.resize(record.words());
+  putLiterals(record, index.literals(), payload);
 }
 
 }  // namespace tpczip::detail::ctf

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <numeric>
 
 namespace tpczip::detail::ctf {
 namespace {
@@ -35,6 +37,7 @@ BlockValues::BlockValues(const HostCompressedFrame& frame, std::size_t index, bo
 }
 
 void BlockValues::store(std::size_t first, std::span<const std::uint32_t> values) const {
+  if (hasher_ != nullptr) return hasher_->add(values.data(), values.size_bytes());
   withType(high_.values, high_.valueBytes, [first, values, bits = lowBits_](auto* column) {
     for (std::size_t at = 0; at < values.size(); ++at) column[first + at] = values[at] >> bits;
   });
@@ -51,6 +54,21 @@ void BlockValues::load(std::size_t first, std::span<std::uint32_t> values) const
     for (std::size_t at = 0; at < values.size(); ++at)
       values[at] = (std::uint32_t{high[first + at]} << bits) + lows[first + at];
   });
+}
+
+bool canBeCombined(const HostCompressedFrame& frame) {
+  bool fits = true;
+  std::size_t next = 0;
+  forEachColumn(
+      [&]<class View>(ColumnInfo, const View& view) {
+        const std::uint32_t bits = next++ == 0 ? 0 : lowBitsOfPair(next - 2);
+        if (bits == 0) return;
+        const auto any =
+            std::reduce(view.data(), view.data() + view.size(), typename View::value_type{}, std::bit_or{});
+        fits = fits && any >> bits == 0;
+      },
+      frame);
+  return fits;
 }
 
 std::uint64_t valuesInBlock(const FrameHeader& header, std::size_t index, bool combined) {

@@ -116,4 +116,18 @@ std::vector<std::uint8_t> Branch::bytesOf(std::uint64_t entry) {
   return bytes;
 }
 
+std::vector<std::uint64_t> Branch::numbersOf64Bits(std::uint64_t entries) {
+  std::vector<std::uint64_t> numbers;
+  while (numbers.size() < entries) {
+    const Basket& basket = basketWith(numbers.size());
+    if (!basket.starts.empty() || basket.entryBytes != sizeof(std::uint64_t) * basket.entries)
+      failFile("does not hold single numbers of 8 bytes");
+    const std::uint64_t count = std::min(entries, basket.firstEntry + basket.entries) - numbers.size();
+    std::vector<std::uint8_t> bytes(count * sizeof(std::uint64_t));
+    read(numbers.size(), 0, bytes.data(), bytes.size());
+    for (Cursor cursor(bytes); cursor.left() != 0;) numbers.push_back(cursor.number<std::uint64_t>());
+  }
+  return numbers;
+}
+
 }  // namespace tpczip::detail::ctf

@@ -6,7 +6,6 @@
 
 #include "ctf/block_coding.hpp"
 #include "ctf/dictionary.hpp"
-#include "o2/layouts.hpp"
 
 namespace tpczip::detail::ctf {
 namespace {
@@ -69,6 +68,11 @@ std::uint64_t entryOfFrame(const std::string& name) {
   return entry;
 }
 
+std::string detectorOfBranch(const std::string& branch) {
+  const std::size_t end = std::min(branch.find("_wrapper."), branch.find("_block."));
+  return end == std::string::npos ? "" : branch.substr(0, std::min(end, branch.find('_')));
+}
+
 CtfFile::CtfFile(const std::filesystem::path& path)
     : CtfFile(path.string(), within(path.string(), [&] { return RootFile(path); })) {}
 
@@ -82,6 +86,10 @@ CtfFile::CtfFile(std::string name, RootFile root)
   });
   // So that a lying number of entries is not taken for that many damaged ones.
   if (entries_ != 0) within(placeOf(entries_ - 1), [&] { readAnsVersion(branches_.tree(), entries_ - 1); });
+}
+
+O2Counters CtfFile::counters(std::uint64_t index) {
+  return within(placeOf(index), [&] { return readCounters(branches_, index); });
 }
 
 Entry CtfFile::describe(std::uint64_t index) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ctf/tpc_branches.hpp"
+#include "o2/layouts.hpp"
 #include "tpczip/o2_buffers.hpp"
 
 namespace tpczip::detail::ctf {
@@ -36,6 +37,9 @@ std::string frameOfEntry(std::uint64_t entry);
 /// Throws unless `name` is one of those.
 std::uint64_t entryOfFrame(const std::string& name);
 
+/// Empty for a branch that is no detector's. Theirs are named like ITS_wrapper. and ITS_block.3.payload.
+std::string detectorOfBranch(const std::string& branch);
+
 /// A stretch of a file.
 struct Cut {
   std::uint64_t offset;
@@ -60,6 +64,11 @@ class CtfFile {
   /// "FILE: entry N".
   [[nodiscard]] std::string placeOf(std::uint64_t entry) const { return path_ + ": entry " + std::to_string(entry); }
 
+  RootTree& tree() { return branches_.tree(); }
+  [[nodiscard]] bool hasTpc() const { return !branches_.areAbsent(); }
+
+  /// Unchecked. Unlike `describe`, it reads no basket of a payload.
+  O2Counters counters(std::uint64_t index);
   Entry describe(std::uint64_t index);
   /// Those before `firstBlock` are left empty.
   std::vector<Payload> payloads(const Entry& entry, std::size_t firstBlock = 0);

@@ -25,6 +25,8 @@ class Cursor {
     return taken;
   }
 
+  std::span<const std::uint8_t> rest() { return take(left()); }
+
   template <class T>
   T number() {
     std::array<std::uint8_t, sizeof(T)> reversed{};

@@ -54,12 +54,17 @@ void prepare(const ExecSpace& exec, FrameDecoding& job, const DictionaryCounts& 
 }  // namespace
 
 Triggers triggersOf(CtfFrame& frame, const DictionaryCounts& external) {
-  Triggers triggers;
-  if (frame.entry.blocks.size() != kBlocksWithTriggers) return triggers;
-  for (std::size_t column = 0; column < triggers.stored.size(); ++column)
-    triggers.stored[column] = decodedWords(frame, kColumnBlocks + column, external);
+  if (frame.entry.blocks.size() != kBlocksWithTriggers) return {};
+  std::array<Words, 3> stored;
+  for (std::size_t column = 0; column < stored.size(); ++column)
+    stored[column] = decodedWords(frame, kColumnBlocks + column, external);
+  return triggersMeantBy(std::move(stored), frame.entry.labels.firstOrbitTrig);
+}
+
+Triggers triggersMeantBy(std::array<Words, 3> stored, std::uint32_t firstOrbit) {
+  Triggers triggers{std::move(stored), {}, {}, {}};
   const auto& [orbitSteps, crossings, types] = triggers.stored;
-  std::uint32_t orbit = frame.entry.labels.firstOrbitTrig;
+  std::uint32_t orbit = firstOrbit;
   std::uint32_t crossing = 0;
   for (std::size_t index = 0; index < types.size(); ++index) {
     orbit += orbitSteps[index];

@@ -23,6 +23,8 @@ struct CtfFrame {
   std::array<SharedTable, kBlocksWithTriggers> tables{};  ///< Of the blocks that have been decoded.
 };
 
+Triggers triggersMeantBy(std::array<Words, 3> stored, std::uint32_t firstOrbit);
+
 /// Needs only the payloads of the three blocks of triggers.
 Triggers triggersOf(CtfFrame& frame, const DictionaryCounts& external);
 

@@ -25,6 +25,8 @@ decltype(auto) withoutFileName(const IoContext& context, const Work& work) {
   }
 }
 
+}  // namespace
+
 RootFile rootFileInRest(ReaderState& input) {
   const IoContext& context = input.context;
   const std::optional<Original> original = withoutFileName(context, [&] { return Archive(input).original(); });
@@ -36,8 +38,6 @@ RootFile rootFileInRest(ReaderState& input) {
     });
   });
 }
-
-}  // namespace
 
 FramesInRest::FramesInRest(ReaderState& input)
     : context_(input.context),

@@ -9,6 +9,9 @@
 
 namespace tpczip::detail::ctf {
 
+/// An archive's CTF file, of which the bytes that are cut out cannot be read. Its errors do not name the archive.
+RootFile rootFileInRest(ReaderState& input);
+
 /// The frames of an archive that have no group in the file, since they lie in its rest as O2 wrote them. Its errors
 /// name neither the file nor the frame.
 class FramesInRest {

@@ -213,4 +213,27 @@ std::optional<std::uint32_t> findSortedSymbols(const BlockRecord& record, const 
   return std::nullopt;
 }
 
+Words newDictionary(BlockRecord& record, const BlockValues& values) {
+  constexpr std::uint32_t kLeastBits = 10;
+  constexpr std::uint32_t kMostBits = 20;
+  const Counts counts = countsOfValues(record, values);
+  if (counts.empty()) return {};
+  const std::uint32_t sorted = valuesWithShortestCodes(counts, record.count);
+  for (record.bits = kLeastBits; record.bits <= kMostBits; ++record.bits) {
+    // All but one value in a thousand are to get two slots or more.
+    std::uint64_t rare = 0;
+    for (const Count& each : counts)
+      rare += std::uint64_t{each.count} << (record.bits - 1) < record.count ? each.count : 0;
+    if (1000 * rare > record.count && record.bits < kMostBits) continue;
+    const Counts frequencies = embeddedFrequencies(counts, record.bits, sorted);
+    if (frequencies.size() < 2 || sumOf(frequencies) != std::uint64_t{1} << record.bits) continue;
+    record.min = frequencies.front().value;
+    record.max = frequencies[frequencies.size() - 2].value;
+    Words words = wordsOfFrequencies(frequencies);
+    record.dictionaryWords = static_cast<std::uint32_t>(words.size());
+    return words;
+  }
+  return {};
+}
+
 }  // namespace tpczip::detail::ctf

@@ -31,7 +31,7 @@ bool unpackZstd(std::span<const std::uint8_t> stream, std::span<std::uint8_t> pl
 bool unpackLz4(std::span<const std::uint8_t> stream, std::span<std::uint8_t> plain) {
   Cursor cursor(stream);
   const auto hash = cursor.number<std::uint64_t>();
-  const auto block = cursor.take(cursor.left());
+  const auto block = cursor.rest();
   const auto plainBytes = static_cast<int>(plain.size());
   return xxh64(block.data(), block.size()) == hash &&
          LZ4_decompress_safe(reinterpret_cast<const char*>(block.data()), reinterpret_cast<char*>(plain.data()),
@@ -98,6 +98,22 @@ std::vector<std::uint8_t> unpackRecord(std::span<const std::uint8_t> stored, std
     failFile("is damaged: it unpacks to " + std::to_string(content.size()) + " bytes, expected " +
              std::to_string(contentBytes));
   return content;
+}
+
+std::vector<std::uint8_t> packRecord(std::span<const std::uint8_t> content, Deflater& deflater) {
+  constexpr std::size_t kLongestChunk = std::size_t{8} << 20;
+  std::vector<std::uint8_t> stored;
+  for (std::size_t done = 0; done < content.size(); done += kLongestChunk) {
+    const auto plain = content.subspan(done, std::min(kLongestChunk, content.size() - done));
+    std::vector<std::uint8_t> stream(Deflater::bound(plain.size()));
+    stream.resize(deflater.deflate(plain, plain.size(), stream.data()));
+    stored.insert(stored.end(), {'Z', 'L', 8});
+    for (const std::size_t size : {stream.size(), plain.size()}) {
+      for (const int shift : {0, 8, 16}) stored.push_back(static_cast<std::uint8_t>(size >> shift));
+    }
+    stored.insert(stored.end(), stream.begin(), stream.end());
+  }
+  return stored.size() < content.size() ? stored : std::vector(content.begin(), content.end());
 }
 
 }  // namespace tpczip::detail::ctf

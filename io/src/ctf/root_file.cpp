@@ -7,6 +7,8 @@ namespace {
 
 /// Where a key says how long it is.
 constexpr std::size_t kKeyLengthAt = 14;
+/// Enough for what is read of the file's header, or of a directory.
+constexpr std::uint64_t kHeaderBytes = 64;
 
 }  // namespace
 
@@ -34,22 +36,12 @@ RootFile::RootFile(const std::shared_ptr<const Descriptor>& file)
                [file](std::uint64_t offset, void* bytes, std::uint64_t count) { file->read(offset, bytes, count); }) {}
 
 RootFile::RootFile(std::uint64_t size, ReadBytes read) : read_(std::move(read)), size_(size) {
-  const KeyListPlace place = findKeyList();
-  within("the list of keys", [&] {
-    const std::vector<std::uint8_t> bytes = bytesAt(place.offset, place.bytes);
-    // Of the list's own key only the length counts. Some writers leave its seeks and sizes wrong, and ROOT reads that.
-    Cursor ownKey(bytes);
-    ownKey.take(kKeyLengthAt);
-    Cursor list(bytes);
-    list.take(ownKey.number<std::uint16_t>());
-    for (auto count = list.number<std::uint32_t>(); count != 0; --count) objects_.push_back(readKey(list));
-  });
+  objects_ = objectsOfDirectoryAt(readHeader());
 }
 
-RootFile::KeyListPlace RootFile::findKeyList() const {
-  constexpr std::uint64_t kHeaderBytes = 64;
+std::uint64_t RootFile::readHeader() {
   if (size_ == 0) failFile("is empty");
-  std::vector<std::uint8_t> bytes = bytesUpTo(0, kHeaderBytes);
+  const std::vector<std::uint8_t> bytes = bytesUpTo(0, kHeaderBytes);
   Cursor header(bytes);
   if (size_ < sizeof kRootMagic || header.number<std::uint32_t>() != kRootMagic) failFile("is not a ROOT file");
   if (size_ < kHeaderBytes) failFile("is cut short: it ends within ROOT's header");
@@ -59,31 +51,51 @@ RootFile::KeyListPlace RootFile::findKeyList() const {
   header.seek(isWide);
   header.take(2 * sizeof(std::uint32_t));
   const std::uint64_t directoryAt = begin + header.number<std::uint32_t>();
+  header.take(sizeof(std::uint8_t) + sizeof(std::int32_t));
+  classesAt_ = header.seek(isWide);
   if (end > size_)
     failFile("is cut short: it has " + std::to_string(size_) + " bytes, but its header says " + std::to_string(end));
+  return directoryAt;
+}
 
-  return within("the directory", [&] {
-    bytes = bytesUpTo(directoryAt, kHeaderBytes);
+std::vector<Key> RootFile::objectsOfDirectoryAt(std::uint64_t offset) const {
+  const auto [keyList, keyListBytes] = within("the directory", [&] {
+    const std::vector<std::uint8_t> bytes = bytesUpTo(offset, kHeaderBytes);
     Cursor directory(bytes);
     const bool hasWideSeeks = directory.number<std::int16_t>() > 1000;
     directory.take(2 * sizeof(std::uint32_t));
-    const auto keyListBytes = directory.number<std::uint32_t>();
+    const auto listBytes = directory.number<std::uint32_t>();
     directory.take(sizeof(std::uint32_t));
     directory.seek(hasWideSeeks);
     directory.seek(hasWideSeeks);
-    const std::uint64_t keyList = directory.seek(hasWideSeeks);
-    if (keyList == 0) {
+    const std::uint64_t list = directory.seek(hasWideSeeks);
+    if (list == 0) {
       failFile(
           "has no list of keys: the file was never closed, so its writer is still at work, or its writer died and "
           "ROOT must first recover it, by opening it for update");
     }
-    return KeyListPlace{keyList, keyListBytes};
+    return std::pair{list, listBytes};
+  });
+  return within("the list of keys", [this, keyList = keyList, keyListBytes = keyListBytes] {
+    const std::vector<std::uint8_t> bytes = bytesAt(keyList, keyListBytes);
+    // Of the list's own key only the length counts. Some writers leave its seeks and sizes wrong, and ROOT reads that.
+    Cursor ownKey(bytes);
+    ownKey.take(kKeyLengthAt);
+    Cursor list(bytes);
+    list.take(ownKey.number<std::uint16_t>());
+    std::vector<Key> objects;
+    for (auto count = list.number<std::uint32_t>(); count != 0; --count) objects.push_back(readKey(list));
+    return objects;
   });
 }
 
-const Key* RootFile::find(std::string_view name) const {
+std::vector<Key> RootFile::objectsIn(const Key& directory) const {
+  return objectsOfDirectoryAt(directory.offset + keyAt(directory.offset).keyBytes);
+}
+
+const Key* findKey(const std::vector<Key>& objects, std::string_view name) {
   const Key* latest = nullptr;
-  for (const Key& key : objects_) {
+  for (const Key& key : objects) {
     if (key.name == name && (latest == nullptr || key.cycle > latest->cycle)) latest = &key;
   }
   return latest;

@@ -31,6 +31,9 @@ struct Key {
 /// Reads the fields that all keys have, and leaves the cursor behind them.
 Key readKey(Cursor& cursor);
 
+/// The latest object of this name, or null.
+const Key* findKey(const std::vector<Key>& objects, std::string_view name);
+
 /// Copies `count` bytes from `offset` on, or throws.
 using ReadBytes = std::function<void(std::uint64_t offset, void* bytes, std::uint64_t count)>;
 
@@ -45,26 +48,28 @@ class RootFile {
   void read(std::uint64_t offset, void* bytes, std::uint64_t count) const { read_(offset, bytes, count); }
   [[nodiscard]] std::uint64_t size() const { return size_; }
 
-  /// The latest object of this name, or null.
-  [[nodiscard]] const Key* find(std::string_view name) const;
+  /// Those at the top level.
+  [[nodiscard]] const std::vector<Key>& objects() const { return objects_; }
+  [[nodiscard]] std::vector<Key> objectsIn(const Key& directory) const;
+  [[nodiscard]] const Key* find(std::string_view name) const { return findKey(objects_, name); }
+  /// Of the record that describes the file's classes.
+  [[nodiscard]] Key keyOfClasses() const { return keyAt(classesAt_); }
   [[nodiscard]] Key keyAt(std::uint64_t offset) const;
   [[nodiscard]] std::vector<std::uint8_t> content(const Key& key) const;
   /// Checks the range before it allocates.
   [[nodiscard]] std::vector<std::uint8_t> bytesAt(std::uint64_t offset, std::uint64_t count) const;
 
  private:
-  struct KeyListPlace {
-    std::uint64_t offset;
-    std::uint32_t bytes;
-  };
-
   explicit RootFile(const std::shared_ptr<const Descriptor>& file);
 
   [[nodiscard]] std::vector<std::uint8_t> bytesUpTo(std::uint64_t offset, std::uint64_t count) const;
-  [[nodiscard]] KeyListPlace findKeyList() const;
+  /// Gives the place of the top directory.
+  std::uint64_t readHeader();
+  [[nodiscard]] std::vector<Key> objectsOfDirectoryAt(std::uint64_t offset) const;
 
   ReadBytes read_;
   std::uint64_t size_;
+  std::uint64_t classesAt_ = 0;
   std::vector<Key> objects_;
 };
 

@@ -37,10 +37,13 @@ class Branch {
         baskets_(std::move(baskets)),
         embedded_(embedded.begin(), embedded.end()) {}
 
+  [[nodiscard]] bool isFilled() const { return !baskets_.empty(); }
   Stretch locate(std::uint64_t entry);
   /// Copies from an entry that `locate` has shown to be long enough.
   void read(std::uint64_t entry, std::uint64_t skipped, void* bytes, std::uint64_t count);
   std::vector<std::uint8_t> bytesOf(std::uint64_t entry);
+  /// The first `entries` of a branch of single numbers, a basket at a time.
+  std::vector<std::uint64_t> numbersOf64Bits(std::uint64_t entries);
 
  private:
   struct Basket {
@@ -76,6 +79,8 @@ class RootTree {
 
   [[nodiscard]] std::uint64_t entries() const { return entries_; }
   [[nodiscard]] bool has(const std::string& name) const { return branches_.contains(name); }
+  /// Those that have any entries.
+  [[nodiscard]] std::vector<std::string> filledBranches() const;
   /// The name of the first branch that starts so.
   [[nodiscard]] std::optional<std::string> nameStarting(const std::string& prefix) const;
 

@@ -88,11 +88,6 @@ Counts codedFrequencies(const BlockRecord& record, std::span<const std::uint32_t
   return frequencies;
 }
 
-std::uint64_t sumOf(const Counts& counts) {
-  return std::accumulate(counts.begin(), counts.end(), std::uint64_t{0},
-                         [](std::uint64_t sum, Count each) { return sum + each.count; });
-}
-
 /// ANS 0.1 gives a slot to each of the rarest values, and shares out the others by the running sum of the counts.
 Counts scaledByRunningSum(Counts counts, std::uint64_t total) {
   counts.push_back({0, 1});
@@ -196,6 +191,11 @@ Counts scaledByRounding(const Counts& counts, std::uint64_t total, std::optional
 }
 
 }  // namespace
+
+std::uint64_t sumOf(const Counts& counts) {
+  return std::accumulate(counts.begin(), counts.end(), std::uint64_t{0},
+                         [](std::uint64_t sum, Count each) { return sum + each.count; });
+}
 
 Counts countsFrom(std::span<const std::uint32_t> words, std::int32_t min) {
   if (std::ssize(words) - 1 + min > std::numeric_limits<std::int32_t>::max()) failTable("its values have over 32 bits");

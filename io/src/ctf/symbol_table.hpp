@@ -14,6 +14,8 @@ struct Count {
 /// By ascending value, and without those that do not occur.
 using Counts = std::vector<Count>;
 
+std::uint64_t sumOf(const Counts& counts);
+
 /// `words` has a count for each value from `min` on.
 Counts countsFrom(std::span<const std::uint32_t> words, std::int32_t min);
 

@@ -2,12 +2,14 @@
 
 #include "ctf/recipe.hpp"
 #include "ctf/splices.hpp"
+#include "ctf/writing/new_entry.hpp"
 #include "tpczip/frame_data.hpp"
 
 namespace tpczip::detail {
 
 struct Baggage {
   ctf::CtfFrame ctf;  ///< The entry of a CTF file that the columns are from, or the payloads that they give again.
+  ctf::NewEntry newEntry;
   ctf::Recipe recipe;
   ctf::Words splices;
   std::vector<ctf::SplicedBytes> spliced;  ///< What those give.

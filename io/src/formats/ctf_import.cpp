@@ -127,7 +127,8 @@ class CtfArchiveSink : public LabelledSink {
   std::unique_ptr<WriterState> smallEnoughArchive(const SinkEnding& ending) {
     constexpr std::uint64_t kMostAddedBytes = 16'000;
     ctf::CtfFile& original = origin_.file();
-    const std::uint64_t hash = ending.source ? ending.source->hash : hashFile(origin_.path(), options_.io);
+    const std::uint64_t hash =
+        ending.source && !ending.windows ? ending.source->hash : hashFile(origin_.path(), options_.io);
     std::unique_ptr<WriterState> smallest;
     RestSample sample;
     const auto bytesOf = [](const WriterState& archive) { return archive.pending.descriptor().size(); };

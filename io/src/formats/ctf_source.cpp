@@ -1,5 +1,6 @@
 #include "formats/ctf_source.hpp"
 
+#include "ctf/skim_record.hpp"
 #include "formats/baggage.hpp"
 #include "o2/o2_file.hpp"
 
@@ -16,11 +17,11 @@ std::vector<std::pair<std::string, std::uint64_t>> namedLabelsOf(const ctf::Entr
   return labels;
 }
 
-/// What the entry lacks of its field and length, as far as the options have that for its run.
-Conditions lackedConditionsOf(const ctf::Entry& entry, const SourceOptions& options) {
+/// What an entry lacks of its field and length, as far as the options have that for its run.
+Conditions lackedConditionsOf(const FrameHeader& header, std::uint64_t run, const SourceOptions& options) {
   if (!options.conditionsOfRun) return {};
-  const Conditions recorded = knownConditions(entry.header.solenoidBz, entry.header.maxTimeBin);
-  Conditions ofRun = options.conditionsOfRun(entry.labels.run);
+  const Conditions recorded = knownConditions(header.solenoidBz, header.maxTimeBin);
+  Conditions ofRun = options.conditionsOfRun(run);
   if (recorded.solenoidBz) ofRun.solenoidBz.reset();
   if (recorded.maxTimeBin) ofRun.maxTimeBin.reset();
   return ofRun;
@@ -31,6 +32,7 @@ Conditions lackedConditionsOf(const ctf::Entry& entry, const SourceOptions& opti
 CtfSource::CtfSource(const std::filesystem::path& path, const SourceOptions& options)
     : Source(path, options), context_(path, options.io), file_(path) {
   info_ = {.format = FileFormat::root, .kind = FileKind::compressed, .isFromO2 = true};
+  info_.record = ctf::readSkimRecord(file_.root());
   for (std::uint64_t entry = 0; entry < file_.entries(); ++entry) info_.frames.push_back(ctf::frameOfEntry(entry));
 }
 
@@ -55,7 +57,7 @@ const ctf::Entry& CtfSource::entryAt(std::uint64_t index) {
         dictionary_ = ctf::chooseDictionary(entry.dictionary, options_.dictionaries, entry.labels.creationTime);
       checkSameDictionary(entry.dictionary, dictionary_);
     }
-    const Conditions ofRun = lackedConditionsOf(entry, options_);
+    const Conditions ofRun = lackedConditionsOf(entry.header, entry.labels.run, options_);
     entry.header.solenoidBz = ofRun.solenoidBz.value_or(entry.header.solenoidBz);
     entry.header.maxTimeBin = ofRun.maxTimeBin.value_or(entry.header.maxTimeBin);
     settleConditions(entry.header, entry.isBlank, options_.conditions, entry.labels.run);
@@ -64,7 +66,30 @@ const ctf::Entry& CtfSource::entryAt(std::uint64_t index) {
 }
 
 Conditions CtfSource::conditionsFromRun(const std::string& frame) {
-  return lackedConditionsOf(file_.describe(ctf::entryOfFrame(frame)), options_);
+  const ctf::Entry entry = file_.describe(ctf::entryOfFrame(frame));
+  return lackedConditionsOf(entry.header, entry.labels.run, options_);
+}
+
+FrameOutline CtfSource::outlineOf(const std::string& frame) {
+  const std::uint64_t index = ctf::entryOfFrame(frame);
+  const O2Counters counters = file_.counters(index);
+  return within(file_.placeOf(index), [&] {
+    FrameHeader header = headerOf(counters);
+    const Conditions ofRun = lackedConditionsOf(header, file_.tree().number<std::uint64_t>("run", index), options_);
+    if (header.maxTimeBin == kO2Unknown)
+      header.maxTimeBin = ofRun.maxTimeBin.value_or(options_.conditions.maxTimeBin.value_or(0));
+    return FrameOutline{file_.tree().number<std::uint32_t>("firstTForbit", index), header};
+  });
+}
+
+KnownLabels CtfSource::knownLabelsOf(const std::string& frame) {
+  ctf::CtfFrame found = labelsOf(frame);
+  const ctf::Labels& labels = found.entry.labels;
+  return {{labels.run, labels.firstTForbit, labels.creationTime},
+          labels.tfCounter,
+          labels.detectors,
+          labels.firstOrbitTrig,
+          std::move(found.triggers.stored)};
 }
 
 ClusterFrameInfo CtfSource::clusterInfo(const std::string& /*name*/) {

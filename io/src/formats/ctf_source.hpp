@@ -15,6 +15,7 @@ class CtfSource : public Source {
 
   ClusterFrameInfo clusterInfo(const std::string& name) override;
   CompressedFrameInfo compressedInfo(const std::string& name) override;
+  FrameOutline outlineOf(const std::string& frame) override;
   Conditions conditionsFromRun(const std::string& frame) override;
   void read(FrameData& frame) override;
   Unpacking readPacked(FrameData& frame) override;
@@ -28,6 +29,8 @@ class CtfSource : public Source {
   std::unique_ptr<FrameSink> createHdf5Sink(const std::filesystem::path& output, FileKind kind,
                                             const SinkOptions& options) override;
   std::unique_ptr<FrameCheck> createCheck(Hdf5Source& copy, const CheckOptions& options) override;
+  ctf::CtfFile* ctfFile() override { return &file_; }
+  KnownLabels knownLabelsOf(const std::string& frame) override;
 
   ctf::CtfFile& file() { return file_; }
   /// Its path is empty unless a frame that was looked at needs it.

@@ -2,6 +2,7 @@
 
 #include "formats/buffer_source.hpp"
 #include "formats/ctf_source.hpp"
+#include "formats/entry_hasher.hpp"
 #include "formats/hdf5_sink.hpp"
 #include "formats/hdf5_source.hpp"
 
@@ -35,8 +36,8 @@ std::unique_ptr<FrameSource> openSource(const std::filesystem::path& path, const
 
 std::unique_ptr<FrameSink> createSink(const std::filesystem::path& path, FileFormat format, const SinkOptions& options,
                                       FrameSource* origin) {
-  if (options.stream && format != FileFormat::root)
-    throw Error(ErrorKind::badArgument, path.string() + ": only a CTF file can be written as a stream");
+  if (options.stream && (format != FileFormat::root || options.newCtf))
+    throw Error(ErrorKind::badArgument, path.string() + ": only a restored CTF file can be written as a stream");
   switch (format) {
     case FileFormat::clusters:
     case FileFormat::compressed: {
@@ -46,6 +47,8 @@ std::unique_ptr<FrameSink> createSink(const std::filesystem::path& path, FileFor
       return std::make_unique<detail::Hdf5Sink>(path, kind, options);
     }
     case FileFormat::root:
+      if (options.newCtf)
+        return createNewCtfSink(path, options, sourceAs<detail::Source>(origin, "a CTF file needs an origin"));
       return createCtfSink(path, options, sourceAs<detail::Hdf5Source>(origin, "a CTF file needs its archive"));
     case FileFormat::o2Buffer:
       return createBufferSink(path, options, sourceAs<detail::Source>(origin, "a buffer needs an origin"));
@@ -67,6 +70,14 @@ std::vector<std::unique_ptr<FrameCheck>> createChecks(FrameSource& copy, FrameSo
   return checks;
 }
 
+std::unique_ptr<FrameCheck> createEntryHasher(FrameSource& origin, std::vector<std::uint64_t>& hashes,
+                                              unsigned threads) {
+  return std::make_unique<detail::EntryHasher>(sourceAs<detail::Source>(&origin, "an origin must be a file"), hashes,
+                                               threads);
+}
+
+FrameOutline FrameSource::outlineOf(const std::string& /*frame*/) { detail::failFile(detail::kNotFromCtfFile); }
+
 Array FrameSource::column(const std::string& /*frame*/, const std::string& /*path*/) {
   throw Error(ErrorKind::badArgument, "only a cluster file gives single columns");
 }
@@ -84,6 +95,8 @@ std::unique_ptr<FrameSink> Source::createHdf5Sink(const std::filesystem::path& o
                                                   const SinkOptions& options) {
   return std::make_unique<Hdf5Sink>(output, kind, options);
 }
+
+std::set<std::string> Source::otherDetectors() { return ctf::OtherDetectors(ctfFile()).names(); }
 
 void Source::warnOfIdleDictionary(const std::string& format) const {
   if (!options_.dictionaries.empty()) warnThrough(options_.io, path_ + ": o2.dictionary: has no effect on " + format);

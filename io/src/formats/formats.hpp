@@ -1,11 +1,27 @@
 #pragma once
 
+#include <array>
+
 #include "tpczip/frame_sink.hpp"
 
 // A file format has a source, a sink and a check in this folder, and formats.cpp chooses among them.
 namespace tpczip::detail {
 
 class Hdf5Source;
+namespace ctf {
+class CtfFile;
+}
+
+inline constexpr const char* kNotFromCtfFile =
+    "is not from a CTF file, as a skim needs; `tpczip export --format ctf` makes such a file";
+
+/// What a frame has of that which a CTF file's entry says beside the columns.
+struct KnownLabels : GivenLabels {
+  std::optional<std::uint32_t> tfCounter{};
+  std::uint32_t detectors = 0;
+  std::uint32_t firstOrbitTrig = 0;
+  std::array<std::vector<std::uint32_t>, 3> triggers{};  ///< As O2 stores them.
+};
 
 /// What the sources of all formats share.
 class Source : public FrameSource {
@@ -20,6 +36,11 @@ class Source : public FrameSource {
                                                     const SinkOptions& options);
   /// Compares a copy with this file.
   virtual std::unique_ptr<FrameCheck> createCheck(Hdf5Source& copy, const CheckOptions& options) = 0;
+
+  /// The CTF file that this is or holds, or null. In an archive, the TPC's columns cannot be read from it.
+  virtual ctf::CtfFile* ctfFile() { return nullptr; }
+  virtual KnownLabels knownLabelsOf(const std::string& /*frame*/) { return {}; }
+  std::set<std::string> otherDetectors() final;
 
  protected:
   /// `format` ends the sentence.
@@ -50,6 +71,8 @@ FileFormat formatOfO2File(const std::filesystem::path& path);
 
 std::unique_ptr<FrameSink> createCtfSink(const std::filesystem::path& path, const SinkOptions& options,
                                          Hdf5Source& archive);
+std::unique_ptr<FrameSink> createNewCtfSink(const std::filesystem::path& path, const SinkOptions& options,
+                                            Source& origin);
 std::unique_ptr<FrameSink> createBufferSink(const std::filesystem::path& path, const SinkOptions& options,
                                             Source& origin);
 /// All that `createCtfSink` would check of an archive. Null if the file has nothing of a CTF file.

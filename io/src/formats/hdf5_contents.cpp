@@ -23,16 +23,6 @@ std::vector<Array> attributesWithCarried(hid_t object, const Carried& carried, F
   return attributes;
 }
 
-template <class T>
-Array triggerColumn(Group& triggers, const std::string& name, IoContext& context) {
-  const StoredColumn column = within(name, [&] {
-    std::optional<Handle> object = triggers.find(name);
-    if (!object) failFile("the dataset is missing");
-    return StoredColumn(std::move(*object), name);
-  });
-  return readAsArray<T>(column, context);
-}
-
 }  // namespace
 
 Array Hdf5Source::column(const std::string& frame, const std::string& path) {
@@ -86,23 +76,6 @@ std::vector<Array> Hdf5Source::ownColumns(const std::string& frame) {
       });
     }
     return columns;
-  });
-}
-
-std::vector<Array> Hdf5Source::triggers(const std::string& frame) {
-  IoContext& context = file().context;
-  return file().withAnyFrame(frame, [&](StoredFrame& stored) -> std::vector<Array> {
-    std::optional<Handle> extra = stored.carried(info_.kind).extra;
-    std::optional<Group> group =
-        extra && extra->isGroup() ? Group(std::move(*extra)).findGroup("triggers") : std::nullopt;
-    if (!group) return {};
-    return within("extra/triggers", [&] {
-      Array orbits = triggerColumn<std::uint32_t>(*group, "orbit", context);
-      Array crossings = triggerColumn<std::uint16_t>(*group, "crossing", context);
-      Array types = triggerColumn<std::uint8_t>(*group, "type", context);
-      if (crossings.shape != orbits.shape || types.shape != orbits.shape) failFile("its columns differ in length");
-      return std::vector{std::move(orbits), std::move(crossings), std::move(types)};
-    });
   });
 }
 

@@ -54,6 +54,20 @@ void Hdf5Sink::writeMoreColumn(const std::string& frame, const Array& column) {
   });
 }
 
+// Under extra/, so that every file that is made from this one has it too.
+void Hdf5Sink::writeRecordOfSkim(const std::string& settings, const std::vector<Window>& windows) {
+  WriterState& state = file();
+  state.step([&] {
+    within(path_.string(), [&] {
+      Handle group = groupAt(state.file, "extra/skim");
+      writeText(group, "settings", settings);
+      state.write({{group, "windows", H5T_STD_U64LE, H5P_DEFAULT, windows.data(), {windows.size(), 2}}},
+                  Packing::checksummed);
+      group.close();
+    });
+  });
+}
+
 void Hdf5Sink::pack(FrameData& frame) {
   frame.packed = std::make_shared<PackedChunks>();
   const int level = options_.io.deflateLevel;
@@ -103,6 +117,7 @@ SinkResult Hdf5Sink::commit(const SinkEnding& ending) {
 
 std::unique_ptr<WriterState> Hdf5Sink::finishFile(const SinkEnding& ending) {
   file().missingFrames = ending.missingFrames;
+  if (ending.windows) writeRecordOfSkim(ending.source.value_or(SourceRecord{}).settings, *ending.windows);
   file().finishRoot(ending.source);
   std::unique_ptr<WriterState> finished = std::move(writer().state_);
   writer_.reset();

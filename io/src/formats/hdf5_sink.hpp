@@ -36,6 +36,7 @@ class Hdf5Sink : public FrameSink {
   /// Whether the frame needs no group, since the output takes the origin's rest, which has it.
   bool leavesInRest(const std::string& name, Encoding encoding);
   void writeMoreColumn(const std::string& frame, const Array& column);
+  void writeRecordOfSkim(const std::string& settings, const std::vector<Window>& windows);
 
   const FileReader* origin_;
   std::optional<FileWriter> writer_;

@@ -81,6 +81,12 @@ ctf::Entry Hdf5Source::entryOf(const std::string& frame) {
   return file().withAnyFrame(frame, [&](const StoredFrame&) { return file().framesInRest().open(frame).entry; });
 }
 
+ctf::CtfFile* Hdf5Source::ctfFile() {
+  if (ctfFile_) return &*ctfFile_;
+  if (!restoresOriginal()) return nullptr;
+  return &ctfFile_.emplace(path_ + ": ctf/rest", within(path_, [&] { return ctf::rootFileInRest(file()); }));
+}
+
 FrameLayout Hdf5Source::layoutOf(FrameData& frame) {
   if (file().root.isInRest(frame.name)) return layoutOfEntry(entryOf(frame.name));
   if (info_.kind == FileKind::clusters || frame.info.encoding == Encoding::columns)

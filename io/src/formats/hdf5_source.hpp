@@ -19,6 +19,7 @@ class Hdf5Source : public Source {
   Unpacking readPacked(FrameData& frame) override;
   double takeCodingSeconds() override { return reader_.takeInflateSeconds(); }
 
+  FrameOutline outlineOf(const std::string& frame) override;
   FrameLayout layoutOf(FrameData& frame) override;
   bool restoresOriginal() override { return archive().original().has_value(); }
   std::optional<RestorationInfo> restoration() override;
@@ -37,6 +38,8 @@ class Hdf5Source : public Source {
   std::unique_ptr<FrameSink> createHdf5Sink(const std::filesystem::path& output, FileKind kind,
                                             const SinkOptions& options) override;
   std::unique_ptr<FrameCheck> createCheck(Hdf5Source& copy, const CheckOptions& options) override;
+  ctf::CtfFile* ctfFile() override;
+  KnownLabels knownLabelsOf(const std::string& frame) override;
 
   ReaderState& file() { return *reader_.state_; }
   ctf::Archive archive() { return ctf::Archive(file()); }
@@ -49,6 +52,7 @@ class Hdf5Source : public Source {
   void readInto(FrameData& frame, Unpacking* later);
 
   FileReader reader_;
+  std::optional<ctf::CtfFile> ctfFile_;
   std::shared_ptr<StoredFrame> lastExamined_;  ///< Several steps in turn ask about the same frame.
 };
 

@@ -9,12 +9,6 @@
 namespace tpczip {
 namespace {
 
-/// Empty for a branch that is no detector's. Theirs are named like ITS_wrapper. and ITS_block.3.payload.
-std::string detectorOfBranch(const std::string& branch) {
-  const std::size_t end = std::min(branch.find("_wrapper."), branch.find("_block."));
-  return end == std::string::npos ? "" : branch.substr(0, std::min(end, branch.find('_')));
-}
-
 void addSizesOfCtfFile(const std::filesystem::path& path, FileSizes& sizes) {
   const detail::ctf::RootFile root(path);
   const detail::ctf::Key* const key = root.find("ctf");
@@ -22,7 +16,7 @@ void addSizesOfCtfFile(const std::filesystem::path& path, FileSizes& sizes) {
   const detail::ctf::RootTree tree(root, *key);
   std::uint64_t left = root.size();
   for (const auto& [branch, bytes] : tree.bytesOfBaskets()) {
-    const std::string detector = detectorOfBranch(branch);
+    const std::string detector = detail::ctf::detectorOfBranch(branch);
     if (detector.empty()) continue;
     sizes.detectors[detector] += std::min(bytes, left);
     left -= std::min(bytes, left);

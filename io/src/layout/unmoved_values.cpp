@@ -51,7 +51,7 @@ struct UnmovedValues::Search {
   }
 
   void addObject(const std::string& path, const Handle& object) {
-    if (object.isDataset() && (isRoot || !isTriggerColumn(path)))
+    if (object.isDataset() && !(isRoot ? path == "extra/skim/windows" : isTriggerColumn(path)))
       add(path, path, extentsOf(Handle(H5Dget_space(object))));
     addAttributes(object, Names::ofAttributes(object).all(), path);
   }

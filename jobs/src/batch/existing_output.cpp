@@ -7,6 +7,7 @@
 #include "batch/source_record.hpp"
 #include "config/idle_keys.hpp"
 #include "plan/inputs.hpp"
+#include "plan/skim_plan.hpp"
 #include "plan/source_settings.hpp"
 #include "report/frame_description.hpp"
 #include "report/inexactness.hpp"
@@ -21,17 +22,18 @@ namespace {
   throw Error(ErrorKind::io, file.output.string() + ": exists and " + cause + "; " + flag + " would replace it");
 }
 
-std::unique_ptr<FrameSource> openOwnFile(const config::Path& path) {
+/// Only a skim records its source in a CTF file.
+std::unique_ptr<FrameSource> openOwnFile(const config::Job& job, const config::Path& path) {
   IoOptions io;
   io.dropUnplaced = true;  // Nothing is made from it.
-  return openSource(path, {io}, Formats::ofTpczip);
+  return openSource(path, {io}, job.task == config::Task::skim && isRootFile(path) ? Formats::ofO2 : Formats::ofTpczip);
 }
 
-std::unique_ptr<FrameSource> openExisting(const PlannedFile& file) {
+std::unique_ptr<FrameSource> openExisting(const config::Job& job, const PlannedFile& file) {
   constexpr const char* kUnreadable = "cannot be read as an output of tpczip";
   std::unique_ptr<FrameSource> output;
   try {
-    output = openOwnFile(file.output);
+    output = openOwnFile(job, file.output);
   } catch (const Error&) {
     failExisting(file, kUnreadable);
   }
@@ -54,7 +56,7 @@ bool countsSpeakForStandard(const CompressedFrameInfo& info) {
 
 /// Whether an output whose record has the standard variant is as good as one that `auto` would make.
 bool standardVariantWillDo(const config::Job& job, const PlannedFile& file) {
-  const auto output = openOwnFile(file.output);
+  const auto output = openOwnFile(job, file.output);
   const SourceInfo& made = output->info();
   if (job.task != config::Task::decompress) {
     return made.kind == FileKind::clusters || std::ranges::all_of(made.frames, [&](const std::string& frame) {
@@ -66,7 +68,7 @@ bool standardVariantWillDo(const config::Job& job, const PlannedFile& file) {
   // An archive decodes with its own variant, but release 1 gave the clusters without counting the witnesses.
   if (!isOfRelease1(made)) return true;
   const std::set<std::string> written(made.frames.begin(), made.frames.end());
-  const auto input = openOwnFile(file.input);
+  const auto input = openOwnFile(job, file.input);
   return input->info().kind == FileKind::clusters ||
          std::ranges::none_of(input->info().frames, [&](const std::string& frame) {
            return written.contains(frame) && restsOnStandardVariant(input->compressedInfo(frame).header);
@@ -100,7 +102,7 @@ bool agreesWithRuns(const config::Job& job, FrameSource& output, const std::stri
 /// Whether the job's table gives one of the output's frames other values than it has. No other row counts.
 std::optional<std::string> differenceInRuns(const config::Job& job, const PlannedFile& file) {
   if (!job.runs || !config::isUsedByTask("o2.runs", job.task)) return std::nullopt;
-  const auto output = openOwnFile(file.output);
+  const auto output = openOwnFile(job, file.output);
   std::unique_ptr<FrameSource> input;
   for (const std::string& frame : output->info().frames) {
     if (agreesWithRuns(job, *output, frame)) continue;
@@ -146,14 +148,14 @@ FrameResult describeDoneFrame(const TaskSetup& setup, FrameSource& output, const
   const CompressedFrameInfo info = output.compressedInfo(name);
   check(info.header);
   describeFrame(info, frame);
-  result.verifiedWhenWritten = result.verifiedWhenWritten && info.verified;
+  result.verifiedWhenWritten = result.verifiedWhenWritten && (info.verified || output.info().isFromO2);
   return frame;
 }
 
 /// A decompressed file has neither the digests nor all of the counts.
-void describeFromCompressedInput(const PlannedFile& file, std::vector<FrameResult>& frames) {
+void describeFromCompressedInput(const config::Job& job, const PlannedFile& file, std::vector<FrameResult>& frames) {
   if (formatOf(file.input) != FileFormat::compressed) return;
-  const auto input = openOwnFile(file.input);
+  const auto input = openOwnFile(job, file.input);
   for (FrameResult& frame : frames) {
     const std::uint64_t written = frame.clusters.input;
     const CompressedFrameInfo info = input->compressedInfo(frame.name);
@@ -171,7 +173,8 @@ void markAsSkipped(const TaskSetup& setup, FrameSource& output, FileResult& resu
   for (const std::string& name : output.info().frames)
     result.frames.push_back(describeDoneFrame(setup, output, name, result));
   if (setup.job.report && setup.job.task == config::Task::decompress)
-    describeFromCompressedInput(setup.file, result.frames);
+    describeFromCompressedInput(setup.job, setup.file, result.frames);
+  if (setup.job.task == config::Task::skim) result.skim = resultOfSkim(setup.job, setup.file.input, output);
   if (setup.job.verify && hasCompressedFrames && !result.verifiedWhenWritten) {
     setup.io.warn(setup.file.output.string() + ": was done before, but not verified; `tpczip verify` checks it");
   }
@@ -184,7 +187,7 @@ void markAsSkipped(const TaskSetup& setup, FrameSource& output, FileResult& resu
 Existing examineOutput(const TaskSetup& setup, FileResult& result) {
   const PlannedFile& file = setup.file;
   if (!entryExists(file.output)) return Existing::absent;
-  const auto output = openExisting(file);
+  const auto output = openExisting(setup.job, file);
   const std::optional<SourceRecord>& recorded = output->info().record;
   if (!recorded) failExisting(file, "has no source record");
   if (const auto difference = differenceInSource(setup.job, file, *recorded, Trust::stamps, setup.io)) {
@@ -200,9 +203,13 @@ Existing examineOutput(const TaskSetup& setup, FileResult& result) {
   return Existing::done;
 }
 
-void checkNothingIsLost(const PlannedFile& file, std::vector<std::string> frames, bool isDamaged) {
+void checkNothingIsLost(const config::Job& job, const PlannedFile& file, std::vector<std::string> frames,
+                        bool isDamaged) {
   if (!entryExists(file.output)) return;
-  const SourceInfo old = openExisting(file)->info();
+  const SourceInfo old = openExisting(job, file)->info();
+  // A skim numbers the frames anew.
+  for (std::size_t at = 0; job.task == config::Task::skim && at < frames.size(); ++at)
+    frames[at] = "tf" + std::to_string(at);
   std::ranges::sort(frames);
   std::vector<std::string> lost = old.frames;
   std::erase_if(lost, [&](const std::string& frame) { return std::ranges::binary_search(frames, frame); });
@@ -219,7 +226,7 @@ void checkOriginOfOutput(const config::Job& job, const PlannedFile& file, const 
     throw Error(ErrorKind::badData, file.output.string() + ": " + cause);
   };
   if (!entryExists(file.output)) fail("the output is missing");
-  const auto output = openOwnFile(file.output);
+  const auto output = openOwnFile(job, file.output);
   const std::optional<SourceRecord>& recorded = output->info().record;
   if (!recorded) return fail("has no source record");
   result.missingFrames = output->info().missingFrames;

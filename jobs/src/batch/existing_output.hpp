@@ -15,7 +15,8 @@ Existing examineOutput(const TaskSetup& setup, FileResult& result);
 
 /// Throws if a stale output has more than the one that would replace it, which has `frames`. `isDamaged` says that the
 /// new one lacks something of its input, or that its input is a salvage.
-void checkNothingIsLost(const PlannedFile& file, std::vector<std::string> frames, bool isDamaged);
+void checkNothingIsLost(const config::Job& job, const PlannedFile& file, std::vector<std::string> frames,
+                        bool isDamaged);
 
 /// For an audit: throws unless the output was made from the input as that is now, whole, and with the job's settings.
 void checkOriginOfOutput(const config::Job& job, const PlannedFile& file, const IoOptions& io, FileResult& result);

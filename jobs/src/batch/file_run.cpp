@@ -5,6 +5,7 @@
 #include <exception>
 #include <utility>
 
+#include "plan/skim_plan.hpp"
 #include "plan/source_settings.hpp"
 #include "report/frame_description.hpp"
 #include "report/text.hpp"
@@ -26,6 +27,7 @@ constexpr std::uint64_t kLeastCheckedAhead = 4;
 constexpr std::uint64_t kClustersForCheck = 40'000;
 
 std::unique_ptr<FileTask> makeTask(const TaskSetup& setup) {
+  if (setup.job.task == config::Task::skim) return skimTask(setup);
   // In the order of config::Task.
   constexpr std::array kMakers{compressTask, decompressTask, repackTask, verifyTask, inspectTask,
                                simulateTask, tuneTask,       importTask, exportTask};
@@ -43,7 +45,13 @@ std::optional<config::Job> jobDecidedBy(const PlannedFile& file, const config::J
   if (job.task == config::Task::estimate) return jobOfTrial(job, file);
   if (job.storage.encoding) return std::nullopt;
   config::Job settled = job;
-  settled.storage.encoding = encodingFor(job, file.input);
+  if (job.task != config::Task::skim) {
+    settled.storage.encoding = encodingFor(job, file.input);
+  } else if (skimsToArchive(job, file.input, file.output)) {
+    settled.storage.encoding = config::Encoding::ans;
+  } else {
+    settled.format = config::Format::ctf;
+  }
   return settled;
 }
 
@@ -81,7 +89,7 @@ bool FileRun::attempt(Scope scope, const Action& action, const std::string& fram
       return !path.empty() && printable(error.what()).starts_with(printable(path.native()) + ": ");
     };
     if (!names(file_.input) && !names(file_.output) && !names(file_.original)) error = error.within(file_.name());
-    if (scope == Scope::file || !(isCheck() || config::salvages(job_))) {
+    if (scope == Scope::file || !(isCheck() || (config::salvages(job_) && !firstTask_))) {
       fail(error);
       return false;
     }
@@ -138,7 +146,7 @@ void FileRun::dropDamageOutsideFrames() {
 }
 
 bool FileRun::mayStartEarly(FrameSource& input) const {
-  return recordsSource() && file_.step == Step::file && existing_ != Existing::stale && job_.execution.overlap &&
+  return mayBeCut() && file_.step == Step::file && existing_ != Existing::stale && job_.execution.overlap &&
          !job_.dryRun && !config::salvages(job_) && !file_.isSuspect &&
          input.info().frames.size() >= kFewestFramesToStartEarly && !input.mayHaveLinks(std::nullopt);
 }
@@ -187,7 +195,7 @@ void FileRun::cut(const std::vector<PlannedFrame>& frames) {
 }
 
 void FileRun::settleParts() {
-  if (isWorking() && recordsSource() && file_.step != Step::part) attempt(Scope::file, [&] { cut(frames_); });
+  if (isWorking() && mayBeCut() && file_.step != Step::part) attempt(Scope::file, [&] { cut(frames_); });
   if (mustStartOver()) return;
   isEarly_ = false;
   // The warnings of a file that is cut come again in its parts and its join, which prints each once.
@@ -235,7 +243,7 @@ void FileRun::open(const MemoryLimit& limit, const TrialRunner& runTrial, Start 
     });
   }
   if (isWorking() && existing_ == Existing::stale)
-    attempt(Scope::file, [&] { checkNothingIsLost(file_, namesOfFrames(frames_), false); });
+    attempt(Scope::file, [&] { checkNothingIsLost(job_, file_, namesOfFrames(frames_), false); });
   if (isWorking() && job_.dryRun) result_.status = FileStatus::planned;
   if (isWorking() && input != nullptr && file_.step == Step::file && !names_.empty())
     attempt(Scope::file, [&] { result_.o2Variant = chooseO2Variant(job_, *input, limit.bytes, runTrial); });
@@ -285,7 +293,7 @@ void FileRun::read(const std::string& name, Slot& slot) {
   if (slot.part != nullptr) return;
   try {
     task_->read(slot);
-    if (config::salvages(job_)) task_->checkCarried(name);
+    if (config::salvages(task_->job())) task_->checkCarried(name);
   } catch (const Cancelled&) {
     throw;
   } catch (...) {
@@ -300,12 +308,13 @@ void FileRun::code(Slot& slot, Workspace& workspace) {
   try {
     slot.waitForCopies();
     if (slot.host.info.lacksDigest)
-      setO2Variant(result_.o2Variant, config::variantNamedBy(job_.o2Variant).has_value(), *task_->source(), slot);
+      setO2Variant(result_.o2Variant, config::variantNamedBy(task_->job().o2Variant).has_value(), *task_->source(),
+                   slot);
     task_->code(slot, workspace);
     if (slot.packsWithKernels) task_->pack(slot);
   } catch (...) {
     slot.waitForCopies();  // The workspace's next frame runs on another instance.
-    throw currentError().within(placeOf(job_.audit ? file_.output.string() : file_.name(), slot.result.name));
+    throw currentError().within(placeOf(task_->file().name(), slot.result.name));
   }
   slot.result.seconds.kernels = workspace.takeSeconds();
 }
@@ -323,15 +332,50 @@ void FileRun::write(Slot& slot, std::future<void>& coded) {
   if (!isCoded || hasFailed()) return;
   if (!attempt(isCheck() ? Scope::frame : Scope::file, [&] { part ? takeFromPart(slot, *part) : task_->write(slot); }))
     return;
+  if (firstTask_) {
+    if (nWrittenBySequel_ < result_.frames.size()) result_.frames[nWrittenBySequel_++].seconds += slot.result.seconds;
+    return;
+  }
   for (const std::string& warning : warningsAbout(slot.result))
     warn(placeOf(file_.name(), slot.result.name) + ": " + warning);
   if (trial_) trial_->noteWritten(slot.result.name);
   result_.frames.push_back(std::move(slot.result));
 }
 
-void FileRun::commit() {
+void FileRun::settleSource() {
   if (hashed_.valid()) awaitHashes();
   if (recordsSource() || job_.audit) openRecord_.checkUnchanged();
+  if (!frameErrors_.empty()) source_.settings = markSalvaged(source_.settings);
+}
+
+void FileRun::checkLostFrames() const {
+  if (!frameErrors_.empty() && (isCheck() || result_.frames.empty()))
+    throw Error(ErrorKind::badData, frameErrors_.front());
+}
+
+void FileRun::openSequel() {
+  if (!isWorking()) return;
+  attempt(Scope::file, [&] {
+    settleSource();
+    checkLostFrames();
+    task_->finish(source_, result_);
+    result_.bytes = job_.audit ? result_.bytes : 0;
+    std::unique_ptr<FileTask> sequel = task_->makeSequel();
+    firstTask_ = std::exchange(task_, std::move(sequel));
+    task_->openOutput(replacement());
+    names_ = task_->frames();
+    frames_.clear();
+    nStarted_ = 0;
+    for (const std::string& name : names_) frames_.push_back(examine(name));
+    task_->source()->expect(names_);
+    task_->source()->checkRoot();
+    result_.o2Variant = config::variantNamedBy(task_->job().o2Variant).value_or(result_.o2Variant);
+    task_->begin();
+  });
+}
+
+void FileRun::commit() {
+  settleSource();
   if (file_.step == Step::part) {
     result_.verified = task_->hasVerifiedAll();
     return task_->finishPart(pack(result_));
@@ -343,14 +387,13 @@ void FileRun::commit() {
     return;
   }
   const bool lostSome = !frameErrors_.empty();
-  if (lostSome && (isCheck() || result_.frames.empty())) throw Error(ErrorKind::badData, frameErrors_.front());
+  checkLostFrames();
   if (existing_ == Existing::stale) {
     // The same salvage as before loses nothing more.
     const bool readsNewSalvage =
         task_->readsSalvage() && openSource(file_.output)->info().record.value_or(SourceRecord{}).hash != source_.hash;
-    checkNothingIsLost(file_, namesOfFrames(result_.frames), lostSome || readsNewSalvage);
+    checkNothingIsLost(job_, file_, namesOfFrames(result_.frames), lostSome || readsNewSalvage);
   }
-  if (lostSome) source_.settings = markSalvaged(source_.settings);
   const Stopwatch watch;
   task_->finish(source_, result_);
   if (!result_.frames.empty() && result_.status != FileStatus::skipped)
@@ -369,6 +412,7 @@ void FileRun::commit() {
 FileResult FileRun::close() {
   if (isWorking()) attempt(Scope::file, [&] { commit(); });
   task_.reset();
+  firstTask_.reset();
   parts_ = {};
   return std::move(result_);
 }

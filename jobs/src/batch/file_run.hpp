@@ -42,6 +42,11 @@ class FileRun {
   std::optional<PlannedFrame> nextFrame();
   [[nodiscard]] bool mustStartOver() const { return isEarly_ && !isWorking(); }
 
+  /// Whether the task is followed by a second one, whose frames `nextFrame` gives after `openSequel`.
+  [[nodiscard]] bool hasSequel() const { return isWorking() && task_->hasSequel(); }
+  /// Once all frames have been written.
+  void openSequel();
+
   /// A fault waits in the slot, so that faults are met in the order of the frames.
   void read(const std::string& name, Slot& slot);
   /// On one of the kernels' threads.
@@ -67,6 +72,7 @@ class FileRun {
   void warn(const std::string& text);
   [[nodiscard]] TaskSetup setup() const { return {job_, file_, io_}; }
   [[nodiscard]] bool recordsSource() const;
+  [[nodiscard]] bool mayBeCut() const { return recordsSource() && job_.task != config::Task::skim; }
   [[nodiscard]] Replace replacement() const;
   [[nodiscard]] bool isCheck() const { return job_.audit || job_.task == config::Task::verify; }
   [[nodiscard]] bool isWorking() const {
@@ -84,6 +90,9 @@ class FileRun {
   void awaitHashes();
   void cut(const std::vector<PlannedFrame>& frames);
   void takeFromPart(Slot& slot, OpenPart& part);
+  /// Throws if a check has lost a frame, or a salvage all.
+  void checkLostFrames() const;
+  void settleSource();
   void commit();
 
   std::optional<config::Job> jobOfFile_;  ///< Only where the file decides a key: a job may list many inputs.
@@ -102,9 +111,11 @@ class FileRun {
   std::vector<std::string> names_;
   std::vector<PlannedFrame> frames_;  ///< Those that have passed their checks.
   std::size_t nStarted_ = 0;
-  bool isEarly_ = false;        ///< Some checks are still to come.
-  std::optional<Trial> trial_;  ///< Only in an estimate, where `job_` is that of the task which is tried.
+  bool isEarly_ = false;                 ///< Some checks are still to come.
+  std::optional<Trial> trial_;           ///< Only in an estimate, where `job_` is that of the task which is tried.
+  std::unique_ptr<FileTask> firstTask_;  ///< While its sequel is at work.
   std::unique_ptr<FileTask> task_;
+  std::size_t nWrittenBySequel_ = 0;
   std::atomic<bool> isDropped_ = false;
   std::future<SourceRecord> hashed_;  ///< It ends first, since its thread uses the others.
 };

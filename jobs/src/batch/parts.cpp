@@ -15,10 +15,8 @@
 namespace tpczip::jobs {
 namespace {
 
-config::Path folderOfParts(const config::Path& output) { return detail::hiddenNameFor(output, ".tpczip-parts"); }
-
 std::string keyOfParts(const config::Job& job, const SourceRecord& source) {
-  constexpr int kLayoutOfParts = 2;
+  constexpr int kLayoutOfParts = 3;
   std::string dictionaries;
   for (const config::Path& file : filesForDictionaries(job.dictionaries.value_or(std::vector<config::Path>()))) {
     std::error_code ignored;
@@ -29,6 +27,8 @@ std::string keyOfParts(const config::Job& job, const SourceRecord& source) {
 }
 
 }  // namespace
+
+config::Path folderOfParts(const config::Path& output) { return detail::hiddenNameFor(output, ".tpczip-parts"); }
 
 std::vector<Part> cutIntoParts(const config::Job& job, const PlannedFile& file, const SourceRecord& source,
                                const std::vector<CountedFrame>& frames) {

@@ -9,6 +9,9 @@
 // one from other settings or another input is never even opened.
 namespace tpczip::jobs {
 
+/// It is removed when its file has ended.
+config::Path folderOfParts(const config::Path& output);
+
 struct CountedFrame {
   std::string name;
   std::uint64_t clusters = 0;

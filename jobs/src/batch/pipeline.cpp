@@ -14,6 +14,7 @@
 #include "batch/file_run.hpp"
 #include "batch/kernel_queue.hpp"
 #include "batch/overlap.hpp"
+#include "plan/skim_plan.hpp"
 #include "tasks/slot.hpp"
 #include "tpczip/internal/frame_visit.hpp"
 #include "tpczip/internal/thread_budget.hpp"
@@ -110,10 +111,7 @@ class Pipeline {
     return dispatcher_.take(Demand::idle);
   }
 
-  /// Gives false if an early start came to nothing.
-  bool feed(const PlannedFile& planned, FileRun::Start when) {
-    const auto file = std::make_shared<FileRun>(job_, planned, share_, dispatcher_);
-    file->open(memory_, std::bind_front(&Pipeline::runTrial, this, std::cref(*file)), when);
+  void startFrames(const std::shared_ptr<FileRun>& file) {
     while (const std::optional<PlannedFrame> frame = file->nextFrame()) {
       makeRoomFor(frame->need, *file);
       throwIfCancelled();
@@ -121,6 +119,18 @@ class Pipeline {
       const detail::FrameVisit visit(frame->name);
       start(file, frame->name);
       if (file->isSuspect()) retireDownTo(0);  // So that a crash on any thread is this frame's.
+    }
+  }
+
+  /// Gives false if an early start came to nothing.
+  bool feed(const PlannedFile& planned, FileRun::Start when) {
+    const auto file = std::make_shared<FileRun>(job_, planned, share_, dispatcher_);
+    file->open(memory_, std::bind_front(&Pipeline::runTrial, this, std::cref(*file)), when);
+    startFrames(file);
+    if (file->hasSequel()) {
+      retireDownTo(0);
+      file->openSequel();
+      startFrames(file);
     }
     if (file->mustStartOver()) {
       retireDownTo(0);
@@ -283,6 +293,8 @@ class Pipeline {
 }  // namespace
 
 void runPipeline(const config::Job& job, const NodeShare& share, const RankDevice& device, Dispatcher& dispatcher) {
+  if (job.task == config::Task::skim && !job.windowList)
+    return runPipeline(withWindows(job), share, device, dispatcher);
   KernelQueue kernels;
   Pipeline pipeline(job, share, device, dispatcher, kernels);
   std::exception_ptr fault;

@@ -89,11 +89,6 @@ Paths expandPattern(const Path& pattern, bool& usedWildcard) {
   return found;
 }
 
-bool endsIn(const Path& file, std::initializer_list<const char*> extensions) {
-  return std::ranges::any_of(
-      extensions, [&](const char* extension) { return strcasecmp(file.extension().c_str(), extension) == 0; });
-}
-
 Paths filesOfFolder(const Path& folder, config::Task task) {
   const bool takesAll = task == config::Task::importO2;
   const auto endingIn = [&](std::initializer_list<const char*> extensions) {
@@ -101,14 +96,15 @@ Paths filesOfFolder(const Path& folder, config::Task task) {
     std::erase_if(files, [&](const Path& file) {
       const bool isEstimated =
           task == config::Task::estimate && (endsIn(file, {".root", ".o2bin", ".o2dump"}) || isRootFile(file));
-      return isFolder(file) || !(takesAll || isEstimated || endsIn(file, extensions));
+      const bool isSkimmed = task == config::Task::skim && (endsIn(file, {".root"}) || isRootFile(file));
+      return isFolder(file) || !(takesAll || isEstimated || isSkimmed || endsIn(file, extensions));
     });
     return files;
   };
-  Paths files = endingIn({".h5", ".hdf5", ".hdf"});
+  Paths files = endingIn(kHdf5Endings);
   if (files.empty() && (task == config::Task::decompress || task == config::Task::inspect)) files = endingIn({".root"});
   if (files.empty()) {
-    const std::string kinds = task == config::Task::estimate ? ".root or .h5 " : ".h5 ";
+    const std::string kinds = task == config::Task::estimate || task == config::Task::skim ? ".root or .h5 " : ".h5 ";
     throw Error(ErrorKind::badArgument, folder.string() + ": this folder has no " + (takesAll ? "" : kinds) + "files");
   }
   return files;
@@ -137,6 +133,11 @@ Inputs expandInput(const Path& input, const config::Job& job) {
 }
 
 }  // namespace
+
+bool endsIn(const Path& file, std::initializer_list<const char*> extensions) {
+  return std::ranges::any_of(
+      extensions, [&](const char* extension) { return strcasecmp(file.extension().c_str(), extension) == 0; });
+}
 
 bool hasWildcard(const Path& path) { return path.native().find_first_of("*?[") != std::string::npos; }
 
@@ -184,7 +185,8 @@ Inputs findInputs(const config::Job& job, const Surveyor& survey) {
       // A folder of dictionaries may hold CTF files too.
       const bool isDictionary = !inputs.isOnePlainName && !amongDictionaries.empty() &&
                                 amongDictionaries.contains(realPath(file)) && survey(file).isDictionary;
-      if (!isDictionary && seen.insert(realEntry(file)).second) inputs.files.push_back(file);
+      const bool isListOfWindows = !expanded.isOnePlainName && job.windows && realPath(file) == realPath(*job.windows);
+      if (!isDictionary && !isListOfWindows && seen.insert(realEntry(file)).second) inputs.files.push_back(file);
     }
   }
   return inputs;

@@ -25,6 +25,10 @@ config::Path realPath(const config::Path& path);
 config::Path realEntry(const config::Path& path);
 
 bool isFolder(const config::Path& path);
+/// In any letter case.
+bool endsIn(const config::Path& file, std::initializer_list<const char*> extensions);
+inline constexpr std::initializer_list<const char*> kHdf5Endings{".h5", ".hdf5", ".hdf"};
+
 bool hasWildcard(const config::Path& path);
 
 /// The HDF5 and ROOT files that a pattern for archives stands for, once it is moved to the folder of their originals.

@@ -11,6 +11,7 @@
 #include "plan/frame_selection.hpp"
 #include "plan/inputs.hpp"
 #include "plan/shards.hpp"
+#include "plan/skim_plan.hpp"
 #include "plan/write_gate.hpp"
 #include "report/text.hpp"
 #include "tpczip/error.hpp"
@@ -48,13 +49,17 @@ bool endsInSerial(const Path& name) {
 Path outputInFolder(const Job& job, const Path& folder, const Path& input, const Surveyor& survey) {
   if (job.task == Task::simulate) return folder / "simulated.h5";
   Path output = folder / nameInFolder(job, input);
-  if (job.task == Task::importO2 && endsInSerial(input)) return output += ".h5";
-  if (job.task == Task::importO2 || (job.task == Task::decompress && input.extension() == ".root"))
-    output.replace_extension(".h5");
+  const Path asCtfFile = output.parent_path() / nameOfCtfFileFor(output);
+  const bool skims = job.task == Task::skim;
+  if (skims && !skimsToArchive(job, input, {})) return endsIn(input, kHdf5Endings) ? asCtfFile : output;
+  const bool archives = job.task == Task::importO2 || (skims && !endsIn(input, kHdf5Endings));
+  if (archives && endsInSerial(input)) return output += ".h5";
+  if (archives || (job.task == Task::decompress && input.extension() == ".root")) output.replace_extension(".h5");
   if (job.task != Task::exportO2) return output;
-  if (!restoresCtfFile(job, [&] { return survey(input).holdsCtfFile; })) return output.replace_extension(".o2bin");
-  if (const std::string name = survey(input).ctfName; !name.empty()) return output.replace_filename(name);
-  return output.replace_extension(output.stem().extension() == ".root" ? "" : ".root");
+  if (!exportsCtfFile(job, [&] { return survey(input).holdsCtfFile; })) return output.replace_extension(".o2bin");
+  // Some of its frames must not pass for the original.
+  const FileSurvey found = survey(input);
+  return !found.ctfName.empty() && selectsAll(job, found.frames) ? output.replace_filename(found.ctfName) : asCtfFile;
 }
 
 void nameOutputs(const Job& job, const Path& out, bool isOnePlainName, const Surveyor& survey,
@@ -67,6 +72,7 @@ void nameOutputs(const Job& job, const Path& out, bool isOnePlainName, const Sur
   for (PlannedFile& file : files) {
     file.output = isNamed ? out : outputInFolder(job, out, file.input, survey);
     file.outputIsNamed = isNamed;
+    if (job.task == Task::skim && isNamed) skimsToArchive(job, file.input, out);  // It refuses a misleading name.
   }
 }
 
@@ -105,7 +111,7 @@ void addMissingArchives(const Job& job, const Path& against, const Surveyor& sur
 std::vector<Path> pathsWrittenFor(const Job& job, const PlannedFile& file, const Surveyor& survey) {
   if (file.output.empty()) return {};
   if (job.task != Task::exportO2 || file.outputIsNamed ||
-      restoresCtfFile(job, [&] { return survey(file.input).holdsCtfFile; }))
+      exportsCtfFile(job, [&] { return survey(file.input).holdsCtfFile; }))
     return {file.output};
   const std::vector<std::string> all = survey(file.input).frames;
   std::vector<Path> paths;
@@ -124,7 +130,8 @@ void checkPaths(const Job& job, const Plan& plan, const std::vector<Path>& dicti
   const bool replaces = job.overwrite != config::Overwrite::no && !job.audit &&
                         std::ranges::any_of(outputs, [](const auto& output) { return entryExists(output.first); });
   WriteGate gate(job.dryRun);
-  for (const Path& path : {job.inputList.value_or(Path()), job.file}) gate.addRead(path, "the input " + path.string());
+  for (const Path& path : {job.inputList.value_or(Path()), job.windows.value_or(Path()), job.file})
+    gate.addRead(path, "the input " + path.string());
   for (const Path& path : dictionaries) gate.addRead(path, "the input " + path.string());
   for (const PlannedFile& file : plan.files) {
     for (const Path& path : {file.input, file.original}) gate.addRead(path, "the input " + path.string());
@@ -162,6 +169,7 @@ void findLinksAmongInputs(const Job& job, const std::vector<PlannedFile>& all, P
 FileSurvey surveyFor(const Job& job, const Path& file) {
   FileSurvey survey = surveyFile(file);
   if (job.task == Task::estimate) survey.sizes = surveySizes(file);
+  if (job.task == Task::skim) survey.spans = surveySpans(job, file);
   return survey;
 }
 
@@ -189,6 +197,7 @@ Plan makePlan(const Job& job, const Surveyor& surveyor) {
   }
   if (job.shard && plan.report && !isStream(*plan.report)) plan.report = reportOfShard(*plan.report, *job.shard);
   checkPaths(job, plan, inputs.dictionaries, survey);
+  if (job.task == Task::skim) checkWindows(job, plan.files, survey);
   const std::vector<PlannedFile> audited = job.audit ? plan.files : std::vector<PlannedFile>();
   if (job.shard) plan.files = filesOfShard(plan.files, *job.shard);
   if (job.task == Task::estimate) drawSample(job, surveyor, plan);
@@ -202,10 +211,11 @@ bool hasWorkForSeveral(const Job& job) {
   const std::uint64_t part = job.execution.partClusters;
   if (job.task == Task::simulate) return job.simulation.clusters * job.simulatedFrames > part;
   if (job.inputList || job.input.size() != 1 || part != config::Execution{}.partClusters) return true;
-  // A file has at least a byte for each cluster. An export has no parts.
+  // A file has at least a byte for each cluster. An export or a skim has no parts.
   std::error_code error;
   const std::uint64_t bytes = std::filesystem::file_size(job.input[0], error);
-  return error ? isFolder(job.input[0]) || hasWildcard(job.input[0]) : bytes > part && job.task != Task::exportO2;
+  return error ? isFolder(job.input[0]) || hasWildcard(job.input[0])
+               : bytes > part && job.task != Task::exportO2 && job.task != Task::skim;
 }
 
 bool replacesReport(const Path& report, const Path& earlier) {
@@ -214,7 +224,15 @@ bool replacesReport(const Path& report, const Path& earlier) {
 
 std::string nameOfTask(Task task) { return config::nameOf(task); }
 
-bool restoresCtfFile(const Job& job, const std::function<bool()>& holdsCtfFile) {
+Path nameOfCtfFileFor(const Path& archive) {
+  return archive.filename().replace_extension(archive.stem().extension() == ".root" ? "" : ".root");
+}
+
+bool selectsAll(const Job& job, const std::vector<std::string>& frames) {
+  return !job.frames || selectFrames(frames, *job.frames).names.size() == frames.size();
+}
+
+bool exportsCtfFile(const Job& job, const std::function<bool()>& holdsCtfFile) {
   if (config::streams(job)) return true;
   if (job.format != config::Format::automatic) return job.format == config::Format::ctf;
   return !job.frames && holdsCtfFile();

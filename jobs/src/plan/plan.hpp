@@ -4,8 +4,13 @@
 
 namespace tpczip::jobs {
 
-/// Whether `export` gives the CTF file, and not buffers, for an input that may hold one.
-bool restoresCtfFile(const config::Job& job, const std::function<bool()>& holdsCtfFile);
+/// For an archive that does not know its own.
+config::Path nameOfCtfFileFor(const config::Path& archive);
+
+bool selectsAll(const config::Job& job, const std::vector<std::string>& frames);
+
+/// Whether `export` gives a CTF file, and not buffers, for an input that may hold one.
+bool exportsCtfFile(const config::Job& job, const std::function<bool()>& holdsCtfFile);
 
 /// The job's encoding, or else the one that suits the input.
 config::Encoding encodingFor(const config::Job& job, const config::Path& input);

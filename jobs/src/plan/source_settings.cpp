@@ -19,19 +19,21 @@ constexpr const char* kSalvaged = "salvaged";
 
 /// They say what to work on, where the results go and how the work is done. `o2.dictionary` is among them since a CTF
 /// file names its dictionary itself, and no other decodes it. `drop_unplaced` only lifts a refusal. What an output has
-/// of `o2.runs` is in its frames, and the other rows must not make it stale.
+/// of `o2.runs` is in its frames, and the other rows must not make it stale. Of `windows`, the contents count and
+/// not the path.
 constexpr auto kKeysOfTheRun =
     std::to_array<std::string_view>({"input", "input_list", "output", "input_root", "overwrite", "salvage",
                                      "drop_unplaced", "audit", "report", "against", "shard", "dry_run", "quiet", "json",
-                                     "execution.", "decompression.decoder", "o2.dictionary", "o2.runs"});
+                                     "execution.", "decompression.decoder", "o2.dictionary", "o2.runs", "windows"});
 
 /// Every key that the task uses is recorded unless it is named here, so one that is added later cannot be forgotten.
 bool mayChangeOutput(const std::string& key, config::Task task) {
   using config::Task;
   const auto is = [&](std::string_view name) { return name.ends_with('.') ? key.starts_with(name) : key == name; };
   if (std::ranges::any_of(kKeysOfTheRun, is)) return false;
-  if (is("compression.verify") && task == Task::importO2) return false;          // It always verifies.
-  if (is("expect.")) return task == Task::decompress || task == Task::importO2;  // The others only check these.
+  const bool takesO2sFiles = task == Task::importO2 || task == Task::skim;
+  if (is("compression.verify") && takesO2sFiles) return false;          // They always verify.
+  if (is("expect.")) return task == Task::decompress || takesO2sFiles;  // The others only check these.
   // A record has these three even where they are idle.
   return is("frames") || is("fill_unwritten") || is("not_per_cluster") || config::isUsedByTask(key, task);
 }
@@ -64,6 +66,9 @@ std::string sourceSettings(const config::Job& job) {
   if (!job.compression.findTracks) settings.erase("compression.find_tracks");
   if (!job.fillUnwritten) settings.erase("fill_unwritten");
   if (job.task == config::Task::compress) settings["o2.variant"] = config::nameOf(job.compression.o2Variant);
+  if (job.windowList)
+    settings["windows"] =
+        counted(job.windowList->windows.size(), "window") + " with the hash " + hexText(job.windowList->hash);
   return jsonText(settings);
 }
 
@@ -91,6 +96,7 @@ std::optional<std::string> differenceInSettings(const std::string& recorded, con
   defaults.task = job.task;
   defaults.compression = kLossy;                         // A record never passes for lossless by saying nothing.
   defaults.o2Variant = config::VariantChoice::standard;  // The only one before there was a key for it.
+  if (job.task == config::Task::skim) defaults.storage.encoding.reset();  // A CTF file has none.
   nlohmann::json before = parseSettings(sourceSettings(defaults));
   before["task"] = nullptr;
   before.update(nlohmann::json(parseSettings(recorded)));

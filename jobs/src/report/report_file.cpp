@@ -23,6 +23,19 @@ ordered_json textOrNull(const std::string& text) { return text.empty() ? ordered
 
 ordered_json causeOf(const FileResult& result) { return textOrNull(joined(result.errors, "\n")); }
 
+ordered_json skimEntry(const std::optional<SkimResult>& skim) {
+  if (!skim) return nullptr;
+  ordered_json entry;
+  for (const auto& [name, count] : {std::pair("frames", &SkimCounts::frames),
+                                    {"tracks", &SkimCounts::tracks},
+                                    {"attached_clusters", &SkimCounts::attached},
+                                    {"unattached_clusters", &SkimCounts::unattached}}) {
+    entry[name] = {{"kept", skim->after.*count}, {"dropped", skim->before.*count - skim->after.*count}};
+  }
+  entry["not_skimmed"] = skim->notSkimmed;
+  return entry;
+}
+
 ordered_json fileEntry(const PlannedFile& file, const FileResult& result) {
   constexpr std::array kStatusNames{"done", "skipped", "failed", "planned"};
   return {{"input", textOrNull(file.input)},
@@ -34,6 +47,7 @@ ordered_json fileEntry(const PlannedFile& file, const FileResult& result) {
           {"verified_when_written", result.verifiedWhenWritten},
           {"missing_frames", result.missingFrames},
           {"input_bytes", file.inputBytes},
+          {"skim", skimEntry(result.skim)},
           {"rank", result.rank},
           {"warnings", result.warnings},
           {"findings", result.findings.json.empty() ? ordered_json() : ordered_json::parse(result.findings.json)}};
@@ -54,6 +68,7 @@ ordered_json verdictOfAudit(const FileResult& result) {
             {"truncated", truncations},
             {"capped_values", clusters.cappedValues},
             {"frames", ordered_json::array()},
+            {"skimmed", skimEntry(result.skim)},
             {"other", result.notKept}}}};
 }
 

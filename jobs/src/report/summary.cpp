@@ -33,6 +33,11 @@ void Summary::add(const PlannedFile& file, const FileResult& result) {
   }
   memoryBytes_ = std::max(memoryBytes_, result.memoryBytes);
   overlapMemoryBytes_ = std::max(overlapMemoryBytes_, result.overlapMemoryBytes);
+  if (result.skim && result.bytes != 0) {
+    skim_.before += result.skim->before;
+    skim_.after += result.skim->after;
+    skim_.notSkimmed.insert(result.skim->notSkimmed.begin(), result.skim->notSkimmed.end());
+  }
   if (result.status == FileStatus::skipped) return;
   bytes_ += result.bytes;
   frames_ += result.frames.size();
@@ -82,6 +87,21 @@ std::string Summary::lossText() const {
   return text;
 }
 
+std::string Summary::skimText() const {
+  if (skim_.before.frames == 0) return "";
+  const auto line = [](const char* start, std::uint64_t kept, std::uint64_t all, const char* noun) {
+    return start + withCommas(kept) + " of " + counted(all, noun) + " (" + percentText(ratioOf(kept, all)) + ")\n";
+  };
+  const auto& [before, after, others] = skim_;
+  std::string text =
+      line("  kept       ", after.frames, before.frames, "frame") +
+      line("             ", after.tracks, before.tracks, "track") +
+      line("             ", after.attached + after.unattached, before.attached + before.unattached, "cluster");
+  if (others.empty()) return text;
+  return text + "  copied     " + joined({others.begin(), others.end()}) +
+         " of these frames, unchanged: the other detectors were not skimmed\n";
+}
+
 std::string Summary::sizeText() const {
   const std::uint64_t stored = clusters_.attached + clusters_.unattached;
   return "  written    " + counted(bytes_, "byte") + ": " + withDecimals(ratioOf(8 * bytes_, stored), 1) +
@@ -104,7 +124,7 @@ std::string Summary::text(const config::Job& job, const RunFacts& facts, double 
       (job.audit ? "audit" : config::nameOf(job.task)) + (job.dryRun ? " (dry run): " : ": ") + filesText(job.audit);
   if (job.dryRun) return text + " (" + workers + ")\n" + memoryText(job, facts.ranks.front().memory);
   text += " in " + withDecimals(seconds, 2) + " s (" + workers + ")\n";
-  if (frames_ == 0) return text + outputText();
+  if (frames_ == 0 || job.task == config::Task::skim) return text + skimText() + outputText();
   text += "  input      " + counted(clusters_.input, "cluster") + " in " + counted(frames_, "frame") + "\n";
   if (!truncations_.empty()) text += lossText();
   if (foundTracks_ != 0) text += "  found      " + counted(foundTracks_, "track") + ", for the compression alone\n";

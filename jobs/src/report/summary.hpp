@@ -20,6 +20,7 @@ class Summary {
   [[nodiscard]] std::string filesText(bool isAudit) const;
   [[nodiscard]] std::string memoryText(const config::Job& job, const MemoryLimit& limit) const;
   [[nodiscard]] std::string lossText() const;
+  [[nodiscard]] std::string skimText() const;
   [[nodiscard]] std::string sizeText() const;
   [[nodiscard]] std::string outputText() const;
 
@@ -35,6 +36,7 @@ class Summary {
   std::uint64_t foundTracks_ = 0;
   std::uint64_t framesWithoutTracks_ = 0;  ///< Among those with clusters.
   std::set<std::string> truncations_;
+  SkimResult skim_;  ///< With the skipped files.
 };
 
 }  // namespace tpczip::jobs

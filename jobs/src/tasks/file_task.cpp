@@ -58,6 +58,12 @@ void FileTask::openInput(Formats formats, std::optional<FileKind> kind) {
 
 void FileTask::openOriginal(Formats formats) { original_ = openSource(file_.original, sourceOptions(false), formats); }
 
+void FileTask::willWriteNewCtf(config::Path draft) {
+  willWrite(FileFormat::root);
+  writesNewCtf_ = true;
+  draft_ = std::move(draft);
+}
+
 void FileTask::openOutput(Replace replace, std::function<void(const RestSample&)> noteSampleOfRest) {
   if (!outputFormat_) return;
   SinkOptions options{io_, replace, checkMayReplace, file_.step == Step::part, {}, job_.o2Modes};
@@ -68,6 +74,11 @@ void FileTask::openOutput(Replace replace, std::function<void(const RestSample&)
     if (file_.isSuspect) throw Error(ErrorKind::io, "killed the process that streamed it; it may be damaged");
     options.stream = job_.outputDescriptor;
     return addSink(createSink("standard output", *outputFormat_, options, source()));
+  }
+  if (writesNewCtf_) options.newCtf = {job_.labels.run, job_.labels.firstOrbit, job_.labels.creationTime};
+  if (!draft_.empty()) {
+    if (replace != Replace::never) checkMayReplace(file_.output, FileFormat::compressed);
+    return addSink(createSink(draft_, *outputFormat_, options, source()));
   }
   if (!file_.outputIsNamed) {
     options.pathOfFrame = [this](const std::string& frame) {
@@ -177,7 +188,7 @@ void FileTask::finishPart(const std::string& note) { sinks_.front()->commit({.no
 
 void FileTask::finish(const SourceRecord& source, FileResult& result) {
   result.verified = hasVerifiedAll();
-  const SinkResult written = sinks_.front()->commit({source, result.missingFrames});
+  const SinkResult written = sinks_.front()->commit({source, result.missingFrames, {}, windows_});
   result.bytes = written.bytes;
   if (written.keptExisting) result.status = FileStatus::skipped;
 }

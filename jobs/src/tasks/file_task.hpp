@@ -34,6 +34,8 @@ class FileTask {
   FileTask& operator=(const FileTask&) = delete;
   virtual ~FileTask() = default;
 
+  [[nodiscard]] const config::Job& job() const { return job_; }
+  [[nodiscard]] const PlannedFile& file() const { return file_; }
   /// Null for a task that reads no file.
   [[nodiscard]] FrameSource* source() const { return input_.get(); }
   /// Whether the input was written by a salvage that left something out.
@@ -68,6 +70,13 @@ class FileTask {
   /// In its place, for a part.
   void finishPart(const std::string& note);
 
+  /// Whether a second task must take up the file that this one has finished or checked.
+  [[nodiscard]] virtual bool hasSequel() const { return false; }
+  /// After `finish`. This task must outlive it.
+  virtual std::unique_ptr<FileTask> makeSequel() { return nullptr; }
+  /// Makes the output record that it is a skim.
+  void recordWindows(std::vector<Window> windows) { windows_ = std::move(windows); }
+
  protected:
   /// By default those of the input that the job selects.
   virtual std::vector<std::string> chooseFrames() { return selected(input().info().frames); }
@@ -80,6 +89,8 @@ class FileTask {
   void openInput(Formats formats, std::optional<FileKind> kind);
   void openOriginal(Formats formats);
   void willWrite(FileFormat format) { outputFormat_ = format; }
+  /// `draft` takes the place of the file's output, if it is given.
+  void willWriteNewCtf(config::Path draft = {});
   void addSink(std::unique_ptr<FrameSink> sink) { sinks_.push_back(std::move(sink)); }
 
   /// Those of `all` that the job selects.
@@ -88,12 +99,11 @@ class FileTask {
   CompressedFrameInfo examineCompressed(const std::string& name);
   ClusterFrameInfo examineClusters(const std::string& name);
 
+  [[nodiscard]] const std::vector<std::unique_ptr<FrameSink>>& sinks() const { return sinks_; }
   [[nodiscard]] SinkNeeds needsOfSinks() const;
   /// At the end of `code`: brings to the host what the sinks need of a compressed frame, and has them work on that.
   void prepareForSinks(Slot& slot, double& seconds);
 
-  [[nodiscard]] const config::Job& job() const { return job_; }
-  [[nodiscard]] const PlannedFile& file() const { return file_; }
   [[nodiscard]] const IoOptions& io() const { return io_; }
   [[nodiscard]] FrameSource& input() const { return *input_; }
   [[nodiscard]] FrameSource* original() const { return original_.get(); }
@@ -108,6 +118,9 @@ class FileTask {
   const PlannedFile& file_;
   const IoOptions& io_;
   std::optional<FileFormat> outputFormat_;
+  bool writesNewCtf_ = false;
+  config::Path draft_;
+  std::optional<std::vector<Window>> windows_;
   std::optional<O2Variant> expectedVariant_;  ///< What the job names for a file that has its own.
   std::optional<bool> allVerified_;
   std::unique_ptr<FrameSource> input_;
@@ -131,5 +144,7 @@ std::unique_ptr<FileTask> simulateTask(const TaskSetup& setup);
 std::unique_ptr<FileTask> tuneTask(const TaskSetup& setup);
 std::unique_ptr<FileTask> importTask(const TaskSetup& setup);
 std::unique_ptr<FileTask> exportTask(const TaskSetup& setup);
+/// Also for its audit.
+std::unique_ptr<FileTask> skimTask(const TaskSetup& setup);
 
 }  // namespace tpczip::jobs

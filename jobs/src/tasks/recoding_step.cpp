@@ -28,6 +28,20 @@ bool adoptBySurvey(const detail::Survey& survey, Slot& slot) {
   return true;
 }
 
+bool surveyAsCheck(const config::Job& job, Slot& slot, Workspace& workspace) {
+  const CompressedFrameInfo& info = slot.host.info;
+  const auto agrees = [&](const detail::Survey& survey) {
+    return survey.digest == info.header.digest && info.header.nLostClusters + info.header.nClampedClusters == 0 &&
+           (!info.header.hasO2Model() || survey.witnesses == info.witnesses);
+  };
+  if (job.decoder != config::Decoder::reference) {
+    const auto found = detail::surveyColumns(slot.exec, slot.columns.device(), workspace, slot.recoding);
+    if (found && (info.lacksDigest ? adoptBySurvey(*found, slot) : agrees(*found))) return true;
+  }
+  decodeColumns(job, false, slot, workspace);
+  return false;
+}
+
 }  // namespace
 
 void decodeForPacking(const config::Job& job, Slot& slot, Workspace& workspace) {
@@ -42,6 +56,21 @@ void decodeForPacking(const config::Job& job, Slot& slot, Workspace& workspace) 
     found = isBeyondDoubt(slot.result) ? survey() : std::nullopt;
   }
   slot.mayRecode = found && found->isReversible && isBeyondDoubt(slot.result);
+}
+
+bool unpackAndSurvey(const config::Job& job, Slot& slot, Workspace& workspace) {
+  if (maySkipO2sDecoder(job, slot)) {
+    // The checksum of the columns proves their clusters too.
+    timed(slot.result.seconds.coding, [&] {
+      detail::restoreRecoded(slot.exec, slot.host.info.header, slot.coded.device().view, workspace, slot.recoding,
+                             slot.columns.device());
+    });
+    return true;
+  }
+  unpackColumns(slot, workspace);
+  bool isSurveyed = false;
+  timed(slot.result.seconds.transform, [&] { isSurveyed = surveyAsCheck(job, slot, workspace); });
+  return isSurveyed;
 }
 
 }  // namespace tpczip::jobs

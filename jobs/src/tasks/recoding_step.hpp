@@ -18,4 +18,8 @@ inline bool wouldRecode(const config::Job& job, const FrameHeader& header) {
 /// the slot whether packing may recode them.
 void decodeForPacking(const config::Job& job, Slot& slot, Workspace& workspace);
 
+/// In the place of `unpackColumns` and `decodeColumns`, and as strict. Gives whether the slot's `recoding` has the
+/// frame's attached clusters.
+bool unpackAndSurvey(const config::Job& job, Slot& slot, Workspace& workspace);
+
 }  // namespace tpczip::jobs

@@ -19,8 +19,6 @@
 #include "tpczip/witnesses.hpp"
 
 namespace tpczip::jobs {
-namespace {
-
 void refuseInexactFrame(const config::Job& job, const FrameSource& source, const Slot& slot) {
   constexpr const char* kHowToMendArchive =
       "; to find the variant anew or to give another field, import the original again with --overwrite-stale, or "
@@ -31,6 +29,8 @@ void refuseInexactFrame(const config::Job& job, const FrameSource& source, const
               inexactness->words + (source.info().isFromO2 ? "" : kHowToMendArchive) +
                   "; --accept-inexact, or accept_inexact=True in Python, gives the clusters as they decode");
 }
+
+namespace {
 
 std::vector<std::uint32_t> reachOfSlot(Slot& slot) {
   return reachOf(slot.exec, slot.columns.device(), slot.coded.device().view);
@@ -105,6 +105,11 @@ void readFrame(FrameSource& source, Slot& slot) {
   };
 }
 
+bool maySkipO2sDecoder(const config::Job& job, const Slot& slot) {
+  return slot.host.info.encoding == Encoding::ans && detail::isRecoded(slot.host.coded) &&
+         job.decoder != config::Decoder::reference;
+}
+
 void unpackColumns(Slot& slot, Workspace& workspace) {
   if (slot.host.info.encoding != Encoding::ans) return;
   timed(slot.result.seconds.coding, [&] {
@@ -167,8 +172,7 @@ void decodeForUser(const config::Job& job, const FrameSource& source, Slot& slot
   }
   const bool withTracks = job.decompression.withTracks;
   const CompressedFrameInfo& info = slot.host.info;
-  const bool skipsO2sModel =
-      info.encoding == Encoding::ans && detail::isRecoded(slot.host.coded) && job.decoder != config::Decoder::reference;
+  const bool skipsO2sModel = maySkipO2sDecoder(job, slot);
   if (skipsO2sModel) {
     timed(slot.result.seconds.coding, [&] {
       detail::decodeRecoded(slot.exec, info.header, slot.coded.device().view, withTracks, workspace,

@@ -19,6 +19,9 @@ void readFrame(FrameSource& source, Slot& slot);
 
 // On one of the kernels' threads.
 
+/// Whether the frame is recoded, so that tpczip's own model gives its clusters.
+bool maySkipO2sDecoder(const config::Job& job, const Slot& slot);
+
 /// After reading: gives the columns on the device, in whichever encoding they were stored.
 void unpackColumns(Slot& slot, Workspace& workspace);
 
@@ -28,6 +31,9 @@ void decodeColumns(const config::Job& job, bool withTracks, Slot& slot, Workspac
 
 /// Both of those. It also throws if the frame's index for selections is not what decoding gives.
 void decodeAsCheck(const config::Job& job, Slot& slot, Workspace& workspace);
+
+/// For a frame that has been decoded. Throws if it is inexact, unless the job accepts that.
+void refuseInexactFrame(const config::Job& job, const FrameSource& source, const Slot& slot);
 
 /// Both of the first two, and then the job's filters, or the same for an excerpt. Throws for an inexact frame, unless
 /// the job accepts that.

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include "tpczip/detail/simulation_settings.hpp"
 #include "tpczip/settings.hpp"
+#include "tpczip/window.hpp"
 
 namespace tpczip::config {
 
@@ -24,7 +26,8 @@ enum class Task : std::uint8_t {
   tune,
   importO2,
   exportO2,
-  estimate
+  estimate,
+  skim
 };
 enum class Encoding : std::uint8_t { columns, ans };
 enum class Overwrite : std::uint8_t { no, yes, stale };
@@ -80,12 +83,38 @@ struct TuneGrid {
   std::optional<std::vector<bool>> findTracks;
 };
 
+/// docs/specs/skimming.md has the units.
+struct Skim {
+  std::uint32_t marginBack = 55;
+  std::uint32_t marginForward = 55;
+  std::optional<float> driftSpeed;
+  std::optional<float> timeOffset;
+  float maxEta = 1.5F;
+  float maxVertexZ = 25;
+  std::optional<std::uint32_t> orbitsPerFrame;  ///< If absent, each frame's own length counts.
+};
+
+/// For the frames of a new CTF file that lack them.
+struct Labels {
+  std::optional<std::uint64_t> run;
+  std::optional<std::uint32_t> firstOrbit;
+  std::optional<std::uint64_t> creationTime;
+};
+
+/// The contents of a job's file of windows, sorted and without overlaps.
+struct WindowList {
+  std::vector<Window> windows;
+  std::uint64_t hash = 0;
+};
+
 /// All that one run does. docs/command-line.md describes each key.
 struct Job {
   Path file;  ///< The job file, if there is one. It is not a key.
 
   std::set<std::string> givenKeys;  ///< Those that a file or a flag has set. Nor is this a key.
   int outputDescriptor = 1;         ///< Where the output "-" goes: by default to standard output. Nor is this a key.
+
+  std::shared_ptr<const WindowList> windowList;  ///< The pipeline reads it from `windows`. Nor is this a key.
 
   Task task = Task::compress;
   std::vector<Path> input;  ///< Files, folders and patterns.
@@ -94,11 +123,12 @@ struct Job {
   std::optional<Path> inputRoot;
   std::optional<Path> report;
   std::optional<Path> against;
+  std::optional<Path> windows;
   std::optional<std::vector<std::string>> frames;  ///< Names, and ranges written FIRST..LAST.
   std::optional<Shard> shard;
   Overwrite overwrite = Overwrite::no;
   bool salvage = false;
-  Format format = Format::automatic;  ///< What `export` writes.
+  Format format = Format::automatic;  ///< What `export` or `skim` writes.
   bool dropUnplaced = false;
   bool fillUnwritten = false;
   std::optional<std::vector<std::string>> notPerCluster;
@@ -118,6 +148,8 @@ struct Job {
   std::optional<std::vector<Path>> dictionaries;  ///< Files and folders.
   std::optional<std::vector<RunRow>> runs;        ///< No two rows share a run.
   std::uint32_t o2Modes = 7;                      ///< Those that O2 will decode exported buffers with.
+  Labels labels;
+  Skim skim;
   Execution execution;
   detail::SimulationSettings simulation;
   std::uint32_t simulatedFrames = 1;
@@ -137,7 +169,7 @@ struct Job {
 }
 [[nodiscard]] inline bool writesFiles(Task task) { return task != Task::verify && !printsItsResult(task); }
 [[nodiscard]] inline bool canBeAudited(Task task) {
-  return task == Task::compress || task == Task::importO2 || task == Task::repack;
+  return task == Task::compress || task == Task::importO2 || task == Task::repack || task == Task::skim;
 }
 
 [[nodiscard]] inline bool writesFiles(const Job& job) { return writesFiles(job.task) && !job.audit; }

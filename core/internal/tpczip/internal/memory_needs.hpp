@@ -30,6 +30,8 @@ std::uint64_t decompressionBytes(const FrameHeader& header, const Usage& usage);
 
 /// Of a Recoding, which `decompressionBytes` leaves out.
 std::uint64_t recodingBytes(const FrameHeader& header);
+/// What a skim adds to `decompressionBytes` at most: its scratch, and the surveyed clusters and the columns that stay.
+std::uint64_t skimmingBytes(const FrameHeader& header, Kernels kernels);
 /// Of the workspace, to get O2's columns from a recoded frame.
 std::uint64_t restoringBytes(const FrameHeader& header, Kernels kernels);
 

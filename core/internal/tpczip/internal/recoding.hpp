@@ -14,7 +14,7 @@ namespace tpczip::detail {
 
 /// The memory of recoding, which is reused from frame to frame.
 struct Recoding {
-  Bytes<DeviceSpace> attached;  ///< The clusters that `surveyColumns` has decoded.
+  Bytes<DeviceSpace> attached;  ///< The clusters that `surveyColumns` or `restoreRecoded` has decoded.
   DeviceCompressedFrame columns;
   Bytes<DeviceSpace> codedColumns;
   Bytes<DeviceSpace> candidate;
@@ -38,6 +38,10 @@ std::vector<std::uint32_t> encodeSmallest(const ExecSpace& exec, const DeviceCom
                                           Bytes<DeviceSpace>& coded);
 
 bool isRecoded(const Bytes<MirrorSpace>& coded);
+
+/// Like `decodeAns`, but it also leaves the attached clusters in `memory`, as a survey of the columns would.
+void restoreRecoded(const ExecSpace& exec, const FrameHeader& header, const DeviceView<const std::uint8_t>& coded,
+                    Workspace& workspace, Recoding& memory, DeviceCompressedFrame& compressed);
 
 // These two give the clusters that `decodeAns` and `decompress` would, but without running O2's model. Between them lie
 // columns in tpczip's own, with a header of their own. Both take the frame's `header`, and the same `withTracks`.

@@ -146,7 +146,8 @@ void visitMembers(const config::Job& job, Packer& visit);
 void visitMembers(config::Job& job, Unpacker& visit);
 TPCZIP_PACKED_MEMBERS(FrameSize, name, clusters, bytes)
 TPCZIP_PACKED_MEMBERS(FileSizes, format, isReadable, frames, detectors)
-TPCZIP_PACKED_MEMBERS(FileSurvey, linked, hasAllLinks, frames, isCompressed, holdsCtfFile, ctfName, isDictionary, sizes)
+TPCZIP_PACKED_MEMBERS(FileSurvey, linked, hasAllLinks, frames, isCompressed, holdsCtfFile, ctfName, isDictionary, sizes,
+                      spans)
 TPCZIP_PACKED_MEMBERS(Placement, host, cpus)
 TPCZIP_PACKED_MEMBERS(NodeShare, cpus, threads, ranksOnNode, rank)
 TPCZIP_PACKED_MEMBERS(MemoryLimit, bytes, origin)
@@ -161,9 +162,10 @@ TPCZIP_PACKED_MEMBERS(PlannedFile, index, input, output, original, outputIsNamed
 TPCZIP_PACKED_MEMBERS(StageSeconds, read, transform, coding, verify, write, kernels)
 TPCZIP_PACKED_MEMBERS(FrameResult, name, digest, truncation, clusters, foundTracks, o2Variant, witnesses, seconds, rank,
                       queue)
+TPCZIP_PACKED_MEMBERS(SkimResult, before, after, notSkimmed)
 TPCZIP_PACKED_MEMBERS(FileFindings, json, tables)
 TPCZIP_PACKED_MEMBERS(FileResult, index, step, part, o2Variant, status, errors, errorKind, bytes, verified,
                       verifiedWhenWritten, rank, nFrames, memoryBytes, overlapMemoryBytes, warnings, frames,
-                      missingFrames, notKept, findings, parts)
+                      missingFrames, notKept, findings, parts, skim)
 
 }  // namespace tpczip::jobs

@@ -42,6 +42,14 @@ struct StageSeconds {
   double verify = 0;     ///< Decoding that is only a check.
   double write = 0;
   std::map<std::string, double> kernels;
+
+  StageSeconds& operator+=(const StageSeconds& more) {
+    using Self = StageSeconds;
+    for (const auto stage : {&Self::read, &Self::transform, &Self::coding, &Self::verify, &Self::write})
+      this->*stage += more.*stage;
+    for (const auto& [name, seconds] : more.kernels) kernels[name] += seconds;
+    return *this;
+  }
 };
 
 struct FrameResult {
@@ -61,6 +69,24 @@ struct FrameResult {
 struct FileFindings {
   std::string json;
   std::string tables;
+};
+
+struct SkimCounts {
+  std::uint64_t frames = 0;
+  std::uint64_t tracks = 0;
+  std::uint64_t attached = 0;
+  std::uint64_t unattached = 0;
+
+  bool operator==(const SkimCounts&) const = default;
+  SkimCounts& operator+=(const SkimCounts& more) {
+    return *this = {frames + more.frames, tracks + more.tracks, attached + more.attached, unattached + more.unattached};
+  }
+};
+
+struct SkimResult {
+  SkimCounts before;
+  SkimCounts after;
+  std::set<std::string> notSkimmed;  ///< The other detectors, whose entries were copied whole.
 };
 
 enum class FileStatus : std::uint8_t { done, skipped, failed, planned };
@@ -86,6 +112,7 @@ struct FileResult {
   std::set<std::string> notKept;           ///< For an audit: the format's standing exceptions that apply, in words.
   FileFindings findings;
   std::vector<Part> parts;  ///< If the file was cut, in which case it has not ended.
+  std::optional<SkimResult> skim;
 };
 
 struct FileReport {
