@@ -40,6 +40,13 @@ def test_guide_for_the_owner_of_ctf_files(shared):
     follow("docs/guides/ctf-files.md")
 
 
+def test_guide_to_skimming(shared):
+    Path("ctf").mkdir()
+    shutil.copy(shared / "ctf/ans1-pp.root", "ctf/run.root")
+    shutil.copy(shared / "ctf/ans1-entries.root", "ctf")
+    follow("docs/guides/skimming.md")
+
+
 @pytest.mark.parametrize("guide", ["batch-jobs", "analysis"])
 def test_guide_that_simulates_its_data(guide):
     follow(f"docs/guides/{guide}.md")
