@@ -58,7 +58,8 @@ def assert_uproot_reads_what_tpczip_does(path, tmp_path):
         assert list(map(len, payloads)) == numbers(f"TPC_block.{block}.nStored")
     filled = {name: bytes_of_entries(branch) for name, branch in branches.items() if branch.num_baskets}
     copy = tmp_path / "copy.root"
-    copy.write_bytes(ctf_file_of_entries([dict(zip(filled, each)) for each in zip(*filled.values(), strict=True)]))
+    rows = zip(*filled.values(), strict=True)
+    copy.write_bytes(ctf_file_of_entries([dict(zip(filled, row, strict=True)) for row in rows]))
     with tpczip.open(path) as file, tpczip.open(copy) as other:
         assert list(file) == list(other)
         for key in LABELS:
@@ -104,7 +105,10 @@ def test_branches_and_classes_are_described_as_in_o2s_file(entries, tmp_path):
             for name, branch in branches_of(path).items()
         }
         classes = {
-            (name, version): (info.member("fCheckSum"), [[one.member(key) for key in of_member] for one in info.elements])
+            (name, version): (
+                info.member("fCheckSum"),
+                [[one.member(key) for key in of_member] for one in info.elements],
+            )
             for name, versions in uproot.open(path).file.streamers.items()
             for version, info in versions.items()
             if name.startswith("o2::")
@@ -132,6 +136,22 @@ def test_windows_as_arrays_give_the_skim_of_their_file(shared, entries, windows,
     assert report["files"][0]["skim"] == expected["skim"]
     with tpczip.open(tmp_path / "a.h5") as file:
         assert len(file) == 5
+
+
+def test_root_files_of_windows(entries, windows, tmp_path):
+    def skim_with(trees):
+        with uproot.recreate(tmp_path / "list.root") as file:
+            for place, pairs in trees.items():
+                columns = {"fBCstart": pairs[:, 0], "fBCend": pairs[:, 1]}
+                file.mktree(f"{place}/O2bcranges", dict.fromkeys(columns, pairs.dtype)).extend(columns)
+        return tpczip.skim(entries, tmp_path / "a.root", tmp_path / "list.root", **DRIFT)["files"][0]
+
+    tpczip.skim(entries, tmp_path / "a.root", windows, **DRIFT)
+    assert skim_with({"DF_1": windows[4:], "deeper/DF_2": windows[:4].astype(np.int64)})["status"] == "skipped"
+    with pytest.raises(tpczip.Error, match=r"list.root: DF_1: O2bcranges: .*fBCstart.*floating-point"):
+        skim_with({"DF_1": windows.astype(float)})
+    with pytest.raises(tpczip.Error, match=r"list.root: DF_1: O2bcranges: entry 1: .* ends before it starts"):
+        skim_with({"DF_1": np.array([(1, 2), (9, 5)])})
 
 
 @pytest.mark.parametrize(

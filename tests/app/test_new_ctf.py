@@ -31,7 +31,8 @@ def test_some_frames_of_an_archive_keep_their_labels_and_triggers(shared):
 
 
 @pytest.mark.parametrize(
-    "settings", [None, [], ["--archive", "--find-tracks"], ["--set=compression.model=o2", "--set=compression.differences=0"]]
+    "settings",
+    [None, [], ["--archive", "--find-tracks"], ["--set=compression.model=o2", "--set=compression.differences=0"]],
 )
 def test_own_frames_come_back_from_the_file(one_file, settings):
     if settings is not None:
@@ -66,6 +67,12 @@ def test_a_cluster_file_from_o2_goes_back_with_changed_triggers(shared):
         assert read("back.h5", path).tolist() == read("clusters.h5", path).tolist()
     header = attributes_of("back.h5")
     assert (header["run"], header["firstTForbit"], header["detectors"]) == (999001, 1_000_000, 2)
+
+
+def test_o2s_own_columns_need_their_modes(shared):
+    run("import", shared / "golden/o2model-nodiff.o2bin", "-o", "n.h5")
+    assert "say so with --o2-modes 4" in refusal("export", "n.h5", "-o", "new.root", "--format", "ctf", *LABELS)
+    exported("n.h5", *LABELS, "--o2-modes", 4)
 
 
 def test_the_same_file_counts_as_done_and_another_is_kept(archive):

@@ -9,7 +9,7 @@ import pytest
 from files import attributes_of, frame_names, names_in, read, same_bytes
 from flags import SEPARATE_MIRRORS, TOLD
 from o2_files import CTF, answers, column_hashes, header_and_labels, sample
-from program import SHARED, errors, refusal, report_of, run, statuses, write_job
+from program import SHARED, errors, printed_json, refusal, report_of, run, statuses, write_job
 
 pytestmark = pytest.mark.usefixtures("shared")
 CASES = {case["name"]: case for case in answers("golden/skim.json").get("cases", [])}
@@ -132,6 +132,8 @@ UNTIDY = {
     "spreadsheet": lambda pairs: "\ufefffBCstart,fBCend\r\n" + "".join(f'"{p}",{q}\r\n\r\n' for p, q in pairs),
     "comments": lambda pairs: "# run 1\n\n" + "\n".join(f"\t{p} ; {q}  # 1 2" for p, q in pairs),
     "pandas": lambda pairs: ",first,last\n" + "".join(f"{at},{p},{q}\n" for at, (p, q) in enumerate(pairs)),
+    "tabs": lambda pairs: "\t0\t1\n" + "".join(f"{at}\t{p}\t{q}\n" for at, (p, q) in enumerate(pairs)),
+    "joined": lambda pairs: "My windows\n" + "".join(f"first;last\n{p};{q}\n" for p, q in pairs),
     "savetxt": lambda pairs: "".join(f"{p:.18e} {q:.18e}\n" for p, q in pairs),
 }
 
@@ -156,6 +158,7 @@ def test_untidy_lists_give_the_file_of_the_clean_one():
         ("1 2\n3\n", "line 2: has 1 field, expected 2"),
         ("1 2 3\n", "line 1: has 3 fields, expected 2"),
         ("1 2\nthree 4\n", 'line 2: "three" is not a bunch crossing'),
+        ("entry,bc\n0,3564000100\n1,3564000200\n", "its first column counts the lines"),
         ("-1 2\n", 'line 1: "-1" is not a bunch crossing'),
         ("1.5 2\n", 'line 1: "1.5" is not a bunch crossing'),
         ("3.564e9 3.565e9\n", 'line 1: "3.564e9" has too few digits'),
@@ -187,6 +190,30 @@ def test_neither_the_input_nor_the_list_is_replaced():
         assert skim("in.root", name, "--overwrite", windows="list.root", status=None).returncode in (1, 2)
     assert same_bytes("in.root", ENTRIES)
     assert same_bytes("list.root", LIST.with_suffix(".root"))
+
+
+def test_a_skim_keeps_the_variant_that_its_few_clusters_do_not_show():
+    run("simulate", "-o", "a.h5", "--clusters", 30_000, "--set=simulation.occupancy=0.003")
+    labels = ("--format", "ctf", "--run", 1, "--first-orbit", 0, "--creation-time", 0)
+    run("export", "a.h5", "-o", "a.root", *labels, "--o2-variant", "angles-2026")
+    for name in ("s.root", "s.h5"):
+        skim("a.root", name, windows=write_list([(8000, 8000)]))
+    run("export", "s.h5", "-o", "again.root")
+    for name in ("s.root", "s.h5", "again.root"):
+        frame = printed_json("inspect", name)["frames"][0]
+        assert (frame["tracks"] > 0, frame["header"]["o2Variant"]) == (True, "angles-2026")
+    assert printed_json("inspect", "s.root", "--o2-variant=standard")["frames"][0]["header"]["nOffCentre"] == 0
+
+
+def test_what_is_made_of_a_skim_claims_no_more_windows():
+    windows = CASES["entries"]["windows"]
+    skim(ENTRIES, "s.root")
+    run("import", "s.root", "-o", "s.h5")
+    run("export", "s.h5", "-o", "part.root", "--format", "ctf", "--frames", "tf0")
+    for name in ("s.root", "s.h5", "part.root"):
+        assert printed_json("inspect", name)["skim"] == {"windows": len(windows)}
+    skim("s.h5", "twice.h5", windows=write_list([(0, windows[1][0])]))
+    assert read("twice.h5", "extra/skim/windows").tolist() == [windows[0], [windows[1][0]] * 2]
 
 
 def folder_job(**keys):
@@ -227,7 +254,7 @@ def test_a_folder_restarts_and_is_audited(keys, ending):
 def test_the_audit_finds_a_damaged_skim():
     skim(ENTRIES, "s.root")
     write_job(task="skim", input=str(ENTRIES), output="s.root", windows=str(LIST))
-    run("audit", "job.json", *DRIFT)
+    run("audit", "job.json", *DRIFT, "--format", "ctf")
     sound = Path("s.root").read_bytes()
     Path("s.root").chmod(0o644)
     for branch in (b"TPC_block.0.payload", b"CPV_block.0.payload"):

@@ -99,9 +99,7 @@ def _files_matching(files: _Name | Iterable[_Name], dictionary: Any) -> list[Pat
     taken = {path.with_suffix("") for path in paths}
     for folder in (Path(os.fsdecode(pattern)).absolute() for pattern in patterns):
         if passed := sorted(path.name for path in folder.glob("[!.]*.root") if path.with_suffix("") not in taken):
-            warn(
-                f"{folder}: has HDF5 files, so {len(passed)} ROOT files are left out, like {passed[0]}; use a pattern"
-            )
+            warn(f"{folder}: has HDF5 files, so {len(passed)} ROOT files are left out, like {passed[0]}; use a pattern")
     return paths
 
 

@@ -10,6 +10,8 @@ _OUTER_KEYS = (
     "overwrite",
     "frames",
     "input_root",
+    "shard",
+    "audit",
     "salvage",
     "report",
     "format",

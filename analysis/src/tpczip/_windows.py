@@ -20,11 +20,10 @@ def text_of_windows(windows: Any) -> bytes:
         raise Error(f"windows: has the shape {pairs.shape}, expected (n, 2): a first and a last bunch crossing a row")
     if pairs.dtype.kind not in "iu" and pairs.dtype != np.float64:
         raise Error(f"windows: has the type {pairs.dtype}, which cannot hold every bunch crossing; use integers")
-    # Without a header, the executable would take a first line of NaN for one.
-    return ("first last\n" + "%r %r\n" * (pairs.size // 2) % tuple(pairs.ravel().tolist())).encode()
+    return ("%r %r\n" * (pairs.size // 2) % tuple(pairs.ravel().tolist())).encode()
 
 
 def about_array(message: str, path: str) -> str:
     """Rewords a message about that text, which lay at `path`."""
     place = re.compile(rf"{re.escape(path)}\b(?:: line (\d+))?")
-    return place.sub(lambda found: f"windows[{int(found[1]) - 2}]" if found[1] else "windows", message)
+    return place.sub(lambda found: f"windows[{int(found[1]) - 1}]" if found[1] else "windows", message)

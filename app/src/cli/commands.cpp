@@ -12,6 +12,10 @@ constexpr Flag kDictionary{"--dictionary", "o2.dictionary", "PATH",
 constexpr Flag kField{"--solenoid-bz", "expect.solenoid_bz", "KG",
                       "The field in kilogauss, for O2's files that lack it"};
 constexpr Flag kLength{"--max-time-bin", "expect.max_time_bin", "N", "The last time bin, for O2's files that lack it"};
+constexpr Flag kAcceptInexact{"--accept-inexact", "o2.accept_inexact", nullptr,
+                              "Also take clusters of O2's that do not decode exactly"};
+constexpr Flag kFormatOfSkim{"--format", "format", "NAME",
+                             "ctf writes a CTF file, whatever the input and the output's name"};
 constexpr Flag kWindows{"--windows", "windows", "FILE",
                         "The windows to keep: text, or a ROOT file in the form of an AO2D"};
 constexpr Flag kDriftSpeed{"--drift-speed", "skim.drift_speed", "CM/US", "The run's drift speed, for a skim"};
@@ -26,8 +30,6 @@ std::vector<Command> commands() {
   const Flag salvage{"--salvage", "salvage", nullptr, "Write the intact frames of a damaged file"};
   const Flag dropUnplaced{"--drop-unplaced", "drop_unplaced", nullptr,
                           "Leave out what the output has no place for, with a warning"};
-  const Flag acceptInexact{"--accept-inexact", "o2.accept_inexact", nullptr,
-                           "Also take clusters of O2's that do not decode exactly"};
   const Flag json{"--json", "json", nullptr, "Print JSON in place of tables"};
 
   return {
@@ -42,7 +44,7 @@ std::vector<Command> commands() {
        {},
        {{"--with-tracks", "decompression.with_tracks", nullptr, "Also write the stored tracks and their hits"},
         salvage,
-        acceptInexact,
+        kAcceptInexact,
         kVariant,
         kDictionary,
         kField,
@@ -90,6 +92,7 @@ std::vector<Command> commands() {
        {salvage,
         {"--format", "format", "NAME", "ctf or buffer; by default the CTF file, if the archive holds one"},
         {"--o2-modes", "o2.modes", "N", "The compression modes that O2 will decode with (default 7)"},
+        kVariant,
         {"--run", "labels.run", "N", "The run number, for frames of a new CTF file that have none"},
         {"--first-orbit", "labels.first_orbit", "N", "The first orbit of the first such frame"},
         {"--creation-time", "labels.creation_time", "MS", "Its time, in milliseconds since 1970"}},
@@ -114,18 +117,8 @@ std::vector<Command> commands() {
       {Task::skim,
        "Keep of CTF files, or of their archives, only what can belong to some windows of time",
        {archive},
-       {kWindows,
-        kDriftSpeed,
-        kTimeOffset,
-        {"--format", "format", "NAME", "ctf writes a CTF file, whatever the input and the output's name"},
-        encoding,
-        kFindTracks,
-        salvage,
-        acceptInexact,
-        kVariant,
-        kDictionary,
-        kField,
-        kLength},
+       {kWindows, kDriftSpeed, kTimeOffset, kFormatOfSkim, encoding, kFindTracks, salvage, kAcceptInexact, kVariant,
+        kDictionary, kField, kLength},
        "  tpczip skim run.root -o skimmed.root --windows ranges.root --drift-speed 2.58 --time-offset 1.457\n"
        "  tpczip skim ctf/ -o skimmed/ --archive --config run.json --set skim.max_eta=0.9"},
   };
@@ -170,7 +163,8 @@ Preset archivePreset() {
 }
 
 std::vector<Flag> codingFlags() {
-  return {kFindTracks, kVariant, kDictionary, kField, kLength, kWindows, kDriftSpeed, kTimeOffset};
+  return {kFindTracks, kVariant,    kDictionary, kField,        kLength,
+          kWindows,    kDriftSpeed, kTimeOffset, kFormatOfSkim, kAcceptInexact};
 }
 
 Flag encodingFlag() {

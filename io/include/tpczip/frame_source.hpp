@@ -12,6 +12,7 @@
 #include "tpczip/file_survey.hpp"
 #include "tpczip/frame_info.hpp"
 #include "tpczip/io.hpp"
+#include "tpczip/window.hpp"
 
 namespace tpczip {
 
@@ -37,6 +38,7 @@ struct SourceInfo {
   std::optional<SourceRecord> record{};
   std::vector<std::string> missingFrames{};  ///< Those that a salvage left out.
   bool hasDamagedRoot = false;
+  std::optional<O2Variant> o2Variant{};  ///< Of a CTF file that tpczip made.
 };
 
 /// A block of a CTF file's entry.
@@ -102,6 +104,8 @@ class FrameSource {
   virtual FrameOutline outlineOf(const std::string& frame);
   /// Those beside the TPC whose entries the file holds, such as "ITS".
   virtual std::set<std::string> otherDetectors() { return {}; }
+  /// If the file is a skim or its archive: the windows whose collisions it has.
+  virtual std::optional<std::vector<Window>> windowsOfSkim() { return std::nullopt; }
 
   /// The part of a frame's field and length that `SourceOptions::conditionsOfRun` gives. It needs no dictionary.
   virtual Conditions conditionsFromRun(const std::string& /*frame*/) { return {}; }

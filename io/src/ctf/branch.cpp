@@ -117,6 +117,7 @@ std::vector<std::uint8_t> Branch::bytesOf(std::uint64_t entry) {
 }
 
 std::vector<std::uint64_t> Branch::numbersOf64Bits(std::uint64_t entries) {
+  if (holdsReals_) failFile("holds floating-point numbers, but must hold integers of 64 bits");
   std::vector<std::uint64_t> numbers;
   while (numbers.size() < entries) {
     const Basket& basket = basketWith(numbers.size());

@@ -15,7 +15,9 @@ struct TreeParser {
     objects.forEachPointer(array, [&](std::uint32_t /*index*/, Pointer pointer) {
       const bool isElement = pointer.className == "TBranchElement";
       if (isElement) pointer.object = objectOfVersion(pointer.object, "TBranchElement", 10);
-      if (isElement || pointer.className == "TBranch") readBranch({pointer.object, depth}, depth);
+      if (!isElement && pointer.className != "TBranch") return;
+      const BranchRecord branch(pointer.object, depth);
+      readBranch(branch, depth, !isElement && hasRealLeaf(branch));
     });
   }
 
@@ -28,7 +30,15 @@ struct TreeParser {
     return basket;
   }
 
-  void readBranch(BranchRecord branch, int depth) const {
+  [[nodiscard]] bool hasRealLeaf(const BranchRecord& branch) const {
+    bool found = false;
+    objects.forEachPointer(branch.leaves, [&](std::uint32_t /*index*/, const Pointer& leaf) {
+      found = found || leaf.className == "TLeafD" || leaf.className == "TLeafF";
+    });
+    return found;
+  }
+
+  void readBranch(BranchRecord branch, int depth, bool holdsReals) const {
     readBranches(branch.branches, depth + 1);
     std::span<const std::uint8_t> embedded = embeddedBasket(branch);
     Cursor sizes = takeList(branch.lists, branch.slots * sizeof(std::int32_t));
@@ -47,7 +57,7 @@ struct TreeParser {
     }
     if (!std::ranges::is_sorted(places, {}, &Branch::BasketPlace::firstEntry))
       failFile("is damaged: a branch's baskets are out of order");
-    branches.try_emplace(branch.name, file, branch.name, std::move(places), embedded);
+    branches.try_emplace(branch.name, file, branch.name, std::move(places), embedded, holdsReals);
   }
 };
 

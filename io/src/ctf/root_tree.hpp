@@ -31,11 +31,12 @@ class Branch {
 
   /// `embedded` is the last of the baskets if that lies within the tree's record, and else empty.
   Branch(const RootFile& file, std::string name, std::vector<BasketPlace> baskets,
-         std::span<const std::uint8_t> embedded)
+         std::span<const std::uint8_t> embedded, bool holdsReals)
       : file_(&file),
         name_(std::move(name)),
         baskets_(std::move(baskets)),
-        embedded_(embedded.begin(), embedded.end()) {}
+        embedded_(embedded.begin(), embedded.end()),
+        holdsReals_(holdsReals) {}
 
   [[nodiscard]] bool isFilled() const { return !baskets_.empty(); }
   Stretch locate(std::uint64_t entry);
@@ -69,6 +70,7 @@ class Branch {
   std::string name_;
   std::vector<BasketPlace> baskets_;
   std::vector<std::uint8_t> embedded_;
+  bool holdsReals_;
   Basket last_;
 };
 

@@ -6,15 +6,6 @@
 namespace tpczip::detail {
 namespace {
 
-/// O2's decoder takes the modes from its own settings, not from the header, and garbles a frame that has others.
-void checkModesOfO2(const FrameHeader& header, std::uint32_t modesOfO2) {
-  if (header.nCompressionModes == modesOfO2 || header.nStoredClusters() == 0) return;
-  const std::string modes = std::to_string(header.nCompressionModes);
-  failFile("nCompressionModes: is " + modes + ", but O2 decodes by its own setting, taken to be " +
-           std::to_string(modesOfO2) + "; set O2's compression modes to " + modes + ", and say so with --o2-modes " +
-           modes);
-}
-
 /// One of O2's flat buffers for each frame. Each gets its name as soon as it is written.
 class BufferSink : public FrameSink {
  public:

@@ -1,6 +1,6 @@
 #include "formats/ctf_source.hpp"
 
-#include "ctf/skim_record.hpp"
+#include "ctf/own_texts.hpp"
 #include "formats/baggage.hpp"
 #include "o2/o2_file.hpp"
 
@@ -32,7 +32,8 @@ Conditions lackedConditionsOf(const FrameHeader& header, std::uint64_t run, cons
 CtfSource::CtfSource(const std::filesystem::path& path, const SourceOptions& options)
     : Source(path, options), context_(path, options.io), file_(path) {
   info_ = {.format = FileFormat::root, .kind = FileKind::compressed, .isFromO2 = true};
-  info_.record = ctf::readSkimRecord(file_.root());
+  info_.record = ctf::readSourceRecord(file_.root());
+  info_.o2Variant = within(path_, [&] { return ctf::readVariant(file_.root()); });
   for (std::uint64_t entry = 0; entry < file_.entries(); ++entry) info_.frames.push_back(ctf::frameOfEntry(entry));
 }
 

@@ -1,5 +1,6 @@
 #include "formats/formats.hpp"
 
+#include "ctf/own_texts.hpp"
 #include "formats/buffer_source.hpp"
 #include "formats/ctf_source.hpp"
 #include "formats/entry_hasher.hpp"
@@ -98,8 +99,21 @@ std::unique_ptr<FrameSink> Source::createHdf5Sink(const std::filesystem::path& o
 
 std::set<std::string> Source::otherDetectors() { return ctf::OtherDetectors(ctfFile()).names(); }
 
+std::optional<std::vector<Window>> Source::windowsOfSkim() {
+  const ctf::CtfFile* const file = ctfFile();
+  return file != nullptr ? within(path_, [&] { return ctf::readWindows(file->root()); }) : std::nullopt;
+}
+
 void Source::warnOfIdleDictionary(const std::string& format) const {
   if (!options_.dictionaries.empty()) warnThrough(options_.io, path_ + ": o2.dictionary: has no effect on " + format);
+}
+
+void checkModesOfO2(const FrameHeader& header, std::uint32_t modesOfO2, std::uint32_t decisive) {
+  if (((header.nCompressionModes ^ modesOfO2) & decisive) == 0 || header.nStoredClusters() == 0) return;
+  const std::string modes = std::to_string(header.nCompressionModes);
+  failFile("nCompressionModes: is " + modes + ", but O2 decodes by its own setting, taken to be " +
+           std::to_string(modesOfO2) + "; set O2's compression modes to " + modes + ", and say so with --o2-modes " +
+           modes);
 }
 
 void failAgainst(const Source& copy, const std::string& frame, const Source& original, const std::string& cause) {

@@ -41,6 +41,7 @@ class Source : public FrameSource {
   virtual ctf::CtfFile* ctfFile() { return nullptr; }
   virtual KnownLabels knownLabelsOf(const std::string& /*frame*/) { return {}; }
   std::set<std::string> otherDetectors() final;
+  std::optional<std::vector<Window>> windowsOfSkim() final;
 
  protected:
   /// `format` ends the sentence.
@@ -50,6 +51,10 @@ class Source : public FrameSource {
   SourceOptions options_;
   SourceInfo info_;
 };
+
+/// O2's decoder takes the modes from its own settings, not from the header, and garbles a frame that has others.
+/// Only those in `decisive` count.
+void checkModesOfO2(const FrameHeader& header, std::uint32_t modesOfO2, std::uint32_t decisive = ~0U);
 
 /// Throws "COPY: frame NAME: against ORIGINAL: CAUSE". Without a frame it leaves that part out.
 [[noreturn]] void failAgainst(const Source& copy, const std::string& frame, const Source& original,

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "ctf/archive.hpp"
-#include "ctf/skim_record.hpp"
+#include "ctf/own_texts.hpp"
 #include "formats/baggage.hpp"
 #include "formats/ctf_source.hpp"
 #include "formats/entry_hasher.hpp"
@@ -53,7 +53,11 @@ class NewCtfSink : public FrameSink {
   }
 
   void prepare(FrameData& frame) override {
-    checkExportable(frame.columns.header);
+    const FrameHeader& header = frame.columns.header;
+    checkExportable(header);
+    // Frames of a CTF file need no other settings than they did there.
+    if (!hasCtfOrigin_)
+      checkModesOfO2(header, options_.modesOfO2, kModeDifferences | (header.nTracks != 0 ? kModeTrackModel : 0));
     hasher_.prepare(frame);
     baggageOf(frame).newEntry.encode(frame.columns, options_.io.threads);
   }
@@ -64,6 +68,7 @@ class NewCtfSink : public FrameSink {
     if (!entry.isCombined) {
       warnThrough(options_.io, context_.path() + ": has a qMax over 1023, so O2 reads it only with --ctf-dict none");
     }
+    noteVariant(frame);
     hasher_.write(frame);
     ctf::TreeWriter& writer = tree();
     within(context_.path(), [&] {
@@ -77,10 +82,13 @@ class NewCtfSink : public FrameSink {
 
   SinkResult commit(const SinkEnding& ending) override {
     warnOfIdleLabels();
+    const std::optional<std::vector<Window>> windows = ending.windows ? ending.windows : origin_.windowsOfSkim();
     ctf::TreeWriter& writer = tree();
     within(context_.path(), [&] {
       writer.close(hashes_.size());
-      if (ending.windows) writeSkimRecord(*root_, ending.source.value_or(SourceRecord{}), *ending.windows);
+      if (ending.windows) writeSourceRecord(*root_, ending.source.value_or(SourceRecord{}));
+      if (windows) writeWindows(*root_, *windows);
+      if (variant_) writeVariant(*root_, *variant_);
       root_->close(shape_.classes, hashBytes(hashes_.data(), hashes_.size() * sizeof(std::uint64_t)));
       within("does not read back", [&] { readBack(); });
     });
@@ -96,6 +104,15 @@ class NewCtfSink : public FrameSink {
 
  private:
   void warn(const std::string& text) const { warnThrough(options_.io, origin_.path() + ": " + text); }
+
+  void noteVariant(const FrameData& frame) {
+    const FrameHeader& header = frame.columns.header;
+    if (header.nTracks == 0) return;
+    const auto variant = static_cast<O2Variant>(header.trackModel - kTrackModelO2);
+    if (std::exchange(variant_, variant).value_or(variant) == variant) return;
+    failFile(printable(origin_.path() + ": frame " + frame.name) +
+             ": has another variant of O2's track model than the frames before, but a CTF file has only one");
+  }
 
   FrameHeader headerOf(const std::string& name) {
     if (origin_.info().kind == FileKind::compressed) return origin_.compressedInfo(name).header;
@@ -125,7 +142,7 @@ class NewCtfSink : public FrameSink {
     }
     if (orbit > std::numeric_limits<std::uint32_t>::max())
       throw Error(ErrorKind::badArgument, place + ": would start beyond the last orbit; lower " + kOrbitKey);
-    if (origin_.ctfFile() == nullptr && (own.detectors & ~kBitOfTpc) != 0)
+    if (!hasCtfOrigin_ && (own.detectors & ~kBitOfTpc) != 0)
       warn("lacks the other detectors of the CTF file that it is from, so the new one has the TPC alone");
     const auto counter = static_cast<std::uint32_t>(labels_.size());
     labels_[name] = {run, time, static_cast<std::uint32_t>(orbit), own.tfCounter.value_or(counter)};
@@ -173,12 +190,14 @@ class NewCtfSink : public FrameSink {
   SinkOptions options_;
   IoContext context_;
   Source& origin_;
+  bool hasCtfOrigin_ = origin_.ctfFile() != nullptr;
   std::vector<std::uint64_t> hashes_;
   EntryHasher hasher_;
   ctf::TreeShape shape_;
   std::map<std::string, ctf::Labels> labels_;
   std::set<std::string> usedLabels_;
   std::uint64_t orbitsSoFar_ = 0;
+  std::optional<O2Variant> variant_;
   std::optional<PendingFile> file_;
   std::optional<ctf::RootWriter> root_;
   std::optional<ctf::TreeWriter> tree_;

@@ -49,4 +49,13 @@ std::span<const Window> windowsMeeting(std::span<const Window> list, Window span
   return {first, std::ranges::upper_bound(first, list.end(), span.last, {}, &Window::first)};
 }
 
+std::vector<Window> sharedCrossings(std::span<const Window> list, std::span<const Window> other) {
+  std::vector<Window> shared;
+  for (const Window& window : list) {
+    for (const Window& met : windowsMeeting(other, window))
+      shared.push_back({std::max(window.first, met.first), std::min(window.last, met.last)});
+  }
+  return shared;
+}
+
 }  // namespace tpczip::detail

@@ -45,7 +45,27 @@ std::uint64_t crossingOf(std::string_view field) {
 
 bool looksLikeNumber(std::string_view field) {
   const std::size_t first = field.find_first_not_of("+-.");
-  return first != std::string_view::npos && isDigit(field[first]);
+  return first != std::string_view::npos &&
+         (isDigit(field[first]) || field.substr(first) == "nan" || field.substr(first) == "inf");
+}
+
+/// pandas and R write the rows' index as a first column without a name.
+bool startsWithoutName(std::string_view line) {
+  if (line.starts_with("\"\"")) line.remove_prefix(2);
+  return line.starts_with(',') || line.starts_with(';') || line.starts_with('\t');
+}
+
+bool isHeader(std::string_view line, const std::vector<std::string_view>& fields) {
+  const bool hasPandasNames = startsWithoutName(line) && fields.size() == 2 && fields[0] == "0" && fields[1] == "1";
+  return hasPandasNames || std::ranges::none_of(fields, looksLikeNumber);
+}
+
+/// Such windows would reach from the start of time, and keep nearly everything.
+void checkFirstIsNoIndex(const std::vector<Window>& windows) {
+  const auto breaksCount = [](const Window& window, const Window& next) { return next.first != window.first + 1; };
+  if (windows.size() > 1 && windows.front().first <= 1 && windows.front().last > windows.back().first &&
+      std::ranges::adjacent_find(windows, breaksCount) == windows.end())
+    failFile("its first column counts the lines, but a window is its first and its last bunch crossing");
 }
 
 }  // namespace
@@ -56,7 +76,7 @@ std::vector<Window> windowsOfText(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::vector<Window> windows;
   std::vector<std::string_view> fields;
-  bool mayBeHeader = true;
+  std::string_view header;
   std::size_t indexFields = 0;
   for (std::uint64_t number = 1; !text.empty(); ++number) {
     const std::string_view whole(text.begin(),
@@ -65,11 +85,12 @@ std::vector<Window> windowsOfText(std::string_view text) {
     text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<std::size_t>(text.size(), 1));
     splitIntoFields(whole.substr(0, whole.find('#')), fields);
     if (fields.empty()) continue;
-    if (std::exchange(mayBeHeader, false)) {
-      // pandas and R write the rows' index as a first column without a name.
-      indexFields = whole.starts_with(',') || whole.starts_with("\"\",") ? 1 : 0;
-      if (indexFields != 0 || std::ranges::none_of(fields, looksLikeNumber)) continue;
+    if (windows.empty() && isHeader(whole, fields)) {
+      header = whole;
+      indexFields = startsWithoutName(whole) ? 1 : 0;
     }
+    // Files that were joined repeat it.
+    if (whole == header) continue;
     try {
       if (fields.size() != indexFields + 2) {
         failFile("has " + counted(fields.size(), "field") + ", expected " + std::to_string(indexFields + 2) +
@@ -81,6 +102,7 @@ std::vector<Window> windowsOfText(std::string_view text) {
       throw error.within("line " + std::to_string(number));
     }
   }
+  checkFirstIsNoIndex(windows);
   return windows;
 }
 

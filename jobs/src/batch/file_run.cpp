@@ -308,8 +308,7 @@ void FileRun::code(Slot& slot, Workspace& workspace) {
   try {
     slot.waitForCopies();
     if (slot.host.info.lacksDigest)
-      setO2Variant(result_.o2Variant, config::variantNamedBy(task_->job().o2Variant).has_value(), *task_->source(),
-                   slot);
+      setO2Variant(result_.o2Variant, config::variantNamedBy(job_.o2Variant).has_value(), *task_->source(), slot);
     task_->code(slot, workspace);
     if (slot.packsWithKernels) task_->pack(slot);
   } catch (...) {
@@ -369,7 +368,7 @@ void FileRun::openSequel() {
     for (const std::string& name : names_) frames_.push_back(examine(name));
     task_->source()->expect(names_);
     task_->source()->checkRoot();
-    result_.o2Variant = config::variantNamedBy(task_->job().o2Variant).value_or(result_.o2Variant);
+    result_.o2Variant = task_->source()->info().o2Variant.value_or(result_.o2Variant);
     task_->begin();
   });
 }

@@ -228,6 +228,7 @@ Findings findingsOf(const Inspection& inspection) {
                    {"dictionary_bytes", ctf->dictionaryBytes},
                    {"rest_bytes", ctf->restBytes}};
   }
+  if (inspection.windowsOfSkim) json["skim"] = {{"windows", *inspection.windowsOfSkim}};
   json["total"] = figuresOf(totalOf(inspection.frames), isCompressed);
   return json;
 }
@@ -242,6 +243,7 @@ FileFindings describeInspection(const Inspection& inspection) {
   if (!inspection.file.writerVersion.empty()) text += ", written by " + printable(inspection.file.writerVersion);
   text += "\n";
   if (inspection.restoration) text += restorationText(*inspection.restoration);
+  if (inspection.windowsOfSkim) text += "is a skim to " + counted(*inspection.windowsOfSkim, "window") + "\n";
   for (const Findings& frame : json["frames"]) {
     text += "\nframe " + printable(frame["name"].get<std::string>()) + headerText(frame["header"]) +
             figuresText(frame, isCompressed) + blockTable(frame);

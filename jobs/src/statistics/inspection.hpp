@@ -34,6 +34,7 @@ struct Inspection {
   std::uint64_t bytes = 0;
   SourceInfo file;
   std::optional<RestorationInfo> restoration;
+  std::optional<std::uint64_t> windowsOfSkim;
   std::vector<FrameStatistics> frames;
 };
 

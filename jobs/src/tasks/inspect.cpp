@@ -36,7 +36,7 @@ class InspectTask : public FileTask {
  public:
   explicit InspectTask(const TaskSetup& setup) : FileTask(setup) {
     openInput(Formats::any, std::nullopt);
-    found_ = {file().name(), file().inputBytes, input().info(), input().restoration(), {}};
+    found_ = {file().name(), file().inputBytes, input().info(), input().restoration(), windowsOfSkim(), {}};
   }
 
   MemoryNeed examineFrame(const std::string& name) override {
@@ -74,6 +74,16 @@ class InspectTask : public FileTask {
   }
 
  private:
+  std::optional<std::uint64_t> windowsOfSkim() {
+    try {
+      const auto windows = input().windowsOfSkim();
+      return windows ? std::optional(windows->size()) : std::nullopt;
+    } catch (const Error& error) {
+      io().warn(error.what());  // An archive's frames can be sound although its rest is not.
+      return std::nullopt;
+    }
+  }
+
   void describeClusters(Slot& slot, FrameStatistics& frame) {
     const ClusterFrameInfo info = input().clusterInfo(frame.name);
     slot.result.clusters.input = info.shape.clusters;

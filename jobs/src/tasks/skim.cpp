@@ -117,8 +117,6 @@ class SkimTask : public FileTask {
     const FrameHeader& kept = slot.host.columns.header;
     slot.result.clusters.filtered = slot.host.info.header.nStoredClusters() - kept.nStoredClusters();
     kept_ += countsOf(kept);
-    if (kept.nTracks != 0 && kept.hasO2Model())
-      variant_ = static_cast<config::VariantChoice>(kept.trackModel - kTrackModelO2);
     const std::span<const Window> windows = windowsOf(slot.result.name);
     windows_.insert(windows_.end(), windows.begin(), windows.end());
   }
@@ -126,6 +124,7 @@ class SkimTask : public FileTask {
   void finish(const SourceRecord& source, FileResult& result) override {
     std::ranges::sort(windows_, {}, &Window::first);
     windows_.erase(std::unique(windows_.begin(), windows_.end()), windows_.end());
+    if (const auto earlier = input().windowsOfSkim()) windows_ = detail::sharedCrossings(windows_, *earlier);
     recordWindows(windows_);
     if (!job().audit) FileTask::finish(source, result);
     result.verified = true;
@@ -145,7 +144,6 @@ class SkimTask : public FileTask {
     nextJob_.task = config::Task::importO2;
     nextJob_.compression = job().compression;
     nextJob_.storage = job().storage;
-    nextJob_.o2Variant = variant_;  // The few clusters that stay may not show it.
     nextFile_.input = draft_;
     nextFile_.output = file().output;
     std::unique_ptr<FileTask> import = importTask({nextJob_, nextFile_, io()});
@@ -175,7 +173,6 @@ class SkimTask : public FileTask {
   config::Path draft_;
   SkimCounts kept_;
   std::vector<Window> windows_;  ///< Those that the frames have taken.
-  config::VariantChoice variant_ = config::VariantChoice::automatic;
   // For an audit.
   std::vector<std::uint64_t> hashes_;
   FrameCheck* hasher_ = nullptr;

@@ -74,6 +74,7 @@ class VariantTrial {
 O2Variant chooseO2Variant(const config::Job& job, FrameSource& source, std::uint64_t memoryBytes,
                           const TrialRunner& runTrial) {
   if (const std::optional<O2Variant> named = config::variantNamedBy(job.o2Variant)) return *named;
+  if (const std::optional<O2Variant> recorded = source.info().o2Variant) return *recorded;
   if (!source.info().isFromO2 || source.info().kind != FileKind::compressed || hasOnlyOneFrame(source))
     return O2Variant::standard;
   const std::vector<std::string>& frames = source.info().frames;
@@ -105,8 +106,8 @@ void setO2Variant(O2Variant chosen, bool isNamed, const FrameSource& source, Slo
   const FrameHeader& header = slot.host.info.header;
   const bool hasItsVariant = slot.host.info.isInRest;
   if (!hasItsVariant) putVariantInHeaders(chosen, slot);
-  slot.needsVariant =
-      !isNamed && !hasItsVariant && hasOnlyOneFrame(source) && header.hasO2Model() && header.nTracks != 0;
+  slot.needsVariant = !isNamed && !source.info().o2Variant && !hasItsVariant && hasOnlyOneFrame(source) &&
+                      header.hasO2Model() && header.nTracks != 0;
 }
 
 Witnesses adoptWithBestVariant(const DecompressionSettings& settings, Slot& slot, Workspace& workspace) {

@@ -15,4 +15,7 @@ std::vector<Window> readWindows(const std::filesystem::path& path);
 /// Those windows of such a list that have a crossing in `span`.
 std::span<const Window> windowsMeeting(std::span<const Window> list, Window span);
 
+/// The crossings that are in both of two such lists.
+std::vector<Window> sharedCrossings(std::span<const Window> list, std::span<const Window> other);
+
 }  // namespace tpczip::detail

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ctf/skim_record.hpp"
+#include "ctf/own_texts.hpp"
 
 namespace tpczip::detail::ctf {
 namespace {
@@ -45,8 +45,7 @@ std::vector<std::string> OtherDetectors::leftOutOf(const TreeShape& shape) const
   leftOut.erase("the branch TPC_wrapper.mMetadata[" + std::to_string(kColumnBlocks) + "]");
   for (const BranchShape& branch : shape.branches) leftOut.erase("the branch " + printable(branch.name));
   for (const Key& key : file_->root().objects()) {
-    if (key.name != "ctf" && key.name != kRecordOfSkim && key.name != kWindowsOfSkim)
-      leftOut.insert("the object " + printable(key.name));
+    if (key.name != "ctf" && !isOwnText(key)) leftOut.insert("the object " + printable(key.name));
   }
   return {leftOut.begin(), leftOut.end()};
 }
