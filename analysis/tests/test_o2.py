@@ -78,7 +78,7 @@ def test_triggers_are_empty_if_absent_and_named_if_bad(tmp_path):
     assert (triggers.shape, triggers.dtype.names) == ((0,), ("orbit", "crossing", "type"))
     for name, values, message in (
         ("orbit", [1, 2], "crossing: .* missing"),
-        ("crossing", [1], "type: "),
+        ("crossing", [1, 2], "type: "),
         ("type", [1], "its c"),
     ):
         with h5py.File(path, "r+") as file:

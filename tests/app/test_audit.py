@@ -97,7 +97,7 @@ class TestClusterFiles:
             assert "the output is missing" in run(*call, status=1).stderr
         for task in ("decompress", "verify"):
             write_job(input="c.h5", output="out/", task=task)
-            assert "audit: takes a job of compress, import or repack" in run(*call, status=2).stderr
+            assert "audit: takes a job of compress, import, repack or skim" in run(*call, status=2).stderr
 
     def test_verify_of_a_job_is_its_audit_and_a_dry_run_gives_no_verdict(self):
         run_job()

@@ -103,7 +103,7 @@ def test_format_chooses_and_a_misleading_name_needs_it(original, shared):
     buffer = (shared / "golden/nominal-m7.o2bin").read_bytes()
     assert Path("x.root").read_bytes() == Path("out/ctf.o2bin").read_bytes() == buffer
     run("import", "out/ctf.o2bin", "-o", "b.h5")
-    assert "none to restore" in refusal("export", "b.h5", "-o", "y.ctf", "--format=ctf")
+    assert "give --run" in refusal("export", "b.h5", "-o", "y.ctf", "--format=ctf", status=2)
     assert "cannot be restored" in refusal("export", "b.h5", "-o", "y.ROOT")
 
 

@@ -66,7 +66,8 @@ class NewCtfSink : public FrameSink {
     context_.poll();
     ctf::NewEntry& entry = baggageOf(frame).newEntry;
     if (!entry.isCombined) {
-      warnThrough(options_.io, context_.path() + ": has a qMax over 1023, so O2 reads it only with --ctf-dict none");
+      warnThrough(options_.io,
+                  context_.path() + ": has a qMax over 1023, so O2 reads it only if its option ctf-dict is none");
     }
     noteVariant(frame);
     hasher_.write(frame);
