@@ -22,6 +22,32 @@ void forEachCondition(AnyExpectations& values, const Visitor& visit) {
   visit("max_time_bin", values.maxTimeBin, kTimeBinBounds);
 }
 
+/// The groups `o2`, `labels` and `skim`.
+template <class AnyJob, class Visitor>
+void forEachKeyForO2(AnyJob& job, const Visitor& visit) {
+  constexpr Bounds any;
+  constexpr Bounds margin{0, 1e9};
+
+  visit("o2.variant", job.o2Variant, any);
+  visit("o2.accept_inexact", job.acceptInexact, any);
+  visit("o2.dictionary", job.dictionaries, any);
+  visit("o2.runs", job.runs, any);
+  visit("o2.modes", job.o2Modes, Bounds{0, 7});
+
+  visit("labels.run", job.labels.run, Bounds{0, 2147483647});
+  visit("labels.first_orbit", job.labels.firstOrbit, Bounds{0, 4294967295});
+  visit("labels.creation_time", job.labels.creationTime, Bounds{0, 1e14});
+
+  visit("skim.margin_back", job.skim.marginBack, margin);
+  visit("skim.margin_forward", job.skim.marginForward, margin);
+  // A speed in another unit, such as cm a time bin or mm/us, lies outside.
+  visit("skim.drift_speed", job.skim.driftSpeed, Bounds{1, 10});
+  visit("skim.time_offset", job.skim.timeOffset, Bounds{-20, 20});
+  visit("skim.max_eta", job.skim.maxEta, Bounds{0, 10});
+  visit("skim.max_vertex_z", job.skim.maxVertexZ, Bounds{0, 1000});
+  visit("skim.orbits_per_frame", job.skim.orbitsPerFrame, Bounds{1, 65536});
+}
+
 /// Calls visit(key, member, bounds) for each key. job.schema.json lists the same keys.
 template <class AnyJob, class Visitor>
 void forEachKey(AnyJob& job, const Visitor& visit) {
@@ -31,7 +57,6 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   constexpr Bounds timeBin = kTimeBinBounds;
   constexpr Bounds qPt{0, 1e9};
   constexpr Bounds field = kFieldBounds;
-  constexpr Bounds margin{0, 1e9};
 
   visit("task", job.task, any);
   visit("input", job.input, any);
@@ -84,24 +109,7 @@ void forEachKey(AnyJob& job, const Visitor& visit) {
   visit("expect.solenoid_bz", job.expect.solenoidBz, field);
   visit("expect.max_time_bin", job.expect.maxTimeBin, timeBin);
 
-  visit("o2.variant", job.o2Variant, any);
-  visit("o2.accept_inexact", job.acceptInexact, any);
-  visit("o2.dictionary", job.dictionaries, any);
-  visit("o2.runs", job.runs, any);
-  visit("o2.modes", job.o2Modes, Bounds{0, 7});
-
-  visit("labels.run", job.labels.run, Bounds{0, 2147483647});
-  visit("labels.first_orbit", job.labels.firstOrbit, Bounds{0, 4294967295});
-  visit("labels.creation_time", job.labels.creationTime, Bounds{0, 1e14});
-
-  visit("skim.margin_back", job.skim.marginBack, margin);
-  visit("skim.margin_forward", job.skim.marginForward, margin);
-  // A speed in another unit, such as cm a time bin or mm/us, lies outside.
-  visit("skim.drift_speed", job.skim.driftSpeed, Bounds{1, 10});
-  visit("skim.time_offset", job.skim.timeOffset, Bounds{-20, 20});
-  visit("skim.max_eta", job.skim.maxEta, Bounds{0, 10});
-  visit("skim.max_vertex_z", job.skim.maxVertexZ, Bounds{0, 1000});
-  visit("skim.orbits_per_frame", job.skim.orbitsPerFrame, Bounds{1, 65536});
+  forEachKeyForO2(job, visit);
 
   visit("execution.threads", job.execution.threads, Bounds{1, 4096});
   visit("execution.kernels", job.execution.kernels, any);

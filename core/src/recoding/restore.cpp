@@ -103,6 +103,11 @@ void restoreO2sColumns(const Context& context, const FrameHeader& given, const a
                      "does not give O2's columns again: the frame is damaged");
 }
 
+void restoreOnlyColumns(const Context& context, const FrameHeader& header, const ans::Prologue& prologue,
+                        UnmanagedView<const U8> bytes, DeviceCompressedFrame& compressed) {
+  restoreO2sColumns(context, header, prologue, bytes, compressed, nullptr);
+}
+
 template <class View>
 void keepFirst(U64 count, View& view) {
   view = View(view, Kokkos::make_pair(U64{0}, count));
@@ -151,11 +156,7 @@ namespace ans {
 
 Coder recodedCoder() {
   // Its statistics are those of the frame within it. memory_needs.cpp knows its scratch.
-  return {Method::recoded, nullptr,
-          [](const Context& context, const FrameHeader& header, const Prologue& prologue, UnmanagedView<const U8> bytes,
-             DeviceCompressedFrame& compressed) {
-            recoding::restoreO2sColumns(context, header, prologue, bytes, compressed, nullptr);
-          },
+  return {Method::recoded, nullptr, recoding::restoreOnlyColumns,
           [](const FrameHeader& header, const Prologue& prologue, const AddShare& add) {
             coderFor(Method::interleaved).addShares(header, prologue, add);
           },

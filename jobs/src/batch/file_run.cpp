@@ -89,7 +89,8 @@ bool FileRun::attempt(Scope scope, const Action& action, const std::string& fram
       return !path.empty() && printable(error.what()).starts_with(printable(path.native()) + ": ");
     };
     if (!names(file_.input) && !names(file_.output) && !names(file_.original)) error = error.within(file_.name());
-    if (scope == Scope::file || !(isCheck() || (config::salvages(job_) && !firstTask_))) {
+    const bool goesOn = isCheck() || (config::salvages(job_) && !firstTask_);
+    if (scope == Scope::file || !goesOn) {
       fail(error);
       return false;
     }

@@ -146,9 +146,9 @@ class SkimTask : public FileTask {
     nextJob_.storage = job().storage;
     nextFile_.input = draft_;
     nextFile_.output = file().output;
-    std::unique_ptr<FileTask> import = importTask({nextJob_, nextFile_, io()});
-    import->recordWindows(windows_);
-    return import;
+    std::unique_ptr<FileTask> archiving = importTask({nextJob_, nextFile_, io()});
+    archiving->recordWindows(windows_);
+    return archiving;
   }
 
  private:
