@@ -169,8 +169,9 @@ def test_memory_does_not_grow_with_the_frames():
     run("simulate", "-o", "clusters.h5", "--clusters", 100_000)
     run("compress", "clusters.h5", "-o", "compressed.h5")
     for task, path in (("compress", "clusters.h5"), ("decompress", "compressed.h5")):
-        repeat_first_frame(path, 60)
-        assert peak_kib(task, path) < 1.1 * peak_kib(task, path, "--frames", "..tf4")
+        repeat_first_frame(path, 100)
+        # Several frames are coded at once, so it takes more than a few to use every slot.
+        assert peak_kib(task, path) < 1.1 * peak_kib(task, path, "--frames", "..tf24")
 
 
 @measures_memory
