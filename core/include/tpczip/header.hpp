@@ -14,6 +14,8 @@ inline constexpr std::uint32_t kTrackModelO2Angles2026 = 3;
 inline constexpr std::uint32_t kTrackModelO2NoClamps = 4;
 
 constexpr std::uint32_t trackModelOf(O2Variant variant) { return kTrackModelO2 + static_cast<std::uint32_t>(variant); }
+/// The other way, for one of O2's models.
+constexpr O2Variant variantOf(std::uint32_t trackModel) { return static_cast<O2Variant>(trackModel - kTrackModelO2); }
 
 /// The bits of `FrameHeader::nCompressionModes`.
 inline constexpr std::uint32_t kModeTruncate = 1;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+
 #include "ctf/symbol_table.hpp"
 #include "tpczip/columns.hpp"
 #include "tpczip/internal/hash.hpp"
@@ -41,6 +44,17 @@ bool canBeCombined(const HostCompressedFrame& frame);
 
 /// The values that are coded at once. It is a multiple of every number of states.
 inline constexpr std::size_t kStripValues = 4096;
+
+/// Calls visit(first, strip) for each strip of the first `count` values.
+template <class Visit>
+void loadStrips(std::size_t count, const BlockValues& values, const Visit& visit) {
+  std::array<std::uint32_t, kStripValues> room{};
+  for (std::size_t first = 0; first < count; first += kStripValues) {
+    const std::span strip(room.data(), std::min(kStripValues, count - first));
+    values.load(first, strip);
+    visit(first, std::span<const std::uint32_t>(strip));
+  }
+}
 
 // Both take a checked record, its table, and a payload of its length in the host's order of bytes.
 

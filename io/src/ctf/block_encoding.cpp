@@ -58,13 +58,12 @@ void encodeBlock(const BlockRecord& record, std::span<std::uint32_t> payload, co
   if (record.mode == Mode::entropy) return encodeRans(record, payload, table, values);
   const auto data = payload.subspan(record.dictionaryWords, record.dataWords);
   const BitFields fields = BitFields::ofData(record);
-  std::array<std::uint32_t, kStripValues> room{};
-  for (std::size_t first = 0; first < record.count; first += kStripValues) {
-    const std::span strip(room.data(), std::min(kStripValues, record.count - first));
-    values.load(first, strip);
+  std::uint32_t startOfLastStrip = 0;
+  loadStrips(record.count, values, [&](std::size_t first, std::span<const std::uint32_t> strip) {
     for (std::size_t at = 0; at < strip.size(); ++at) fields.put(data, first + at, strip[at]);
-  }
-  if (fields.bits == 0 && !data.empty()) data.front() = room.front() - fields.offset;
+    startOfLastStrip = strip.front();
+  });
+  if (fields.bits == 0 && !data.empty()) data.front() = startOfLastStrip - fields.offset;
 }
 
 void appendRans(BlockRecord& record, Words& payload, const SymbolTable& table, const BlockValues& values) {

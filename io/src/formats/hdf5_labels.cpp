@@ -12,9 +12,9 @@ struct TriggerGroup {
   Group group;
   IoContext& context;
 
-  static std::optional<TriggerGroup> of(const Carried& carried, IoContext& context) {
-    if (!carried.extra || !carried.extra->isGroup()) return std::nullopt;
-    std::optional<Group> group = Group(Handle(H5Oopen(*carried.extra, ".", H5P_DEFAULT))).findGroup("triggers");
+  static std::optional<TriggerGroup> of(std::optional<Handle> extra, IoContext& context) {
+    if (!extra || !extra->isGroup()) return std::nullopt;
+    std::optional<Group> group = Group(std::move(*extra)).findGroup("triggers");
     return group ? std::optional(TriggerGroup{std::move(*group), context}) : std::nullopt;
   }
 
@@ -94,7 +94,7 @@ KnownLabels labelsIn(const Carried& carried) {
 
 std::vector<Array> Hdf5Source::triggers(const std::string& frame) {
   return file().withAnyFrame(frame, [&](StoredFrame& stored) -> std::vector<Array> {
-    std::optional<TriggerGroup> found = TriggerGroup::of(stored.carried(info_.kind), file().context);
+    std::optional<TriggerGroup> found = TriggerGroup::of(stored.carried(info_.kind).extra, file().context);
     if (!found) return {};
     return {found->array<std::uint32_t>("orbit"), found->array<std::uint16_t>("crossing"),
             found->array<std::uint8_t>("type")};
@@ -104,9 +104,10 @@ std::vector<Array> Hdf5Source::triggers(const std::string& frame) {
 KnownLabels Hdf5Source::knownLabelsOf(const std::string& frame) {
   file().checkCarried(frame);
   return file().withAnyFrame(frame, [&](StoredFrame& stored) {
-    const Carried& carried = stored.carried(info_.kind);
+    Carried carried = stored.carried(info_.kind);
     KnownLabels labels = labelsIn(carried);
-    if (std::optional<TriggerGroup> found = TriggerGroup::of(carried, file().context)) takeTriggers(*found, labels);
+    if (std::optional<TriggerGroup> found = TriggerGroup::of(std::move(carried.extra), file().context))
+      takeTriggers(*found, labels);
     return labels;
   });
 }

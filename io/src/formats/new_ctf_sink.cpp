@@ -109,7 +109,7 @@ class NewCtfSink : public FrameSink {
   void noteVariant(const FrameData& frame) {
     const FrameHeader& header = frame.columns.header;
     if (header.nTracks == 0) return;
-    const auto variant = static_cast<O2Variant>(header.trackModel - kTrackModelO2);
+    const auto variant = variantOf(header.trackModel);
     if (std::exchange(variant_, variant).value_or(variant) == variant) return;
     failFile(printable(origin_.path() + ": frame " + frame.name) +
              ": has another variant of O2's track model than the frames before, but a CTF file has only one");

@@ -4,6 +4,18 @@
 
 namespace tpczip::detail {
 
+O2Counters countersOf(const FrameHeader& header, std::uint32_t rows) {
+  return {.nTracks = static_cast<std::uint32_t>(header.nTracks),
+          .nAttachedClusters = static_cast<std::uint32_t>(header.nAttachedClusters),
+          .nUnattachedClusters = static_cast<std::uint32_t>(header.nUnattachedClusters),
+          .nAttachedClustersReduced = static_cast<std::uint32_t>(header.count(Length::residual)),
+          .nSliceRows = rows,
+          .nCompressionModes = static_cast<std::uint8_t>(header.nCompressionModes),
+          .padding = {},
+          .solenoidBz = header.solenoidBz,
+          .maxTimeBin = header.maxTimeBin};
+}
+
 FrameHeader headerOf(const O2Counters& counters) {
   using std::to_string;
   if (counters.nSliceRows > kSectorRows) failFile("nSliceRows: " + to_string(counters.nSliceRows) + " is over 5472");

@@ -46,6 +46,8 @@ struct O2Counters {
 
 /// Checks the counters. The header has O2's standard model, no digest, and the field and length as they are stored.
 FrameHeader headerOf(const O2Counters& counters);
+/// The other way, for a frame that stores so many rows.
+O2Counters countersOf(const FrameHeader& header, std::uint32_t rows);
 
 struct O2CompressedHeader : O2Counters {
   std::array<std::uint64_t, 23> offsets;  ///< In the order of forEachColumn.

@@ -79,14 +79,7 @@ std::optional<std::uint64_t> writeO2(const std::filesystem::path& path, const Ho
     checkExportable(header);
     checkRowCountsAddUp("nSliceRowClusters", compressed.nSliceRowClusters.data(), header.nUnattachedClusters);
     detail::O2CompressedHeader flat = {};
-    flat.nTracks = static_cast<std::uint32_t>(header.nTracks);
-    flat.nAttachedClusters = static_cast<std::uint32_t>(header.nAttachedClusters);
-    flat.nAttachedClustersReduced = static_cast<std::uint32_t>(header.count(Length::residual));
-    flat.nUnattachedClusters = static_cast<std::uint32_t>(header.nUnattachedClusters);
-    flat.nSliceRows = kSectorRows;
-    flat.nCompressionModes = static_cast<std::uint8_t>(header.nCompressionModes);
-    flat.solenoidBz = header.solenoidBz;
-    flat.maxTimeBin = header.maxTimeBin;
+    static_cast<detail::O2Counters&>(flat) = detail::countersOf(header, kSectorRows);
     flat.totalDataSize = sizeof flat;
 
     detail::PendingFile file(path, context.readers());

@@ -28,7 +28,7 @@ void describeFrame(const CompressedFrameInfo& info, FrameResult& result) {
   result.digest = info.lacksDigest ? "" : hexText(header.digest);
   result.truncation = truncationOf(header);
   result.foundTracks = header.nFoundTracks;
-  if (header.hasO2Model()) result.o2Variant = config::nameOf(static_cast<O2Variant>(header.trackModel - kTrackModelO2));
+  if (header.hasO2Model()) result.o2Variant = config::nameOf(variantOf(header.trackModel));
   result.clusters = {.input = header.nInputClusters,
                      .attached = header.nAttachedClusters,
                      .unattached = header.nUnattachedClusters,

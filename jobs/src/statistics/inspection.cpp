@@ -55,7 +55,7 @@ Findings headerOf(const FrameStatistics& frame, bool isCompressed) {
                {"bitsWidth", ifKnown(header.bitsWidth)}});
   if (header.nFoundTracks != 0) json["nFoundTracks"] = header.nFoundTracks;
   if (header.hasO2Model()) {
-    json.update({{"o2Variant", config::nameOf(static_cast<O2Variant>(header.trackModel - kTrackModelO2))},
+    json.update({{"o2Variant", config::nameOf(variantOf(header.trackModel))},
                  {"nLostClusters", header.nLostClusters},
                  {"nClampedClusters", header.nClampedClusters}});
   }

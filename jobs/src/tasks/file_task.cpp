@@ -204,8 +204,8 @@ CompressedFrameInfo FileTask::examineCompressed(const std::string& name) {
   checkExpected(name, info.header.solenoidBz, info.header.maxTimeBin);
   if (expectedVariant_ && info.header.hasO2Model() && info.header.trackModel != trackModelOf(*expectedVariant_)) {
     throw Error(ErrorKind::badData, placeOf(file_.name(), name) + ": is stored with the variant " +
-                                        config::nameOf(static_cast<O2Variant>(info.header.trackModel - kTrackModelO2)) +
-                                        ", but o2.variant is " + config::nameOf(*expectedVariant_) +
+                                        config::nameOf(variantOf(info.header.trackModel)) + ", but o2.variant is " +
+                                        config::nameOf(*expectedVariant_) +
                                         "; leave that out, or import the frame again with it");
   }
   return info;

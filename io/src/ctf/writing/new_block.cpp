@@ -1,7 +1,6 @@
 #include "ctf/writing/new_block.hpp"
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <limits>
 #include <utility>
@@ -14,15 +13,12 @@ namespace {
 std::pair<std::int32_t, std::int32_t> rangeOf(const BlockValues& values, std::size_t count) {
   std::int32_t least = std::numeric_limits<std::int32_t>::max();
   std::int32_t most = std::numeric_limits<std::int32_t>::min();
-  std::array<std::uint32_t, kStripValues> room{};
-  for (std::size_t first = 0; first < count; first += kStripValues) {
-    const std::span strip(room.data(), std::min(kStripValues, count - first));
-    values.load(first, strip);
+  loadStrips(count, values, [&](std::size_t /*first*/, std::span<const std::uint32_t> strip) {
     for (const std::uint32_t value : strip) {
       least = std::min(least, static_cast<std::int32_t>(value));
       most = std::max(most, static_cast<std::int32_t>(value));
     }
-  }
+  });
   return {least, most};
 }
 

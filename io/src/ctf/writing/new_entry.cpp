@@ -1,6 +1,5 @@
 #include "ctf/writing/new_entry.hpp"
 
-#include <algorithm>
 #include <bit>
 #include <limits>
 #include <string>
@@ -69,18 +68,7 @@ void fillHeaderOfTpc(TreeWriter& tree, const NewEntry& entry) {
 }
 
 void takeHeader(const FrameHeader& header, NewEntry& entry) {
-  entry.counters = {};
-  if (!entry.isBlank) {
-    entry.counters = {static_cast<std::uint32_t>(header.nTracks),
-                      static_cast<std::uint32_t>(header.nAttachedClusters),
-                      static_cast<std::uint32_t>(header.nUnattachedClusters),
-                      static_cast<std::uint32_t>(header.count(Length::residual)),
-                      entry.rows,
-                      static_cast<std::uint8_t>(header.nCompressionModes),
-                      {},
-                      header.solenoidBz,
-                      header.maxTimeBin};
-  }
+  entry.counters = entry.isBlank ? O2Counters{} : countersOf(header, entry.rows);
   auto& [orbitSteps, crossings, types] = entry.triggers;
   if (types.size() > std::numeric_limits<std::uint16_t>::max())
     throw Error(ErrorKind::limit,
@@ -127,14 +115,8 @@ void NewEntry::takeColumns(const HostCompressedFrame& columns, unsigned threads)
   takeHeader(columns.header, *this);
   isCombined = canBeCombined(columns);
   hash = hashOf(*this, threads, [&](std::size_t block, const BlockValues& hashed) {
-    const BlockValues values(columns, block, isCombined);
-    const std::size_t count = countOfBlock(*this, columns.header, block);
-    std::array<std::uint32_t, kStripValues> room{};
-    for (std::size_t first = 0; first < count; first += kStripValues) {
-      const std::span strip(room.data(), std::min(kStripValues, count - first));
-      values.load(first, strip);
-      hashed.store(first, strip);
-    }
+    loadStrips(countOfBlock(*this, columns.header, block), BlockValues(columns, block, isCombined),
+               [&](std::size_t first, std::span<const std::uint32_t> strip) { hashed.store(first, strip); });
   });
 }
 
